@@ -1,0 +1,16 @@
+//! Internal to gridloom: the back ends that run lowered kernels, and the limits that they report.
+//!
+//! A back end trusts its caller. Launches are planned and validated above it, as are pools and
+//! caches, so each one is a thin layer over its driver.
+
+mod backend;
+mod command;
+mod error;
+mod info;
+mod limits;
+
+pub use backend::{Backend, BinaryCache, PendingRead, Recording, Replay, Timer, Timing};
+pub use command::{Argument, Buffer, Command, Dispatch, Program, ValueBytes};
+pub use error::{Error, Result};
+pub use info::{Api, Candidate, DeviceKind, Info, Quirks, Survey};
+pub use limits::Limits;

@@ -1,0 +1,34 @@
+//! Internal to gridloom: the typed, structured kernel IR, its passes and the C emitter.
+//!
+//! A [`Kernel`] has two stages. The tracer and the fuser build a *source* kernel with a
+//! [`Builder`]. Lowering turns it into a *lowered* kernel, which is all that a back end sees.
+//! Operations that belong to one stage only say so.
+//!
+//! Invariants of both stages:
+//! - Every [`Value`] is a scalar, defined once, and used only later in its own block or in blocks
+//!   nested there. Structs, tuples and arrays are taken apart into scalars before they get here,
+//!   so half and complex numbers are structs like any other.
+//! - Every operation is total and means what release Rust means. Whatever can go wrong is an
+//!   explicit [`Stmt::Check`] beside a guarded [`Address`].
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod constant;
+mod kernel;
+mod ops;
+mod statement;
+mod types;
+
+pub use builder::Builder;
+pub use constant::Constant;
+pub use kernel::{
+    Access, Hidden, Kernel, Param, ParamId, ParamKind, Region, RegionId, Site, SiteId, SiteKind,
+    SourceLine, Space,
+};
+pub use ops::{
+    AtomicOp, BinaryOp, Collective, CompareOp, GridQuery, NativeQuery, Scope, SubgroupQuery,
+    UnaryOp,
+};
+pub use statement::{Address, Block, Label, Memory, Op, Piece, Stmt, Value, Variable, walk};
+pub use types::{Field, Leaf, Scalar, Type};

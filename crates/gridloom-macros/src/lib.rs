@@ -1,0 +1,1 @@
+//! Internal to gridloom: the syntax side of `#[kernel]`, `#[device_fn]` and `#[derive(Element)]`.

@@ -1,0 +1,9 @@
+//! Data-parallel computing in safe Rust: kernels and fused array expressions that run on CUDA, on
+//! any OpenCL device, or on the built-in CPU device.
+
+// The macros name this crate by its path, here as in users' code.
+extern crate self as gridloom;
+
+mod error;
+
+pub use error::{Error, ErrorKind, Result};
