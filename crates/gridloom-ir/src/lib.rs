@@ -15,6 +15,7 @@
 
 mod builder;
 mod constant;
+mod fault;
 mod kernel;
 mod ops;
 mod statement;
@@ -22,6 +23,7 @@ mod types;
 
 pub use builder::Builder;
 pub use constant::Constant;
+pub use fault::FaultRecord;
 pub use kernel::{
     Access, Hidden, Kernel, Param, ParamId, ParamKind, Region, RegionId, Site, SiteId, SiteKind,
     SourceLine, Space,
