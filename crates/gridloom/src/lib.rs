@@ -4,6 +4,11 @@
 // The macros name this crate by its path, here as in users' code.
 extern crate self as gridloom;
 
+mod device;
 mod error;
 
+pub use device::{
+    Api, CommandKind, Departure, Device, DeviceInfo, DeviceKind, Graph, GraphStats, Limits,
+    MemoryUsage, Profile, ProfiledCommand, Survey, set_kernel_cache, trace_to,
+};
 pub use error::{Error, ErrorKind, Result};

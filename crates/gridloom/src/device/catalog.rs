@@ -1,0 +1,134 @@
+//! The devices of this machine. A driver is loaded only when its interface is first asked about.
+
+use std::sync::{LazyLock, Mutex};
+
+use gridloom_backends as backend;
+
+use super::hardware::Hardware;
+use super::info::{Api, DeviceInfo, DeviceKind, Survey};
+use super::lock;
+use crate::{Error, ErrorKind, Result};
+
+/// A device that was found, and is opened at most once.
+pub(super) struct Entry {
+    info: DeviceInfo,
+    candidate: backend::Candidate,
+    opened: Mutex<Option<&'static Hardware>>,
+}
+
+/// What one interface offers.
+struct Section {
+    api: Api,
+    entries: Vec<Entry>,
+    unavailable: Vec<String>,
+}
+
+static CPU: LazyLock<Entry> = LazyLock::new(|| Entry::new("cpu".into(), cpu_candidate(false)));
+static CHECKED_CPU: LazyLock<Entry> =
+    LazyLock::new(|| Entry::new("cpu:checked".into(), cpu_candidate(true)));
+static CUDA: LazyLock<Section> =
+    LazyLock::new(|| Section::new(Api::Cuda, backend::Survey::default()));
+static OPENCL: LazyLock<Section> =
+    LazyLock::new(|| Section::new(Api::OpenCl, backend::Survey::default()));
+
+/// In order of preference.
+static DRIVERS: [&LazyLock<Section>; 2] = [&CUDA, &OPENCL];
+
+fn cpu_candidate(_checked: bool) -> backend::Candidate {
+    unimplemented!("the CPU back end")
+}
+
+impl Entry {
+    fn new(id: String, candidate: backend::Candidate) -> Self {
+        Self { info: DeviceInfo::new(id, candidate.info.clone()), candidate, opened: None.into() }
+    }
+
+    pub(super) fn id(&self) -> &str {
+        self.info.id()
+    }
+
+    pub(super) fn open(&self) -> Result<&'static Hardware> {
+        let mut opened = lock(&self.opened);
+        if let Some(hardware) = *opened {
+            return Ok(hardware);
+        }
+        let hardware = (self.candidate.open)()
+            .map_err(Error::from)
+            .and_then(|backend| Hardware::new(self.id(), backend))
+            .map_err(|error| {
+                let (id, name) = (self.id(), self.info.name());
+                Error::new(error.kind(), format!("cannot open {id} ({name}): {error}"))
+            })?;
+        // Kept for good, so that opening it again costs neither a context nor a compilation.
+        Ok(opened.insert(Box::leak(Box::new(hardware))))
+    }
+}
+
+impl Section {
+    fn new(api: Api, survey: backend::Survey) -> Self {
+        let entry = |(index, candidate)| Entry::new(format!("{api}:{index}"), candidate);
+        let entries = survey.devices.into_iter().enumerate().map(entry).collect();
+        Self { api, entries, unavailable: survey.unavailable }
+    }
+
+    fn select(&self, word: &str) -> Option<&Entry> {
+        if let Ok(index) = word.parse::<usize>() {
+            return self.entries.get(index);
+        }
+        // Names come last: every driver for an Intel processor has "intel" in its device's name.
+        let fields = [DeviceInfo::platform, DeviceInfo::version, DeviceInfo::name];
+        fields.into_iter().find_map(|field| {
+            self.entries.iter().find(|entry| field(&entry.info).to_lowercase().contains(word))
+        })
+    }
+}
+
+pub(super) fn cpu(checked: bool) -> &'static Entry {
+    if checked { &CHECKED_CPU } else { &CPU }
+}
+
+/// The devices behind drivers, in order of preference. Stopping early spares the later drivers.
+pub(super) fn driven() -> impl Iterator<Item = &'static Entry> {
+    DRIVERS.iter().flat_map(|section| &section.entries)
+}
+
+pub(super) fn gpus() -> impl Iterator<Item = &'static Entry> {
+    driven().filter(|entry| entry.info.kind() == DeviceKind::Gpu)
+}
+
+/// Looks a name up. `checked` is what a plain `cpu` means.
+pub(super) fn find(name: &str, checked: bool) -> Result<&'static Entry> {
+    let lowercase = name.trim().to_lowercase();
+    let (section, word): (&Section, _) =
+        match lowercase.split_once(':').unwrap_or((&lowercase, "0")) {
+            ("cpu", "0") => return Ok(cpu(checked)),
+            ("cpu", "checked") => return Ok(cpu(true)),
+            ("cuda", word) if !word.is_empty() => (&CUDA, word),
+            ("opencl", word) if !word.is_empty() => (&OPENCL, word),
+            _ => return Err(not_found(ErrorKind::InvalidInput, name)),
+        };
+    section.select(word).ok_or_else(|| {
+        let note = |error: Error, reason| error.with_note(format!("{}: {reason}", section.api));
+        section.unavailable.iter().fold(not_found(ErrorKind::Device, name), note)
+    })
+}
+
+fn not_found(kind: ErrorKind, name: &str) -> Error {
+    let devices: Vec<_> = (survey().devices.iter())
+        .map(|device| format!("{} ({})", device.id(), device.name()))
+        .collect();
+    Error::new(
+        kind,
+        format!("no device is named `{name}`; this machine has {}", devices.join(", ")),
+    )
+}
+
+pub(super) fn survey() -> Survey {
+    let reasons = |section: &Section| {
+        section.unavailable.iter().map(|reason| (section.api, reason.clone())).collect::<Vec<_>>()
+    };
+    Survey {
+        devices: [cpu(false)].into_iter().chain(driven()).map(|entry| entry.info.clone()).collect(),
+        unavailable: DRIVERS.iter().flat_map(|section| reasons(section)).collect(),
+    }
+}

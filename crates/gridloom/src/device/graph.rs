@@ -1,0 +1,96 @@
+//! Submitting a closure's work as one unit.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use super::handle::Device;
+use super::info::Api;
+use super::lock;
+use super::recordings::{Recordings, Route, SharedRecordings};
+use crate::Result;
+
+/// Makes repeated work cheaper to submit, and never changes what it computes.
+///
+/// [`run`](Self::run) calls its closure every time, holds the commands back, and submits them at
+/// once: as a CUDA graph or an OpenCL command buffer, patched where arguments or sizes have
+/// changed, or as plain launches where the device has neither. Clones share their recordings.
+#[derive(Clone)]
+pub struct Graph {
+    recordings: SharedRecordings,
+    stats: Arc<Mutex<GraphStats>>,
+    device: Device,
+}
+
+/// How the runs of a [`Graph`] reached the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GraphStats {
+    /// All runs: `native + plain`.
+    pub runs: u64,
+    /// Runs that were submitted as a native graph.
+    pub native: u64,
+    /// Native runs that changed the arguments or sizes in a recording.
+    pub patched: u64,
+    /// Native runs that made a new recording.
+    pub recorded: u64,
+    /// Runs that were submitted as plain launches, or as part of an outer run.
+    pub plain: u64,
+}
+
+impl Graph {
+    /// A graph with no recordings yet. Commands for other devices are not held.
+    pub fn new(device: &Device) -> Self {
+        // The CPU device runs each command as it comes, and has no cost of submission to save.
+        let recordings = Recordings::new(device.description().api() != Api::Cpu);
+        let recordings = Arc::new(Mutex::new(recordings));
+        Self { recordings, stats: Arc::default(), device: device.clone() }
+    }
+
+    /// Calls `work`, and submits the commands that it gives the device from this thread.
+    ///
+    /// A transfer, a `sync` or another thread's command submits what is held so far. After an error
+    /// or a panic, the commands before it are submitted, as they would be without a graph. A run
+    /// inside another joins it.
+    pub fn run<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let is_outermost = self.device.hardware().queue().begin_run(&self.recordings);
+        let mut submitted = Ok(());
+        let ending = EndOfRun { graph: self, is_outermost, submitted: &mut submitted };
+        let result = work();
+        drop(ending);
+        result.and_then(|value| submitted.map(|()| value))
+    }
+
+    /// How the runs so far were submitted.
+    pub fn stats(&self) -> GraphStats {
+        *lock(&self.stats)
+    }
+}
+
+/// Ends a run when it is dropped, so that a panic ends it too.
+struct EndOfRun<'a> {
+    graph: &'a Graph,
+    is_outermost: bool,
+    submitted: &'a mut Result<()>,
+}
+
+impl Drop for EndOfRun<'_> {
+    fn drop(&mut self) {
+        let hardware = self.graph.device.hardware();
+        let run = self.is_outermost.then(|| hardware.queue().end_run()).flatten();
+        let (route, failure) = run.map_or((Route::Plain, None), |run| (run.route, run.failure));
+        *self.submitted = failure.map_or(Ok(()), Err);
+
+        let mut stats = lock(&self.graph.stats);
+        stats.runs += 1;
+        stats.native += u64::from(route != Route::Plain);
+        stats.patched += u64::from(route == Route::Patched);
+        stats.recorded += u64::from(route == Route::Recorded);
+        stats.plain += u64::from(route == Route::Plain);
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").field("device", &self.device).field("stats", &self.stats()).finish()
+    }
+}

@@ -1,0 +1,51 @@
+//! What all handles to one device share.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use gridloom_backends::Backend;
+
+use super::info::DeviceInfo;
+use super::kernels::KernelCache;
+use super::pool::Pool;
+use super::queue::Queue;
+use super::{HardwareId, lock, recorder};
+use crate::Result;
+
+pub(super) struct Hardware {
+    pub id: HardwareId,
+    pub info: DeviceInfo,
+    pub backend: Arc<dyn Backend>,
+    pub kernels: KernelCache,
+    pub pool: Pool,
+    queue: Mutex<Queue>,
+}
+
+impl Hardware {
+    pub(super) fn new(name: &str, backend: Arc<dyn Backend>) -> Result<Self> {
+        static OPENED: AtomicU32 = AtomicU32::new(0);
+        let id = HardwareId(OPENED.fetch_add(1, Ordering::Relaxed));
+        Ok(Self {
+            id,
+            info: DeviceInfo::new(name.into(), backend.info().clone()),
+            kernels: KernelCache::default(),
+            pool: Pool::new(&backend.info().limits),
+            queue: Mutex::new(Queue::new(id, name, backend.clone())?),
+            backend,
+        })
+    }
+
+    pub(super) fn queue(&self) -> MutexGuard<'_, Queue> {
+        lock(&self.queue)
+    }
+
+    /// Waits for everything queued or held so far, and learns what faults it had.
+    pub(super) fn finish(&self) -> Result<()> {
+        let period = self.queue().seal()?;
+        // Other threads may go on queueing meanwhile.
+        let waited = self.backend.sync();
+        self.queue().settle_through(period);
+        recorder::write_trace_so_far(self.id);
+        Ok(waited?)
+    }
+}

@@ -1,0 +1,275 @@
+//! A device's one queue. Every command passes through here, to be held, timed and logged.
+//!
+//! Whoever has the `Queue` has its lock, so calls that touch the back end's queue are made one at a
+//! time. Regions come from tensors of this device, and launches from its planner.
+
+use std::panic::Location;
+use std::sync::Arc;
+use std::time::Instant;
+
+use gridloom_backends::{self as backend, Backend, Buffer, Command, Dispatch, PendingRead, Timing};
+use smallvec::SmallVec;
+
+use super::HardwareId;
+use super::faults::{Check, Health, Ledger, Touch, Use};
+use super::hold::{Holds, Run};
+use super::kernels::Compiled;
+use super::profile::CommandKind;
+use super::recorder::{self, Clock};
+use super::recordings::SharedRecordings;
+use crate::{Error, Result};
+
+pub(super) use super::recorder::Label;
+
+/// Bytes of a buffer; at least one.
+#[derive(Clone, Copy)]
+pub(super) struct Region<'a> {
+    pub buffer: &'a Buffer,
+    pub offset: usize,
+    pub bytes: usize,
+}
+
+/// A copy to the host that is under way.
+pub(super) struct Download {
+    /// Nothing for an empty tensor.
+    pub bytes: Option<Box<dyn PendingRead>>,
+    /// The copy's own, so that later writes to the source do not change it.
+    pub health: Arc<Health>,
+}
+
+pub(super) struct Queue {
+    hardware: HardwareId,
+    device_id: Arc<str>,
+    backend: Arc<dyn Backend>,
+    ledger: Ledger,
+    holds: Holds,
+    /// Whether the back end has been seen to time commands itself.
+    has_clock: bool,
+}
+
+impl Queue {
+    pub(super) fn new(hardware: HardwareId, id: &str, backend: Arc<dyn Backend>) -> Result<Self> {
+        let ledger = Ledger::new(hardware, &*backend)?;
+        let holds = Holds::default();
+        Ok(Self { hardware, device_id: id.into(), backend, ledger, holds, has_clock: false })
+    }
+
+    pub(super) fn launch(
+        &mut self,
+        kernel: &Arc<Compiled>,
+        passes: &mut SmallVec<[Dispatch; 1]>,
+        rank: usize,
+        at: &'static Location<'static>,
+        touches: &[Touch<'_>],
+    ) -> Result<()> {
+        let held = self.admit()?;
+        let (params, slot) = (kernel.fault_params(), self.ledger.next_slot());
+        if let Some(params) = params {
+            self.ledger.clear_stale_slots(&*self.backend)?;
+            for pass in passes.iter_mut() {
+                params.set_records(pass, self.ledger.records());
+                params.set_slot(pass, slot);
+            }
+        }
+        let check = params.map(|_| Check { kernel: kernel.clone(), rank, at });
+        if held {
+            self.holds.hold_launch(passes.drain(..), params, slot);
+            self.ledger.log(check, None, touches);
+            return Ok(());
+        }
+
+        let (mut started, mut finding) = (false, None);
+        let label = Label { name: kernel.name(), kind: CommandKind::Kernel, at, bytes: None };
+        let outcome = self.timed(label, |backend| {
+            for pass in passes.drain(..) {
+                // SAFETY: the planner has checked the launch against this device; see the module.
+                match unsafe { backend.submit(&[Command::Dispatch(pass)]) } {
+                    Err(found @ backend::Error::Checked(_)) => drop(finding.get_or_insert(found)),
+                    submitted => submitted?,
+                }
+                started = true;
+            }
+            Ok(())
+        });
+        let locate = |error: Error| error.with_note(format_args!("launched at {at}"));
+        let outcome = outcome.map_err(locate);
+        if started {
+            // A launch that the driver gave up on halfway leaves no data worth reading.
+            let failure = finding.map(|found| locate(found.into())).or(outcome.clone().err());
+            self.ledger.log(check, failure, touches);
+        }
+        outcome
+    }
+
+    /// Queues or holds a copy or a fill.
+    pub(super) fn enqueue(
+        &mut self,
+        label: Label<'_>,
+        command: Command,
+        touches: &[Touch<'_>],
+    ) -> Result<()> {
+        if self.admit()? {
+            self.holds.hold(command);
+        } else {
+            // SAFETY: see the module.
+            self.timed(label, |backend| unsafe { backend.submit(std::slice::from_ref(&command)) })?;
+        }
+        self.ledger.log(None, None, touches);
+        Ok(())
+    }
+
+    /// Passes faults on for a command that has nothing to run.
+    pub(super) fn track(&mut self, touches: &[Touch<'_>]) -> Result<()> {
+        self.admit()?;
+        self.ledger.log(None, None, touches);
+        Ok(())
+    }
+
+    pub(super) fn write(
+        &mut self,
+        label: Label<'_>,
+        region: Option<Region<'_>>,
+        touch: Touch<'_>,
+        data: &[u8],
+    ) -> Result<()> {
+        self.flush()?;
+        self.admit()?;
+        if let Some(Region { buffer, offset, bytes }) = region {
+            // SAFETY: see the module.
+            self.timed(label, |backend| unsafe { backend.write(buffer, offset, &data[..bytes]) })?;
+        }
+        self.ledger.log(None, None, &[touch]);
+        Ok(())
+    }
+
+    pub(super) fn read(
+        &mut self,
+        label: Label<'_>,
+        region: Option<Region<'_>>,
+        health: &Health,
+        into: &mut [u8],
+    ) -> Result<()> {
+        // The records go first, so that one wait covers them and the data.
+        self.request_records(health)?;
+        if let Some(Region { buffer, offset, bytes }) = region {
+            let into = &mut into[..bytes];
+            // SAFETY: see the module.
+            self.timed(label, |backend| unsafe { backend.read(buffer, offset, into) })?;
+            recorder::write_trace_so_far(self.hardware);
+        }
+        self.fault_of(health).map_or(Ok(()), Err)
+    }
+
+    pub(super) fn read_later(
+        &mut self,
+        label: Label<'_>,
+        region: Option<Region<'_>>,
+        source: &Arc<Health>,
+    ) -> Result<Download> {
+        let mut download = Download { bytes: None, health: Arc::default() };
+        self.track(&[(source, Use::Read), (&download.health, Use::Overwrite)])?;
+        self.request_records(&download.health)?;
+        if let Some(Region { buffer, offset, bytes }) = region {
+            self.timed(label, |backend| {
+                // SAFETY: see the module.
+                download.bytes = Some(unsafe { backend.read_later(buffer, offset, bytes) }?);
+                Ok(())
+            })?;
+        }
+        Ok(download)
+    }
+
+    /// Submits what is held, and asks for the fault records that `health` depends on.
+    fn request_records(&mut self, health: &Health) -> Result<()> {
+        self.flush()?;
+        if health.written_in() == self.ledger.open_period() {
+            self.ledger.seal(&*self.backend)?;
+        }
+        Ok(())
+    }
+
+    /// The fault of data whose records have been asked for.
+    pub(super) fn fault_of(&mut self, health: &Health) -> Option<Error> {
+        self.ledger.settle_through(health.written_in());
+        health.fault()
+    }
+
+    pub(super) fn take_fault(&mut self, health: &Health) -> Option<Error> {
+        if !self.ledger.doubts(health) {
+            return None;
+        }
+        // Commands that read the data before now must still find its fault.
+        match self.seal() {
+            Ok(period) => self.ledger.settle_through(period),
+            Err(error) => return Some(error),
+        }
+        health.replace(None)
+    }
+
+    pub(super) fn poison(&mut self, health: &Arc<Health>, error: Error) {
+        self.ledger.poison(health, error);
+    }
+
+    /// Submits what is held, and asks for all fault records. Returns the last period to settle.
+    pub(super) fn seal(&mut self) -> Result<u64> {
+        self.flush()?;
+        self.ledger.seal(&*self.backend)?;
+        Ok(self.ledger.open_period() - 1)
+    }
+
+    pub(super) fn settle_through(&mut self, period: u64) {
+        self.ledger.settle_through(period);
+    }
+
+    /// Starts holding the calling thread's commands, unless an outer run already does.
+    pub(super) fn begin_run(&mut self, recordings: &SharedRecordings) -> bool {
+        self.holds.begin(recordings)
+    }
+
+    pub(super) fn end_run(&mut self) -> Option<Run> {
+        self.holds.end(&*self.backend, &self.ledger)
+    }
+
+    /// Makes way for a command of the calling thread, and says whether to hold it.
+    fn admit(&mut self) -> Result<bool> {
+        let held = self.holds.wants_next() && !recorder::is_watching(self.hardware);
+        if !(held && self.holds.has_room()) {
+            self.flush()?;
+        }
+        if self.ledger.is_full() && self.holds.is_empty() {
+            self.ledger.seal(&*self.backend)?;
+        }
+        Ok(held)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.holds.flush(&*self.backend, &self.ledger)
+    }
+
+    /// Runs `work`, as one timed command if a profile or a trace is watching.
+    fn timed(
+        &mut self,
+        label: Label<'_>,
+        mut work: impl FnMut(&dyn Backend) -> backend::Result<()>,
+    ) -> Result<()> {
+        let backend = &*self.backend;
+        if !recorder::is_watching(self.hardware) {
+            return Ok(work(backend)?);
+        }
+        let queued = Instant::now();
+        if !self.has_clock {
+            backend.sync()?;
+        }
+        let start = Instant::now();
+        let clock = match backend.timed(&mut || work(backend))? {
+            Some(timer) => Clock::Device(timer),
+            None => {
+                backend.sync()?;
+                Clock::Host(Timing { queued, start, end: Instant::now() })
+            }
+        };
+        self.has_clock = matches!(clock, Clock::Device(_));
+        recorder::note_command(self.hardware, &self.device_id, label, clock);
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! Collects what the calling thread's profiles and the process's trace want to know.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::panic::Location;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Instant;
+
+use gridloom_backends::{Timer, Timing};
+
+use super::profile::{CommandKind, Compilation, Profile, ProfiledCommand, TraceEncoder};
+use super::{HardwareId, lock};
+use crate::{Error, ErrorKind, Result};
+
+/// The trace is written out at least this often, which bounds the timers that it keeps.
+const TRACE_BATCH: usize = 1024;
+
+/// What a profile says about a command, apart from its times.
+#[derive(Clone, Copy)]
+pub(super) struct Label<'a> {
+    pub name: &'a str,
+    pub kind: CommandKind,
+    pub at: &'static Location<'static>,
+    pub bytes: Option<usize>,
+}
+
+pub(super) enum Clock {
+    Device(Box<dyn Timer>),
+    Host(Timing),
+}
+
+/// A command that is waited for when it is first looked at. Several watchers may share it.
+type Span =
+    Arc<LazyLock<Result<ProfiledCommand>, Box<dyn FnOnce() -> Result<ProfiledCommand> + Send>>>;
+
+struct Notes {
+    hardware: HardwareId,
+    began: Instant,
+    spans: Vec<Span>,
+    compilations: Vec<Compilation>,
+    allocated_bytes: usize,
+}
+
+struct Trace {
+    file: File,
+    encoder: TraceEncoder,
+    spans: Vec<(HardwareId, Arc<str>, Span)>,
+}
+
+thread_local! {
+    /// The calling thread's profiles, the innermost last.
+    static PROFILES: RefCell<Vec<Notes>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The profiles of all threads. While there are none, a command pays one load to find that out.
+static SESSIONS: AtomicUsize = AtomicUsize::new(0);
+static TRACING: AtomicBool = AtomicBool::new(false);
+static TRACE: Mutex<Option<Trace>> = Mutex::new(None);
+
+/// A profile in progress on the calling thread.
+pub(super) struct Session(());
+
+impl Session {
+    pub(super) fn begin(hardware: HardwareId) -> Self {
+        let (spans, compilations) = Default::default();
+        let notes =
+            Notes { hardware, began: Instant::now(), spans, compilations, allocated_bytes: 0 };
+        PROFILES.with_borrow_mut(|profiles| profiles.push(notes));
+        SESSIONS.fetch_add(1, Relaxed);
+        Self(())
+    }
+
+    pub(super) fn end(self, device: String) -> Result<Profile> {
+        PROFILES.with_borrow_mut(|profiles| {
+            let notes = profiles.last_mut().expect("a session has its notes until it is dropped");
+            Ok(Profile {
+                device,
+                began: notes.began,
+                commands: notes
+                    .spans
+                    .drain(..)
+                    .map(|span| (**span).clone())
+                    .collect::<Result<_>>()?,
+                compilations: std::mem::take(&mut notes.compilations),
+                allocated_bytes: notes.allocated_bytes,
+            })
+        })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        SESSIONS.fetch_sub(1, Relaxed);
+        PROFILES.with_borrow_mut(Vec::pop);
+    }
+}
+
+#[inline]
+fn each_profile(hardware: HardwareId, visit: impl FnMut(&mut Notes)) {
+    if SESSIONS.load(Relaxed) > 0 {
+        // A thread that is ending has no profiles.
+        let _ = PROFILES.try_with(|profiles| {
+            let mut profiles = profiles.borrow_mut();
+            profiles.iter_mut().filter(|notes| notes.hardware == hardware).for_each(visit);
+        });
+    }
+}
+
+pub(super) fn is_tracing() -> bool {
+    TRACING.load(Relaxed)
+}
+
+/// Whether the calling thread's commands must be timed.
+#[inline]
+pub(super) fn is_watching(hardware: HardwareId) -> bool {
+    let mut watching = is_tracing();
+    each_profile(hardware, |_| watching = true);
+    watching
+}
+
+pub(super) fn note_allocation(hardware: HardwareId, bytes: usize) {
+    each_profile(hardware, |notes| notes.allocated_bytes += bytes);
+}
+
+pub(super) fn note_compilation(hardware: HardwareId, compilation: Compilation) {
+    each_profile(hardware, |notes| notes.compilations.push(compilation.clone()));
+    with_trace(|trace| {
+        trace.encoder.compilation(&compilation);
+        Ok(())
+    });
+}
+
+pub(super) fn note_command(hardware: HardwareId, device: &Arc<str>, label: Label, clock: Clock) {
+    let (name, Label { kind, at, bytes, .. }) = (label.name.to_owned(), label);
+    let span: Span = Arc::new(LazyLock::new(Box::new(move || {
+        let (timing, host_timed) = match clock {
+            Clock::Device(timer) => (timer.wait()?, false),
+            Clock::Host(timing) => (timing, true),
+        };
+        Ok(ProfiledCommand { name, kind, at, bytes, timing, host_timed })
+    })));
+    each_profile(hardware, |notes| notes.spans.push(span.clone()));
+    with_trace(|trace| {
+        trace.spans.push((hardware, device.clone(), span));
+        if trace.spans.len() < TRACE_BATCH { Ok(()) } else { trace.write(|_| true) }
+    });
+}
+
+/// Writes a trace of every command from now on, of all devices and threads, to a file that
+/// [Perfetto](https://ui.perfetto.dev) opens. `GRIDLOOM_TRACE` does this when a device is first opened.
+///
+/// The file is brought up to date by each read and `sync`, and when a device's last handle and
+/// array are dropped. Graphs run as plain launches meanwhile. A second call ends the first trace.
+pub fn trace_to(path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    let create = || {
+        let encoder = TraceEncoder::new(Instant::now());
+        let mut trace = Trace { file: File::create(path)?, encoder, spans: Vec::new() };
+        trace.write(|_| true).map(|()| trace)
+    };
+    with_trace(|earlier| earlier.write(|_| true));
+    let trace = create().map_err(|error| {
+        Error::new(ErrorKind::Io, format!("cannot write a trace to {}: {error}", path.display()))
+    })?;
+    *lock(&TRACE) = Some(trace);
+    TRACING.store(true, Relaxed);
+    Ok(())
+}
+
+/// To be called when the device has just been waited for.
+pub(super) fn write_trace_so_far(hardware: HardwareId) {
+    with_trace(|trace| trace.write(|id| id == hardware));
+}
+
+/// A trace that can no longer be written ends, and the program goes on.
+fn with_trace(action: impl FnOnce(&mut Trace) -> io::Result<()>) {
+    if is_tracing() {
+        let mut trace = lock(&TRACE);
+        if let Some(Err(error)) = trace.as_mut().map(action) {
+            tracing::warn!(%error, "the trace ends here");
+            TRACING.store(false, Relaxed);
+            *trace = None;
+        }
+    }
+}
+
+impl Trace {
+    /// Leaves the file a whole document each time, since nothing runs when the process ends.
+    fn write(&mut self, wanted: impl Fn(HardwareId) -> bool) -> io::Result<()> {
+        for (_, device, span) in self.spans.extract_if(.., |(id, ..)| wanted(*id)) {
+            if let Ok(command) = &**span {
+                self.encoder.command(&device, command);
+            }
+        }
+        self.file.write_all((self.encoder.take() + TraceEncoder::END).as_bytes())?;
+        self.file.seek(SeekFrom::Current(-(TraceEncoder::END.len() as i64))).map(drop)
+    }
+}

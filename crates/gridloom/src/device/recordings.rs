@@ -1,0 +1,103 @@
+//! A graph's native recordings, and the choice between them.
+
+use std::sync::{Arc, Mutex};
+
+use gridloom_backends::{Backend, Command, Recording, Replay};
+
+use crate::Result;
+
+/// Enough for a loop that rotates a few buffers, on a device that cannot patch arguments.
+const KEPT: usize = 8;
+
+/// Recording costs several plain runs. Once a graph has made [`KEPT`] recordings, it may make only
+/// one in this many runs, so that a closure that never repeats itself is barely slowed.
+const RUNS_PER_RECORDING: usize = 128;
+
+/// How a batch of commands reached the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Route {
+    Plain,
+    Replayed,
+    Patched,
+    Recorded,
+}
+
+/// Locked only under the queue's lock.
+pub(super) type SharedRecordings = Arc<Mutex<Recordings>>;
+
+pub(super) struct Recordings {
+    /// The most recently used first.
+    kept: Vec<Box<dyn Recording>>,
+    /// Each run earns one, and a recording costs [`RUNS_PER_RECORDING`].
+    credit: usize,
+    max_credit: usize,
+}
+
+impl Recordings {
+    /// With `native` false, it never records.
+    pub(super) fn new(native: bool) -> Self {
+        let max_credit = if native { KEPT * RUNS_PER_RECORDING } else { 0 };
+        Self { kept: Vec::new(), credit: max_credit, max_credit }
+    }
+
+    /// Says whether the run could go native, and so should hold its commands.
+    pub(super) fn begin_run(&mut self) -> bool {
+        self.credit = self.max_credit.min(self.credit + 1);
+        !self.kept.is_empty() || self.credit >= RUNS_PER_RECORDING
+    }
+
+    /// Submits natively, or returns [`Route::Plain`] having submitted nothing.
+    ///
+    /// # Safety
+    /// As for [`Backend::submit`], and always with the same back end.
+    pub(super) unsafe fn submit(
+        &mut self,
+        backend: &dyn Backend,
+        commands: &[Command],
+    ) -> Result<Route> {
+        if let Some(exact) = self.kept.iter().position(|recording| recording.matches(commands)) {
+            self.kept[..=exact].rotate_right(1);
+        }
+        for position in 0..self.kept.len() {
+            // SAFETY: the caller's promise.
+            match unsafe { self.replay(position, commands) }? {
+                Replay::Unchanged => return Ok(Route::Replayed),
+                Replay::Patched => return Ok(Route::Patched),
+                Replay::Refused => {}
+            }
+        }
+
+        let Some(credit) = self.credit.checked_sub(RUNS_PER_RECORDING) else {
+            return Ok(Route::Plain);
+        };
+        // SAFETY: the caller's promise.
+        let recording = unsafe { backend.record(commands) }
+            .inspect_err(|error| tracing::debug!(%error, "cannot record a graph"));
+        let Ok(Some(recording)) = recording else {
+            self.credit = 0;
+            return Ok(Route::Plain);
+        };
+        self.credit = credit;
+        self.kept.truncate(KEPT - 1);
+        self.kept.insert(0, recording);
+        // SAFETY: the caller's promise.
+        Ok(match unsafe { self.replay(0, commands) }? {
+            Replay::Refused => Route::Plain,
+            Replay::Unchanged | Replay::Patched => Route::Recorded,
+        })
+    }
+
+    /// # Safety
+    /// As for [`submit`](Self::submit).
+    unsafe fn replay(&mut self, position: usize, commands: &[Command]) -> Result<Replay> {
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { self.kept[position].replay(commands) };
+        match outcome {
+            Ok(Replay::Refused) => {}
+            Ok(_) => self.kept[..=position].rotate_right(1),
+            // It may be half patched.
+            Err(_) => drop(self.kept.remove(position)),
+        }
+        Ok(outcome?)
+    }
+}

@@ -1,0 +1,81 @@
+//! A buffer on loan from a device's pool.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use gridloom_backends::{self as backend, Buffer};
+
+use super::faults::Health;
+use super::handle::Device;
+use super::recorder;
+use crate::{Error, ErrorKind, Result};
+
+/// The memory behind one or more tensors.
+pub struct Storage {
+    pub(super) device: Device,
+    pub(super) bytes: usize,
+    pub(super) health: Arc<Health>,
+    /// Present until the drop.
+    buffer: Option<Buffer>,
+}
+
+impl Storage {
+    /// `bytes` is within the device's allocation limit.
+    pub(super) fn new(device: &Device, bytes: usize) -> Result<Self> {
+        let (hardware, limit) = (device.hardware(), device.limits().memory_bytes());
+        let add = |in_use: usize| in_use.checked_add(bytes).filter(|total| *total <= limit);
+        (device.bytes_in_use().fetch_update(Ordering::Relaxed, Ordering::Relaxed, add))
+            .map_err(|in_use| out_of_memory(device, bytes, in_use))?;
+        // From here on, dropping it gives the bytes back.
+        let mut storage =
+            Self { device: device.clone(), bytes, health: Arc::default(), buffer: None };
+        let class = hardware.pool.class_of(bytes);
+        storage.buffer = Some(hardware.pool.take(class, || storage.allocate(class))?);
+        recorder::note_allocation(hardware.id, bytes);
+        Ok(storage)
+    }
+
+    #[cold]
+    fn allocate(&self, class: usize) -> Result<Buffer> {
+        let hardware = self.device.hardware();
+        let mut outcome = hardware.backend.allocate(class);
+        if let Err(backend::Error::OutOfMemory) = outcome {
+            hardware.pool.trim();
+            // A driver frees a buffer only when the work that uses it has ended.
+            hardware.finish()?;
+            outcome = hardware.backend.allocate(class);
+        }
+        outcome.map_err(|error| match error {
+            backend::Error::OutOfMemory => {
+                let others = self.device.memory().in_use() - self.bytes;
+                out_of_memory(&self.device, self.bytes, others)
+                    .with_note("the driver refused, even after all pooled memory was freed")
+            }
+            error => error.into(),
+        })
+    }
+
+    pub(super) fn buffer(&self) -> &Buffer {
+        self.buffer.as_ref().expect("storage has its buffer until it is dropped")
+    }
+}
+
+#[cold]
+fn out_of_memory(device: &Device, bytes: usize, in_use: usize) -> Error {
+    let total = device.limits().memory_bytes();
+    let message = format!(
+        "{device} has no room for an array of {bytes} bytes: \
+         arrays already take {in_use} of its {total} bytes"
+    );
+    Error::new(ErrorKind::OutOfMemory, message)
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.device.bytes_in_use().fetch_sub(self.bytes, Ordering::Relaxed);
+        if let Some(buffer) = self.buffer.take() {
+            let pool = &self.device.hardware().pool;
+            pool.give_back(pool.class_of(self.bytes), buffer);
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Untyped data on a device.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use gridloom_backends::{Buffer, Command};
+use smallvec::SmallVec;
+
+use super::faults::{Touch, Use};
+use super::handle::Device;
+use super::pending::PendingBytes;
+use super::profile::CommandKind;
+use super::queue::{Label, Queue, Region};
+use super::storage::Storage;
+use crate::{Error, ErrorKind, Result};
+
+/// The extent of each axis.
+pub(crate) type Shape = SmallVec<[usize; 4]>;
+
+/// A dense, row-major window of some storage.
+///
+/// Clones share the storage, and nothing here copies on write: that is up to the caller.
+#[derive(Clone)]
+pub struct Tensor {
+    storage: Arc<Storage>,
+    shape: Shape,
+    offset: usize,
+    len: usize,
+    element_size: usize,
+}
+
+impl Tensor {
+    /// A tensor with unspecified contents.
+    pub(crate) fn uninit(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
+        let limit = device.limits().allocation_bytes();
+        let sizes =
+            element_count(shape).and_then(|len| Some((len, len.checked_mul(element_size)?)));
+        let Some((len, bytes)) = sizes.filter(|(_, bytes)| *bytes <= limit) else {
+            let needs = sizes.map_or("more bytes than can be counted".into(), |(_, bytes)| {
+                format!("{bytes} bytes")
+            });
+            let message = format!(
+                "an array of shape {shape:?} with {element_size}-byte elements needs {needs}, \
+                 but {device} allows {limit} for one array"
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        };
+        let storage = Arc::new(Storage::new(device, bytes)?);
+        Ok(Self { storage, shape: Shape::from_slice(shape), offset: 0, len, element_size })
+    }
+
+    #[track_caller]
+    pub(crate) fn zeros(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
+        let tensor = Self::uninit(device, shape, element_size)?;
+        if let Some(Region { buffer, offset, bytes }) = tensor.region() {
+            let command = Command::Zero { buffer: buffer.clone(), offset, bytes };
+            let label = tensor.label("zeros", CommandKind::Fill);
+            tensor.queue().enqueue(label, command, &[tensor.touch(Use::Overwrite)])?;
+        }
+        Ok(tensor)
+    }
+
+    #[track_caller]
+    pub(crate) fn upload(
+        device: &Device,
+        shape: &[usize],
+        element_size: usize,
+        bytes: &[u8],
+    ) -> Result<Self> {
+        let tensor = Self::uninit(device, shape, element_size)?;
+        tensor.write(bytes)?;
+        Ok(tensor)
+    }
+
+    /// Waits for the data, and copies it to the host. Returns its fault, if it has one.
+    #[track_caller]
+    pub(crate) fn read(&self, into: &mut [u8]) -> Result<()> {
+        self.expect_bytes(into.len())?;
+        let label = self.label("download", CommandKind::Download);
+        self.queue().read(label, self.region(), &self.storage.health, into)
+    }
+
+    /// Starts copying the data, as it is now, to the host.
+    #[track_caller]
+    pub(crate) fn read_later(&self) -> Result<PendingBytes> {
+        let label = self.label("download", CommandKind::Download);
+        let download = self.queue().read_later(label, self.region(), &self.storage.health)?;
+        Ok(PendingBytes::new(self.device().clone(), download))
+    }
+
+    #[track_caller]
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.expect_bytes(bytes.len())?;
+        let label = self.label("upload", CommandKind::Upload);
+        self.queue().write(label, self.region(), self.touch(Use::Overwrite), bytes)
+    }
+
+    /// Takes the contents of a tensor of as many bytes, and any fault that they have.
+    #[track_caller]
+    pub(crate) fn copy_from(&self, from: &Self) -> Result<()> {
+        self.device().expect_same(from.device())?;
+        self.expect_bytes(from.bytes())?;
+        let overlaps = Arc::ptr_eq(&self.storage, &from.storage)
+            && self.byte_offset().abs_diff(from.byte_offset()) < self.bytes();
+        if overlaps { self.copy("copy", &from.duplicate()?) } else { self.copy("copy", from) }
+    }
+
+    /// A copy in storage of its own, for a writer that found this storage shared.
+    #[track_caller]
+    pub(crate) fn duplicate(&self) -> Result<Self> {
+        let copy = Self::uninit(self.device(), &self.shape, self.element_size)?;
+        copy.copy("copy on write", self)?;
+        Ok(copy)
+    }
+
+    #[track_caller]
+    fn copy(&self, name: &'static str, from: &Self) -> Result<()> {
+        let touches = [from.touch(Use::Read), self.touch(Use::Overwrite)];
+        let Some(Region { buffer, offset, bytes }) = self.region() else {
+            return self.queue().track(&touches);
+        };
+        let command = Command::Copy {
+            from: from.buffer().clone(),
+            from_offset: from.byte_offset(),
+            to: buffer.clone(),
+            to_offset: offset,
+            bytes,
+        };
+        self.queue().enqueue(self.label(name, CommandKind::Copy), command, &touches)
+    }
+
+    /// The part that starts `offset` elements in, with another shape.
+    ///
+    /// # Panics
+    /// If that part is not inside this tensor.
+    pub(crate) fn window(&self, offset: usize, shape: &[usize]) -> Self {
+        let inside = |len: &usize| *len == 0 || (offset <= self.len && *len <= self.len - offset);
+        let len = element_count(shape).filter(inside).expect("a window lies inside its tensor");
+        Self {
+            storage: self.storage.clone(),
+            shape: Shape::from_slice(shape),
+            offset: self.offset + offset.min(self.len),
+            len,
+            element_size: self.element_size,
+        }
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.storage.device
+    }
+
+    pub(crate) fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn element_size(&self) -> usize {
+        self.element_size
+    }
+
+    /// Elements from the start of the buffer.
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
+    }
+
+    pub(crate) fn buffer(&self) -> &Buffer {
+        self.storage.buffer()
+    }
+
+    /// Its strong count is exactly the number of tensors that share it.
+    pub(crate) fn storage(&self) -> &Arc<Storage> {
+        &self.storage
+    }
+
+    /// Whether it covers all of its storage.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.bytes() == self.storage.bytes
+    }
+
+    /// Waits to learn whether the storage has a fault, and clears it.
+    pub(crate) fn take_fault(&self) -> Option<Error> {
+        self.queue().take_fault(&self.storage.health)
+    }
+
+    /// Makes reads of the storage, and of anything computed from it, fail with `error`.
+    pub(crate) fn poison(&self, error: Error) {
+        self.queue().poison(&self.storage.health, error);
+    }
+
+    pub(super) fn touch(&self, how: Use) -> Touch<'_> {
+        // The rest of the storage keeps whatever fault it had.
+        let how = if how == Use::Overwrite && !self.is_whole() { Use::Write } else { how };
+        (&self.storage.health, how)
+    }
+
+    fn queue(&self) -> std::sync::MutexGuard<'_, Queue> {
+        self.device().hardware().queue()
+    }
+
+    fn bytes(&self) -> usize {
+        self.len * self.element_size
+    }
+
+    fn byte_offset(&self) -> usize {
+        self.offset * self.element_size
+    }
+
+    /// Nothing if it is empty, which no driver accepts.
+    fn region(&self) -> Option<Region<'_>> {
+        let (offset, bytes) = (self.byte_offset(), self.bytes());
+        (bytes > 0).then(|| Region { buffer: self.buffer(), offset, bytes })
+    }
+
+    #[track_caller]
+    fn label(&self, name: &'static str, kind: CommandKind) -> Label<'static> {
+        Label { name, kind, at: Location::caller(), bytes: Some(self.bytes()) }
+    }
+
+    fn expect_bytes(&self, bytes: usize) -> Result<()> {
+        if bytes == self.bytes() {
+            return Ok(());
+        }
+        let (shape, own) = (self.shape(), self.bytes());
+        let message = format!("an array of shape {shape:?} has {own} bytes, not {bytes}");
+        Err(Error::new(ErrorKind::Shape, message))
+    }
+}
+
+/// Nothing if the extents overflow, even beside a zero, so that strides never do.
+fn element_count(shape: &[usize]) -> Option<usize> {
+    let bound = shape.iter().try_fold(1usize, |count, &extent| count.checked_mul(extent.max(1)))?;
+    Some(if shape.contains(&0) { 0 } else { bound })
+}
