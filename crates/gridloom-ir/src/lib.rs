@@ -15,6 +15,7 @@
 
 mod builder;
 mod constant;
+pub mod emit;
 mod fault;
 mod kernel;
 mod ops;

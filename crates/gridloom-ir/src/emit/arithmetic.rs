@@ -1,0 +1,206 @@
+//! Pure operations, with Rust's meaning.
+//!
+//! Signed overflow is undefined in C, and narrow integers are promoted to `int`. So whatever may
+//! overflow is computed in `u32` or `u64` and converted back, which wraps.
+
+use super::dialect::BitFunction;
+use super::emitter::{Emitter, convert};
+use super::text::commas;
+use crate::{BinaryOp, CompareOp, Constant, Scalar, UnaryOp, Value};
+
+/// The unsigned type that C computes in without promoting it.
+fn word(scalar: Scalar) -> Scalar {
+    if scalar.bits() == 64 { Scalar::U64 } else { Scalar::U32 }
+}
+
+/// An expression in [`word`]s, as a `scalar`.
+fn wrap(expression: String, scalar: Scalar) -> String {
+    if scalar == word(scalar) { expression } else { format!("({scalar})({expression})") }
+}
+
+impl Emitter<'_> {
+    pub fn unary(&self, op: UnaryOp, a: Value) -> String {
+        let scalar = self.kernel.type_of(a);
+        match op {
+            UnaryOp::Not if scalar == Scalar::Bool => format!("!{}", self.value(a)),
+            UnaryOp::Neg if scalar.is_float() => format!("-{}", self.value(a)),
+            UnaryOp::Sqrt if self.widens_division(scalar) => {
+                format!("(f32)sqrt({})", self.value_as(a, Scalar::F64))
+            }
+            _ if scalar.is_float() => self.math(&math_name(op), &[a]),
+            _ => self.integer_unary(op, a, scalar),
+        }
+    }
+
+    fn integer_unary(&self, op: UnaryOp, a: Value, scalar: Scalar) -> String {
+        let (unsigned, word) = (scalar.unsigned(), word(scalar));
+        let bits = convert(self.value_as(a, unsigned), unsigned, word);
+        let function = |function| self.dialect.bit_function(function, word);
+        let expression = match op {
+            UnaryOp::Neg => format!("0U - {bits}"),
+            UnaryOp::Not => format!("~{bits}"),
+            UnaryOp::Abs => format!("{} < 0 ? 0U - {bits} : {bits}", self.value(a)),
+            UnaryOp::CountOnes => format!("{}({bits})", function(BitFunction::CountOnes)),
+            UnaryOp::LeadingZeros => {
+                let count = format!("{}({bits})", function(BitFunction::LeadingZeros));
+                match word.bits() - scalar.bits() {
+                    0 => count,
+                    extension => format!("{count} - {extension}"),
+                }
+            }
+            UnaryOp::TrailingZeros => {
+                let below = convert(format!("(~{bits} & ({bits} - 1U))"), word, unsigned);
+                format!("{}({})", function(BitFunction::CountOnes), convert(below, unsigned, word))
+            }
+            _ => unreachable!("{op:?} is for floats"),
+        };
+        wrap(expression, scalar)
+    }
+
+    pub fn binary(&self, op: BinaryOp, a: Value, b: Value) -> String {
+        match self.kernel.type_of(a) {
+            scalar if scalar.is_float() => self.float_binary(op, a, b, scalar),
+            scalar => self.integer_binary(op, a, b, scalar),
+        }
+    }
+
+    fn float_binary(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
+        let (x, y) = (self.value(a), self.value(b));
+        let call = |name| self.math(name, &[a, b]);
+        let keep_nan = |name| format!("isnan({x}) ? {x} : isnan({y}) ? {y} : {}", call(name));
+        match op {
+            BinaryOp::Div if self.widens_division(scalar) => format!("(f32)((f64){x} / (f64){y})"),
+            BinaryOp::Rem => call("fmod"),
+            BinaryOp::Min => call("fmin"),
+            BinaryOp::Max => call("fmax"),
+            BinaryOp::Minimum => keep_nan("fmin"),
+            BinaryOp::Maximum => keep_nan("fmax"),
+            BinaryOp::CopySign => call("copysign"),
+            BinaryOp::Pow => call("pow"),
+            BinaryOp::Atan2 => call("atan2"),
+            BinaryOp::Hypot => call("hypot"),
+            _ => format!("{x} {} {y}", symbol(op)),
+        }
+    }
+
+    fn integer_binary(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
+        let (x, y) = (self.value(a), self.value(b));
+        let in_word = |value| self.value_as(value, word(scalar));
+        match op {
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => {
+                wrap(format!("{} {} {}", in_word(a), symbol(op), in_word(b)), scalar)
+            }
+            BinaryOp::MulHigh => {
+                format!("{}({x}, {y})", self.dialect.bit_function(BitFunction::MulHigh, scalar))
+            }
+            BinaryOp::Div | BinaryOp::Rem => self.divide(op, a, b, scalar),
+            BinaryOp::Shl => wrap(format!("{} << {}", in_word(a), self.shift_amount(b)), scalar),
+            BinaryOp::Shr => format!("{x} >> {}", self.shift_amount(b)),
+            BinaryOp::Min | BinaryOp::Minimum => format!("{y} < {x} ? {y} : {x}"),
+            BinaryOp::Max | BinaryOp::Maximum => format!("{x} < {y} ? {y} : {x}"),
+            _ => format!("{x} {} {y}", symbol(op)),
+        }
+    }
+
+    fn divide(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
+        let (x, y) = (self.value(a), self.value(b));
+        let plain = format!("{x} {} {y}", symbol(op));
+        let zero = self.number(scalar, 0);
+        match self.constant(b).and_then(Constant::as_integer) {
+            Some(0) => zero,
+            Some(divisor) if divisor != -1 => plain,
+            _ if scalar.is_signed() => {
+                let least = self.literal(Constant::lowest(scalar));
+                format!("{y} == 0 || ({x} == {least} && {y} == -1) ? {zero} : {plain}")
+            }
+            _ => format!("{y} == 0 ? {zero} : {plain}"),
+        }
+    }
+
+    fn shift_amount(&self, amount: Value) -> String {
+        let mask = self.kernel.type_of(amount).bits() - 1;
+        match self.constant(amount) {
+            Some(known) => (known.bits() & u64::from(mask)).to_string(),
+            None => format!("({} & {mask})", self.value(amount)),
+        }
+    }
+
+    pub fn compare(&self, op: CompareOp, a: Value, b: Value) -> String {
+        let symbol = match op {
+            CompareOp::Eq => "==",
+            CompareOp::Ne => "!=",
+            CompareOp::Lt => "<",
+            CompareOp::Le => "<=",
+        };
+        format!("{} {symbol} {}", self.value(a), self.value(b))
+    }
+
+    pub fn cast(&self, a: Value, to: Scalar) -> String {
+        let (from, x) = (self.kernel.type_of(a), self.value(a));
+        if to == Scalar::Bool {
+            return format!("{x} != {}", self.number(from, 0));
+        }
+        if !from.is_float() || to.is_float() {
+            return self.value_as(a, to);
+        }
+        // Both bounds are zero or a power of two, so every float type holds them exactly.
+        let (least, greatest) = (Constant::lowest(to), Constant::highest(to));
+        let bound = |end: Constant, beyond| {
+            self.number(from, end.as_integer().expect("the type is an integer") + beyond)
+        };
+        format!(
+            "isnan({x}) ? {} : {x} <= {} ? {} : {x} >= {} ? {} : ({to}){x}",
+            self.number(to, 0),
+            bound(least, 0),
+            self.literal(least),
+            bound(greatest, 1),
+            self.literal(greatest),
+        )
+    }
+
+    pub fn bitcast(&self, a: Value, to: Scalar) -> String {
+        let unsigned = to.unsigned();
+        match (self.kernel.type_of(a).is_float(), to.is_float()) {
+            (true, false) => convert(self.dialect.bitcast(&self.value(a), unsigned), unsigned, to),
+            (false, true) => self.dialect.bitcast(&self.value_as(a, unsigned), to),
+            _ => self.value_as(a, to),
+        }
+    }
+
+    /// Calls a function of C's `math.h`.
+    pub fn math(&self, name: &str, arguments: &[Value]) -> String {
+        let function = self.dialect.math(name, self.kernel.type_of(arguments[0]));
+        format!("{function}({})", commas(arguments.iter().map(|&value| self.value(value))))
+    }
+
+    /// `f64` has over twice the digits of `f32`, so rounding twice equals rounding once.
+    fn widens_division(&self, scalar: Scalar) -> bool {
+        scalar == Scalar::F32 && !self.kernel.fast_math && self.dialect.widens_division()
+    }
+}
+
+fn symbol(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Add => "+",
+        BinaryOp::Sub => "-",
+        BinaryOp::Mul => "*",
+        BinaryOp::Div => "/",
+        BinaryOp::Rem => "%",
+        BinaryOp::And => "&",
+        BinaryOp::Or => "|",
+        BinaryOp::Xor => "^",
+        _ => unreachable!("{op:?} is not an operator of this type"),
+    }
+}
+
+fn math_name(op: UnaryOp) -> String {
+    match op {
+        UnaryOp::Abs => "fabs".into(),
+        UnaryOp::RoundTiesEven => "rint".into(),
+        UnaryOp::Ln => "log".into(),
+        UnaryOp::Ln1p => "log1p".into(),
+        UnaryOp::Gamma => "tgamma".into(),
+        UnaryOp::LnGamma => "lgamma".into(),
+        named_as_in_c => format!("{named_as_in_c:?}").to_lowercase(),
+    }
+}

@@ -1,0 +1,208 @@
+//! Declares memory and accesses it.
+//!
+//! Each piece of memory is an array of one scalar, its *cell*. An access of another type, to a
+//! struct's member for one, goes through a pointer that may alias anything.
+
+use super::dialect::AddressSpace;
+use super::emitter::{Emitter, convert};
+use super::local_end;
+use super::text::{commas, identifier};
+use crate::{
+    Address, AtomicOp, Constant, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type, Value,
+};
+
+/// How a scalar lies in memory: C does not fix the size of `bool`.
+pub(super) fn stored(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bool { Scalar::U8 } else { scalar }
+}
+
+/// The unsigned integer with a type's alignment.
+fn aligned_word(ty: &Type) -> Scalar {
+    match ty.align() {
+        1 => Scalar::U8,
+        2 => Scalar::U16,
+        4 => Scalar::U32,
+        _ => Scalar::U64,
+    }
+}
+
+/// The one scalar that a type is made of, or else a word that aligns it.
+pub(super) fn cell(ty: &Type) -> Scalar {
+    match ty {
+        Type::Scalar(scalar) => stored(*scalar),
+        Type::Array(element, _) => cell(element),
+        Type::Struct { fields, .. } => {
+            let mut cells = fields.iter().map(|field| cell(&field.ty));
+            let first = cells.next().filter(|&first| cells.all(|other| other == first));
+            first.unwrap_or_else(|| aligned_word(ty))
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub fn memory_name(&self, memory: Memory) -> String {
+        let prefix = match memory {
+            Memory::Param(id) => format!("p{}", id.0),
+            Memory::Region(id) => format!("r{}", id.0),
+        };
+        identifier(&prefix, self.kernel.memory_name(memory))
+    }
+
+    fn place(&self, memory: Memory) -> (AddressSpace, Scalar) {
+        match memory {
+            Memory::Param(id) => match &self.kernel.param(id).kind {
+                ParamKind::Buffer { element, .. } => (AddressSpace::Global, cell(element)),
+                ParamKind::Local { element } => (AddressSpace::Local, cell(element)),
+                ParamKind::Value(_) => unreachable!("a value parameter has no address"),
+            },
+            Memory::Region(id) => {
+                let region = self.kernel.region(id);
+                match region.space {
+                    Space::Local => (AddressSpace::Local, cell(&region.ty)),
+                    Space::Private => (AddressSpace::Private, cell(&region.ty)),
+                    // An initialiser has no way to spell each NaN, so tables hold bits.
+                    Space::Constant(_) => (AddressSpace::Constant, aligned_word(&region.ty)),
+                }
+            }
+        }
+    }
+
+    pub fn declare_memory(&mut self) {
+        let (kernel, arena) = (self.kernel, self.dialect.local_arena());
+        for (index, region) in kernel.regions.iter().enumerate() {
+            let memory = Memory::Region(RegionId(index as u32));
+            let (space, cell) = self.place(memory);
+            let cells = region.ty.size().div_ceil(cell.size()).max(1);
+            let array = format!("{cell} {}[{cells}]", self.memory_name(memory));
+            match (&region.space, arena) {
+                (Space::Constant(leaves), _) => {
+                    let words = self.table(&region.ty, leaves, cell, cells);
+                    let qualifier = self.dialect.table_qualifier();
+                    self.define_once(format!("{qualifier}{array} = {{\n{words}}};"));
+                }
+                (Space::Local, Some(arena)) => {
+                    let start = local_end(&kernel.regions[..=index]) - region.ty.size();
+                    self.carve(memory, arena, &start.to_string());
+                }
+                _ => self.line(format!("{}{array};", self.dialect.qualifier(space))),
+            }
+        }
+        for (index, param) in kernel.params.iter().enumerate() {
+            if let (ParamKind::Local { .. }, Some(arena)) = (&param.kind, arena) {
+                self.carve(Memory::Param(ParamId(index as u32)), arena, &format!("start{index}"));
+            }
+        }
+    }
+
+    fn carve(&mut self, memory: Memory, arena: &str, start: &str) {
+        let (name, (_, cell)) = (self.memory_name(memory), self.place(memory));
+        self.line(format!("{cell} *const {name} = ({cell} *)({arena} + {start});"));
+    }
+
+    /// The lines of an initialiser. Devices are little-endian.
+    fn table(&self, ty: &Type, leaves: &[u64], cell: Scalar, cells: usize) -> String {
+        let mut words = vec![0; cells];
+        for (leaf, &bits) in ty.leaves().iter().zip(leaves) {
+            let bits = Constant::from_bits(leaf.scalar, bits).bits();
+            words[leaf.offset / cell.size()] |= bits << (leaf.offset % cell.size() * 8);
+        }
+        let line = |words: &[u64]| commas(words.iter().map(|word| format!("{word:#x}")));
+        words.chunks(8).map(|words| format!("    {},\n", line(words))).collect()
+    }
+
+    /// A pointer to the start of memory, as an operand that can be indexed.
+    fn pointer(&self, memory: Memory, scalar: Scalar) -> String {
+        let (name, (space, cell)) = (self.memory_name(memory), self.place(memory));
+        if scalar == cell {
+            return name;
+        }
+        self.define_once(format!("typedef {scalar} __attribute__((may_alias)) any_{scalar};"));
+        format!("(({}any_{scalar} *){name})", self.dialect.qualifier(space))
+    }
+
+    fn element(&self, address: &Address, scalar: Scalar) -> String {
+        format!("{}[{}]", self.pointer(address.memory, stored(scalar)), self.value(address.index))
+    }
+
+    fn guarded(&self, address: &Address, access: String, otherwise: &str) -> String {
+        match address.guard {
+            Some(guard) => format!("{} ? {access} : {otherwise}", self.value(guard)),
+            None => access,
+        }
+    }
+
+    fn assign(&mut self, address: &Address, target: &str, value: &str) {
+        let guard = address.guard.map(|guard| format!("if ({}) ", self.value(guard)));
+        self.line(format!("{}{target} = {value};", guard.unwrap_or_default()));
+    }
+
+    pub fn load(&self, address: &Address, scalar: Scalar) -> String {
+        self.guarded(address, self.element(address, scalar), &self.number(stored(scalar), 0))
+    }
+
+    pub fn store(&mut self, address: &Address, value: Value) {
+        let target = self.element(address, self.kernel.type_of(value));
+        self.assign(address, &target, &self.value(value));
+    }
+
+    /// The type of a vector of `values`, and the one at `address`.
+    fn vector_at(&self, address: &Address, values: &[Value]) -> (String, String) {
+        let scalar = stored(self.kernel.type_of(values[0]));
+        let name = format!("{scalar}x{}", values.len());
+        self.define_once(self.dialect.vector_type(&name, scalar, values.len()));
+        let qualifier = self.dialect.qualifier(self.place(address.memory).0);
+        let vector = format!("*({qualifier}{name} *)&{}", self.element(address, scalar));
+        (name, vector)
+    }
+
+    pub fn load_vector(&mut self, values: &[Value], address: &Address) {
+        let scalar = self.kernel.type_of(values[0]);
+        let (name, vector) = self.vector_at(address, values);
+        let zeros = commas(values.iter().map(|_| self.number(stored(scalar), 0)));
+        let loaded = self.guarded(address, vector, &self.dialect.vector(&name, &zeros));
+        let whole = format!("vector{}", values[0].0);
+        self.line(format!("const {name} {whole} = {loaded};"));
+        for (lane, &value) in values.iter().enumerate() {
+            self.bind(value, &format!("{whole}.s{lane:x}"));
+        }
+    }
+
+    pub fn store_vector(&mut self, address: &Address, values: &[Value]) {
+        let scalar = stored(self.kernel.type_of(values[0]));
+        let (name, vector) = self.vector_at(address, values);
+        let members = commas(values.iter().map(|&value| self.value_as(value, scalar)));
+        self.assign(address, &vector, &self.dialect.vector(&name, &members));
+    }
+
+    pub fn atomic(&self, op: AtomicOp, address: &Address, operand: Value) -> String {
+        let scalar = self.kernel.type_of(operand);
+        // Only an order depends on the sign, and CUDA has the rest for unsigned types alone.
+        let ordered = matches!(op, AtomicOp::Min | AtomicOp::Max);
+        let native = if ordered { scalar } else { scalar.unsigned() };
+        let (op, operand) = match op {
+            AtomicOp::Load => (AtomicOp::Add, self.number(native, 0)),
+            AtomicOp::Sub => (AtomicOp::Add, format!("0U - {}", self.value_as(operand, native))),
+            _ => (op, self.value_as(operand, native)),
+        };
+        self.atomic_call(Some(op), address, &operand, native, scalar)
+    }
+
+    pub fn compare_exchange(&self, address: &Address, expected: Value, new: Value) -> String {
+        let scalar = self.kernel.type_of(new);
+        let operands = commas([expected, new].map(|value| self.value_as(value, scalar.unsigned())));
+        self.atomic_call(None, address, &operands, scalar.unsigned(), scalar)
+    }
+
+    fn atomic_call(
+        &self,
+        op: Option<AtomicOp>,
+        address: &Address,
+        operands: &str,
+        native: Scalar,
+        result: Scalar,
+    ) -> String {
+        let function = self.dialect.atomic(op, native);
+        let call = format!("{function}(&{}, {operands})", self.element(address, native));
+        self.guarded(address, convert(call, native, result), &self.number(result, 0))
+    }
+}

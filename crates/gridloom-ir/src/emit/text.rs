@@ -1,0 +1,49 @@
+//! Turns the user's text into pieces of C that can only ever be text.
+
+/// Some drivers make file names of identifiers.
+const LONGEST_NAME: usize = 48;
+
+/// `prefix`, then each run of ASCII letters and digits in `name` after an underscore.
+pub(super) fn identifier(prefix: &str, name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut identifier = words.fold(prefix.to_owned(), |so_far, word| so_far + "_" + word);
+    identifier.truncate(prefix.len() + LONGEST_NAME);
+    identifier
+}
+
+/// The inside of a `printf` format that prints `text`.
+pub(super) fn format_text(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'%' => "%%".into(),
+        b'\n' => "\\n".into(),
+        // A real NUL would end the format before its conversions.
+        0 => "\\\\0".into(),
+        // Two question marks would start a trigraph.
+        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    text.bytes().map(escape).collect()
+}
+
+/// The items with a comma between each two.
+pub(super) fn commas(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_keep_only_letters_and_digits() {
+        assert_eq!(identifier("p0", "sum::<f32>(){} /* é */"), "p0_sum_f32");
+        assert_eq!(identifier("p1", ""), "p1");
+        assert_eq!(identifier("k", &"a".repeat(500)).len(), 1 + LONGEST_NAME);
+    }
+
+    #[test]
+    fn printed_text_stays_inside_its_string() {
+        assert_eq!(format_text("\"); %n??/\\\n\0é1"), r#"\"); %%n\?\?/\\\n\\0\303\2511"#);
+    }
+}
