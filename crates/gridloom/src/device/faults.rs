@@ -215,12 +215,8 @@ impl Ledger {
 
     /// Gives data a fault that no `sync` reports.
     pub(super) fn poison(&mut self, health: &Arc<Health>, error: Error) {
-        if health.written_in() > self.settled {
-            let entry = Entry { check: None, failure: Some(error), thread: None, touches: 0 };
-            self.push(entry, &[(health, Use::Write)]);
-        } else {
-            health.add(&error);
-        }
+        let entry = Entry { check: None, failure: Some(error), thread: None, touches: 0 };
+        self.push(entry, &[(health, Use::Write)]);
     }
 
     fn push(&mut self, mut entry: Entry, touches: &[Touch<'_>]) {
