@@ -133,3 +133,51 @@ impl BinaryCache for DiskCache {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cache(folder: &Path) -> DiskCache {
+        DiskCache { folder: folder.join("kernels"), max_bytes: 16_000, hit: Cell::new(false) }
+    }
+
+    #[test]
+    fn an_entry_serves_only_its_own_key() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(folder.path());
+        cache.store("one", b"binary");
+        assert_eq!(cache.load("one").as_deref(), Some(&b"binary"[..]));
+        fs::copy(cache.path("one"), cache.path("two")).unwrap();
+        assert_eq!(cache.load("two"), None);
+    }
+
+    #[test]
+    fn any_damage_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(folder.path());
+        cache.store("key", b"binary");
+        let entry = fs::read(cache.path("key")).unwrap();
+        for position in 0..entry.len() {
+            let mut flipped = entry.clone();
+            flipped[position] ^= 1;
+            for damaged in [&flipped, &entry[..position]] {
+                fs::write(cache.path("key"), damaged).unwrap();
+                assert_eq!(cache.load("key"), None);
+            }
+        }
+    }
+
+    #[test]
+    fn it_stays_within_its_size_and_spares_other_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(folder.path());
+        fs::create_dir(&cache.folder).unwrap();
+        fs::write(cache.folder.join("notes.txt"), "").unwrap();
+        (0..100).for_each(|key| cache.store(&key.to_string(), &[0; 1000]));
+        let size = |file: io::Result<fs::DirEntry>| file.unwrap().metadata().unwrap().len();
+        let total: u64 = fs::read_dir(&cache.folder).unwrap().map(size).sum();
+        assert!((10_000..=16_000).contains(&total), "{total}");
+        assert!(cache.folder.join("notes.txt").exists());
+    }
+}

@@ -30,6 +30,8 @@ mod recordings;
 mod run;
 mod storage;
 mod tensor;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -163,3 +163,56 @@ impl PartialEq for OldestFirst {
 }
 
 impl Eq for OldestFirst {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Limits;
+
+    fn pool(allocation_bytes: usize) -> Pool {
+        let limits =
+            Limits::profile("opencl-full").unwrap().with_allocation_bytes(allocation_bytes);
+        Pool::new(limits.values())
+    }
+
+    fn take(pool: &Pool, class: usize) -> Buffer {
+        pool.take(class, || Ok::<_, ()>(Buffer::new(()))).unwrap()
+    }
+
+    #[test]
+    fn large_classes_waste_under_one_percent() {
+        let pool = pool(usize::MAX);
+        for bytes in (20..63).flat_map(|bits| [1 << bits, (1 << bits) + 1, (3 << (bits - 1)) - 1]) {
+            assert!(pool.class_of(bytes) - bytes < bytes / 100, "{bytes}");
+        }
+    }
+
+    #[test]
+    fn no_class_exceeds_the_largest_buffer() {
+        assert_eq!(pool(1_000_003).class_of(1_000_002), 1_000_003);
+    }
+
+    #[test]
+    fn the_order_of_frees_does_not_change_what_is_lent() {
+        let pool = pool(usize::MAX);
+        let buffers = [(); 3].map(|()| take(&pool, 256));
+        for order in [[0, 1, 2], [2, 1, 0], [1, 2, 0]] {
+            order.into_iter().for_each(|i| pool.give_back(256, buffers[i].clone()));
+            assert!(buffers.iter().all(|buffer| take(&pool, 256).id() == buffer.id()));
+        }
+    }
+
+    #[test]
+    fn sizes_that_never_recur_do_not_pile_up() {
+        let pool = pool(usize::MAX);
+        let steady = take(&pool, LARGE);
+        pool.give_back(LARGE, steady.clone());
+        for class in (1..1000).map(|step| 2 * LARGE + step * 4096) {
+            pool.give_back(class, take(&pool, class));
+            assert!(pool.pooled_bytes() <= ALLOWANCE);
+            let again = take(&pool, LARGE);
+            assert_eq!(again.id(), steady.id());
+            pool.give_back(LARGE, again);
+        }
+    }
+}
