@@ -5,6 +5,7 @@
 
 mod backend;
 mod command;
+pub mod cpu;
 mod error;
 mod info;
 mod limits;

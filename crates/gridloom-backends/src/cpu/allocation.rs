@@ -1,0 +1,94 @@
+//! Host memory for buffers.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::{Error, Result};
+
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// The memory that this process can have.
+pub static MEMORY_BYTES: LazyLock<usize> =
+    LazyLock::new(|| installed_bytes().min(container_bytes().unwrap_or(usize::MAX)));
+
+/// The system promises more memory than it has, and kills whoever touches too much of it. Counting
+/// turns that into an error.
+static ALLOCATED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// Zeroed bytes that start on a cache line. Pages cost nothing until they are touched.
+pub struct Allocation {
+    block: NonNull<u8>,
+    layout: Layout,
+    start: *mut u8,
+    bytes: usize,
+}
+
+// SAFETY: it owns its bytes, and only hands out a raw pointer to them.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    pub fn new(bytes: usize) -> Result<Self> {
+        // The allocator would write the zeros itself if it were asked for the alignment.
+        let align = if bytes >= 2 * HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
+        let layout =
+            Layout::array::<u8>(bytes.saturating_add(align)).map_err(|_| Error::OutOfMemory)?;
+        let grow = |total: usize| total.checked_add(bytes).filter(|total| *total <= *MEMORY_BYTES);
+        ALLOCATED_BYTES.fetch_update(Relaxed, Relaxed, grow).map_err(|_| Error::OutOfMemory)?;
+        // SAFETY: the layout is not empty.
+        let Some(block) = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }) else {
+            ALLOCATED_BYTES.fetch_sub(bytes, Relaxed);
+            return Err(Error::OutOfMemory);
+        };
+        let start = block.as_ptr().map_addr(|address| address.next_multiple_of(align));
+        #[cfg(target_os = "linux")]
+        if align == HUGE_PAGE {
+            // SAFETY: the range is ours, and the advice does not change its contents.
+            unsafe { libc::madvise(start.cast(), bytes, libc::MADV_HUGEPAGE) };
+        }
+        Ok(Self { block, layout, start, bytes })
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated this block with this layout.
+        unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) };
+        ALLOCATED_BYTES.fetch_sub(self.bytes, Relaxed);
+    }
+}
+
+/// What is assumed of a system that does not say; its allocator is left to refuse.
+const UNKNOWN_BYTES: usize = isize::MAX as usize;
+
+#[cfg(unix)]
+fn installed_bytes() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let query = |name| usize::try_from(unsafe { libc::sysconf(name) }).ok();
+    let sizes = query(libc::_SC_PHYS_PAGES).zip(query(libc::_SC_PAGESIZE));
+    sizes.and_then(|(pages, page)| pages.checked_mul(page)).unwrap_or(UNKNOWN_BYTES)
+}
+
+#[cfg(not(unix))]
+fn installed_bytes() -> usize {
+    UNKNOWN_BYTES
+}
+
+/// The limit of a Linux control group, of version 2 or 1.
+fn container_bytes() -> Option<usize> {
+    ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        .into_iter()
+        .find_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok())
+}

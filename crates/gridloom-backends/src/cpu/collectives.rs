@@ -1,0 +1,139 @@
+//! Steps in which the items of a group, which are all the lanes of the block, exchange values.
+
+use gridloom_ir::{BinaryOp, Collective, Constant, Scalar};
+
+use super::form::Form;
+use super::functions;
+use super::machine::{Machine, Slot, Step};
+use super::mask::Span;
+use super::registers::Register;
+use super::simd::{CHUNK, Function, Operand, typed};
+
+/// The items in a sub-group, as on the commonest GPUs.
+pub const SUBGROUP_WIDTH: usize = CHUNK;
+
+pub fn collective(collective: Collective, scalar: Scalar, out: Slot, value: Slot) -> Step {
+    let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
+        collective;
+    let tree = Tree { function: functions::of_binary(op, scalar), size: scalar.size() };
+    let identity = identity(op, scalar).bits();
+    Box::new(move |machine| {
+        let (value, count) = (machine.get(value), machine.active.span().end);
+        let mut pair = [machine.registers.take(), machine.registers.take()];
+        machine.spell_out(&value, tree.size, machine.active.span(), pair[0]);
+        let result = match collective {
+            Collective::Reduce(_) => tree.reduce(machine, &mut pair, count),
+            Collective::InclusiveScan(_) => tree.scan(machine, &mut pair, count),
+            Collective::ExclusiveScan(_) => {
+                tree.scan(machine, &mut pair, count);
+                let first = Span { start: 0, end: 1 };
+                machine.spell_out(&Form::Uniform(identity), tree.size, first, pair[1]);
+                tree.copy(&pair, Span { start: 0, end: count - 1 }, 1);
+                pair[1].form()
+            }
+        };
+        pair.iter().for_each(|register| machine.registers.retain(&register.form()));
+        machine.define(out, result);
+        pair.iter().for_each(|register| machine.registers.release(&register.form()));
+    })
+}
+
+fn identity(op: BinaryOp, scalar: Scalar) -> Constant {
+    match op {
+        BinaryOp::Mul => Constant::of(scalar, 1),
+        BinaryOp::And => Constant::from_bits(scalar, u64::MAX),
+        BinaryOp::Min | BinaryOp::Minimum => Constant::highest(scalar),
+        BinaryOp::Max | BinaryOp::Maximum => Constant::lowest(scalar),
+        _ => Constant::of(scalar, 0),
+    }
+}
+
+/// Combines lanes level by level. Each level reads the first of a pair of free registers and
+/// writes the second, and then they change places.
+struct Tree {
+    function: Box<dyn Function>,
+    size: usize,
+}
+
+impl Tree {
+    fn reduce(&self, machine: &Machine, pair: &mut [Register; 2], mut count: usize) -> Form {
+        while count > 1 {
+            let (pairs, kept) = (count / 2, count.div_ceil(2));
+            self.combine(machine, pair, kept, Span { start: 0, end: pairs });
+            if kept > pairs {
+                self.copy(pair, Span { start: pairs, end: kept }, pairs);
+            }
+            pair.swap(0, 1);
+            count = kept;
+        }
+        Form::Uniform(machine.lane(pair[0].form(), self.size, 0))
+    }
+
+    fn scan(&self, machine: &Machine, pair: &mut [Register; 2], count: usize) -> Form {
+        let mut distance = 1;
+        while distance < count {
+            self.combine(machine, pair, distance, Span { start: distance, end: count });
+            self.copy(pair, Span { start: 0, end: distance }, 0);
+            pair.swap(0, 1);
+            distance *= 2;
+        }
+        pair[0].form()
+    }
+
+    /// Combines lanes 0, 1, .. with those `distance` further on, into `span` and a little beyond.
+    fn combine(&self, machine: &Machine, [from, to]: &[Register; 2], distance: usize, span: Span) {
+        let lanes = |first: usize| Operand::lanes(from.origin().wrapping_add(first * self.size));
+        let span = Span { end: span.start + span.len().next_multiple_of(CHUNK), ..span };
+        // SAFETY: the registers are free and distinct, and have room for a chunk beyond the block.
+        unsafe {
+            let out = &mut to.bytes()[span.bytes(self.size)];
+            self.function.many(machine.isa, out, &[lanes(0), lanes(distance), Operand::NONE]);
+        }
+    }
+
+    /// Copies the lanes of `span` to those from `first` on.
+    fn copy(&self, [from, to]: &[Register; 2], span: Span, first: usize) {
+        // SAFETY: the registers are free and distinct.
+        let (from, to) = unsafe { (&from.bytes()[span.bytes(self.size)], to.bytes()) };
+        to[first * self.size..][..from.len()].copy_from_slice(from);
+    }
+}
+
+pub fn broadcast(size: usize, out: Slot, value: Slot, position: Slot) -> Step {
+    Box::new(move |machine| {
+        let span = machine.active.span();
+        let position = machine.lane(machine.get(position), size_of::<u64>(), span.start);
+        let lane = span.start + (position % span.len() as u64) as usize;
+        machine.define(out, Form::Uniform(machine.lane(machine.get(value), size, lane)));
+    })
+}
+
+pub fn shuffle(out: Slot, value: Slot, source: Slot) -> Step {
+    Box::new(move |machine| {
+        let values = machine.operand(&machine.get(value), size_of::<u32>(), 0, 0);
+        let sources = machine.operand(&machine.get(source), size_of::<u32>(), 1, 0);
+        let register = machine.registers.take();
+        // SAFETY: the register is free, and a sub-group is a chunk that has an active lane.
+        unsafe {
+            let shuffled = typed::<u32>(register.bytes());
+            for lane in machine.active.span().lanes() {
+                let source = sources.get::<u32>(lane) as usize % SUBGROUP_WIDTH;
+                shuffled[lane] = values.get(lane - lane % SUBGROUP_WIDTH + source);
+            }
+        }
+        machine.define(out, register.form());
+    })
+}
+
+pub fn ballot(out: Slot, condition: Slot) -> Step {
+    Box::new(move |machine| {
+        let votes = machine.lanes_where(machine.get(condition));
+        let (register, span) = (machine.registers.take(), machine.active.span().chunks());
+        // SAFETY: the register is free.
+        let ballots = &mut typed::<u64>(unsafe { register.bytes() })[span.lanes()];
+        for (chunk, ballots) in (span.start / CHUNK..).zip(ballots.chunks_mut(SUBGROUP_WIDTH)) {
+            ballots.fill(votes.chunk(chunk).into());
+        }
+        machine.define(out, register.form());
+    })
+}

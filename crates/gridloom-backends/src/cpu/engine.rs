@@ -1,0 +1,142 @@
+//! Runs commands on the calling thread, with help from workers when that pays.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use std::{iter, mem};
+
+use super::allocation::Allocation;
+use super::program::{Compiled, Context};
+use super::simd::Isa;
+use super::workers::Workers;
+use crate::{Buffer, Command, Dispatch, Error, Result};
+
+/// Work that takes less than this is done sooner than it is shared.
+const WORTH_SHARING: Duration = Duration::from_micros(20);
+
+/// Copies and fills are shared in pieces of this many bytes.
+const PIECE: usize = 1 << 20;
+
+pub struct Engine {
+    isa: Isa,
+    checked: bool,
+    threads: usize,
+    context: Context,
+    workers: Workers<Context>,
+}
+
+/// Deals out numbered pieces of work, in batches that shrink so that threads finish together.
+struct Dealer {
+    next: AtomicUsize,
+    end: usize,
+    threads: usize,
+}
+
+impl Dealer {
+    fn batches(&self) -> impl Iterator<Item = Range<usize>> {
+        iter::from_fn(|| {
+            let left = self.end.saturating_sub(self.next.load(Relaxed));
+            let size = (left / (8 * self.threads)).max(1);
+            let start = self.next.fetch_add(size, Relaxed);
+            (start < self.end).then(|| start..self.end.min(start + size))
+        })
+    }
+}
+
+/// The address of a byte of a buffer.
+pub fn address(buffer: &Buffer, offset: usize) -> *mut u8 {
+    buffer.native::<Allocation>().start().wrapping_add(offset)
+}
+
+impl Engine {
+    pub fn new(isa: Isa, threads: usize, checked: bool) -> Self {
+        let workers = Workers::new(threads - 1);
+        Self { isa, checked, threads, context: Context::default(), workers }
+    }
+
+    /// # Safety
+    /// As for [`Backend::submit`](crate::Backend::submit).
+    pub unsafe fn execute(&mut self, command: &Command) -> Result<()> {
+        match command {
+            // SAFETY: the caller's promise.
+            Command::Dispatch(dispatch) => return unsafe { self.dispatch(dispatch) },
+            Command::Copy { from, from_offset, to, to_offset, bytes } => {
+                self.share_bytes(*bytes, &|part| {
+                    let from = address(from, from_offset + part.start);
+                    let to = address(to, to_offset + part.start);
+                    // SAFETY: the ranges are in bounds and apart, and each part is copied once.
+                    unsafe { to.copy_from_nonoverlapping(from, part.len()) }
+                });
+            }
+            Command::Zero { buffer, offset, bytes } => self.share_bytes(*bytes, &|part| {
+                // SAFETY: the range is in bounds, and each part is filled once.
+                unsafe { address(buffer, offset + part.start).write_bytes(0, part.len()) }
+            }),
+        }
+        Ok(())
+    }
+
+    /// Calls `work` on parts that make up `0..bytes`, from any thread.
+    pub fn share_bytes(&mut self, bytes: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        if bytes < 2 * PIECE {
+            return work(0..bytes);
+        }
+        self.share(0..bytes.div_ceil(PIECE), &|_, dealer| {
+            dealer
+                .batches()
+                .for_each(|batch| work(batch.start * PIECE..bytes.min(batch.end * PIECE)));
+        });
+    }
+
+    fn share(&mut self, pieces: Range<usize>, job: &(dyn Fn(&mut Context, &Dealer) + Sync)) {
+        let dealer = Dealer { next: pieces.start.into(), end: pieces.end, threads: self.threads };
+        self.workers.run(pieces.len() - 1, &mut self.context, &|context| job(context, &dealer));
+    }
+
+    /// # Safety
+    /// As for [`Backend::submit`](crate::Backend::submit).
+    unsafe fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
+        let (kernel, isa) = (dispatch.program.native::<Compiled>(), self.isa);
+        // Checked mode keeps one history of memory, and printed lines keep their order.
+        let threads = if self.checked || kernel.prints { 1 } else { self.threads };
+        let tiling = kernel.tiling(dispatch, threads);
+        let tiles = tiling.len();
+        // SAFETY: the caller's promise.
+        let mut running = unsafe { kernel.start(&mut self.context, isa, dispatch, &tiling)? };
+        if threads == 1 || tiles == 1 {
+            running.run(0..tiles);
+            if self.checked {
+                let shadow = mem::take(&mut self.context.machine.shadow);
+                return shadow.report.map_or(Ok(()), |report| Err(Error::Checked(report)));
+            }
+            return Ok(());
+        }
+
+        // Go alone while the pace so far says that the rest will not take long.
+        let began = Instant::now();
+        let mut done = 0;
+        let mut alone = !kernel.has_loops || kernel.was_brief.load(Relaxed);
+        while alone && done < tiles {
+            let end = tiles.min((8 * done).max(1));
+            running.run(done..end);
+            done = end;
+            let left = (tiles - done) as f64 / done as f64;
+            alone = done + 1 >= tiles
+                || began.elapsed().as_secs_f64() * left < WORTH_SHARING.as_secs_f64();
+        }
+        if done < tiles {
+            self.share(done..tiles, &|context, dealer| {
+                // SAFETY: the caller's promise.
+                let running = unsafe { kernel.start(context, isa, dispatch, &tiling) };
+                // A worker that lacks scratch memory leaves the tiles to the caller, who has it.
+                if let Ok(mut running) = running {
+                    dealer.batches().for_each(|batch| running.run(batch));
+                }
+            });
+        }
+        if kernel.has_loops {
+            kernel.was_brief.store(began.elapsed() < WORTH_SHARING, Relaxed);
+        }
+        Ok(())
+    }
+}

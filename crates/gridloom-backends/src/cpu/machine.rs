@@ -1,0 +1,333 @@
+//! The state of one thread as it runs a block, and how values are computed and assigned in it.
+
+use std::mem::{self, MaybeUninit};
+use std::{array, slice};
+
+use super::form::{Affine, Form, Lanes, Shape};
+use super::mask::{Mask, Span};
+use super::registers::{Register, Registers};
+use super::shadow::Shadow;
+use super::simd::{CHUNK, Function, Isa, Lane, Operand, by_size, typed};
+use super::tiling::Tile;
+
+/// One operation of a compiled kernel. It runs with at least one lane active.
+///
+/// Steps trust the IR's invariants: each reads its slots as the types that they were defined
+/// with, and under a subset of the lanes that they were defined for.
+pub type Step = Box<dyn Fn(&mut Machine) + Send + Sync>;
+
+/// Where a value or a variable is kept while it is live.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot(pub u32);
+
+impl Slot {
+    /// Always zero.
+    pub const ZERO: Self = Self(0);
+    /// The number of each lane, as a `u64`.
+    pub const LANE: Self = Self(1);
+    /// The most lanes in a block of this dispatch, as a `u64`.
+    pub const LANES: Self = Self(2);
+    /// The result of a guarded access, while it is put together.
+    pub const GUARDED: Self = Self(3);
+    /// Carries a value between the steps of one statement.
+    pub const TEMPORARY: Self = Self(4);
+    /// The number of slots with fixed meanings, these and the two below.
+    pub const RESERVED: u32 = 11;
+
+    /// The extent of a group along a dimension.
+    pub fn local_size(dimension: u8) -> Self {
+        Self(5 + u32::from(dimension))
+    }
+
+    /// The number of groups along a dimension.
+    pub fn group_count(dimension: u8) -> Self {
+        Self(8 + u32::from(dimension))
+    }
+}
+
+/// The start of the memory behind a parameter or a region.
+#[derive(Clone, Copy)]
+pub struct Area(pub *mut u8);
+
+/// The lanes that may yet read a variable.
+#[derive(Clone, Copy, Default)]
+pub struct Readers {
+    span: Span,
+    count: usize,
+}
+
+/// Runs steps over a block of lanes.
+pub struct Machine {
+    pub isa: Isa,
+    /// The part of the grid that the block is.
+    pub tile: Tile,
+    pub shape: Shape,
+    /// The lanes that run the next step.
+    pub active: Mask,
+    /// For each label, the lanes that have left by it and wait at its end.
+    pub waiting: Vec<Mask>,
+    /// For each variable.
+    pub readers: Vec<Readers>,
+    /// For each parameter, then for each region.
+    pub areas: Vec<Area>,
+    /// Where the next computed lanes should go instead of a register: the place of lane 0.
+    pub destination: Option<*mut u8>,
+    pub registers: Registers,
+    pub shadow: Shadow,
+    slots: Vec<Form>,
+    /// For spelling out each operand of an operation.
+    spare: [Register; 3],
+}
+
+// SAFETY: its pointers are to its own registers, or to memory that it uses only during a dispatch.
+unsafe impl Send for Machine {}
+
+impl Default for Machine {
+    fn default() -> Self {
+        let mut registers = Registers::default();
+        Self {
+            isa: Isa::PORTABLE,
+            tile: Tile::default(),
+            shape: Shape::default(),
+            active: Mask::default(),
+            waiting: Vec::new(),
+            readers: Vec::new(),
+            areas: Vec::new(),
+            destination: None,
+            shadow: Shadow::default(),
+            spare: array::from_fn(|_| registers.take()),
+            registers,
+            slots: Vec::new(),
+        }
+    }
+}
+
+impl Machine {
+    /// Makes room for a kernel.
+    pub fn reserve(&mut self, slots: usize, variables: usize, labels: usize) {
+        self.slots.resize(self.slots.len().max(slots), Form::Uniform(0));
+        self.readers.resize(self.readers.len().max(variables), Readers::default());
+        self.waiting.resize_with(self.waiting.len().max(labels), Mask::default);
+    }
+
+    /// Starts a block, with all of its lanes active.
+    pub fn enter(&mut self, tile: Tile) {
+        let [width, height, depth] = tile.extent;
+        self.tile = tile;
+        self.shape = Shape { width, rows: height * depth };
+        self.active = Mask::dense(Span { start: 0, end: width * height * depth });
+    }
+
+    /// Runs steps until they end or no lane is left.
+    #[inline]
+    pub fn run(&mut self, steps: &[Step]) {
+        for step in steps {
+            if self.active.is_empty() {
+                return;
+            }
+            step(self);
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, slot: Slot) -> Form {
+        self.slots[slot.0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn define(&mut self, slot: Slot, form: Form) {
+        self.registers.retain(&form);
+        let held = &mut self.slots[slot.0 as usize];
+        self.registers.release(held);
+        *held = form;
+    }
+
+    /// Computes a function of operands, each given with the size of its type.
+    #[inline(always)]
+    pub fn compute<const N: usize>(
+        &mut self,
+        function: &dyn Function,
+        operands: [(Form, usize); N],
+        size: usize,
+    ) -> Form {
+        let bits = |position| match operands.get(position) {
+            Some(&(Form::Uniform(bits), _)) => Some(bits),
+            Some(_) => None,
+            None => Some(0),
+        };
+        match (bits(0), bits(1), bits(2)) {
+            (Some(a), Some(b), Some(c)) => Form::Uniform(function.one(self.isa, a, b, c)),
+            _ => self.compute_lanes(function, &operands, size),
+        }
+    }
+
+    fn compute_lanes(
+        &mut self,
+        function: &dyn Function,
+        operands: &[(Form, usize)],
+        size: usize,
+    ) -> Form {
+        let span = self.active.span().chunks();
+        let mut inputs = [Operand::NONE; 3];
+        for (position, (form, size)) in operands.iter().enumerate() {
+            inputs[position] = self.operand(form, *size, position, span.start);
+        }
+        let (origin, register) = match self.destination.take() {
+            Some(origin) => (origin, None),
+            None => {
+                let register = self.registers.take();
+                (register.origin(), Some(register.id()))
+            }
+        };
+        // SAFETY: the output is a free register or memory that only these lanes may touch, and
+        // the operands can be read in every chunk that has an active lane.
+        unsafe {
+            let first = origin.wrapping_add(span.start * size);
+            function.many(self.isa, slice::from_raw_parts_mut(first, span.len() * size), &inputs);
+        }
+        Form::Lanes(Lanes { origin, register })
+    }
+
+    /// A form as an operand that starts at lane `first`. It lasts until the next one for the same
+    /// `position`, of which there are three.
+    #[inline(always)]
+    pub fn operand(&mut self, form: &Form, size: usize, position: usize, first: usize) -> Operand {
+        match *form {
+            Form::Uniform(bits) => Operand::uniform(bits),
+            _ => Operand::lanes(self.origin(form, size, position).wrapping_add(first * size)),
+        }
+    }
+
+    /// Where lane 0 of a form is, once its active lanes are in memory. It lasts as an operand does.
+    #[inline(always)]
+    pub fn origin(&mut self, form: &Form, size: usize, position: usize) -> *const u8 {
+        if let Form::Lanes(lanes) = form {
+            return lanes.origin;
+        }
+        let register = self.spare[position];
+        self.spell_out(form, size, self.active.span(), register);
+        register.origin()
+    }
+
+    /// Writes the lanes of `span` to a register that is not otherwise in use.
+    pub fn spell_out(&self, form: &Form, size: usize, span: Span, register: Register) {
+        // SAFETY: the register is not in use, so the form is not in it.
+        let out = unsafe { register.bytes() };
+        match *form {
+            Form::Uniform(base) => self.count(Affine { base, step: 0, skip: 0 }, size, span, out),
+            Form::Affine(affine) => self.count(affine, size, span, out),
+            Form::Run(run) => {
+                out[span.lanes()].fill(0);
+                out[run.lanes()].fill(1);
+            }
+            Form::Lanes(lanes) => {
+                let (out, first) = (&mut out[span.bytes(size)], span.start * size);
+                // SAFETY: the form was defined for a span that holds this one.
+                out.copy_from_slice(unsafe {
+                    slice::from_raw_parts(lanes.origin.wrapping_add(first), out.len())
+                });
+            }
+        }
+    }
+
+    fn count(&self, affine: Affine, size: usize, span: Span, out: &mut [u8]) {
+        // Each piece overruns to whole vectors, into the next piece or the register's spare room.
+        const WIDTH: usize = 16;
+        let shape = self.shape;
+        by_size!(size, T => self.isa.run(out, #[inline(always)] move |out| {
+            let (out, step) = (typed::<T>(out), T::of_bits(affine.step));
+            let offsets: [T; WIDTH] = array::from_fn(|lane| step.wrapping_mul(lane as T));
+            affine.pieces(span, shape, #[inline(always)] |piece, first| {
+                let mut first = T::of_bits(first);
+                let lanes = &mut out[piece.start..][..piece.len().next_multiple_of(WIDTH)];
+                for vector in lanes.as_chunks_mut::<WIDTH>().0 {
+                    *vector = offsets.map(|offset| first.wrapping_add(offset));
+                    first = first.wrapping_add(step.wrapping_mul(WIDTH as T));
+                }
+            });
+        }));
+    }
+
+    /// The active lanes, as the readers of a variable that they have just set.
+    pub fn active_readers(&self) -> Readers {
+        Readers { span: self.active.span(), count: self.active.count() }
+    }
+
+    /// Sets the active lanes of a slot, and keeps what its other readers see.
+    #[inline]
+    pub fn assign(&mut self, slot: Slot, readers: Readers, form: Form, size: usize) {
+        match (self.get(slot), form) {
+            _ if self.active.count() == readers.count => self.define(slot, form),
+            (Form::Uniform(old), Form::Uniform(new)) if old == new => {}
+            _ => self.blend(slot, readers, form, size),
+        }
+    }
+
+    fn blend(&mut self, slot: Slot, readers: Readers, form: Form, size: usize) {
+        // While it is retained, the new value cannot be in the register that is written.
+        self.registers.retain(&form);
+        let old = self.get(slot);
+        let register = self.registers.unshared(&old).unwrap_or_else(|| {
+            let register = self.registers.take();
+            self.spell_out(&old, size, readers.span, register);
+            self.define(slot, register.form());
+            register
+        });
+        let span = self.active.span().chunks();
+        let (new, active) = (self.operand(&form, size, 0, span.start), &self.active);
+        // SAFETY: only this slot holds the register.
+        let out = unsafe { &mut register.bytes()[span.bytes(size)] };
+        by_size!(size, T => self.isa.run(out, #[inline(always)] move |out| {
+            let mut room = MaybeUninit::uninit();
+            let new = new.chunks::<T>(&mut room);
+            for (chunk, out) in typed::<T>(out).as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+                // SAFETY: the operand can be read in the chunks of the active span.
+                let new = unsafe { new.get(chunk) };
+                match active.chunk(span.start / CHUNK + chunk) {
+                    0 => {}
+                    u32::MAX => *out = *new,
+                    bits => *out = array::from_fn(|lane| {
+                        std::hint::select_unpredictable(bits & (1 << lane) != 0, new[lane], out[lane])
+                    }),
+                }
+            }
+        }));
+        self.registers.release(&form);
+    }
+
+    /// The active lanes in which a `bool` holds.
+    pub fn lanes_where(&mut self, condition: Form) -> Mask {
+        match condition {
+            Form::Uniform(0) => Mask::default(),
+            Form::Uniform(_) => self.active,
+            Form::Run(run) => self.active.within(run),
+            _ => {
+                let span = self.active.span().chunks();
+                let first = self.origin(&condition, 1, 0).wrapping_add(span.start);
+                // SAFETY: a form can be read in the chunks of the active span.
+                self.active.flagged(unsafe { slice::from_raw_parts(first, span.len()) })
+            }
+        }
+    }
+
+    /// Runs `work` for the active lanes in which `condition` holds, if there are any.
+    pub fn narrowed(&mut self, condition: Form, work: impl FnOnce(&mut Self)) {
+        let lanes = self.lanes_where(condition);
+        if !lanes.is_empty() {
+            let all = mem::replace(&mut self.active, lanes);
+            work(self);
+            self.active = all;
+        }
+    }
+
+    /// The bits of a form in one active lane.
+    pub fn lane(&self, form: Form, size: usize, lane: usize) -> u64 {
+        by_size!(size, T => match form {
+            Form::Uniform(bits) => bits,
+            Form::Affine(affine) => T::of_bits(affine.at(lane, lane / self.shape.width)).bits(),
+            Form::Run(run) => run.lanes().contains(&lane).into(),
+            // SAFETY: a form can be read in its active lanes.
+            Form::Lanes(lanes) => unsafe { Operand::lanes(lanes.origin).get::<T>(lane).bits() },
+        })
+    }
+}

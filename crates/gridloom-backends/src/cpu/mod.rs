@@ -1,0 +1,195 @@
+//! The CPU device, which runs a kernel one operation at a time over blocks of lanes.
+//!
+//! A dispatch is cut into tiles of up to 1024 items ([`tiling`]), which threads share
+//! ([`engine`]). A tile runs as one block with a lane for each item. [`compile`] turns each
+//! statement into a closure that handles all the lanes, so the cost of interpreting is paid once
+//! a block, and the work itself is a vector loop over the first-level cache ([`simd`]).
+//!
+//! Most values never become lanes ([`form`]). What is the same for all items stays a scalar, an
+//! index stays `base + lane * step`, and comparing the two gives a range of lanes. So bounds checks
+//! cost the same for a block as for one item, and a contiguous load is just a pointer.
+//!
+//! Lanes that diverge are masked ([`mask`]), and work shrinks to the span of those still active.
+//! All lanes move in step, so a barrier costs nothing.
+
+mod access;
+mod allocation;
+mod arithmetic;
+mod atomics;
+mod checked;
+mod collectives;
+mod compile;
+mod control;
+mod engine;
+mod form;
+mod functions;
+mod liveness;
+mod machine;
+mod mask;
+mod math;
+mod prepare;
+mod print;
+mod program;
+mod registers;
+mod shadow;
+mod simd;
+mod tiling;
+mod transfer;
+mod workers;
+
+use std::num::NonZero;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+use std::{slice, thread};
+
+use gridloom_ir::Kernel;
+
+use self::allocation::{Allocation, MEMORY_BYTES};
+use self::collectives::SUBGROUP_WIDTH;
+use self::engine::{Engine, address};
+use self::mask::MAX_LANES;
+use self::program::Compiled;
+use self::simd::Isa;
+use crate::{
+    Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, Error, Info, Limits,
+    PendingRead, Program, Quirks, Result, Timer, Timing,
+};
+
+/// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races
+/// and reads of unwritten local memory.
+pub fn candidate(checked: bool) -> Candidate {
+    let isa = Isa::available().pop().unwrap_or(Isa::PORTABLE);
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    let info = describe(isa, threads, checked);
+    Candidate {
+        info: info.clone(),
+        open: Arc::new(move || Ok(Arc::new(Cpu::new(info.clone(), isa, checked)))),
+    }
+}
+
+fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
+    Info {
+        api: Api::Cpu,
+        kind: DeviceKind::Cpu,
+        name: format!("{} CPU ({})", std::env::consts::ARCH, isa.name()),
+        platform: if checked { "gridloom, checked" } else { "gridloom" }.into(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        compute_units: threads,
+        preferred_group: MAX_LANES,
+        native_collectives: true,
+        limits: Limits {
+            group_size: MAX_LANES,
+            group_extents: [MAX_LANES; 3],
+            group_counts: [isize::MAX as usize; 3],
+            launch_items: isize::MAX as usize,
+            local_bytes: 256 << 10,
+            parameter_bytes: 32 << 10,
+            parameter_count: 4096,
+            constant_bytes: 16 << 20,
+            allocation_bytes: *MEMORY_BYTES,
+            memory_bytes: *MEMORY_BYTES,
+            subgroup_width: SUBGROUP_WIDTH,
+            f64: true,
+            atomics_64: true,
+        },
+        quirks: Quirks::default(),
+    }
+}
+
+/// Its queue is always empty: every call does its work before it returns.
+struct Cpu {
+    info: Info,
+    checked: bool,
+    engine: Mutex<Engine>,
+}
+
+impl Cpu {
+    fn new(info: Info, isa: Isa, checked: bool) -> Self {
+        Self { engine: Mutex::new(Engine::new(isa, info.compute_units, checked)), info, checked }
+    }
+
+    fn engine(&self) -> MutexGuard<'_, Engine> {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Backend for Cpu {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        Allocation::new(bytes).map(Buffer::new)
+    }
+
+    unsafe fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        self.engine().share_bytes(data.len(), &|part| {
+            let (to, from) = (address(buffer, offset + part.start), &data[part]);
+            // SAFETY: the range is inside the buffer, which nothing else is using.
+            unsafe { to.copy_from_nonoverlapping(from.as_ptr(), from.len()) }
+        });
+        Ok(())
+    }
+
+    unsafe fn read(&self, buffer: &Buffer, offset: usize, into: &mut [u8]) -> Result<()> {
+        // SAFETY: the range is inside the buffer, which nothing is writing to.
+        into.copy_from_slice(unsafe { slice::from_raw_parts(address(buffer, offset), into.len()) });
+        Ok(())
+    }
+
+    unsafe fn read_later(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        bytes: usize,
+    ) -> Result<Box<dyn PendingRead>> {
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory)?;
+        // SAFETY: as in `read`.
+        copy.extend_from_slice(unsafe { slice::from_raw_parts(address(buffer, offset), bytes) });
+        Ok(Box::new(Finished(copy)))
+    }
+
+    fn source(&self, _: &Kernel) -> Option<String> {
+        None
+    }
+
+    fn compile(&self, kernel: &Kernel, _: Option<&dyn BinaryCache>) -> Result<Program> {
+        Ok(Program::new(Compiled::new(kernel, self.checked)?, MAX_LANES, 0))
+    }
+
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
+        let mut engine = self.engine();
+        // SAFETY: the caller's promise.
+        commands.iter().try_for_each(|command| unsafe { engine.execute(command) })
+    }
+
+    fn sync(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
+        let start = Instant::now();
+        work()?;
+        Ok(Some(Box::new(Finished(Timing { queued: start, start, end: Instant::now() }))))
+    }
+}
+
+/// An outcome that there is no need to wait for.
+struct Finished<T>(T);
+
+impl PendingRead for Finished<Vec<u8>> {
+    fn is_ready(&self) -> bool {
+        true
+    }
+
+    fn wait(self: Box<Self>) -> Result<Vec<u8>> {
+        Ok(self.0)
+    }
+}
+
+impl Timer for Finished<Timing> {
+    fn wait(self: Box<Self>) -> Result<Timing> {
+        Ok(self.0)
+    }
+}
