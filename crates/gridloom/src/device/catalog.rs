@@ -23,9 +23,10 @@ struct Section {
     unavailable: Vec<String>,
 }
 
-static CPU: LazyLock<Entry> = LazyLock::new(|| Entry::new("cpu".into(), cpu_candidate(false)));
+static CPU: LazyLock<Entry> =
+    LazyLock::new(|| Entry::new("cpu".into(), backend::cpu::candidate(false)));
 static CHECKED_CPU: LazyLock<Entry> =
-    LazyLock::new(|| Entry::new("cpu:checked".into(), cpu_candidate(true)));
+    LazyLock::new(|| Entry::new("cpu:checked".into(), backend::cpu::candidate(true)));
 static CUDA: LazyLock<Section> =
     LazyLock::new(|| Section::new(Api::Cuda, backend::Survey::default()));
 static OPENCL: LazyLock<Section> =
@@ -33,10 +34,6 @@ static OPENCL: LazyLock<Section> =
 
 /// In order of preference.
 static DRIVERS: [&LazyLock<Section>; 2] = [&CUDA, &OPENCL];
-
-fn cpu_candidate(_checked: bool) -> backend::Candidate {
-    unimplemented!("the CPU back end")
-}
 
 impl Entry {
     fn new(id: String, candidate: backend::Candidate) -> Self {
