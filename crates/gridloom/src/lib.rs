@@ -6,9 +6,11 @@ extern crate self as gridloom;
 
 mod device;
 mod error;
+mod launch;
 
 pub use device::{
     Api, CommandKind, Departure, Device, DeviceInfo, DeviceKind, Graph, GraphStats, Limits,
     MemoryUsage, Profile, ProfiledCommand, Survey, set_kernel_cache, trace_to,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use launch::{Extents, Grid, LocalSize};
