@@ -6,6 +6,7 @@ extern crate self as gridloom;
 
 mod device;
 mod error;
+pub mod lang;
 mod launch;
 
 pub use device::{
