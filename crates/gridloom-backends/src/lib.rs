@@ -6,9 +6,12 @@
 mod backend;
 mod command;
 pub mod cpu;
+pub mod cuda;
 mod error;
 mod info;
 mod limits;
+mod native;
+pub mod opencl;
 
 pub use backend::{Backend, BinaryCache, PendingRead, Recording, Replay, Timer, Timing};
 pub use command::{Argument, Buffer, Command, Dispatch, Program, ValueBytes};

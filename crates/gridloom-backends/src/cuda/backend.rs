@@ -1,0 +1,95 @@
+//! An open CUDA device.
+
+use std::sync::Arc;
+
+use gridloom_ir::Kernel;
+use gridloom_ir::emit::Cuda;
+
+use super::api::{Context, DeviceMemory, Stream};
+use super::describe::Description;
+use super::launch::{address, compile, with_operation};
+use super::recording::CudaGraph;
+use super::timing::Clock;
+use super::transfer::Transfers;
+use crate::{
+    Backend, BinaryCache, Buffer, Command, Info, PendingRead, Program, Recording, Result, Timer,
+};
+
+pub struct CudaBackend {
+    description: Description,
+    clock: Option<Clock>,
+    transfers: Transfers,
+    stream: Arc<Stream>,
+    context: Arc<Context>,
+}
+
+impl CudaBackend {
+    pub fn open(description: Description) -> Result<Self> {
+        let context = Arc::new(Context::new(description.device)?);
+        let stream = Arc::new(Stream::new(&context)?);
+        let transfers = Transfers::new(context.clone(), stream.clone());
+        Ok(Self { description, clock: Clock::new(&context)?, transfers, stream, context })
+    }
+}
+
+impl Backend for CudaBackend {
+    fn info(&self) -> &Info {
+        &self.description.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        Ok(Buffer::new(DeviceMemory::new(&self.context, bytes.max(1))?))
+    }
+
+    unsafe fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfers.write(address(buffer, offset), data) }
+    }
+
+    unsafe fn read(&self, buffer: &Buffer, offset: usize, into: &mut [u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfers.read(address(buffer, offset), into) }
+    }
+
+    unsafe fn read_later(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        bytes: usize,
+    ) -> Result<Box<dyn PendingRead>> {
+        // SAFETY: the caller's promise.
+        Ok(Box::new(unsafe { self.transfers.read_later(address(buffer, offset), bytes) }?))
+    }
+
+    fn source(&self, kernel: &Kernel) -> Option<String> {
+        Some(Cuda.emit(kernel).text)
+    }
+
+    fn compile(&self, kernel: &Kernel, cache: Option<&dyn BinaryCache>) -> Result<Program> {
+        compile(&self.context, &self.description, kernel, cache)
+    }
+
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
+        for command in commands {
+            // SAFETY: the caller's promise.
+            with_operation(command, |operation| unsafe { self.stream.enqueue(operation) })?;
+        }
+        Ok(())
+    }
+
+    fn sync(&self) -> Result<()> {
+        Ok(self.stream.synchronize()?)
+    }
+
+    fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
+        let Some(clock) = &self.clock else { return work().map(|()| None) };
+        Ok(Some(Box::new(clock.time(&self.stream, work)?)))
+    }
+
+    unsafe fn record(&self, commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {
+        // SAFETY: the caller's promise.
+        let graph = unsafe { CudaGraph::new(&self.context, self.stream.clone(), commands) }
+            .inspect_err(|failure| tracing::debug!(%failure, "the driver refused a recording"));
+        Ok(graph.ok().map(|graph| Box::new(graph) as _))
+    }
+}

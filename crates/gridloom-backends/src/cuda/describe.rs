@@ -1,0 +1,73 @@
+//! Asks a GPU for its limits.
+
+use super::api::{Attribute, Device, Outcome};
+use super::compiler::Compiler;
+use crate::{Api, DeviceKind, Error, Info, Limits, Quirks, Result};
+
+/// All that is known of a device before it is opened.
+#[derive(Clone)]
+pub struct Description {
+    pub device: Device,
+    pub info: Info,
+    pub compiler: Compiler,
+}
+
+impl Description {
+    /// Fails with a sentence if gridloom cannot use the device.
+    pub fn of(device: Device) -> Result<Self> {
+        let capability = 10
+            * device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let compiler = Compiler::new(capability as i32)?;
+        let (driver, nvrtc) = (Device::driver_version()?, compiler.version());
+        let version = format!("CUDA {}.{}, NVRTC {}.{}", driver[0], driver[1], nvrtc[0], nvrtc[1]);
+        if nvrtc[0] > driver[0] {
+            return Err(Error::Driver(format!("NVIDIA's driver is too old for NVRTC ({version})")));
+        }
+        // There is no query. CUDA 12.1 raised the limit, from Volta on.
+        let long_parameters = capability >= 70 && driver.min(nvrtc) >= [12, 1];
+        let info = Info {
+            api: Api::Cuda,
+            kind: DeviceKind::Gpu,
+            name: device.name()?,
+            platform: "CUDA".into(),
+            version,
+            compute_units: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            preferred_group: 256,
+            native_collectives: false,
+            limits: limits(device, if long_parameters { 32_764 } else { 4096 })?,
+            quirks: Quirks::default(),
+        };
+        Ok(Self { device, info, compiler })
+    }
+}
+
+fn limits(device: Device, parameter_bytes: usize) -> Outcome<Limits> {
+    use Attribute::*;
+    let ask = |name| device.attribute(name);
+    let memory_bytes = device.memory_bytes()?;
+    Ok(Limits {
+        group_size: ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        group_extents: [
+            ask(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            ask(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            ask(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        ],
+        group_counts: [
+            ask(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            ask(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            ask(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        ],
+        launch_items: isize::MAX as usize,
+        local_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            .max(ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
+        parameter_bytes,
+        parameter_count: parameter_bytes / 8,
+        constant_bytes: ask(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)?,
+        allocation_bytes: memory_bytes,
+        memory_bytes,
+        subgroup_width: ask(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+        f64: true,
+        atomics_64: true,
+    })
+}

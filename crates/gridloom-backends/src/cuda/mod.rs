@@ -1,0 +1,59 @@
+//! The CUDA back end. The driver and NVRTC are found at run time.
+
+mod api;
+mod backend;
+mod compiler;
+mod describe;
+mod launch;
+mod recording;
+mod timing;
+mod transfer;
+
+use std::sync::{Arc, OnceLock};
+
+use cudarc::driver::sys::CUresult;
+
+use self::api::{Device, Failure};
+use self::backend::CudaBackend;
+pub use self::compiler::Compiler;
+use self::describe::Description;
+use crate::{Candidate, Error, Survey};
+
+/// Finds the GPUs that the installed NVRTC can compile for.
+pub fn survey() -> Survey {
+    static SURVEY: OnceLock<Survey> = OnceLock::new();
+    SURVEY.get_or_init(look).clone()
+}
+
+fn look() -> Survey {
+    let mut survey = Survey::default();
+    let devices = Device::all().unwrap_or_else(|failure| {
+        survey.unavailable.push(match failure {
+            Failure::Missing("cuInit") => "NVIDIA's driver is not installed".into(),
+            _ if failure.is(CUresult::CUDA_ERROR_NO_DEVICE) => "CUDA found no GPU".into(),
+            _ => format!("CUDA cannot start: {failure}"),
+        });
+        Vec::new()
+    });
+    for device in devices {
+        match Description::of(device) {
+            Ok(description) => survey.devices.push(Candidate {
+                info: description.info.clone(),
+                open: Arc::new(move || Ok(Arc::new(CudaBackend::open(description.clone())?))),
+            }),
+            Err(error) => survey.unavailable.push(error.to_string()),
+        }
+    }
+    survey.unavailable.dedup();
+    survey
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Compilation(log) => Self::Compile(log),
+            _ if failure.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY) => Self::OutOfMemory,
+            _ => Self::Driver(failure.to_string()),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Turns raw calls into `Result`s.
+
+use std::ffi::c_void;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fmt, ptr};
+
+use cl3::OpenClRuntime;
+use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
+
+/// A call that gave an error code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub function: &'static str,
+    pub code: i32,
+}
+
+pub type Outcome<T> = Result<T, Failure>;
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} failed with {} ({})", self.function, error_text(self.code), self.code)
+    }
+}
+
+pub fn check(function: &'static str, code: i32) -> Outcome<()> {
+    if code == CL_SUCCESS { Ok(()) } else { Err(Failure { function, code }) }
+}
+
+/// The way to one platform's functions.
+#[derive(Clone, Copy)]
+pub struct Driver {
+    pub loader: &'static OpenClRuntime,
+    pub one_call_at_a_time: bool,
+}
+
+impl Driver {
+    /// To be held during a call.
+    pub fn turn(self) -> Option<MutexGuard<'static, ()>> {
+        static TURN: Mutex<()> = Mutex::new(());
+        self.one_call_at_a_time.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+pub fn found<T>(function: &'static str, result: Option<T>) -> Outcome<T> {
+    result.ok_or(Failure { function, code: DLOPEN_FUNCTION_NOT_AVAILABLE })
+}
+
+/// Calls a function, and gives what it returns unless the loader lacks it.
+macro_rules! raw {
+    ($driver:expr, $function:ident($($argument:expr),*)) => {{
+        let _turn = $driver.turn();
+        // cl3 declares these as safe functions. They are not, so ask for an `unsafe` block.
+        let _: () = std::ptr::read(&());
+        $crate::opencl::api::call::found(
+            stringify!($function),
+            $driver.loader.$function($($argument),*),
+        )
+    }};
+}
+
+/// Calls a function that returns an error code.
+macro_rules! call {
+    ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $crate::opencl::api::call::raw!($driver, $function($($argument),*))
+            .and_then(|code| $crate::opencl::api::call::check(stringify!($function), code))
+    };
+}
+
+/// Calls a function that returns an object, and whose last parameter receives an error code.
+macro_rules! create {
+    ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let mut code = 0;
+        $crate::opencl::api::call::raw!($driver, $function($($argument,)* &raw mut code)).and_then(
+            |made| $crate::opencl::api::call::check(stringify!($function), code).map(|()| made),
+        )
+    }};
+}
+
+/// Declares a type that owns one reference to an OpenCL object.
+macro_rules! owner {
+    ($(#[$doc:meta])* $name:ident, $release:ident) => {
+        $(#[$doc])*
+        pub struct $name {
+            pub(super) driver: $crate::opencl::api::call::Driver,
+            pub(super) raw: *mut std::ffi::c_void,
+        }
+
+        // SAFETY: OpenCL's calls are thread-safe, but for setting a kernel's arguments, which takes
+        // `&mut`.
+        unsafe impl Send for $name {}
+        // SAFETY: as for `Send`.
+        unsafe impl Sync for $name {}
+
+        impl Drop for $name {
+            fn drop(&mut self) {
+                // SAFETY: this owns a reference, and queued work holds references of its own.
+                let _ = unsafe { $crate::opencl::api::call::call!(self.driver, $release(self.raw)) };
+            }
+        }
+    };
+}
+
+pub(super) use {call, create, owner, raw};
+
+/// A query's answer: an array of numbers.
+pub struct Answer(Vec<u8>);
+
+impl Answer {
+    /// Runs a `clGet...Info` function, given its last three arguments, for its size and then for it.
+    pub fn of(query: impl Fn(usize, *mut c_void, *mut usize) -> Outcome<()>) -> Outcome<Self> {
+        let mut size = 0;
+        query(0, ptr::null_mut(), &raw mut size)?;
+        let mut bytes = vec![0; size];
+        if size > 0 {
+            query(size, bytes.as_mut_ptr().cast(), ptr::null_mut())?;
+        }
+        Ok(Self(bytes))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn text(&self) -> String {
+        text(&self.0)
+    }
+
+    /// An unsigned number of 4 or 8 bytes.
+    pub fn number(&self) -> u64 {
+        match (self.0.first_chunk(), self.0.first_chunk()) {
+            (Some(&wide), _) => u64::from_ne_bytes(wide),
+            (_, Some(&narrow)) => u32::from_ne_bytes(narrow).into(),
+            _ => 0,
+        }
+    }
+
+    /// A [`number`](Self::number), or as much of it as the host can count.
+    pub fn size(&self) -> usize {
+        usize::try_from(self.number()).unwrap_or(usize::MAX)
+    }
+
+    pub fn sizes(&self) -> Vec<usize> {
+        self.0.as_chunks().0.iter().map(|&size| usize::from_ne_bytes(size)).collect()
+    }
+}
+
+/// The C string that `bytes` start with.
+pub fn text(bytes: &[u8]) -> String {
+    let string = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    String::from_utf8_lossy(string).trim().to_owned()
+}
+
+/// A query for one number, in a single call.
+pub fn number<T: Default>(query: impl FnOnce(usize, *mut c_void) -> Outcome<()>) -> Outcome<T> {
+    let mut number = T::default();
+    query(size_of::<T>(), (&raw mut number).cast()).map(|()| number)
+}

@@ -1,0 +1,133 @@
+//! An open OpenCL device.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use gridloom_ir::Kernel;
+
+use super::api::{CommandBuffers, Context, Queue};
+use super::compiler::{compile, with_operation};
+use super::describe::Description;
+use super::exit;
+use super::memory::{Allocator, memory};
+use super::recording::CommandRing;
+use super::stream::Stream;
+use super::transfer::Transfers;
+use crate::{
+    Backend, BinaryCache, Buffer, Command, DeviceKind, Info, PendingRead, Program, Recording,
+    Result, Timer,
+};
+
+pub struct OpenClBackend {
+    description: Description,
+    command_buffers: Option<CommandBuffers>,
+    has_compiled: AtomicBool,
+    has_launched: AtomicBool,
+    transfers: Transfers,
+    allocator: Allocator,
+    stream: Arc<Stream>,
+    context: Arc<Context>,
+}
+
+impl OpenClBackend {
+    pub fn open(description: Description) -> Result<Self> {
+        let Description { device, ref info, .. } = description;
+        let context = Arc::new(Context::new(device)?);
+        let stream = Arc::new(Stream::new(&context, device)?);
+        let is_gpu = info.kind == DeviceKind::Gpu;
+        let side_queue = is_gpu.then(|| Queue::new(&context, device)).transpose()?.map(Arc::new);
+        let pinning = side_queue.clone().map(|queue| (context.clone(), queue));
+        Ok(Self {
+            command_buffers: CommandBuffers::of(device),
+            has_compiled: AtomicBool::new(false),
+            has_launched: AtomicBool::new(false),
+            transfers: Transfers::new(stream.clone(), pinning),
+            allocator: Allocator::new(info.limits.memory_bytes, side_queue),
+            stream,
+            context,
+            description,
+        })
+    }
+
+    /// A driver that compiles at launch sets its code generator up during the first one.
+    fn after_first_launch(&self) -> Result<()> {
+        self.has_launched.store(true, Ordering::Relaxed);
+        if self.description.workarounds.compiles_at_launch {
+            self.stream.finish()?;
+        }
+        exit::precede_driver();
+        Ok(())
+    }
+}
+
+impl Backend for OpenClBackend {
+    fn info(&self) -> &Info {
+        &self.description.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        self.stream.end_loans();
+        self.allocator.allocate(&self.context, bytes)
+    }
+
+    unsafe fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        self.transfers.write(memory(buffer), offset, data)
+    }
+
+    unsafe fn read(&self, buffer: &Buffer, offset: usize, into: &mut [u8]) -> Result<()> {
+        self.transfers.read(memory(buffer), offset, into)
+    }
+
+    unsafe fn read_later(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        bytes: usize,
+    ) -> Result<Box<dyn PendingRead>> {
+        Ok(Box::new(self.transfers.read_later(memory(buffer), offset, bytes)?))
+    }
+
+    fn source(&self, kernel: &Kernel) -> Option<String> {
+        Some(self.description.dialect.emit(kernel).text)
+    }
+
+    fn compile(&self, kernel: &Kernel, cache: Option<&dyn BinaryCache>) -> Result<Program> {
+        let program = compile(&self.context, &self.description, kernel, cache)?;
+        if !self.has_compiled.swap(true, Ordering::Relaxed) {
+            exit::precede_driver();
+        }
+        Ok(program)
+    }
+
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
+        for command in commands {
+            // SAFETY: the caller's promise, and these commands use no host memory.
+            unsafe { with_operation(command, |operation| self.stream.enqueue(operation)) }?;
+            if matches!(command, Command::Dispatch(_)) && !self.has_launched.load(Ordering::Relaxed)
+            {
+                self.after_first_launch()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn sync(&self) -> Result<()> {
+        Ok(self.stream.finish()?)
+    }
+
+    fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
+        if self.description.workarounds.false_timestamps {
+            return work().map(|()| None);
+        }
+        let (result, span) = self.stream.timed(work);
+        result.map(|()| span.map(|span| Box::new(span) as _))
+    }
+
+    unsafe fn record(&self, commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {
+        let Some(functions) = self.command_buffers else { return Ok(None) };
+        // SAFETY: the caller's promise.
+        let ring = unsafe { CommandRing::new(self.stream.clone(), functions, commands) }
+            .inspect_err(|failure| tracing::debug!(%failure, "the driver refused a recording"));
+        Ok(ring.ok().map(|ring| Box::new(ring) as _))
+    }
+}

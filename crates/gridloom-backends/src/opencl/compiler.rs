@@ -1,0 +1,147 @@
+//! Builds kernels, and sets their arguments.
+
+use std::ffi::CString;
+use std::sync::Mutex;
+
+use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
+use gridloom_ir::emit::{Source, local_region_bytes};
+use gridloom_ir::{self as ir, ParamKind};
+
+use super::api::{self, Context, Kernel, KernelArgument, Operation, Outcome};
+use super::describe::Description;
+use super::memory::memory;
+use crate::native::binaries::Entry;
+use crate::native::dump::dump;
+use crate::native::recorded::{Passed, range};
+use crate::native::{lock, passed_bytes};
+use crate::{Argument, BinaryCache, Command, Error, Program, Result};
+
+/// A kernel, and the arguments that it holds.
+struct Bound {
+    kernel: Kernel,
+    arguments: Vec<Option<Passed>>,
+}
+
+pub fn compile(
+    context: &Context,
+    description: &Description,
+    lowered: &ir::Kernel,
+    cache: Option<&dyn BinaryCache>,
+) -> Result<Program> {
+    dump(lowered, &description.dialect);
+    let Description { device, info, .. } = description;
+    let source = description.dialect.emit(lowered);
+    let options = options(description, lowered);
+    let compiler = format!("{}\n{}\n{}", info.platform, info.name, info.version);
+    let entry = cache.map(|cache| Entry::new(cache, &compiler, options, &source.text));
+
+    let cached = entry.as_ref().and_then(|entry| {
+        entry.load(|binary| {
+            // SAFETY: the key names this device and driver, and the cache checks what it keeps.
+            let mut program = unsafe { api::Program::from_binary(context, *device, binary) }?;
+            build(&mut program, description, &source, options)
+        })
+    });
+    let mut kernel = match cached {
+        Some(kernel) => kernel,
+        None => {
+            let mut program = api::Program::from_source(context, &source.text)?;
+            let kernel = build(&mut program, description, &source, options)?;
+            if let Some(entry) = entry
+                && let Ok(binary) = program.binary()
+                && !binary.is_empty()
+            {
+                entry.store(&binary);
+            }
+            kernel
+        }
+    };
+
+    let max_group = kernel.query(*device, CL_KERNEL_WORK_GROUP_SIZE)?.size();
+    let reserved = reserved_local_bytes(&mut kernel, description, lowered)?;
+    let bound = Bound { kernel, arguments: vec![None; lowered.params.len()] };
+    Ok(Program::new(Mutex::new(bound), max_group, reserved))
+}
+
+/// Warnings are off because some drivers print them.
+fn options(description: &Description, kernel: &ir::Kernel) -> &'static str {
+    if kernel.fast_math {
+        // Not `-cl-fast-relaxed-math`, under which a NaN is undefined behaviour.
+        "-cl-std=CL1.2 -w -cl-unsafe-math-optimizations"
+    } else if description.rounds_division {
+        "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+    } else {
+        "-cl-std=CL1.2 -w"
+    }
+}
+
+fn build(
+    program: &mut api::Program,
+    description: &Description,
+    source: &Source,
+    options: &str,
+) -> Result<Kernel> {
+    let c_string = |text: &str| CString::new(text).expect("options and identifiers have no NUL");
+    program.build(description.device, &c_string(options)).map_err(|failure| {
+        let log = program.build_log(description.device).unwrap_or_default();
+        Error::Compile(if log.is_empty() { failure.to_string() } else { log })
+    })?;
+    Ok(Kernel::new(program, &c_string(&source.entry))?)
+}
+
+/// What the driver counts beyond what the planner does, with the smallest local arguments, which
+/// it pads the most.
+fn reserved_local_bytes(
+    kernel: &mut Kernel,
+    description: &Description,
+    lowered: &ir::Kernel,
+) -> Outcome<usize> {
+    let mut planned = local_region_bytes(lowered);
+    for (index, param) in lowered.params.iter().enumerate() {
+        if let ParamKind::Local { element } = &param.kind {
+            // SAFETY: the parameter is local memory.
+            unsafe { kernel.set(index, KernelArgument::Local(element.align())) }?;
+            planned = planned.next_multiple_of(element.align()) + element.align();
+        }
+    }
+    let counted = kernel.query(description.device, CL_KERNEL_LOCAL_MEM_SIZE)?.size();
+    Ok(counted.saturating_sub(planned))
+}
+
+pub fn kernel_argument(argument: &Argument) -> KernelArgument<'_> {
+    match argument {
+        Argument::Value(bytes) => KernelArgument::Value(passed_bytes(bytes)),
+        Argument::Buffer(buffer) => KernelArgument::Memory(memory(buffer)),
+        Argument::Local(bytes) => KernelArgument::Local(*bytes),
+    }
+}
+
+/// Calls `take` with a command as OpenCL has it, having set those arguments that changed.
+///
+/// # Safety
+/// The arguments match their parameters.
+pub unsafe fn with_operation<T>(
+    command: &Command,
+    take: impl FnOnce(Operation<'_>) -> Outcome<T>,
+) -> Outcome<T> {
+    match *command {
+        Command::Dispatch(ref dispatch) => {
+            let Bound { kernel, arguments } = &mut *lock(dispatch.program.native());
+            for (index, (held, new)) in arguments.iter_mut().zip(&dispatch.arguments).enumerate() {
+                if !held.as_ref().is_some_and(|held| held.is(new)) {
+                    // SAFETY: the caller's promise.
+                    unsafe { kernel.set(index, kernel_argument(new)) }?;
+                    held.get_or_insert(Passed::Local(0)).set(new);
+                }
+            }
+            take(Operation::Launch { kernel, range: range(dispatch), group: dispatch.group })
+        }
+        Command::Copy { ref from, from_offset, ref to, to_offset, bytes } => {
+            let (from, to) = (memory(from), memory(to));
+            take(Operation::Copy { from, from_offset, to, to_offset, bytes })
+        }
+        Command::Zero { ref buffer, offset, bytes } => {
+            take(Operation::Zero { memory: memory(buffer), offset, bytes })
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Asks a device for its limits and features.
+
+use cl3::device::*;
+use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
+use gridloom_ir::emit::{OpenCl, Subgroups};
+
+use super::api::{Device, Outcome};
+use super::workarounds::Workarounds;
+use crate::{Api, DeviceKind, Error, Info, Limits, Quirks, Result};
+
+const DEVICE_WARP_SIZE_NV: u32 = 0x4003;
+const DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
+
+/// Drivers keep ids in 32-bit registers, often signed, whatever address width they report.
+const LAUNCH_ITEMS: usize = i32::MAX as usize;
+
+/// All that is known of a device before it is opened.
+#[derive(Clone)]
+pub struct Description {
+    pub device: Device,
+    pub info: Info,
+    pub dialect: OpenCl,
+    pub workarounds: Workarounds,
+    /// Whether its compiler can be told to round `f32` division and square root correctly.
+    pub rounds_division: bool,
+}
+
+impl Description {
+    /// Fails with a sentence if gridloom cannot use the device.
+    pub fn of(device: Device) -> Result<Self> {
+        let name = device.query(CL_DEVICE_NAME)?.text();
+        let unusable = |why| Error::Driver(format!("the OpenCL device `{name}` {why}"));
+        match obstacle(device) {
+            Ok(Some(obstacle)) => Err(unusable(obstacle.to_owned())),
+            none => none
+                .and_then(|_| Self::of_usable(device, name.clone()))
+                .map_err(|failure| unusable(format!("cannot describe itself: {failure}"))),
+        }
+    }
+
+    fn of_usable(device: Device, name: String) -> Outcome<Self> {
+        let platform = device.platform.query(CL_PLATFORM_NAME)?.text();
+        let workarounds = Workarounds::of(&platform, &name);
+        let subgroups = subgroups(device, &workarounds);
+        let limits = limits(device, subgroups, &workarounds)?;
+        let floats = device.query(CL_DEVICE_SINGLE_FP_CONFIG)?.number();
+        let rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        let dialect = OpenCl { subgroups, widen_division: !rounds_division && limits.f64 };
+        let info = Info {
+            api: Api::OpenCl,
+            kind: kind(device.query(CL_DEVICE_TYPE)?.number()),
+            name,
+            platform,
+            version: format!(
+                "{}, driver {}",
+                device.platform.query(CL_PLATFORM_VERSION)?.text(),
+                device.query(CL_DRIVER_VERSION)?.text()
+            ),
+            compute_units: device.query(CL_DEVICE_MAX_COMPUTE_UNITS)?.size(),
+            preferred_group: limits.group_size.min(256),
+            native_collectives: false,
+            quirks: Quirks {
+                flushes_denormals: floats & CL_FP_DENORM == 0,
+                inexact_division: !rounds_division && !dialect.widen_division,
+                ..workarounds.quirks
+            },
+            limits,
+        };
+        Ok(Self { device, info, dialect, workarounds, rounds_division })
+    }
+}
+
+fn obstacle(device: Device) -> Outcome<Option<&'static str>> {
+    let lacks = |name| device.query(name).map(|answer| answer.number() == 0);
+    let version = device.query(CL_DEVICE_VERSION)?.text();
+    let embedded = device.query(CL_DEVICE_PROFILE)?.text() == "EMBEDDED_PROFILE";
+    let obstacles = [
+        (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1"), "predates 1.2"),
+        (lacks(CL_DEVICE_AVAILABLE)?, "is not available"),
+        (lacks(CL_DEVICE_COMPILER_AVAILABLE)?, "has no compiler"),
+        (lacks(CL_DEVICE_ENDIAN_LITTLE)?, "is big-endian"),
+        (embedded && !device.has_extension("cles_khr_int64"), "has no 64-bit integers"),
+    ];
+    Ok(obstacles.into_iter().find_map(|(holds, obstacle)| holds.then_some(obstacle)))
+}
+
+/// A simulator claims to be every kind at once.
+fn kind(bits: u64) -> DeviceKind {
+    match (bits & CL_DEVICE_TYPE_CPU != 0, bits & CL_DEVICE_TYPE_GPU != 0) {
+        (true, false) => DeviceKind::Cpu,
+        (false, true) => DeviceKind::Gpu,
+        _ => DeviceKind::Other,
+    }
+}
+
+/// Sub-groups whose width is known before a kernel is compiled.
+fn subgroups(device: Device, workarounds: &Workarounds) -> Option<Subgroups> {
+    if device.has_extension("cl_nv_device_attribute_query") {
+        return (device.query(DEVICE_WARP_SIZE_NV).ok()?.size() == 32).then_some(Subgroups::Ptx);
+    }
+    let extensions = ["cl_intel_subgroups", "cl_intel_required_subgroup_size"];
+    if workarounds.false_subgroup_sizes || !extensions.iter().all(|&it| device.has_extension(it)) {
+        return None;
+    }
+    let sizes = device.query(DEVICE_SUB_GROUP_SIZES_INTEL).ok()?.sizes();
+    [16, 32, 8].into_iter().find(|width| sizes.contains(width)).map(Subgroups::Intel)
+}
+
+fn limits(
+    device: Device,
+    subgroups: Option<Subgroups>,
+    workarounds: &Workarounds,
+) -> Outcome<Limits> {
+    let size = |name| device.query(name).map(|answer| answer.size());
+    let extents = device.query(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.sizes();
+    let parameter_bytes = size(CL_DEVICE_MAX_PARAMETER_SIZE)?;
+    Ok(Limits {
+        group_size: size(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
+        group_extents: std::array::from_fn(|dimension| *extents.get(dimension).unwrap_or(&1)),
+        group_counts: workarounds.group_counts.unwrap_or([LAUNCH_ITEMS; 3]),
+        launch_items: LAUNCH_ITEMS,
+        local_bytes: size(CL_DEVICE_LOCAL_MEM_SIZE)?,
+        parameter_bytes,
+        // There is no query. The specification promises 128, at its minimum of 1024 bytes.
+        parameter_count: (parameter_bytes / 8).max(128),
+        constant_bytes: size(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?,
+        allocation_bytes: size(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
+        memory_bytes: size(CL_DEVICE_GLOBAL_MEM_SIZE)?,
+        subgroup_width: match subgroups {
+            None => 1,
+            Some(Subgroups::Ptx) => 32,
+            Some(Subgroups::Intel(width)) => width,
+        },
+        f64: device.has_extension("cl_khr_fp64"),
+        atomics_64: device.has_extension("cl_khr_int64_base_atomics")
+            && device.has_extension("cl_khr_int64_extended_atomics"),
+    })
+}

@@ -1,0 +1,36 @@
+//! Lets queued work end before the process does.
+//!
+//! A driver's threads go on running kernels, and compiling them, while `exit` destroys the driver's
+//! static objects. Exit handlers run last in, first out, and a driver adds its own as it first uses
+//! each part of itself. So ours is added again after each such first.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use super::api::Queue;
+use crate::native::lock;
+
+static QUEUES: Mutex<Vec<Weak<Queue>>> = Mutex::new(Vec::new());
+
+/// Has the process wait for `queue` when it exits.
+pub fn watch(queue: Queue) -> Arc<Queue> {
+    let queue = Arc::new(queue);
+    let mut queues = lock(&QUEUES);
+    queues.retain(|queue| queue.strong_count() > 0);
+    queues.push(Arc::downgrade(&queue));
+    precede_driver();
+    queue
+}
+
+/// Puts the wait ahead of every exit handler that exists so far.
+pub fn precede_driver() {
+    // SAFETY: the handler may run any number of times, and does not unwind.
+    unsafe { libc::atexit(finish_queues) };
+}
+
+extern "C" fn finish_queues() {
+    // Taken, so that a later turn does not call a driver that has since shut down.
+    let queues = std::mem::take(&mut *lock(&QUEUES));
+    for queue in queues.iter().filter_map(Weak::upgrade) {
+        let _ = queue.finish();
+    }
+}

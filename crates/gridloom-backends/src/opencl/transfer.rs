@@ -1,0 +1,120 @@
+//! Copies between the host and a device.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::api::{Context, Event, Mapped, Memory, Operation, Queue};
+use super::stream::Stream;
+use crate::native::lock;
+use crate::native::staging::{Fence, Pinned, STAGING_BYTES, Staging, WORTH_STAGING};
+use crate::{PendingRead, Result};
+
+/// Up to this size, copying the data costs less than waiting for the queue.
+const WORTH_COPYING: usize = 256 << 10;
+
+type Stage = Mutex<Staging<Mapped, Arc<Event>>>;
+
+pub struct Transfers {
+    stream: Arc<Stream>,
+    /// What a GPU needs to pin memory.
+    pinning: Option<(Arc<Context>, Arc<Queue>)>,
+    /// Made for the first large transfer; `None` inside if there is no pinned memory to be had.
+    stage: OnceLock<Option<Stage>>,
+}
+
+impl Transfers {
+    pub fn new(stream: Arc<Stream>, pinning: Option<(Arc<Context>, Arc<Queue>)>) -> Self {
+        Self { stream, pinning, stage: OnceLock::new() }
+    }
+
+    fn stage_for(&self, bytes: usize) -> Option<&Stage> {
+        let (context, queue) = self.pinning.as_ref().filter(|_| bytes >= WORTH_STAGING)?;
+        let pin = || Mapped::new(context, queue.clone(), STAGING_BYTES).ok();
+        self.stage.get_or_init(|| pin().map(Staging::new).map(Mutex::new)).as_ref()
+    }
+
+    /// The driver checks the range.
+    pub fn write(&self, to: &Memory, offset: usize, data: &[u8]) -> Result<()> {
+        let send = |from, at, bytes| {
+            let write = Operation::Write { from, to, offset: offset + at, bytes };
+            // SAFETY: each use below keeps the source alive and unchanged until the event.
+            Ok(unsafe { self.stream.enqueue_watched(write) }?)
+        };
+        if let Some(stage) = self.stage_for(data.len()) {
+            lock(stage).write(data, send)
+        } else if data.len() <= WORTH_COPYING {
+            let copy = data.to_vec();
+            self.stream.lend(send(copy.as_ptr(), 0, copy.len())?, copy);
+            Ok(())
+        } else {
+            Fence::wait(&send(data.as_ptr(), 0, data.len())?)
+        }
+    }
+
+    /// The driver checks the range.
+    pub fn read(&self, from: &Memory, offset: usize, into: &mut [u8]) -> Result<()> {
+        let fetch = |to, at, bytes| {
+            let read = Operation::Read { from, offset: offset + at, to, bytes };
+            // SAFETY: each use below keeps the target alive and untouched until the event.
+            Ok(unsafe { self.stream.enqueue_watched(read) }?)
+        };
+        match self.stage_for(into.len()) {
+            Some(stage) => lock(stage).read(into, fetch)?,
+            None => Fence::wait(&fetch(into.as_mut_ptr(), 0, into.len())?)?,
+        }
+        self.stream.end_loans();
+        Ok(())
+    }
+
+    pub fn read_later(&self, from: &Memory, offset: usize, bytes: usize) -> Result<Download> {
+        let mut data = vec![0; bytes];
+        let read = Operation::Read { from, offset, to: data.as_mut_ptr(), bytes };
+        // SAFETY: a `Download` neither frees nor shows the data before the event has ended.
+        let event = unsafe { self.stream.enqueue_watched(read) }?;
+        Ok(Download { event, data, stream: self.stream.clone() })
+    }
+}
+
+impl Drop for Transfers {
+    fn drop(&mut self) {
+        // An upload may still be reading the stage.
+        let _ = self.stream.finish();
+    }
+}
+
+// SAFETY: `stage_for` maps that many bytes, and shows them to nothing else.
+unsafe impl Pinned for Mapped {
+    fn start(&self) -> *mut u8 {
+        self.as_ptr()
+    }
+}
+
+impl Fence for Arc<Event> {
+    fn wait(&self) -> Result<()> {
+        Ok(Event::wait(self)?)
+    }
+}
+
+pub struct Download {
+    event: Arc<Event>,
+    data: Vec<u8>,
+    stream: Arc<Stream>,
+}
+
+impl PendingRead for Download {
+    fn is_ready(&self) -> bool {
+        self.event.has_ended()
+    }
+
+    fn wait(mut self: Box<Self>) -> Result<Vec<u8>> {
+        self.event.wait()?;
+        Ok(std::mem::take(&mut self.data))
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        if !self.data.is_empty() {
+            self.stream.lend(self.event.clone(), std::mem::take(&mut self.data));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What drivers get wrong, or cannot be asked. Nothing else in the back end goes by a name.
+
+use crate::Quirks;
+
+/// How to treat one device.
+#[derive(Clone, Copy, Default)]
+pub struct Workarounds {
+    /// Calls must not overlap.
+    pub not_thread_safe: bool,
+    /// Events have timestamps that mean nothing.
+    pub false_timestamps: bool,
+    /// The sub-group sizes that it lists cannot be required.
+    pub false_subgroup_sizes: bool,
+    /// It compiles a kernel again, on a thread of its own, for each new group size.
+    pub compiles_at_launch: bool,
+    /// The most groups along each dimension, for which OpenCL has no query.
+    pub group_counts: Option<[usize; 3]>,
+    /// What the layers above must know.
+    pub quirks: Quirks,
+}
+
+struct Entry {
+    /// Part of the platform's name.
+    platform: &'static str,
+    /// Part of the device's name; empty for all.
+    device: &'static str,
+    reason: &'static str,
+    apply: fn(&mut Workarounds),
+}
+
+const TABLE: &[Entry] = &[
+    Entry {
+        platform: "Oclgrind",
+        device: "",
+        reason: "it has no locks, and runs kernels on the thread that waits for them",
+        apply: |it| it.not_thread_safe = true,
+    },
+    Entry {
+        platform: "rusticl",
+        device: "",
+        reason: "22.3 gives every event the timestamps 0, 1, 2 and 3",
+        apply: |it| it.false_timestamps = true,
+    },
+    Entry {
+        platform: "rusticl",
+        device: "",
+        reason: "it folds `inf * 0.0` to zero",
+        apply: |it| it.quirks.unsafe_folding = true,
+    },
+    Entry {
+        platform: "rusticl",
+        device: "llvmpipe",
+        reason: "an item's loops silently end after 65,535 steps in all",
+        apply: |it| it.quirks.caps_loops = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
+        device: "",
+        reason: "7.1 lists every sub-group size, yet makes a sub-group as wide as the group",
+        apply: |it| it.false_subgroup_sizes = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
+        device: "",
+        reason: "it crashes if the process exits while it is specialising a kernel",
+        apply: |it| it.compiles_at_launch = true,
+    },
+    Entry {
+        platform: "NVIDIA CUDA",
+        device: "",
+        reason: "a launch becomes a CUDA grid, whose slow dimensions have 16 bits",
+        apply: |it| it.group_counts = Some([i32::MAX as usize, 65_535, 65_535]),
+    },
+];
+
+impl Workarounds {
+    pub fn of(platform: &str, device: &str) -> Self {
+        let mut workarounds = Self::default();
+        for entry in TABLE {
+            if platform.contains(entry.platform) && device.contains(entry.device) {
+                tracing::debug!(platform, device, reason = entry.reason, "working around a driver");
+                (entry.apply)(&mut workarounds);
+            }
+        }
+        workarounds
+    }
+}
