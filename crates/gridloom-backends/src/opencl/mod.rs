@@ -56,8 +56,7 @@ fn platforms() -> Result<Vec<Platform>, String> {
 
 fn add_devices(platform: Platform, survey: &mut Survey) -> Outcome<()> {
     let name = platform.query(CL_PLATFORM_NAME)?.text();
-    let thread_safe = !Workarounds::of(&name, "").not_thread_safe;
-    let devices = if thread_safe { platform } else { platform.one_call_at_a_time() }.devices()?;
+    let devices = platform.with(Workarounds::of(&name, "").precautions).devices()?;
     if devices.is_empty() {
         survey.unavailable.push(format!("the OpenCL platform `{name}` has no devices"));
     }

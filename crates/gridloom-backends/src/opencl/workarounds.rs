@@ -1,12 +1,13 @@
 //! What drivers get wrong, or cannot be asked. Nothing else in the back end goes by a name.
 
+use super::api::Precautions;
 use crate::Quirks;
 
 /// How to treat one device.
 #[derive(Clone, Copy, Default)]
 pub struct Workarounds {
-    /// Calls must not overlap.
-    pub not_thread_safe: bool,
+    /// These hold for a whole platform.
+    pub precautions: Precautions,
     /// Events have timestamps that mean nothing.
     pub false_timestamps: bool,
     /// The sub-group sizes that it lists cannot be required.
@@ -33,7 +34,13 @@ const TABLE: &[Entry] = &[
         platform: "Oclgrind",
         device: "",
         reason: "it has no locks, and runs kernels on the thread that waits for them",
-        apply: |it| it.not_thread_safe = true,
+        apply: |it| it.precautions.one_call_at_a_time = true,
+    },
+    Entry {
+        platform: "rusticl",
+        device: "",
+        reason: "in 22.3, `clFinish` does not wait for commands that were already flushed",
+        apply: |it| it.precautions.marker_before_finish = true,
     },
     Entry {
         platform: "rusticl",

@@ -1,41 +1,49 @@
 //! Printing from a kernel.
+//!
+//! Formats use neither `%s`, which aborts rusticl 22.3, nor `%%`, which it prints as two signs.
 
 use super::emitter::Emitter;
-use super::text::format_text;
+use super::text::escaped;
 use crate::{Piece, Scalar, Value};
 
 /// CUDA's `printf` takes no more arguments than this.
 const MOST_ARGUMENTS: usize = 32;
 
+/// A `printf` call, or part of one.
+#[derive(Default)]
+struct Call {
+    format: String,
+    arguments: Vec<String>,
+}
+
 impl Emitter<'_> {
     /// Uses as few calls as it can, since the output of different items mixes between calls.
     pub fn print(&mut self, pieces: &[Piece]) {
-        let (mut format, mut arguments) = (String::new(), Vec::new());
-        for piece in pieces {
-            match piece {
-                Piece::Text(text) => format += &format_text(text),
-                Piece::Value(value, decimals) => {
-                    if arguments.len() == MOST_ARGUMENTS {
-                        self.printf(&std::mem::take(&mut format), &std::mem::take(&mut arguments));
-                    }
-                    let (conversion, argument) = self.conversion(*value, *decimals);
-                    format += &conversion;
-                    arguments.push(format!(", {argument}"));
+        let parts = pieces.iter().flat_map(|piece| match piece {
+            Piece::Text(text) => text.bytes().map(text_part).collect(),
+            Piece::Value(value, decimals) => vec![self.value_part(*value, *decimals)],
+        });
+        let mut calls: Vec<Call> = Vec::new();
+        for part in parts {
+            match calls.last_mut() {
+                Some(call) if call.arguments.len() + part.arguments.len() <= MOST_ARGUMENTS => {
+                    call.format += &part.format;
+                    call.arguments.extend(part.arguments);
                 }
+                _ => calls.push(part),
             }
         }
-        self.printf(&format, &arguments);
+        for Call { format, arguments } in calls {
+            let arguments: String = arguments.iter().flat_map(|it| [", ", it]).collect();
+            self.line(format!("printf(\"{format}\"{arguments});"));
+        }
     }
 
-    fn printf(&mut self, format: &str, arguments: &[String]) {
-        self.line(format!("printf(\"{format}\"{});", arguments.concat()));
-    }
-
-    fn conversion(&self, value: Value, decimals: Option<u8>) -> (String, String) {
+    fn value_part(&self, value: Value, decimals: Option<u8>) -> Call {
         let (scalar, operand) = (self.kernel.type_of(value), self.value(value));
         let long = self.dialect.long_suffix().to_lowercase();
-        match (scalar, decimals) {
-            (Scalar::Bool, _) => ("%s".into(), format!("{operand} ? \"true\" : \"false\"")),
+        let (format, argument) = match (scalar, decimals) {
+            (Scalar::Bool, _) => return bool_part(&operand),
             (Scalar::F32 | Scalar::F64, Some(decimals)) => (format!("%.{decimals}f"), operand),
             // Enough digits to tell any two floats apart.
             (Scalar::F32, None) => ("%.9g".into(), operand),
@@ -44,6 +52,21 @@ impl Emitter<'_> {
             (Scalar::U64, _) => (format!("%{long}u"), operand),
             _ if scalar.is_signed() => ("%d".into(), self.value_as(value, Scalar::I32)),
             _ => ("%u".into(), self.value_as(value, Scalar::U32)),
-        }
+        };
+        Call { format, arguments: vec![argument] }
     }
+}
+
+fn text_part(byte: u8) -> Call {
+    match byte {
+        b'%' => Call { format: "%c".into(), arguments: vec!["'%'".into()] },
+        _ => Call { format: escaped(byte), arguments: Vec::new() },
+    }
+}
+
+/// `true` or `false`. With no digits asked for, zero prints as nothing and fifteen as `f`.
+fn bool_part(operand: &str) -> Call {
+    let choices = ["0U : 15U", "'t' : 'a'", "'r' : 'l'", "'u' : 's'"];
+    let arguments = choices.map(|choice| format!("{operand} ? {choice}")).into();
+    Call { format: "%.0x%c%c%ce".into(), arguments }
 }

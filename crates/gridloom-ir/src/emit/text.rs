@@ -11,19 +11,17 @@ pub(super) fn identifier(prefix: &str, name: &str) -> String {
     identifier
 }
 
-/// The inside of a `printf` format that prints `text`.
-pub(super) fn format_text(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'%' => "%%".into(),
+/// A byte as it is written inside a string literal.
+pub(super) fn escaped(byte: u8) -> String {
+    match byte {
         b'\n' => "\\n".into(),
-        // A real NUL would end the format before its conversions.
+        // A real NUL would end a format before its conversions.
         0 => "\\\\0".into(),
         // Two question marks would start a trigraph.
         b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
         b' '..=b'~' => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
-    };
-    text.bytes().map(escape).collect()
+    }
 }
 
 /// The items with a comma between each two.
@@ -44,6 +42,7 @@ mod tests {
 
     #[test]
     fn printed_text_stays_inside_its_string() {
-        assert_eq!(format_text("\"); %n??/\\\n\0é1"), r#"\"); %%n\?\?/\\\n\\0\303\2511"#);
+        let literal: String = "\"); ??/\\\n\0é1".bytes().map(escaped).collect();
+        assert_eq!(literal, r#"\"); \?\?/\\\n\\0\303\2511"#);
     }
 }

@@ -26,18 +26,29 @@ pub fn check(function: &'static str, code: i32) -> Outcome<()> {
     if code == CL_SUCCESS { Ok(()) } else { Err(Failure { function, code }) }
 }
 
+/// What it takes to make a driver's calls keep their specification.
+#[derive(Clone, Copy, Default)]
+pub struct Precautions {
+    /// Never let two calls overlap.
+    pub one_call_at_a_time: bool,
+    /// Queue a marker for `clFinish` to wait for.
+    pub marker_before_finish: bool,
+}
+
 /// The way to one platform's functions.
 #[derive(Clone, Copy)]
 pub struct Driver {
     pub loader: &'static OpenClRuntime,
-    pub one_call_at_a_time: bool,
+    pub precautions: Precautions,
 }
 
 impl Driver {
     /// To be held during a call.
     pub fn turn(self) -> Option<MutexGuard<'static, ()>> {
         static TURN: Mutex<()> = Mutex::new(());
-        self.one_call_at_a_time.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+        self.precautions
+            .one_call_at_a_time
+            .then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

@@ -11,7 +11,7 @@ mod memory;
 mod program;
 mod queue;
 
-pub use call::{Failure, Outcome};
+pub use call::{Failure, Outcome, Precautions};
 pub use command_buffer::{CommandBuffer, CommandBuffers, MutableCommand, Patch};
 pub use device::{Context, Device, Platform};
 pub use mapped::Mapped;

@@ -115,6 +115,12 @@ impl Queue {
 
     /// Waits for what is queued.
     pub fn finish(&self) -> Outcome<()> {
+        if self.driver.precautions.marker_before_finish {
+            // SAFETY: the handle is alive, and there are no events.
+            unsafe {
+                call!(self.driver, clEnqueueMarkerWithWaitList(self.raw, 0, null(), null_mut()))
+            }?;
+        }
         // SAFETY: the handle is alive.
         unsafe { call!(self.driver, clFinish(self.raw)) }
     }

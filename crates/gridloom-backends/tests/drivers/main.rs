@@ -1,0 +1,11 @@
+//! The emitter and the OpenCL and CUDA back ends, on kernels that are lowered by hand.
+//!
+//! Each test runs on every device found; `OCL_ICD_VENDORS` chooses the OpenCL drivers.
+
+mod arithmetic;
+mod control;
+mod harness;
+mod memory;
+mod process;
+mod queue;
+mod recording;
