@@ -1,6 +1,6 @@
 //! The record in which a lowered kernel reports its first fault.
 
-use crate::{Site, SiteId, SiteKind};
+use crate::{Site, SiteId, SiteKind, SourceLine};
 
 /// What the first item to fail a check wrote down.
 ///
@@ -51,14 +51,16 @@ impl FaultRecord {
             }
             SiteKind::Assertion(message) => message.clone(),
         };
-        format!("{heading}: {cause}\n  at {}", site.at)
+        match site.at {
+            SourceLine::NOWHERE => format!("{heading}: {cause}"),
+            at => format!("{heading}: {cause}\n  at {at}"),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::SourceLine;
 
     #[test]
     fn zeros_are_no_fault() {

@@ -104,6 +104,8 @@ pub enum Hidden {
     FirstGroup(u8),
     /// The number of groups in all passes on an axis.
     GroupCount(u8),
+    /// The group's extent on an axis, where the native group is flat.
+    LocalSize(u8),
     /// Local memory for collectives and votes.
     Scratch,
     /// The buffer of fault records.
@@ -194,6 +196,11 @@ impl Kernel {
             Memory::Region(id) => &self.region(id).name,
         }
     }
+}
+
+impl SourceLine {
+    /// For what belongs to a whole kernel, and to no line of it.
+    pub(crate) const NOWHERE: Self = Self { file: "", line: 0, column: 0 };
 }
 
 impl From<&'static Location<'static>> for SourceLine {

@@ -13,12 +13,18 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod builder;
 mod constant;
 pub mod emit;
 mod fault;
 mod kernel;
+pub mod lower;
 mod ops;
+mod print;
+mod query;
+mod rewrite;
+mod simplify;
 mod statement;
 mod types;
 
@@ -33,5 +39,6 @@ pub use ops::{
     AtomicOp, BinaryOp, Collective, CompareOp, GridQuery, NativeQuery, Scope, SubgroupQuery,
     UnaryOp,
 };
+pub use simplify::simplify;
 pub use statement::{Address, Block, Label, Memory, Op, Piece, Stmt, Value, Variable, walk};
 pub use types::{Field, Leaf, Scalar, Type};

@@ -1,0 +1,15 @@
+//! Questions about a kernel that change nothing in it.
+
+mod features;
+mod graph;
+mod intervals;
+mod uniformity;
+mod verify;
+
+pub use features::{Features, cooperates};
+pub(crate) use graph::{Graph, Node};
+pub(crate) use intervals::Interval;
+pub use intervals::{MAX_EXTENT, MAX_GROUP};
+pub(crate) use uniformity::Uniformity;
+pub use uniformity::{Divergence, check_uniformity};
+pub use verify::{Malformed, Stage, verify};

@@ -1,0 +1,139 @@
+//! Answers row-major questions about the grid from the native launch.
+
+use super::Variant;
+use super::hidden::Numbers;
+use crate::rewrite::{Edit, rebuild, rewrite};
+use crate::{
+    BinaryOp, Builder, CompareOp, GridQuery, Hidden, Kernel, NativeQuery, Op, Scalar, Stmt, Value,
+};
+
+pub(super) fn run(kernel: &mut Kernel, variant: Variant, flat: bool) {
+    if !variant.padded {
+        // The surplus items of a ragged group do nothing, so all the others are in range.
+        rewrite(kernel, |b, statement| match statement {
+            Stmt::Let(_, Op::InRange) => Edit::Replace(b.constant(true)),
+            _ => Edit::Keep,
+        });
+        rebuild(kernel, |b, then| {
+            let condition = b.define(Scalar::Bool, Op::InRange);
+            b.push(Stmt::If { condition, then, otherwise: Vec::new() });
+        });
+    }
+    let mut grid = Grid { variant, flat: flat && variant.rank > 1, numbers: Numbers::default() };
+    rewrite(kernel, |b, statement| match *statement {
+        Stmt::Let(_, Op::Grid(query, axis)) => Edit::Replace(grid.query(b, query, axis)),
+        Stmt::Let(_, Op::InRange) => Edit::Replace(grid.in_range(b)),
+        Stmt::Let(_, Op::Native(query, dimension)) => {
+            Edit::Replace(grid.native(b, query, dimension))
+        }
+        _ => Edit::Keep,
+    });
+    if let (true, Some(group)) = (flat, &mut kernel.required_group) {
+        *group = vec![group.iter().product()];
+    }
+}
+
+struct Grid {
+    variant: Variant,
+    /// The native group is one line of items, though the grid has several axes.
+    flat: bool,
+    numbers: Numbers,
+}
+
+impl Grid {
+    fn query(&mut self, b: &mut Builder, query: GridQuery, axis: u8) -> Value {
+        let Variant { rank, ragged, offset, several_passes, .. } = self.variant;
+        let dimension = rank - 1 - axis;
+        match query {
+            GridQuery::GlobalId => {
+                let position = self.position(b, axis);
+                let first = self.query(b, GridQuery::Offset, axis);
+                b.binary(BinaryOp::Add, position, first)
+            }
+            GridQuery::LocalId if self.flat => self.unflatten(b, axis),
+            GridQuery::LocalId => self.native(b, NativeQuery::LocalId, dimension),
+            GridQuery::GroupId => {
+                let within_pass = self.native(b, NativeQuery::GroupId, dimension);
+                let first = self.number_if(b, several_passes, Hidden::FirstGroup(axis));
+                b.binary(BinaryOp::Add, within_pass, first)
+            }
+            GridQuery::LocalSize => match &b.kernel().required_group {
+                Some(group) => b.constant(group[usize::from(axis)]),
+                None if self.flat => self.numbers.read(b, Hidden::LocalSize(axis)),
+                None => self.native(b, NativeQuery::LocalSize, dimension),
+            },
+            GridQuery::GroupCount if several_passes => {
+                self.numbers.read(b, Hidden::GroupCount(axis))
+            }
+            GridQuery::GroupCount => self.native(b, NativeQuery::GroupCount, dimension),
+            GridQuery::Range if ragged[usize::from(axis)] => {
+                self.numbers.read(b, Hidden::Range(axis))
+            }
+            GridQuery::Range => self.in_items(b, GridQuery::GroupCount, axis),
+            GridQuery::Offset => self.number_if(b, offset, Hidden::GridOffset(axis)),
+        }
+    }
+
+    fn number_if(&mut self, b: &mut Builder, passed: bool, hidden: Hidden) -> Value {
+        if passed { self.numbers.read(b, hidden) } else { b.constant(0u64) }
+    }
+
+    /// A number of groups, as a number of items.
+    fn in_items(&mut self, b: &mut Builder, groups: GridQuery, axis: u8) -> Value {
+        let groups = self.query(b, groups, axis);
+        let size = self.query(b, GridQuery::LocalSize, axis);
+        b.binary(BinaryOp::Mul, groups, size)
+    }
+
+    /// The global id without the offset.
+    fn position(&mut self, b: &mut Builder, axis: u8) -> Value {
+        if !self.flat && !self.variant.several_passes {
+            return self.native(b, NativeQuery::GlobalId, self.variant.rank - 1 - axis);
+        }
+        let group_start = self.in_items(b, GridQuery::GroupId, axis);
+        let local = self.query(b, GridQuery::LocalId, axis);
+        b.binary(BinaryOp::Add, group_start, local)
+    }
+
+    /// The local id on an axis, from the item's place in a flat group. GPUs divide `u64`s slowly.
+    fn unflatten(&mut self, b: &mut Builder, axis: u8) -> Value {
+        let place = self.native(b, NativeQuery::LocalId, 0);
+        let mut id = b.cast(place, Scalar::U32);
+        for faster in (axis.max(1)..self.variant.rank).rev() {
+            let size = self.query(b, GridQuery::LocalSize, faster);
+            let size = b.cast(size, Scalar::U32);
+            id = b.binary(if faster == axis { BinaryOp::Rem } else { BinaryOp::Div }, id, size);
+        }
+        b.cast(id, Scalar::U64)
+    }
+
+    fn in_range(&mut self, b: &mut Builder) -> Value {
+        let Variant { rank, ragged, .. } = self.variant;
+        let mut all = b.constant(true);
+        for axis in (0..rank).filter(|&axis| ragged[usize::from(axis)]) {
+            let position = self.position(b, axis);
+            let range = self.query(b, GridQuery::Range, axis);
+            let inside = b.compare(CompareOp::Lt, position, range);
+            all = b.binary(BinaryOp::And, all, inside);
+        }
+        all
+    }
+
+    /// A native query, as a constant where the launch's shape decides it.
+    fn native(&self, b: &mut Builder, query: NativeQuery, dimension: u8) -> Value {
+        let group_rank = if self.flat { 1 } else { self.variant.rank };
+        let known = match (query, &b.kernel().required_group) {
+            (NativeQuery::LocalId, _) if dimension >= group_rank => Some(0),
+            (NativeQuery::LocalSize, _) if dimension >= group_rank => Some(1),
+            (NativeQuery::LocalSize, Some(group)) if self.flat => Some(group.iter().product()),
+            (NativeQuery::LocalSize, Some(group)) => {
+                group.iter().nth_back(dimension.into()).copied()
+            }
+            _ => None,
+        };
+        match known {
+            Some(known) => b.constant(known),
+            None => b.define(Scalar::U64, Op::Native(query, dimension)),
+        }
+    }
+}

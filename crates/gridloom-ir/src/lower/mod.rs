@@ -1,0 +1,100 @@
+//! Turns a source kernel into a lowered one: first for a device, then for a kind of launch.
+
+mod buffers;
+mod checks;
+mod float_atomics;
+mod grid;
+mod group_collectives;
+mod hidden;
+mod loop_cap;
+mod loop_exits;
+mod subgroups;
+
+use crate::rewrite::contains;
+use crate::{Kernel, Op, Stmt, Variable, simplify};
+
+pub use group_collectives::Scratch;
+
+/// What lowering must know of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Platform {
+    /// Items in a full sub-group: a power of two.
+    pub subgroup_width: usize,
+    /// Group collectives stay as they are.
+    pub native_collectives: bool,
+    /// The driver silently ends long loops.
+    pub caps_loops: bool,
+}
+
+/// What lowering must know of a launch. Sizes are left out, so that new ones compile nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Variant {
+    /// The grid's axes.
+    pub rank: u8,
+    /// For each axis, whether the last group may reach beyond the range.
+    pub ragged: [bool; 3],
+    /// Whether the items beyond the range run.
+    pub padded: bool,
+    /// Whether global ids may start from other than zero.
+    pub offset: bool,
+    /// Whether the grid may be split into passes.
+    pub several_passes: bool,
+}
+
+impl Variant {
+    /// Whether a kernel lowered for this variant also serves a launch of the other.
+    pub fn serves(&self, other: &Self) -> bool {
+        (self.rank, self.padded, self.offset) == (other.rank, other.padded, other.offset)
+            && self.several_passes >= other.several_passes
+            && self.ragged.iter().zip(&other.ragged).all(|(this, other)| this >= other)
+    }
+}
+
+/// A kernel that has been lowered as far as its device decides.
+#[derive(Clone, Debug)]
+pub struct Lowering {
+    kernel: Kernel,
+    /// Where a failed check tells the item's loops to stop, if any ask.
+    faulted: Option<Variable>,
+    scratch: Option<Scratch>,
+    flat: bool,
+}
+
+impl Lowering {
+    /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
+    pub fn new(mut kernel: Kernel, platform: Platform) -> Self {
+        let faulted = loop_exits::run(&mut kernel);
+        subgroups::run(&mut kernel, platform.subgroup_width);
+        let scratch = group_collectives::run(&mut kernel, platform);
+        float_atomics::run(&mut kernel);
+        if platform.caps_loops {
+            loop_cap::run(&mut kernel);
+        }
+        let flat = contains(&kernel.body, |statement| {
+            matches!(statement, Stmt::Let(_, Op::Shuffle(..) | Op::Ballot(_)))
+        });
+        Self { kernel, faulted, scratch, flat }
+    }
+
+    /// The local memory that follows the source kernel's own parameters, on every device alike.
+    pub fn scratch(&self) -> Option<&Scratch> {
+        self.scratch.as_ref()
+    }
+
+    /// Whether a group must be launched with all its items along native dimension 0, because some
+    /// drivers form sub-groups along that dimension only.
+    pub fn is_flat(&self) -> bool {
+        self.flat
+    }
+
+    /// The lowered kernel for one kind of launch.
+    pub fn finish(&self, variant: Variant) -> Kernel {
+        let mut kernel = self.kernel.clone();
+        checks::run(&mut kernel, self.faulted, variant.rank);
+        grid::run(&mut kernel, variant, self.flat);
+        buffers::run(&mut kernel);
+        simplify(&mut kernel);
+        hidden::drop_unused(&mut kernel);
+        kernel
+    }
+}

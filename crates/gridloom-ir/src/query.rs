@@ -1,0 +1,96 @@
+//! Small questions about statements and kernels, which several passes ask.
+
+use crate::{
+    Access, Address, Kernel, Label, Memory, Op, ParamKind, Scalar, Scope, Space, Stmt, Value,
+};
+
+impl Stmt {
+    /// The memory that the statement touches, and the type that it touches it as.
+    pub(crate) fn access(&self, kernel: &Kernel) -> Option<(Address, Scalar)> {
+        let (address, value) = match self {
+            Self::Let(value, Op::Load(address))
+            | Self::Let(value, Op::Atomic(_, address, _) | Op::CompareExchange(address, ..))
+            | Self::Store(address, value) => (address, value),
+            Self::LoadVector(values, address) | Self::StoreVector(address, values) => {
+                (address, values.first()?)
+            }
+            _ => return None,
+        };
+        Some((*address, kernel.type_of(*value)))
+    }
+
+    pub(crate) fn address_mut(&mut self) -> Option<&mut Address> {
+        match self {
+            Self::Let(_, Op::Load(address))
+            | Self::Let(_, Op::Atomic(_, address, _) | Op::CompareExchange(address, ..))
+            | Self::Store(address, _)
+            | Self::LoadVector(_, address)
+            | Self::StoreVector(address, _) => Some(address),
+            _ => None,
+        }
+    }
+
+    /// The values that the statement itself defines.
+    pub(crate) fn results(&self) -> &[Value] {
+        match self {
+            Self::Let(value, _) | Self::For { counter: value, .. } => std::slice::from_ref(value),
+            Self::LoadVector(values, _) => values,
+            _ => &[],
+        }
+    }
+
+    /// The label of a scope or a loop.
+    pub(crate) fn label(&self) -> Option<Label> {
+        match *self {
+            Self::Scope { label, .. } | Self::Loop { label, .. } | Self::For { label, .. } => {
+                Some(label)
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_loop(&self) -> bool {
+        matches!(self, Self::Loop { .. } | Self::For { .. })
+    }
+
+    pub(crate) fn is_atomic(&self) -> bool {
+        matches!(self, Self::Let(_, Op::Atomic(..) | Op::CompareExchange(..)))
+    }
+
+    /// The items that must reach the statement together.
+    pub(crate) fn gathers(&self) -> Option<Scope> {
+        match *self {
+            Self::Barrier | Self::Let(_, Op::Broadcast(..)) => Some(Scope::Group),
+            Self::Let(_, Op::Shuffle(..) | Op::Ballot(_)) => Some(Scope::Subgroup),
+            Self::Let(_, Op::Collective(scope, ..)) => Some(scope),
+            _ => None,
+        }
+    }
+}
+
+impl Kernel {
+    /// Whether nothing changes this memory while the kernel runs.
+    pub(crate) fn is_read_only(&self, memory: Memory) -> bool {
+        match memory {
+            Memory::Param(id) => {
+                matches!(self.param(id).kind, ParamKind::Buffer { access: Access::Read, .. })
+            }
+            Memory::Region(id) => matches!(self.region(id).space, Space::Constant(_)),
+        }
+    }
+
+    /// Whether an operation gives the same result wherever its operands are the same.
+    pub(crate) fn is_pure(&self, op: Op) -> bool {
+        match op {
+            Op::Load(address) => self.is_read_only(address.memory),
+            Op::Get(_)
+            | Op::Atomic(..)
+            | Op::CompareExchange(..)
+            | Op::Collective(..)
+            | Op::Broadcast(..)
+            | Op::Shuffle(..)
+            | Op::Ballot(_) => false,
+            _ => true,
+        }
+    }
+}
