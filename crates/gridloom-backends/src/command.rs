@@ -100,7 +100,7 @@ pub struct Dispatch {
     /// The kernel.
     pub program: Program,
     /// One for each parameter, hidden ones included.
-    pub arguments: SmallVec<[Argument; 10]>,
+    pub arguments: SmallVec<[Argument; 20]>,
     /// The number of groups.
     pub groups: [usize; 3],
     /// The items of each group.

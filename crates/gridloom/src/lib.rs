@@ -14,4 +14,4 @@ pub use device::{
     MemoryUsage, Profile, ProfiledCommand, Survey, set_kernel_cache, trace_to,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use launch::{Extents, Grid, LocalSize};
+pub use launch::{Call, Extents, Grid, LocalPart, LocalSize, Plan};

@@ -42,6 +42,14 @@ pub(crate) enum Binding<'a> {
 }
 
 impl Argument<'_> {
+    pub(super) fn tensor(&self) -> Option<&Tensor> {
+        match self {
+            Self::Read(tensor) => Some(tensor),
+            Self::Write(target) => Some(target.tensor()),
+            Self::Value(_) | Self::Local(_) | Self::Streams { .. } => None,
+        }
+    }
+
     pub(super) fn binding(&self) -> Binding<'_> {
         match self {
             Self::Value(bytes) => Binding::Value(ValueBytes::from_slice(bytes)),

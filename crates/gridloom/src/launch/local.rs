@@ -1,6 +1,7 @@
 //! Local memory, counted in elements and laid out in bytes.
 
 use gridloom_ir::Type;
+use gridloom_ir::lower::Scratch;
 
 /// The number of elements in local memory that is sized at launch.
 ///
@@ -42,6 +43,12 @@ impl LocalSize {
     }
 }
 
+impl From<&Scratch> for LocalSize {
+    fn from(scratch: &Scratch) -> Self {
+        if scratch.per_item { Self::per_item(1) } else { Self::elements(1) }
+    }
+}
+
 /// Who asked for a piece of local memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -72,6 +79,11 @@ pub(super) struct Placed<'a> {
     pub end: u128,
 }
 
+/// Drivers refuse an empty array, so the least is one element.
+pub(super) fn array_bytes(elements: u128, element: &Type) -> u128 {
+    elements.max(1).saturating_mul(element.size().max(1) as u128)
+}
+
 /// Lays arrays out in order, each aligned to its type.
 pub(super) fn place<'a>(
     arrays: &'a [LocalArray<'a>],
@@ -80,8 +92,7 @@ pub(super) fn place<'a>(
 ) -> impl Iterator<Item = Placed<'a>> {
     arrays.iter().scan(0u128, move |end, &array| {
         let elements = array.size.resolve(items, subgroup_width);
-        // Drivers refuse an empty array, so the least is one element.
-        let bytes = elements.max(1).saturating_mul(array.element.size().max(1) as u128);
+        let bytes = array_bytes(elements, array.element);
         let start = end.checked_next_multiple_of(array.element.align() as u128);
         *end = start.unwrap_or(u128::MAX).saturating_add(bytes);
         Some(Placed { array, elements, bytes, end: *end })

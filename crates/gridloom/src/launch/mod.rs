@@ -1,10 +1,26 @@
 //! Grids, the planner that fits them to a device, and the calls that launch kernels on them.
+//!
+//! A [`Call`] finds its kernel's [`Routine`], which asks the planner for a layout, lowers and
+//! compiles the variant that the layout calls for, and hands its passes to the device. Only the
+//! first launch of a variant allocates.
 
 mod argument;
+mod call;
+mod dispatch;
 mod grid;
+mod layout;
 mod local;
+mod parameters;
+mod plan;
+mod planner;
+mod routine;
+mod specialised;
 
 pub(crate) use argument::Binding;
 pub use argument::{Argument, Target};
+pub use call::Call;
 pub use grid::{Extents, Grid};
 pub use local::LocalSize;
+pub(crate) use parameters::HIDDEN_RESERVE;
+pub use plan::{LocalPart, Plan};
+pub(crate) use routine::Routine;

@@ -1,0 +1,147 @@
+//! A kernel with its arguments, ready to launch.
+
+use std::any::TypeId;
+use std::fmt;
+use std::panic::Location;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use gridloom_ir as ir;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::argument::{Argument, Binding};
+use super::grid::Grid;
+use super::plan::Plan;
+use super::routine::{Routine, launched_at};
+use crate::device::Device;
+use crate::{Error, ErrorKind, Result};
+
+/// A kernel with its arguments. Calling a `#[kernel]` function gives one.
+///
+/// It runs on the device of its arrays, which must all be on the same one.
+#[must_use = "a kernel runs only when it is launched"]
+pub struct Call<'a> {
+    identity: TypeId,
+    trace: fn() -> Result<ir::Kernel>,
+    arguments: SmallVec<[Argument<'a>; INLINE_ARGUMENTS]>,
+    device: Option<&'a Device>,
+}
+
+const INLINE_ARGUMENTS: usize = 12;
+
+/// The kernels that have been traced for a device.
+#[derive(Default)]
+struct Routines(RwLock<FxHashMap<TypeId, Arc<Routine>>>);
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(
+        identity: TypeId,
+        trace: fn() -> Result<ir::Kernel>,
+        arguments: impl IntoIterator<Item = Argument<'a>>,
+    ) -> Self {
+        Self { identity, trace, arguments: arguments.into_iter().collect(), device: None }
+    }
+
+    /// Names the device, which a kernel that takes no array needs.
+    pub fn on(self, device: &'a Device) -> Self {
+        Self { device: Some(device), ..self }
+    }
+
+    /// Queues the kernel to run once for each item of `grid`, and returns without waiting.
+    ///
+    /// An `Err` means that nothing ran and nothing changed. It is never a fault: those come out
+    /// of later reads and of [`Device::sync`].
+    #[track_caller]
+    pub fn launch(mut self, grid: impl Into<Grid>) -> Result<()> {
+        let at = Location::caller();
+        self.try_launch(&grid.into(), at).map_err(|error| launched_at(error, at))
+    }
+
+    /// What [`launch`](Self::launch) would do, or the error that it would give.
+    ///
+    /// This compiles the kernel, since some limits depend on the compiled code, but runs nothing.
+    pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
+        let device = self.device()?;
+        self.routine(device)?.describe(device, &self.bindings(), &grid.into())
+    }
+
+    /// The OpenCL C or CUDA C that a launch on `grid` would compile. The CPU device has none.
+    pub fn source(&self, grid: impl Into<Grid>) -> Result<Option<String>> {
+        self.inspect(&grid.into(), Device::source)
+    }
+
+    /// The optimised IR that a launch on `grid` would run. The text is for reading, and its form
+    /// may change in any release.
+    pub fn ir(&self, grid: impl Into<Grid>) -> Result<String> {
+        self.inspect(&grid.into(), |_, kernel| kernel.to_string())
+    }
+
+    fn inspect<T>(&self, grid: &Grid, read: impl FnOnce(&Device, &ir::Kernel) -> T) -> Result<T> {
+        let device = self.device()?;
+        Ok(read(device, self.routine(device)?.lower(device, &self.bindings(), grid)?))
+    }
+
+    fn try_launch(&mut self, grid: &Grid, at: &'static Location<'static>) -> Result<()> {
+        let device = &self.device()?.clone();
+        let routine = self.routine(device)?;
+        let ready = routine.prepare(device, &self.bindings(), grid)?;
+        let items = ready.layout.items() as u64;
+        for argument in &mut self.arguments {
+            match argument {
+                Argument::Write(target) if items > 0 => target.unshare()?,
+                Argument::Streams { next, .. } if next.checked_add(items).is_none() => {
+                    let message = format!("the generator has fewer than {items} streams left");
+                    return Err(Error::new(ErrorKind::Limit, message));
+                }
+                _ => {}
+            }
+        }
+        if items == 0 {
+            return Ok(());
+        }
+        ready.run(device, &self.bindings(), at)?;
+        for argument in &mut self.arguments {
+            if let Argument::Streams { next, .. } = argument {
+                **next += items;
+            }
+        }
+        Ok(())
+    }
+
+    fn bindings(&self) -> SmallVec<[Binding<'_>; INLINE_ARGUMENTS]> {
+        self.arguments.iter().map(Argument::binding).collect()
+    }
+
+    fn device(&self) -> Result<&Device> {
+        let of_arrays =
+            || self.arguments.iter().find_map(|argument| Some(argument.tensor()?.device()));
+        match self.device.or_else(of_arrays) {
+            Some(device) => Ok(device),
+            None => {
+                let name = (self.trace)()?.name;
+                let message = format!(
+                    "kernel `{name}` takes no array, so name its device with `.on(&device)`"
+                );
+                Err(Error::new(ErrorKind::Launch, message))
+            }
+        }
+    }
+
+    fn routine(&self, device: &Device) -> Result<Arc<Routine>> {
+        let Routines(routines) = device.extension();
+        if let Some(known) =
+            routines.read().unwrap_or_else(PoisonError::into_inner).get(&self.identity)
+        {
+            return Ok(known.clone());
+        }
+        let routine = Arc::new(Routine::new((self.trace)()?)?);
+        let mut routines = routines.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(routines.entry(self.identity).or_insert(routine).clone())
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("arguments", &self.arguments.len()).finish_non_exhaustive()
+    }
+}

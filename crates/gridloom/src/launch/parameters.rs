@@ -1,0 +1,64 @@
+//! The size of a kernel's parameter list.
+
+use gridloom_ir::{Param, ParamKind};
+
+use super::planner::Machine;
+use crate::{Error, ErrorKind, Result};
+
+/// What a list of parameters takes of a device's limits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Parameters {
+    pub bytes: usize,
+    pub count: usize,
+}
+
+const POINTER_BYTES: usize = 8;
+
+/// The most that lowering adds to a kernel that has no windowed buffer and asks for no length, on
+/// a grid of 1 or 2 axes without an offset.
+pub(crate) const HIDDEN_RESERVE: Parameters = {
+    // Scratch, faults and their slot; on each axis a range, a first group, a count and a size.
+    let count = 3 + 2 * 4;
+    let alignment = 8;
+    Parameters { bytes: alignment + count * 8, count }
+};
+
+impl Parameters {
+    pub(super) fn of<'a>(params: impl IntoIterator<Item = &'a Param>) -> Self {
+        params.into_iter().fold(Self::default(), |Self { bytes, count }, param| {
+            let (size, align) = match &param.kind {
+                ParamKind::Value(ty) => (ty.size(), ty.align()),
+                ParamKind::Buffer { .. } | ParamKind::Local { .. } => {
+                    (POINTER_BYTES, POINTER_BYTES)
+                }
+            };
+            Self { bytes: bytes.next_multiple_of(align) + size, count: count + 1 }
+        })
+    }
+
+    pub(super) fn fit(self, machine: Machine<'_>) -> bool {
+        self.bytes <= machine.limits.parameter_bytes && self.count <= machine.limits.parameter_count
+    }
+}
+
+/// The error for a lowered kernel's parameters that do not [`fit`](Parameters::fit).
+#[cold]
+pub(super) fn refuse(name: &str, params: &[Param], machine: Machine<'_>) -> Error {
+    let (Parameters { bytes, count }, limits) = (Parameters::of(params), machine.limits);
+    let (request, limit) = if bytes > limits.parameter_bytes {
+        (format!("{bytes} bytes of parameters"), limits.parameter_bytes)
+    } else {
+        (format!("{count} parameters"), limits.parameter_count)
+    };
+    let is_hidden = |param: &&Param| param.hidden.is_some();
+    let own = Parameters::of(params.iter().filter(|param| !is_hidden(param)));
+    let hidden: Vec<&str> = params.iter().filter(is_hidden).map(|param| &*param.name).collect();
+    let message = format!("kernel `{name}` needs {request}, but {} allows {limit}", machine.name);
+    let error = Error::new(ErrorKind::Limit, message)
+        .with_note(format!("its own: {} in {} bytes", own.count, own.bytes));
+    if hidden.is_empty() {
+        return error;
+    }
+    let (count, bytes) = (hidden.len(), bytes - own.bytes);
+    error.with_note(format!("hidden: {count} in {bytes} bytes ({})", hidden.join(", ")))
+}

@@ -1,0 +1,247 @@
+//! The planner: a pure function from a kernel's needs, a grid and a device's limits to a layout.
+//!
+//! Every launch passes through it, since drivers cannot be trusted to refuse what they cannot run.
+//! It knows nothing of the IR's statements, so it serves any kernel whose needs are known.
+
+#[cfg(test)]
+mod tests;
+
+use std::fmt::{Display, Write};
+
+use gridloom_backends::Limits;
+use gridloom_ir::analysis::{MAX_EXTENT, MAX_GROUP};
+
+use super::grid::{Axes, Grid, MAX_RANK};
+use super::layout::Layout;
+use super::local::{LocalArray, Placed, place};
+use crate::{Error, ErrorKind, Result};
+
+/// Each pass is a command in the host's memory, so there must be an end to them.
+const MAX_PASSES: usize = 1 << 16;
+
+/// What a kernel, with its arguments, asks of a launch.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Needs<'a> {
+    pub name: &'a str,
+    /// The least rank of its grid.
+    pub axes: usize,
+    pub required_group: Option<&'a [usize]>,
+    /// It cannot leave out the items of a group that lie beyond the range.
+    pub whole_groups: bool,
+    /// Its native group has all its items along dimension 0.
+    pub flat: bool,
+    pub local: &'a [LocalArray<'a>],
+    /// The driver's limit on a group of this kernel.
+    pub max_group: usize,
+    /// Local memory that the driver takes for this kernel.
+    pub reserved_local_bytes: usize,
+}
+
+/// What the planner knows of a device.
+#[derive(Clone, Copy)]
+pub(super) struct Machine<'a> {
+    pub name: &'a dyn Display,
+    pub limits: &'a Limits,
+    pub preferred_group: usize,
+}
+
+impl Needs<'_> {
+    /// All the local memory of a group of `items`.
+    pub(super) fn local_bytes(&self, items: usize, subgroup_width: usize) -> u128 {
+        let own = place(self.local, items, subgroup_width).last().map_or(0, |last| last.end);
+        own.saturating_add(self.reserved_local_bytes as u128)
+    }
+
+    /// The parts of [`local_bytes`](Self::local_bytes) that belong to no array.
+    pub(super) fn local_overhead(
+        &self,
+        items: usize,
+        subgroup_width: usize,
+    ) -> impl Iterator<Item = (&'static str, u128)> {
+        let reserved = self.reserved_local_bytes as u128;
+        let padding = place(self.local, items, subgroup_width)
+            .fold(self.local_bytes(items, subgroup_width) - reserved, |left, array| {
+                left.saturating_sub(array.bytes)
+            });
+        let parts = [("(padding)", padding), ("(reserved by the driver)", reserved)];
+        parts.into_iter().filter(|&(_, bytes)| bytes > 0)
+    }
+}
+
+/// Divides a grid into groups and passes within every limit, or says why it cannot be done.
+pub(super) fn plan(needs: &Needs<'_>, grid: &Grid, machine: Machine<'_>) -> Result<Layout> {
+    let planner = Planner { needs, grid, machine, limits: machine.limits };
+    planner.check_grid()?;
+    let group = match grid.group.or(needs.required_group.map(Axes::new)) {
+        Some(group) => group,
+        None => planner.choose_group(),
+    };
+    planner.check_group(group)?;
+    planner.check_local_memory(group.iter().product())?;
+    planner.divide(group)
+}
+
+struct Planner<'a> {
+    needs: &'a Needs<'a>,
+    grid: &'a Grid,
+    machine: Machine<'a>,
+    limits: &'a Limits,
+}
+
+impl Planner<'_> {
+    #[cold]
+    fn refuse<T>(&self, kind: ErrorKind, reason: impl Display) -> Result<T> {
+        Err(Error::new(kind, format!("kernel `{}` {reason}", self.needs.name)))
+    }
+
+    #[cold]
+    fn exceeds<T>(&self, request: impl Display, limit: impl Display) -> Result<T> {
+        self.refuse(ErrorKind::Limit, format!("needs {request}, but {} {limit}", self.machine.name))
+    }
+
+    fn check_grid(&self) -> Result<()> {
+        let Grid { range, group, offset, .. } = self.grid;
+        let (rank, axes) = (range.rank(), self.needs.axes);
+        let refuse = |reason| self.refuse(ErrorKind::Launch, reason);
+        if !(1..=MAX_RANK).contains(&rank) {
+            return refuse(format!("cannot run on a grid of {rank} axes: a grid has 1 to 3"));
+        }
+        if axes > rank {
+            return refuse(format!("uses axis {}, but its grid has rank {rank}", axes - 1));
+        }
+        let required = self.needs.required_group.map(Axes::new);
+        for (what, given) in [("group", group), ("offset", offset), ("required group", &required)] {
+            if let Some(given) = given.filter(|given| given.rank() != rank) {
+                let other = given.rank();
+                return refuse(format!(
+                    "has a range of rank {rank}, but its {what} has rank {other}"
+                ));
+            }
+        }
+        match (*group, required) {
+            (Some(group), Some(required)) if group != required => {
+                refuse(format!("requires a group of {required:?}, but was given {group:?}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The most items in a group of any kernel, along all axes together.
+    fn device_group_limit(&self) -> usize {
+        let flat = if self.needs.flat { self.limits.group_extents[0] } else { MAX_GROUP };
+        self.limits.group_size.min(self.limits.launch_items).min(flat).min(MAX_GROUP)
+    }
+
+    fn extent_limit(&self, axis: usize) -> usize {
+        self.limits.group_extents[self.grid.range.rank() - 1 - axis]
+    }
+
+    fn fits_local_memory(&self, items: usize) -> bool {
+        self.needs.local_bytes(items, self.limits.subgroup_width) <= self.limits.local_bytes as u128
+    }
+
+    /// Powers of two, as near the preferred size as the limits allow, the fastest axis first.
+    fn choose_group(&self) -> Axes {
+        let most = self.machine.preferred_group.min(self.device_group_limit());
+        let mut budget = floor_power_of_two(most.min(self.needs.max_group));
+        while budget > 1 && !self.fits_local_memory(budget) {
+            budget /= 2;
+        }
+        let mut group = self.grid.range;
+        for (axis, &range) in self.grid.range.iter().enumerate().rev() {
+            let useful = if self.needs.whole_groups && !self.grid.padded {
+                1 << (range | budget).trailing_zeros()
+            } else if axis == 0 && !self.grid.padded {
+                // Some drivers compile again for each size of group, so a short range keeps it.
+                budget
+            } else {
+                range.min(budget).next_power_of_two()
+            };
+            group[axis] = useful.min(budget).min(floor_power_of_two(self.extent_limit(axis)));
+            budget >>= group[axis].ilog2();
+        }
+        group
+    }
+
+    fn check_group(&self, group: Axes) -> Result<()> {
+        let Grid { range, padded, .. } = *self.grid;
+        if group.contains(&0) {
+            return self.refuse(ErrorKind::Launch, format!("cannot run in a group of {group:?}"));
+        }
+        let ragged = || range.iter().zip(group.iter()).any(|(range, size)| range % size != 0);
+        if self.needs.whole_groups && !padded && ragged() {
+            let reason = format!(
+                "runs in whole groups, as its items cooperate, but a group of {group:?} does not \
+                 divide the range {range:?}\n  use `.padded()` on the grid to round the range up, \
+                 and `in_range()` in the kernel"
+            );
+            return self.refuse(ErrorKind::Launch, reason);
+        }
+        let items = group.product().unwrap_or(usize::MAX);
+        let limits = [(self.device_group_limit(), ""), (self.needs.max_group, " for this kernel")];
+        if let Some((limit, whose)) = limits.into_iter().find(|&(limit, _)| items > limit) {
+            let shape = if group.rank() > 1 { format!(" ({group:?})") } else { String::new() };
+            let request = format!("a group of {items} items{shape}");
+            return self.exceeds(request, format!("allows {limit}{whose}"));
+        }
+        match group.iter().enumerate().find(|&(axis, &size)| size > self.extent_limit(axis)) {
+            Some((axis, size)) => self.exceeds(
+                format!("a group of {size} items along axis {axis}"),
+                format!("allows {}", self.extent_limit(axis)),
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn check_local_memory(&self, items: usize) -> Result<()> {
+        if self.fits_local_memory(items) {
+            return Ok(());
+        }
+        let Limits { subgroup_width, local_bytes, .. } = *self.limits;
+        let mut limit = format!("has {local_bytes}");
+        for Placed { array, elements, bytes, .. } in place(self.needs.local, items, subgroup_width)
+        {
+            _ = write!(limit, "\n  {}: {elements} x {} = {bytes} bytes", array.name, array.element);
+        }
+        for (name, bytes) in self.needs.local_overhead(items, subgroup_width) {
+            _ = write!(limit, "\n  {name}: {bytes} bytes");
+        }
+        let total = self.needs.local_bytes(items, subgroup_width);
+        self.exceeds(format!("{total} bytes of local memory"), limit)
+    }
+
+    fn divide(&self, group: Axes) -> Result<Layout> {
+        let Grid { range, offset, padded, .. } = *self.grid;
+        let rank = range.rank();
+        let offset = offset.unwrap_or(Axes::from_fn(rank, |_| 0));
+        let groups = Axes::from_fn(rank, |axis| range[axis].div_ceil(group[axis]));
+        let covered = Axes::from_fn(rank, |axis| groups[axis].saturating_mul(group[axis]));
+        let ends = (0..rank).map(|axis| covered[axis].saturating_add(offset[axis]));
+        if ends.chain([covered.product().unwrap_or(usize::MAX)]).any(|end| end > MAX_EXTENT) {
+            let reason = format!(
+                "cannot run a range of {range:?} at offset {offset:?}: \
+                 ids and the number of items end at {MAX_EXTENT}"
+            );
+            return self.refuse(ErrorKind::Limit, reason);
+        }
+
+        let mut budget = self.limits.launch_items / group.iter().product::<usize>();
+        let mut pass = groups;
+        for (dimension, count) in pass.iter_mut().rev().enumerate() {
+            *count = (*count).min(self.limits.group_counts[dimension]).min(budget).max(1);
+            budget /= *count;
+        }
+        let layout = Layout { range, offset, padded, group, groups, pass };
+        match layout.pass_count() {
+            ..=MAX_PASSES => Ok(layout),
+            passes => self.exceeds(
+                format!("{passes} passes for a range of {range:?}"),
+                format!("runs at most {MAX_PASSES} in one launch"),
+            ),
+        }
+    }
+}
+
+fn floor_power_of_two(number: usize) -> usize {
+    1 << number.max(1).ilog2()
+}

@@ -1,0 +1,261 @@
+//! A source kernel, and the way from it to a launch.
+
+use std::panic::Location;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gridloom_ir::analysis::{Features, Stage, check_uniformity, cooperates, verify};
+use gridloom_ir::{self as ir, ParamKind, Space, Type};
+use smallvec::SmallVec;
+
+use super::argument::Binding;
+use super::dispatch::Ready;
+use super::grid::Grid;
+use super::layout::Layout;
+use super::local::{LocalArray, LocalSize, Origin};
+use super::parameters;
+use super::plan::Plan;
+use super::planner::{Machine, Needs, plan};
+use super::specialised::{Lowered, Shelf, Specialised};
+use crate::device::Device;
+use crate::{Error, ErrorKind, Result};
+
+/// A source kernel with its lowered and compiled variants. It holds no [`Device`].
+pub(crate) struct Routine {
+    source: ir::Kernel,
+    features: Features,
+    whole_groups: bool,
+    devices: Shelf<DeviceId, Result<Specialised>>,
+}
+
+/// Tells handles apart without keeping them alive.
+#[derive(Clone, Copy, PartialEq)]
+struct DeviceId(u64);
+
+impl Default for DeviceId {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+type LocalArrays<'a> = SmallVec<[LocalArray<'a>; 8]>;
+
+impl Routine {
+    /// Verifies and simplifies a kernel, and refuses one whose barriers could diverge.
+    pub(crate) fn new(mut source: ir::Kernel) -> Result<Self> {
+        if let Err(cause) = verify(&source, Stage::Source) {
+            let message = format!("gridloom built a malformed kernel `{}`: {cause}", source.name);
+            return Err(Error::new(ErrorKind::Compile, message));
+        }
+        // Which grids a kernel accepts must not depend on what the optimiser removes.
+        let whole_groups = cooperates(&source);
+        ir::simplify(&mut source);
+        if let Err(cause) = check_uniformity(&source) {
+            let message = format!("kernel `{}` has {cause}", source.name);
+            return Err(Error::new(ErrorKind::Compile, message));
+        }
+        Ok(Self {
+            features: Features::of(&source),
+            source,
+            whole_groups,
+            devices: Shelf::default(),
+        })
+    }
+
+    pub(crate) fn launch(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        grid: &Grid,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let ready = self.prepare(device, bindings, grid).map_err(|error| launched_at(error, at))?;
+        ready.run(device, bindings, at)
+    }
+
+    /// The driver's limit on a group of this kernel, as compiled for such a grid.
+    pub(crate) fn max_group(&self, device: &Device, grid: &Grid) -> Result<usize> {
+        let specialised = self.specialised(device)?;
+        let needs = self.needs(specialised, &[]);
+        let lowered = specialised.lowered(plan(&needs, grid, machine(device))?.variant());
+        Ok(lowered.compiled(device)?.program().max_group().min(device.info().limits.group_size))
+    }
+
+    /// Does all of a launch that can be refused.
+    pub(super) fn prepare(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        grid: &Grid,
+    ) -> Result<Ready<'_>> {
+        self.settle(device, bindings, grid, |ready, _| ready)
+    }
+
+    pub(super) fn describe(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        grid: &Grid,
+    ) -> Result<Plan> {
+        let width = device.info().limits.subgroup_width;
+        self.settle(device, bindings, grid, |ready, needs| {
+            Plan::new(&ready.layout, needs, ready.lowered.parameters, width)
+        })
+    }
+
+    /// The lowered kernel for a launch. It is not compiled, so that it can be read if that fails.
+    pub(super) fn lower(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        grid: &Grid,
+    ) -> Result<&ir::Kernel> {
+        let specialised = self.specialised(device)?;
+        let local = self.local_arrays(specialised, bindings);
+        let mut needs = self.needs(specialised, &local);
+        Ok(&fit(specialised, &mut needs, grid, machine(device))?.1.kernel)
+    }
+
+    /// Plans, compiles, and plans again for as long as the compiled kernel brings new limits.
+    fn settle<'a, T>(
+        &'a self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        grid: &Grid,
+        finish: impl FnOnce(Ready<'a>, &Needs<'_>) -> T,
+    ) -> Result<T> {
+        self.check_arguments(device, bindings)?;
+        let (specialised, machine) = (self.specialised(device)?, machine(device));
+        let local = self.local_arrays(specialised, bindings);
+        let mut needs = self.needs(specialised, &local);
+        let (mut layout, mut lowered) = fit(specialised, &mut needs, grid, machine)?;
+        loop {
+            let compiled = lowered.compiled(device)?;
+            needs.max_group = needs.max_group.min(compiled.program().max_group());
+            let reserved = compiled.program().reserved_local_bytes();
+            needs.reserved_local_bytes = needs.reserved_local_bytes.max(reserved);
+            let items = layout.group_items();
+            let local_bytes = needs.local_bytes(items, machine.limits.subgroup_width);
+            if items <= needs.max_group && local_bytes <= machine.limits.local_bytes as u128 {
+                let (flat, scratch) = (needs.flat, specialised.lowering.scratch().map(Into::into));
+                return Ok(finish(Ready { layout, lowered, compiled, flat, scratch }, &needs));
+            }
+            layout = plan(&needs, grid, machine)?;
+            if !lowered.variant.serves(&layout.variant()) {
+                (layout, lowered) = fit(specialised, &mut needs, grid, machine)?;
+            }
+        }
+    }
+
+    fn specialised(&self, device: &Device) -> Result<&Specialised> {
+        let specialise = || Specialised::new(&self.source, self.features, device);
+        self.devices.get(*device.extension(), specialise).as_ref().map_err(Error::clone)
+    }
+
+    fn check_arguments(&self, device: &Device, bindings: &[Binding<'_>]) -> Result<()> {
+        let (kernel, params) = (&self.source.name, &self.source.params);
+        let refuse = |kind, reason| Err(Error::new(kind, format!("kernel `{kernel}` {reason}")));
+        if bindings.len() != params.len() {
+            let reason = format!("takes {} arguments, not {}", params.len(), bindings.len());
+            return refuse(ErrorKind::Launch, reason);
+        }
+        for (ir::Param { name, kind, .. }, binding) in params.iter().zip(bindings) {
+            match (kind, binding) {
+                (_, Binding::Tensor(tensor, _)) if tensor.device() != device => {
+                    let reason =
+                        format!("runs on {device}, but `{name}` is on {}", tensor.device());
+                    return refuse(ErrorKind::Device, reason);
+                }
+                (ParamKind::Buffer { rank: Some(rank), .. }, Binding::Tensor(tensor, _))
+                    if usize::from(*rank) != tensor.shape().len() =>
+                {
+                    let shape = tensor.shape();
+                    let reason =
+                        format!("takes `{name}` with rank {rank}, but its shape is {shape:?}");
+                    return refuse(ErrorKind::Shape, reason);
+                }
+                (ParamKind::Value(ty), Binding::Value(bytes)) if ty.size() == bytes.len() => {}
+                (ParamKind::Buffer { .. }, Binding::Tensor(..))
+                | (ParamKind::Local { .. }, Binding::Local(_)) => {}
+                _ => {
+                    return refuse(
+                        ErrorKind::Launch,
+                        format!("has the wrong argument for `{name}`"),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// In the order that they lie in local memory.
+    fn local_arrays<'a>(
+        &'a self,
+        specialised: &'a Specialised,
+        bindings: &[Binding<'_>],
+    ) -> LocalArrays<'a> {
+        let mut arrays = LocalArrays::new();
+        let mut add = |name, element, size, origin| {
+            arrays.push(LocalArray { name, element, size, origin });
+        };
+        for region in self.source.regions.iter().filter(|region| region.space == Space::Local) {
+            let (element, count) = match &region.ty {
+                Type::Array(element, count) => (&**element, *count),
+                single => (single, 1),
+            };
+            add(&region.name, element, LocalSize::elements(count), Origin::Declared);
+        }
+        for (param, binding) in self.source.params.iter().zip(bindings) {
+            if let (ParamKind::Local { element }, Binding::Local(size)) = (&param.kind, binding) {
+                add(&param.name, element, *size, Origin::Argument);
+            }
+        }
+        if let Some(scratch) = specialised.lowering.scratch() {
+            add("(collectives and votes)", &scratch.element, scratch.into(), Origin::Scratch);
+        }
+        arrays
+    }
+
+    fn needs<'a>(&'a self, specialised: &Specialised, local: &'a [LocalArray<'a>]) -> Needs<'a> {
+        Needs {
+            name: &self.source.name,
+            axes: self.features.axes,
+            required_group: self.source.required_group.as_deref(),
+            whole_groups: self.whole_groups,
+            flat: specialised.lowering.is_flat(),
+            local,
+            max_group: usize::MAX,
+            reserved_local_bytes: 0,
+        }
+    }
+}
+
+/// A layout, and the variant for it, whose parameters fit the device.
+fn fit<'a>(
+    specialised: &'a Specialised,
+    needs: &mut Needs<'_>,
+    grid: &Grid,
+    machine: Machine<'_>,
+) -> Result<(Layout, &'a Lowered)> {
+    let layout = plan(needs, grid, machine)?;
+    let lowered = specialised.lowered(layout.variant());
+    if lowered.parameters.fit(machine) {
+        return Ok((layout, lowered));
+    }
+    let refusal = parameters::refuse(needs.name, &lowered.kernel.params, machine);
+    if std::mem::replace(&mut needs.whole_groups, true) {
+        return Err(refusal);
+    }
+    // A group that divides the range saves passing the range.
+    fit(specialised, needs, grid, machine).map_err(|_| refusal)
+}
+
+fn machine(device: &Device) -> Machine<'_> {
+    let info = device.info();
+    Machine { name: device, limits: &info.limits, preferred_group: info.preferred_group }
+}
+
+#[cold]
+pub(super) fn launched_at(error: Error, at: &Location<'_>) -> Error {
+    error.with_note(format_args!("launched at {at}"))
+}
