@@ -160,3 +160,14 @@ fn atomics_keep_their_sign() {
         }
     });
 }
+
+#[test]
+#[ignore = "it races on purpose, to show that Oclgrind's detection is on"]
+fn planted_race() {
+    let mut b = Builder::new("race");
+    let output = buffer(&mut b, Scalar::U64, Access::ReadWrite);
+    let (item, first) = (id(&mut b, NativeQuery::GlobalId), b.constant(0u32));
+    b.store(output, first, item);
+    let kernel = b.finish();
+    each_device(|device| assert!(device.run(&kernel, vec![], [1, 4], &[9u64])[0] < 4));
+}
