@@ -2,21 +2,25 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use super::handle::Device;
 use super::info::Api;
 use super::lock;
 use super::recordings::{Recordings, Route, SharedRecordings};
+use super::trial::{Trial, Turn};
 use crate::Result;
 
 /// Makes repeated work cheaper to submit, and never changes what it computes.
 ///
 /// [`run`](Self::run) calls its closure every time, holds the commands back, and submits them at
 /// once: as a CUDA graph or an OpenCL command buffer, patched where arguments or sizes have
-/// changed, or as plain launches where the device has neither. Clones share their recordings.
+/// changed, or as plain launches where neither exists or helps. Clones share their recordings.
 #[derive(Clone)]
 pub struct Graph {
     recordings: SharedRecordings,
+    /// Only for OpenCL, whose command buffers may be slower than plain launches.
+    trial: Option<Arc<Mutex<Trial>>>,
     stats: Arc<Mutex<GraphStats>>,
     device: Device,
 }
@@ -41,9 +45,10 @@ impl Graph {
     /// A graph with no recordings yet. Commands for other devices are not held.
     pub fn new(device: &Device) -> Self {
         // The CPU device runs each command as it comes, and has no cost of submission to save.
-        let recordings = Recordings::new(device.description().api() != Api::Cpu);
-        let recordings = Arc::new(Mutex::new(recordings));
-        Self { recordings, stats: Arc::default(), device: device.clone() }
+        let api = device.description().api();
+        let recordings = Arc::new(Mutex::new(Recordings::new(api != Api::Cpu)));
+        let trial = (api == Api::OpenCl).then(Arc::default);
+        Self { recordings, trial, stats: Arc::default(), device: device.clone() }
     }
 
     /// Calls `work`, and submits the commands that it gives the device from this thread.
@@ -52,9 +57,12 @@ impl Graph {
     /// or a panic, the commands before it are submitted, as they would be without a graph. A run
     /// inside another joins it.
     pub fn run<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        let is_outermost = self.device.hardware().queue().begin_run(&self.recordings);
+        let turn = self.trial.as_ref().map_or(Turn::NATIVE, |trial| lock(trial).turn());
+        let timed_from = turn.timed.then(Instant::now);
+        let recordings = turn.native.then_some(&self.recordings);
+        let is_outermost = self.device.hardware().queue().begin_run(recordings);
         let mut submitted = Ok(());
-        let ending = EndOfRun { graph: self, is_outermost, submitted: &mut submitted };
+        let ending = EndOfRun { graph: self, is_outermost, timed_from, submitted: &mut submitted };
         let result = work();
         drop(ending);
         result.and_then(|value| submitted.map(|()| value))
@@ -70,6 +78,7 @@ impl Graph {
 struct EndOfRun<'a> {
     graph: &'a Graph,
     is_outermost: bool,
+    timed_from: Option<Instant>,
     submitted: &'a mut Result<()>,
 }
 
@@ -79,6 +88,13 @@ impl Drop for EndOfRun<'_> {
         let run = self.is_outermost.then(|| hardware.queue().end_run()).flatten();
         let (route, failure) = run.map_or((Route::Plain, None), |run| (run.route, run.failure));
         *self.submitted = failure.map_or(Ok(()), Err);
+
+        if let Some(trial) = self.graph.trial.as_ref().filter(|_| self.is_outermost) {
+            if self.timed_from.is_some() && self.submitted.is_ok() {
+                *self.submitted = hardware.finish();
+            }
+            lock(trial).note(route != Route::Plain, self.timed_from.map(|start| start.elapsed()));
+        }
 
         let mut stats = lock(&self.graph.stats);
         stats.runs += 1;

@@ -42,12 +42,13 @@ impl Holds {
         self.runs.iter().position(|run| run.thread == thread)
     }
 
-    /// Returns false if the calling thread is in a run already.
-    pub(super) fn begin(&mut self, recordings: &SharedRecordings) -> bool {
+    /// Returns false if the calling thread is in a run already. With no recordings, the run
+    /// holds nothing back.
+    pub(super) fn begin(&mut self, recordings: Option<&SharedRecordings>) -> bool {
         let thread = this_thread();
         let is_outermost = self.run_of(thread).is_none();
         if is_outermost {
-            let recordings = lock(recordings).begin_run().then(|| recordings.clone());
+            let recordings = recordings.filter(|it| lock(it).begin_run()).cloned();
             self.runs.push(Run { thread, recordings, route: Route::Plain, failure: None });
         }
         is_outermost

@@ -32,6 +32,7 @@ mod storage;
 mod tensor;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -222,7 +222,7 @@ impl Queue {
     }
 
     /// Starts holding the calling thread's commands, unless an outer run already does.
-    pub(super) fn begin_run(&mut self, recordings: &SharedRecordings) -> bool {
+    pub(super) fn begin_run(&mut self, recordings: Option<&SharedRecordings>) -> bool {
         self.holds.begin(recordings)
     }
 

@@ -57,7 +57,7 @@ impl Rig {
     pub fn new() -> Self {
         let mock = Arc::new(Mock {
             info: Info {
-                api: Api::OpenCl,
+                api: Api::Cuda,
                 kind: DeviceKind::Other,
                 name: "mock".into(),
                 platform: String::new(),
