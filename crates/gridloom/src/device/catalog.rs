@@ -27,10 +27,9 @@ static CPU: LazyLock<Entry> =
     LazyLock::new(|| Entry::new("cpu".into(), backend::cpu::candidate(false)));
 static CHECKED_CPU: LazyLock<Entry> =
     LazyLock::new(|| Entry::new("cpu:checked".into(), backend::cpu::candidate(true)));
-static CUDA: LazyLock<Section> =
-    LazyLock::new(|| Section::new(Api::Cuda, backend::Survey::default()));
+static CUDA: LazyLock<Section> = LazyLock::new(|| Section::new(Api::Cuda, backend::cuda::survey()));
 static OPENCL: LazyLock<Section> =
-    LazyLock::new(|| Section::new(Api::OpenCl, backend::Survey::default()));
+    LazyLock::new(|| Section::new(Api::OpenCl, backend::opencl::survey()));
 
 /// In order of preference.
 static DRIVERS: [&LazyLock<Section>; 2] = [&CUDA, &OPENCL];
