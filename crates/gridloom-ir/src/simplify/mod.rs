@@ -9,6 +9,8 @@ mod identities;
 mod make_selects;
 mod prove_bounds;
 mod remove_scopes;
+#[cfg(test)]
+mod tests;
 
 use crate::{Kernel, walk};
 

@@ -1,1 +1,245 @@
+//! The planner against a plain statement of the rules, over random limits, needs and grids.
 
+use gridloom_ir::{Scalar, Type};
+use proptest::prelude::*;
+use proptest::{array, collection, option, sample};
+
+use super::*;
+use crate::launch::local::{LocalSize, Origin};
+
+#[derive(Debug)]
+struct Case {
+    limits: Limits,
+    preferred_group: usize,
+    grid: Grid,
+    required_group: Option<Vec<usize>>,
+    whole_groups: bool,
+    flat: bool,
+    /// An element, a count, and 0, 1 or 2 for that many a group, an item or a sub-group.
+    local: Vec<(Scalar, usize, u8)>,
+    max_group: usize,
+    reserved_local_bytes: usize,
+}
+
+prop_compose! {
+    fn limits()(
+        group_size in 1..80usize,
+        group_extents in array::uniform3(1..24usize),
+        group_counts in array::uniform3(1..12usize),
+        launch_items in 1..600usize,
+        local_bytes in 0..400usize,
+        subgroup_width in sample::select(&[1, 4, 32]),
+    ) -> Limits {
+        let rest = crate::Device::cpu().info().limits.clone();
+        Limits { group_size, group_extents, group_counts, launch_items, local_bytes, subgroup_width, ..rest }
+    }
+}
+
+fn axes(rank: usize, values: std::ops::Range<usize>) -> impl Strategy<Value = Vec<usize>> {
+    collection::vec(values, rank)
+}
+
+prop_compose! {
+    fn case()(rank in 1..=3usize)(
+        limits in limits(),
+        (preferred_group, max_group, reserved_local_bytes) in (1..300usize, 1..100usize, 0..16usize),
+        (range, offset) in (axes(rank, 0..[0, 200, 25, 13][rank]), axes(rank, 0..3)),
+        group in option::weighted(0.4, axes(rank, 0..5)),
+        required_group in option::weighted(0.15, axes(rank, 1..4)),
+        [padded, whole_groups, flat] in any::<[bool; 3]>(),
+        local in collection::vec(
+            (sample::select(&[Scalar::U8, Scalar::U16, Scalar::F64]), 0..12usize, 0..3u8),
+            0..4,
+        ),
+    ) -> Case {
+        let group = group.as_deref().map(Axes::new);
+        let grid = Grid { group, padded, ..Grid::new(&*range).offset(&*offset) };
+        Case {
+            limits, preferred_group, grid, required_group, whole_groups, flat, local, max_group,
+            reserved_local_bytes,
+        }
+    }
+}
+
+/// Every point of a box, the last axis fastest.
+fn points(extents: &[usize]) -> Vec<Vec<usize>> {
+    extents.iter().fold(vec![vec![]], |points, &extent| {
+        let longer = |point: Vec<usize>| (0..extent).map(move |at| [&*point, &[at]].concat());
+        points.into_iter().flat_map(longer).collect()
+    })
+}
+
+impl Case {
+    fn plan(&self) -> Result<(Layout, u128)> {
+        let types: Vec<Type> = self.local.iter().map(|&(scalar, ..)| scalar.into()).collect();
+        let sizes = [LocalSize::elements, LocalSize::per_item, LocalSize::per_subgroup];
+        let local: Vec<_> = (types.iter().zip(&self.local))
+            .map(|(element, &(_, count, per))| {
+                let size = sizes[usize::from(per)](count);
+                LocalArray { name: "tile", element, size, origin: Origin::Argument }
+            })
+            .collect();
+        let needs = Needs {
+            name: "test",
+            axes: 1,
+            required_group: self.required_group.as_deref(),
+            whole_groups: self.whole_groups,
+            flat: self.flat,
+            local: &local,
+            max_group: self.max_group,
+            reserved_local_bytes: self.reserved_local_bytes,
+        };
+        let (limits, preferred_group) = (&self.limits, self.preferred_group);
+        let layout =
+            plan(&needs, &self.grid, Machine { name: &"device", limits, preferred_group })?;
+        Ok((layout, needs.local_bytes(layout.group_items(), limits.subgroup_width)))
+    }
+
+    fn local_bytes(&self, items: usize) -> usize {
+        let mut bytes = 0usize;
+        for &(scalar, count, per) in &self.local {
+            let times = [1, items, items.div_ceil(self.limits.subgroup_width)][usize::from(per)];
+            bytes = bytes.next_multiple_of(scalar.size()) + (count * times).max(1) * scalar.size();
+        }
+        bytes + self.reserved_local_bytes
+    }
+
+    fn allows(&self, group: &[usize]) -> bool {
+        let Self { limits, grid, .. } = self;
+        let items: usize = group.iter().product();
+        let asked = [grid.group.as_deref(), self.required_group.as_deref()];
+        let divides = || grid.range.iter().zip(group).all(|(range, size)| range % size == 0);
+        asked.iter().flatten().all(|&asked| asked == group)
+            && (asked != [None; 2] || items.is_power_of_two())
+            && (1..=limits.group_size.min(limits.launch_items).min(self.max_group)).contains(&items)
+            && group.iter().rev().zip(limits.group_extents).all(|(&size, limit)| size <= limit)
+            && (!self.flat || items <= limits.group_extents[0])
+            && (!self.whole_groups || grid.padded || divides())
+            && self.local_bytes(items) <= limits.local_bytes
+    }
+
+    /// The positions that run, as the variant of the kernel would work them out.
+    fn items_run(&self, layout: &Layout) -> Vec<Vec<usize>> {
+        let (variant, mut run) = (layout.variant(), Vec::new());
+        for pass in layout.passes() {
+            let items = Axes::from_fn(layout.rank(), |axis| pass.groups[axis] * layout.group[axis]);
+            assert!((1..=self.limits.launch_items).contains(&items.product().unwrap()));
+            let counts = pass.groups.native().into_iter().zip(self.limits.group_counts);
+            assert!(counts.into_iter().all(|(count, limit)| count <= limit));
+            for mut point in points(&items) {
+                for (axis, at) in point.iter_mut().enumerate().filter(|_| variant.several_passes) {
+                    *at += pass.first_group[axis] * layout.group[axis];
+                }
+                let cut = |axis: usize| variant.ragged[axis] && point[axis] >= layout.range[axis];
+                if variant.padded || !(0..layout.rank()).any(cut) {
+                    run.push(point);
+                }
+            }
+        }
+        run.sort();
+        run
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 4000,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_plan_is_legal_covers_the_range_once_and_exists_whenever_it_can(case in case()) {
+        let Grid { range, padded, .. } = case.grid;
+        match case.plan() {
+            Ok((layout, local_bytes)) => {
+                prop_assert!(case.allows(&layout.group), "{layout:?}");
+                prop_assert_eq!(local_bytes, case.local_bytes(layout.group_items()) as u128);
+                let step = |axis| if padded { layout.group[axis] } else { 1 };
+                let wanted = Axes::from_fn(range.rank(), |a| range[a].next_multiple_of(step(a)));
+                prop_assert_eq!(case.items_run(&layout), points(&wanted));
+                prop_assert_eq!(Some(layout.items()), wanted.product());
+            }
+            Err(error) => {
+                let groups = points(&vec![9; range.rank()]);
+                prop_assert!(!groups.iter().any(|group| case.allows(group)), "{error}");
+            }
+        }
+    }
+}
+
+fn roomy(grid: impl Into<Grid>, whole_groups: bool) -> Case {
+    let cpu = crate::Device::cpu().info().limits.clone();
+    Case {
+        limits: Limits {
+            group_size: 1024,
+            group_extents: [1024, 1024, 64],
+            local_bytes: 1024,
+            ..cpu
+        },
+        preferred_group: 256,
+        grid: grid.into(),
+        required_group: None,
+        whole_groups,
+        flat: false,
+        local: Vec::new(),
+        max_group: usize::MAX,
+        reserved_local_bytes: 0,
+    }
+}
+
+#[test]
+fn the_chosen_group_fills_the_fastest_axis_first() {
+    let chosen = |case: Case| case.plan().unwrap().0.group.to_vec();
+    assert_eq!(chosen(roomy(3, false)), [256]);
+    assert_eq!(chosen(roomy([1000, 1000], false)), [1, 256]);
+    assert_eq!(chosen(roomy([1000, 3], false)), [64, 4]);
+    assert_eq!(chosen(roomy([1000, 1, 1], false)), [64, 1, 1]);
+    assert_eq!(chosen(roomy(100, true)), [4]);
+    assert_eq!(chosen(roomy([96, 48], true)), [16, 16]);
+    assert_eq!(chosen(roomy(Grid::new(100).padded(), true)), [128]);
+    assert_eq!(chosen(Case { local: vec![(Scalar::F64, 3, 1)], ..roomy(1024, true) }), [32]);
+}
+
+#[test]
+fn a_refusal_for_local_memory_lists_its_parts() {
+    let local = vec![(Scalar::U8, 3, 0), (Scalar::F32, 4, 1)];
+    let case = Case { local, reserved_local_bytes: 8, ..roomy(Grid::new(64).group(64), true) };
+    assert_eq!(
+        case.plan().unwrap_err().to_string(),
+        "kernel `test` needs 1036 bytes of local memory, but device has 1024
+  tile: 3 x u8 = 3 bytes
+  tile: 256 x f32 = 1024 bytes
+  (padding): 1 bytes
+  (reserved by the driver): 8 bytes"
+    );
+}
+
+#[test]
+fn absurd_requests_are_errors() {
+    let kind = |case: Case| case.plan().unwrap_err().kind();
+    const HUGE: usize = usize::MAX;
+    for grid in [
+        Grid::new(HUGE),
+        Grid::new([1 << 32; 2]),
+        Grid::new(2).offset(HUGE),
+        Grid::new([4, 4]).group([HUGE; 2]),
+    ] {
+        assert_eq!(kind(roomy(grid, false)), ErrorKind::Limit, "{grid:?}");
+    }
+    for grid in [
+        Grid::new(&[][..]),
+        Grid::new(&[1; 4][..]),
+        Grid::new([4, 4]).group(4),
+        Grid::new(4).offset([1, 1]),
+        Grid::new(4).group(0),
+    ] {
+        assert_eq!(kind(roomy(grid, false)), ErrorKind::Launch, "{grid:?}");
+    }
+    let local = vec![(Scalar::F64, HUGE, 1); 2];
+    assert_eq!(kind(Case { local, ..roomy(64, true) }), ErrorKind::Limit);
+    let mut endless = roomy(1 << 40, false);
+    endless.limits.launch_items = 256;
+    assert_eq!(kind(endless), ErrorKind::Limit);
+}

@@ -1,0 +1,133 @@
+use gridloom_ir::analysis::{Stage, verify};
+use gridloom_ir::lower::{Lowering, Platform, Scratch, Variant};
+
+use super::*;
+
+const PLAIN: Platform =
+    Platform { subgroup_width: 1, native_collectives: false, caps_loops: false };
+const LINE_OF_ITEMS: Variant =
+    Variant { rank: 1, ragged: [false; 3], padded: false, offset: false, several_passes: false };
+
+fn lower(source: &Kernel, platform: Platform, variant: Variant) -> Kernel {
+    let lowered = Lowering::new(source.clone(), platform).finish(variant);
+    verify(&lowered, Stage::Lowered).unwrap();
+    lowered
+}
+
+fn hidden(kernel: &Kernel) -> Vec<Hidden> {
+    kernel.params.iter().filter_map(|param| param.hidden).collect()
+}
+
+fn write_ids(b: &mut Builder) {
+    let i = b.grid(GridQuery::GlobalId);
+    b.write(i, i);
+}
+
+#[test]
+fn a_checked_store_on_a_ragged_grid() {
+    let variant = Variant { rank: 2, ragged: [true, false, false], ..LINE_OF_ITEMS };
+    insta::assert_snapshot!(lower(&simplified(write_ids), PLAIN, variant));
+}
+
+#[test]
+fn only_the_hidden_parameters_in_use_are_passed() {
+    let source = simplified(|b| {
+        let (i, zero) = (b.grid(GridQuery::GlobalId), b.constant(0u32));
+        b.store(Memory::Param(OUTPUT), i, zero);
+    });
+    let window = Hidden::Offset(OUTPUT);
+    let passed = |variant| hidden(&lower(&source, PLAIN, variant));
+    let ragged = Variant { ragged: [true, false, false], ..LINE_OF_ITEMS };
+    assert_eq!(passed(LINE_OF_ITEMS), [window]);
+    assert_eq!(passed(ragged), [Hidden::Range(0), window]);
+    assert_eq!(passed(Variant { padded: true, ..ragged }), [window]);
+    assert_eq!(passed(Variant { offset: true, ..LINE_OF_ITEMS }), [Hidden::GridOffset(0), window]);
+    let split = Variant { several_passes: true, ..LINE_OF_ITEMS };
+    assert_eq!(passed(split), [Hidden::FirstGroup(0), window]);
+}
+
+#[test]
+fn scratch_memory_is_the_same_on_every_platform() {
+    let source = simplified(|b| {
+        let i = b.grid(GridQuery::GlobalId);
+        let sum = Op::Collective(Scope::Group, Collective::Reduce(BinaryOp::Add), i);
+        let sum = b.define(Scalar::U64, sum);
+        b.write(i, sum);
+    });
+    let native = Platform { native_collectives: true, ..PLAIN };
+    for (platform, flat) in
+        [(PLAIN, false), (native, false), (Platform { subgroup_width: 32, ..PLAIN }, true)]
+    {
+        let lowering = Lowering::new(source.clone(), platform);
+        let expected = Scratch { element: Scalar::U64.into(), per_item: true };
+        assert_eq!((lowering.scratch(), lowering.is_flat()), (Some(&expected), flat));
+        assert!(hidden(&lower(&source, platform, LINE_OF_ITEMS)).contains(&Hidden::Scratch));
+    }
+}
+
+fn votes(body: impl FnOnce(&mut Builder)) -> usize {
+    let platform = Platform { native_collectives: true, ..PLAIN };
+    let lowered = lower(&simplified(body), platform, LINE_OF_ITEMS);
+    count(&lowered, |statement| matches!(statement, Stmt::Let(_, Op::Collective(..))))
+}
+
+#[test]
+fn a_loop_votes_only_if_leaving_it_alone_could_miss_a_barrier() {
+    let then_barriers = |depends_on_loop: bool| {
+        votes(|b| {
+            let (n, last) = (b.n(), b.variable(Scalar::U64));
+            b.count_to(n, |b, i, _| {
+                write_ids(b);
+                b.set(last, i);
+            });
+            let bound = if depends_on_loop { b.get(last) } else { n };
+            let test = b.compare_with(CompareOp::Lt, bound, 5);
+            b.when(test, Builder::barrier);
+        })
+    };
+    assert_eq!([then_barriers(false), then_barriers(true)], [0, 1]);
+}
+
+#[test]
+fn a_loop_with_a_barrier_votes_unless_it_is_short_or_cannot_fault() {
+    let counting = |end: fn(&mut Builder) -> Value, work: fn(&mut Builder)| {
+        votes(|b| {
+            let end = end(b);
+            b.count_to(end, |b, _, _| {
+                b.barrier();
+                work(b);
+            });
+        })
+    };
+    assert_eq!(counting(|b| b.n(), write_ids), 1);
+    assert_eq!(counting(|b| b.constant(16u64), write_ids), 0);
+    assert_eq!(counting(|b| b.n(), |_| {}), 0);
+
+    let while_positive = |op| {
+        votes(|b| {
+            let n = b.n();
+            let stride = b.variable_holding(n);
+            b.repeat(|b, done| {
+                let (zero, current) = (b.constant(0u64), b.get(stride));
+                let positive = b.compare(CompareOp::Lt, zero, current);
+                let finished = b.unary(UnaryOp::Not, positive);
+                b.break_if(finished, done);
+                b.barrier();
+                write_ids(b);
+                let next = b.binary_with(op, current, 2);
+                b.set(stride, next);
+            });
+        })
+    };
+    assert_eq!([while_positive(BinaryOp::Div), while_positive(BinaryOp::Sub)], [0, 1]);
+}
+
+#[test]
+fn a_float_atomic_retries_on_its_bits() {
+    let source = simplified(|b| {
+        let (index, one) = (b.constant(0u32), b.constant(1.0f32));
+        let address = Address { memory: Memory::Param(OUTPUT), index, guard: None, site: None };
+        b.define(Scalar::F32, Op::Atomic(AtomicOp::Add, address, one));
+    });
+    insta::assert_snapshot!(lower(&source, PLAIN, LINE_OF_ITEMS));
+}
