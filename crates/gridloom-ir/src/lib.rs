@@ -39,6 +39,6 @@ pub use ops::{
     AtomicOp, BinaryOp, Collective, CompareOp, GridQuery, NativeQuery, Scope, SubgroupQuery,
     UnaryOp,
 };
-pub use simplify::simplify;
+pub use simplify::{evaluate, simplify};
 pub use statement::{Address, Block, Label, Memory, Op, Piece, Stmt, Value, Variable, walk};
 pub use types::{Field, Leaf, Scalar, Type};

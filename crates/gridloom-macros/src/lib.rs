@@ -1,1 +1,70 @@
-//! Internal to gridloom: the syntax side of `#[kernel]`, `#[device_fn]` and `#[derive(Element)]`.
+//! Internal to gridloom: the kernel macros.
+//!
+//! They work on syntax alone. Each keeps the user's function, so that rustc and editors check it as
+//! ordinary Rust, and adds a *twin* that builds the function's IR through gridloom's tracer.
+
+mod device_fn;
+mod element;
+mod kernel;
+mod operator;
+mod original;
+mod twin;
+
+use proc_macro::TokenStream;
+
+/// Turns a function into a kernel, which every item of a grid runs.
+///
+/// The result is a function of the same name that takes the arguments on the host and returns a
+/// `Call` to launch.
+///
+/// | Parameter | Argument on the host |
+/// |---|---|
+/// | a scalar, an array or a struct | the same |
+/// | `&[T]`, `&View<T, N>` | `&Array<T>` |
+/// | `&mut [T]`, `&mut View<T, N>`, `&[Atomic<T>]`, `&View<Atomic<T>, N>` | `&mut Array<T>` |
+/// | `&mut Local<[T]>` | `Local::elements(n)`, `Local::per_item(n)` or `Local::per_subgroup(n)` |
+/// | `&mut Rng` | `&mut Generator` |
+///
+/// | Option | Effect |
+/// |---|---|
+/// | `group = 64`, `group = [16, 16]` | The kernel runs in groups of this size only. |
+/// | `fast_math` | Float arithmetic may be contracted, reordered and approximated. |
+/// | `unchecked` | Indices and divisions are not checked. The function must be `unsafe`. |
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(options.into(), item.into())
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Lets kernels call a function, or the functions of an `impl` or a `trait`.
+///
+/// The function stays callable on the host. A free function `name` that takes and returns elements
+/// also gets `name::map`, which applies it element by element within an array expression.
+///
+/// On an `impl` of an operator trait, `PartialEq`, `PartialOrd` or `From`, it lets kernels use that
+/// operator. Faults in a `#[track_caller]` function point at its caller.
+#[proc_macro_attribute]
+pub fn device_fn(options: TokenStream, item: TokenStream) -> TokenStream {
+    device_fn::expand(options.into(), item.into(), true)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// `#[device_fn]` for an `impl` or a `trait` whose host functions exist already: only twins remain.
+///
+/// Under either attribute, a function marked `#[traced(build(extra))]` is traced by calling
+/// `build(extra, arguments..)` instead of by translating its body.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn twins(options: TokenStream, item: TokenStream) -> TokenStream {
+    device_fn::expand(options.into(), item.into(), false)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// Lets a `Copy` struct of elements be stored in arrays and used in kernels.
+#[proc_macro_derive(Element)]
+pub fn derive_element(item: TokenStream) -> TokenStream {
+    syn::parse(item).and_then(element::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+}

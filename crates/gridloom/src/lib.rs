@@ -15,3 +15,13 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use launch::{Call, Extents, Grid, LocalPart, LocalSize, Plan};
+
+/// What most programs need: `use gridloom::prelude::*`.
+pub mod prelude {
+    pub use crate::lang::*;
+}
+
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::lang::generated::twin;
+}

@@ -3,7 +3,7 @@
 use crate::{BinaryOp, CompareOp, Constant, Op, Scalar, UnaryOp, Value};
 
 /// The result, of type `ty`, of an operation whose operands are all known.
-pub(super) fn evaluate(
+pub fn evaluate(
     ty: Scalar,
     op: Op,
     known: impl Fn(Value) -> Option<Constant>,

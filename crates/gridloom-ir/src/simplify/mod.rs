@@ -12,6 +12,8 @@ mod remove_scopes;
 #[cfg(test)]
 mod tests;
 
+pub use evaluate::evaluate;
+
 use crate::{Kernel, walk};
 
 /// One pass feeds another, so they are repeated; this keeps the whole linear.

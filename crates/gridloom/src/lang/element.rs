@@ -85,6 +85,11 @@ unsafe impl<T: Data, const N: usize> Data for [T; N] {
 
 impl<T: Element, const N: usize> Element for [T; N] {}
 
+/// [`Data::PLAIN`] for a field, which must be an element.
+pub const fn is_plain<T: Element>() -> bool {
+    T::PLAIN
+}
+
 /// The layout of the struct `T`, given the name, offset and layout of each field.
 pub fn struct_layout<T>(name: &str, fields: Vec<(&str, usize, Type)>) -> Type {
     let fields =

@@ -1,45 +1,30 @@
-//! The traits that generic kernels are written against.
+//! The traits that generic device code is written against.
+//!
+//! A `#[traced]` method is built by the tracer for scalars. Any other type gets its own twins from
+//! a `#[device_fn] impl`, and its operators from `#[device_fn] impl`s of the standard traits.
 
-use super::Element;
-use std::fmt::{Debug, Display};
-use std::ops::*;
+mod cast;
+pub(super) mod concrete;
+mod float;
+mod integer;
+mod real;
 
-/// A number.
-pub trait Number:
-    Element
-    + Debug
-    + Display
-    + Default
-    + PartialEq
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-{
-    /// The type of a sum or product of many: 64 bits wide for integers.
-    type Sum: Number;
-    /// Zero.
-    const ZERO: Self;
-    /// One.
-    const ONE: Self;
-}
-/// An ordered number.
-pub trait Real: Number + PartialOrd {}
-/// An integer.
-pub trait Integer: Real {}
-/// A floating-point number.
-pub trait Float: Real<Sum = Self> {}
+pub use cast::Cast;
+pub use float::Float;
+pub use integer::Integer;
+pub use real::{Number, Ordered, Real};
 
-macro_rules! numbers {
-    ($kind:ident: $($rust:ty => $sum:ty),*) => {$(
-        impl Number for $rust {
-            type Sum = $sum;
-            const ZERO: Self = 0 as Self;
-            const ONE: Self = 1 as Self;
+/// Implements methods by calling the inherent ones of the same names.
+macro_rules! forward {
+    ($($($name:ident),+: $parameters:tt -> $result:ty;)*) => {
+        $($(forward!(@one $name $parameters $result);)+)*
+    };
+    (@one $name:ident ($($parameter:ident: $ty:ty),*) $result:ty) => {
+        #[inline]
+        fn $name(self $(, $parameter: $ty)*) -> $result {
+            Self::$name(self $(, $parameter)*)
         }
-        impl Real for $rust {}
-        impl $kind for $rust {}
-    )*};
+    };
 }
-numbers!(Integer: i8 => i64, i16 => i64, i32 => i64, i64 => i64, isize => i64, u8 => u64, u16 => u64, u32 => u64, u64 => u64, usize => u64);
-numbers!(Float: f32 => f32, f64 => f64);
+
+use forward;

@@ -1,0 +1,164 @@
+//! `#[device_fn]`.
+
+use std::mem;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{
+    Attribute, Block, Error, FnArg, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Pat, Result,
+    ReturnType, Safety, Signature, TraitItem, Type, parse_quote,
+};
+
+use crate::twin::{self, Function};
+use crate::{operator, original};
+
+pub fn expand(
+    options: TokenStream,
+    item: TokenStream,
+    keep_originals: bool,
+) -> Result<TokenStream> {
+    let mut errors = Vec::new();
+    if !options.is_empty() {
+        errors.push(Error::new_spanned(options, "`#[device_fn]` takes no options"));
+    }
+    let mut tokens = match syn::parse2(item)? {
+        Item::Fn(item) => free_function(item, &mut errors),
+        Item::Impl(item) => implementation(item, keep_originals, &mut errors),
+        Item::Trait(item) => declaration(item, keep_originals, &mut errors),
+        other => {
+            let message = "`#[device_fn]` goes on a function, an `impl` or a `trait`";
+            errors.push(Error::new(proc_macro2::Span::call_site(), message));
+            quote!(#other)
+        }
+    };
+    tokens.extend(errors.into_iter().map(Error::into_compile_error));
+    Ok(tokens)
+}
+
+fn tidy_original(attrs: &mut Vec<Attribute>, body: Option<&mut Block>) {
+    attrs.retain(|attribute| !attribute.path().is_ident("traced"));
+    if let Some(body) = body {
+        attrs.push(original::allowances());
+        original::strip_hints(body);
+    }
+}
+
+/// The twin lives on a struct named like the function, so that `use` brings both.
+fn free_function(mut item: ItemFn, errors: &mut Vec<Error>) -> TokenStream {
+    if let Some(receiver) = item.sig.receiver() {
+        errors.push(Error::new_spanned(receiver, "put `#[device_fn]` on the whole `impl`"));
+        return quote!(#item);
+    }
+    let (name, visibility) = (item.sig.ident.clone(), item.vis.clone());
+    let arguments = twin::generic_arguments(&item.sig.generics);
+    let function = Function { attrs: &item.attrs, sig: &item.sig, body: Some(&item.block) };
+    let guard = quote!(.stands_for(&#name #arguments));
+    let twin = function.twin(format_ident!("on_device"), &visibility, guard, errors);
+    let map = (!function.is_traced()).then(|| map(&item.sig)).flatten();
+    let map = map.map(|map| {
+        let summary = format!("Applies `{name}` to each element, within an array expression.");
+        quote!(#[doc = #summary] #[track_caller] #visibility #map)
+    });
+    let quiet = twin::allowances();
+    tidy_original(&mut item.attrs, Some(&mut item.block));
+    quote! {
+        #item
+
+        #[doc(hidden)]
+        #[allow(dead_code, non_camel_case_types, missing_debug_implementations, missing_copy_implementations)]
+        #visibility struct #name {}
+
+        #quiet
+        impl #name {
+            #twin
+            #map
+        }
+    }
+}
+
+/// `name::map`, if the parameters and the result look like elements.
+fn map(sig: &Signature) -> Option<TokenStream> {
+    let ReturnType::Type(_, result) = &sig.output else { return None };
+    let (mut names, mut types) = (Vec::new(), Vec::new());
+    for (position, input) in sig.inputs.iter().enumerate() {
+        let FnArg::Typed(input) = input else { return None };
+        names.push(match &*input.pat {
+            Pat::Ident(name) => name.ident.clone(),
+            _ => format_ident!("argument{position}"),
+        });
+        types.push(&*input.ty);
+    }
+    let all_types = || types.iter().copied().chain([&**result]);
+    let could_be_element = |ty| matches!(twin::bare_type(ty), Type::Path(_) | Type::Array(_));
+    if types.is_empty()
+        || !all_types().all(could_be_element)
+        || matches!(sig.safety, Safety::Unsafe(_))
+        || sig.generics.lifetimes().next().is_some()
+    {
+        return None;
+    }
+
+    let mut generics = twin::outliving_static(&sig.generics);
+    // The binder delays the bound to the call, so that other helpers compile without a `map`.
+    let bounds = all_types().map(|ty| -> syn::WherePredicate {
+        parse_quote!(for<'any> #ty: ::gridloom::lang::Element)
+    });
+    generics.make_where_clause().predicates.extend(bounds);
+    let (parameters, _, clause) = generics.split_for_impl();
+    let arguments = twin::generic_arguments(&generics);
+    let list = types.iter().rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
+    let witnesses = types.iter().map(|_| quote!(__t::witness()));
+    let (text, count) = (sig.ident.to_string(), types.len());
+    Some(quote! {
+        fn map #parameters (#(#names: impl ::gridloom::Operand<#types>),*) -> ::gridloom::Expr<#result> #clause {
+            use ::gridloom::__private::twin as __t;
+            let __twin = if false { Self::on_device #arguments (#(#witnesses),*) } else { __t::Twin::inferred() };
+            ::gridloom::__private::map::<#result, #count>(
+                __t::function::<#list, _, _>(#text, __twin),
+                [#(::gridloom::__private::operand::<#types>(#names)),*],
+            )
+        }
+    })
+}
+
+fn implementation(
+    mut item: ItemImpl,
+    keep_originals: bool,
+    errors: &mut Vec<Error>,
+) -> TokenStream {
+    let operators = operator::twins(&item, errors);
+    for mut member in mem::take(&mut item.items) {
+        if let ImplItem::Fn(method) = &mut member {
+            if operators.is_none() {
+                let function =
+                    Function { attrs: &method.attrs, sig: &method.sig, body: Some(&method.block) };
+                item.items.push(ImplItem::Verbatim(function.associated_twin(&method.vis, errors)));
+            }
+            if !keep_originals {
+                continue;
+            }
+            tidy_original(&mut method.attrs, Some(&mut method.block));
+        }
+        item.items.push(member);
+    }
+    let item = (keep_originals || operators.is_none()).then_some(item);
+    quote!(#item #operators)
+}
+
+fn declaration(mut item: ItemTrait, keep_originals: bool, errors: &mut Vec<Error>) -> TokenStream {
+    for mut member in mem::take(&mut item.items) {
+        if let TraitItem::Fn(method) = &mut member {
+            let function =
+                Function { attrs: &method.attrs, sig: &method.sig, body: method.default.as_ref() };
+            item.items.push(TraitItem::Verbatim(
+                function.associated_twin(&syn::Visibility::Inherited, errors),
+            ));
+            if !keep_originals {
+                continue;
+            }
+            tidy_original(&mut method.attrs, method.default.as_mut());
+        }
+        item.items.push(member);
+    }
+    quote!(#item)
+}

@@ -1,0 +1,100 @@
+//! `#[device_fn]` on an `impl` of a standard trait, which has no room for twins of its own.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, GenericArgument, ImplItem, ItemImpl, PathArguments, Type, parse_quote};
+
+use crate::twin::{self, Function};
+
+const TRAITS: [&str; 15] = [
+    "Add",
+    "Sub",
+    "Mul",
+    "Div",
+    "Rem",
+    "BitAnd",
+    "BitOr",
+    "BitXor",
+    "Shl",
+    "Shr",
+    "Neg",
+    "Not",
+    "PartialEq",
+    "PartialOrd",
+    "From",
+];
+
+/// An `Operator` impl for each method, if `item` implements one of the standard traits.
+pub fn twins(item: &ItemImpl, errors: &mut Vec<Error>) -> Option<TokenStream> {
+    let implemented = item.trait_.as_ref()?.0.segments.last()?;
+    let name = implemented.ident.to_string();
+    if !TRAITS.contains(&name.trim_end_matches("Assign")) {
+        return None;
+    }
+    let left = &item.self_ty;
+    let right: GenericArgument = match &implemented.arguments {
+        PathArguments::AngleBracketed(arguments) => arguments.args.first()?.clone(),
+        _ => parse_quote!(Self),
+    };
+    let (generics, _, clause) = item.generics.split_for_impl();
+    let implement = |operator: &str, body: TokenStream| {
+        let (operator, quiet) = (format_ident!("{operator}"), twin::allowances());
+        let private = quote!(::gridloom::__private::twin);
+        quote! {
+            #quiet
+            impl #generics #private::Operator<#private::op::#operator, #right> for #left #clause {
+                fn trace(__operands: &[#private::Id]) -> #private::Id {
+                    use #private as __t;
+                    #body
+                }
+            }
+        }
+    };
+
+    let mut tokens = TokenStream::new();
+    for member in &item.items {
+        let ImplItem::Fn(method) = member else { continue };
+        let operator = match method.sig.ident.to_string().as_str() {
+            "partial_cmp" | "ne" => continue,
+            "eq" => "Eq",
+            "lt" => "Lt",
+            "le" => "Le",
+            "gt" => "Gt",
+            "ge" => "Ge",
+            _ => &name,
+        };
+        let mut method = method.clone();
+        SpellOutput(item).visit_impl_item_fn_mut(&mut method);
+        let function =
+            Function { attrs: &method.attrs, sig: &method.sig, body: Some(&method.block) };
+        let body = function.closure(TokenStream::new(), errors);
+        tokens
+            .extend(implement(operator, quote!(__t::Twin::<(), _>::new(#body).call(__operands).0)));
+        if operator == "Eq" {
+            let equal = quote!(<Self as __t::Operator<__t::op::Eq, #right>>::trace(__operands));
+            tokens.extend(implement("Ne", quote!(#equal.val::<bool>().negated().0)));
+        }
+    }
+    Some(tokens)
+}
+
+/// Replaces `Self::Output`, which means nothing outside the user's `impl`, with its definition.
+struct SpellOutput<'a>(&'a ItemImpl);
+
+impl VisitMut for SpellOutput<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        let output = self.0.items.iter().find_map(|member| match member {
+            ImplItem::Type(output) => Some(&output.ty),
+            _ => None,
+        });
+        match (&*ty, output) {
+            (Type::Path(named), Some(output))
+                if named.path.segments.iter().map(|part| &part.ident).eq(["Self", "Output"]) =>
+            {
+                *ty = output.clone();
+            }
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What a translation must remember: the names in scope, where jumps lead, and its errors.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit::Visit;
+use syn::{Attribute, Block, Error, Expr, Ident, Item, Label, Lifetime};
+
+use super::syntax;
+
+/// The state of one function's translation.
+#[derive(Default)]
+pub struct Context {
+    pub errors: Vec<Error>,
+    locals: Vec<Ident>,
+    targets: Vec<Enclosing>,
+}
+
+/// Something that can be jumped out of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Function,
+    Loop,
+    Block,
+}
+
+/// A [`Target`] that is being translated, with the twin's names for its exits.
+#[derive(Clone)]
+pub struct Enclosing {
+    target: Target,
+    label: Option<Ident>,
+    /// Where `break` or `return` leads.
+    pub exit: Ident,
+    /// Where `continue` leads.
+    pub next: Ident,
+}
+
+impl Context {
+    /// Records an error, and gives a placeholder for the twin that will not be used.
+    pub fn report(&mut self, error: Error) -> TokenStream {
+        self.errors.push(error);
+        quote!(__t::never())
+    }
+
+    pub fn refuse(&mut self, culprit: impl ToTokens, message: &str) -> TokenStream {
+        self.report(Error::new_spanned(culprit, message))
+    }
+
+    /// The twin would keep what `#[cfg]` takes out of the original.
+    pub fn refuse_conditional_code(&mut self, body: &Block) {
+        self.visit_block(body);
+    }
+
+    pub fn declare(&mut self, name: &Ident) {
+        self.locals.push(name.clone());
+    }
+
+    /// Forgets the locals that `translate` declares.
+    pub fn scoped<R>(&mut self, translate: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.locals.len();
+        let result = translate(self);
+        self.locals.truncate(outer);
+        result
+    }
+
+    /// The twin's name for `expr`, if it is a local or a parameter.
+    pub fn local(&self, expr: &Expr) -> Option<Ident> {
+        let Expr::Path(path) = expr else { return None };
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        if name == "self" {
+            Some(syntax::self_name())
+        } else {
+            self.locals.contains(name).then(|| name.clone())
+        }
+    }
+
+    pub fn enter(&mut self, target: Target, label: Option<&Label>) -> Enclosing {
+        let name =
+            |stem| format_ident!("__{stem}{}", self.targets.len(), span = Span::mixed_site());
+        let label = label.map(|label| label.name.ident.clone());
+        let enclosing = Enclosing { target, label, exit: name("exit"), next: name("next") };
+        self.targets.push(enclosing.clone());
+        enclosing
+    }
+
+    pub fn leave(&mut self) {
+        self.targets.pop();
+    }
+
+    /// What a jump with this label leads out of; without one, the innermost `target`.
+    pub fn enclosing(&self, target: Target, label: Option<&Lifetime>) -> Option<Enclosing> {
+        let is_meant = |enclosing: &&Enclosing| match label {
+            Some(label) => enclosing.label.as_ref() == Some(&label.ident),
+            None => enclosing.target == target,
+        };
+        self.targets.iter().rfind(is_meant).cloned()
+    }
+}
+
+impl Visit<'_> for Context {
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        if attribute.path().is_ident("cfg") {
+            self.refuse(attribute, "within device code, write `if cfg!(..)` instead");
+        }
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
+}

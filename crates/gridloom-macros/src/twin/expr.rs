@@ -1,0 +1,373 @@
+//! Values, places and operators.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{
+    BinOp, Expr, ExprBinary, ExprIndex, ExprRange, ExprStruct, Ident, Lit, Member, RangeLimits,
+    Stmt, UnOp,
+};
+
+use super::context::Context;
+use super::syntax::{bare, ends, member_name, name_of};
+
+/// A subexpression that is traced once, and then named by both a witness and the real call.
+pub struct Operand {
+    pub name: Ident,
+    pub tokens: TokenStream,
+    last: Span,
+}
+
+impl Operand {
+    pub fn new(position: usize, source: &Expr, tokens: TokenStream) -> Self {
+        let (first, last) = ends(source);
+        Self { name: format_ident!("__{position}", span = first), tokens, last }
+    }
+
+    /// The value in a witness, spanning just what the user's operand spans.
+    pub fn get(&self) -> TokenStream {
+        let name = &self.name;
+        quote_spanned!(self.last=> #name.get())
+    }
+
+    /// The place in a witness.
+    pub fn at(&self) -> TokenStream {
+        let name = &self.name;
+        let reference = quote_spanned!(self.last=> #name.at());
+        quote_spanned!(name.span()=> *#reference)
+    }
+
+    /// The handle without its type.
+    pub fn id(&self) -> TokenStream {
+        let name = &self.name;
+        quote!(#name.0)
+    }
+}
+
+/// Traces `operands` in order, and then `body`.
+pub fn with<'a>(operands: impl IntoIterator<Item = &'a Operand>, body: TokenStream) -> TokenStream {
+    let (names, tokens): (Vec<_>, Vec<_>) =
+        operands.into_iter().map(|operand| (&operand.name, &operand.tokens)).unzip();
+    quote!((match (#(#tokens,)*) { (#(#names,)*) => #body }))
+}
+
+/// The handle `traced`, with the type of the value `witness`.
+pub fn typed(witness: TokenStream, traced: TokenStream) -> TokenStream {
+    quote!(if false { __t::typed(#witness) } else { #traced })
+}
+
+fn typed_place(witness: TokenStream, id: TokenStream) -> TokenStream {
+    quote!(if false { __t::typed_place(&#witness) } else { #id.val() })
+}
+
+impl Context {
+    pub fn operands<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<Operand> {
+        (1..)
+            .zip(exprs)
+            .map(|(position, expr)| Operand::new(position, expr, self.value(expr)))
+            .collect()
+    }
+
+    /// Whether the host can work `expr` out. It must: the type of the literal in `-1 as u8` or
+    /// `{ 3_000_000_000 } as u64` comes from the cast around it.
+    fn is_constant(&self, expr: &Expr) -> bool {
+        match bare(expr) {
+            Expr::Lit(literal) => matches!(
+                literal.lit,
+                Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::Char(_)
+            ),
+            path @ Expr::Path(_) => self.local(path).is_none(),
+            Expr::Const(_) => true,
+            Expr::Cast(cast) => self.is_constant(&cast.expr),
+            Expr::Unary(unary) => {
+                self.is_constant(&unary.expr) && !matches!(bare(&unary.expr), Expr::Path(_))
+            }
+            Expr::Array(array) => array.elems.iter().all(|item| self.is_constant(item)),
+            Expr::Block(block) => {
+                matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if self.is_constant(tail))
+            }
+            _ => false,
+        }
+    }
+
+    /// The twin of an expression whose value is used.
+    pub fn value(&mut self, expr: &Expr) -> TokenStream {
+        let expr = bare(expr);
+        if self.is_constant(expr) {
+            return quote_spanned!(ends(expr).0=> __t::constant(#expr));
+        }
+        match expr {
+            Expr::Path(_)
+            | Expr::Field(_)
+            | Expr::Index(_)
+            | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => {
+                let place = self.place(expr);
+                quote!(#place.read())
+            }
+            Expr::Unary(unary) => {
+                let (op, span) = (&unary.op, unary.op.span());
+                let marker = if matches!(op, UnOp::Not(_)) { quote!(Not) } else { quote!(Neg) };
+                let operand = &self.operands([&*unary.expr])[0];
+                let (name, value) = (&operand.name, operand.get());
+                with(
+                    [operand],
+                    typed(
+                        quote!(#op #value),
+                        quote_spanned!(span=> #name.unary(__t::op::#marker).val()),
+                    ),
+                )
+            }
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Assign(assign) => {
+                let value = Operand::new(0, &assign.right, self.value(&assign.right));
+                self.assign(&assign.left, value, assign.eq_token.span)
+            }
+            Expr::Cast(cast) => {
+                let operand = &self.operands([&*cast.expr])[0];
+                let (name, value, keyword, ty) =
+                    (&operand.name, operand.get(), cast.as_token, &cast.ty);
+                with(
+                    [operand],
+                    typed(quote!(#value #keyword #ty), quote_spanned!(ty.span()=> #name.cast())),
+                )
+            }
+            Expr::Reference(reference) => {
+                let place = self.place(&reference.expr);
+                match reference.mutability {
+                    Some(keyword) => quote_spanned!(keyword.span=> #place.unique()),
+                    None => quote!(#place.shared()),
+                }
+            }
+            Expr::Tuple(tuple) => {
+                let parts = self.operands(&tuple.elems);
+                let (values, ids) = (parts.iter().map(Operand::get), parts.iter().map(Operand::id));
+                with(&parts, typed(quote!((#(#values,)*)), quote!(__t::tuple(&[#(#ids),*]).val())))
+            }
+            Expr::Array(array) => {
+                let items = self.operands(&array.elems);
+                let (values, ids) = (items.iter().map(Operand::get), items.iter().map(Operand::id));
+                with(&items, typed(quote!([#(#values),*]), quote!(__t::array(&[#(#ids),*]).val())))
+            }
+            Expr::Repeat(repeat) => {
+                let item = &self.operands([&*repeat.expr])[0];
+                let (name, value, length) = (&item.name, item.get(), &repeat.len);
+                with(
+                    [item],
+                    typed(
+                        quote!([#value; #length]),
+                        quote_spanned!(repeat.semi_token.span=> __t::repeat(#name)),
+                    ),
+                )
+            }
+            Expr::Struct(literal) => self.structure(literal),
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+            _ => self.control_flow(expr).unwrap_or_else(|| self.refuse(expr, unsupported(expr))),
+        }
+    }
+
+    /// The twin of an expression that is borrowed, assigned to or looked into.
+    pub fn place(&mut self, expr: &Expr) -> TokenStream {
+        let expr = bare(expr);
+        if let Some(local) = self.local(expr) {
+            return local.into_token_stream();
+        }
+        match expr {
+            Expr::Path(path) => {
+                let name = path.path.segments.last().map(|last| name_of(&last.ident));
+                quote_spanned!(ends(expr).0=> __t::constant(#path).bind(#name, false))
+            }
+            Expr::Field(field) => {
+                let base = self.base(&field.base);
+                let (place, id, member, name) =
+                    (base.at(), base.id(), &field.member, member_name(&field.member));
+                with(
+                    [&base],
+                    typed_place(
+                        quote!((#place).#member),
+                        quote_spanned!(member.span()=> #id.field(#name)),
+                    ),
+                )
+            }
+            Expr::Index(index) => self.index(index),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                let base = self.base(&unary.expr);
+                let (place, id, star) = (base.at(), base.id(), &unary.op);
+                with([&base], typed_place(quote!(#star #place), quote!(#id.dereference())))
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    pub fn base(&mut self, expr: &Expr) -> Operand {
+        Operand::new(0, expr, self.place(expr))
+    }
+
+    fn index(&mut self, index: &ExprIndex) -> TokenStream {
+        let base = self.base(&index.expr);
+        let (place, id, span) = (base.at(), base.id(), index.bracket_token.span.join());
+        let (operands, subscript, traced) = match bare(&index.index) {
+            Expr::Range(ExprRange { start, limits, end, .. }) => {
+                let operands = self.operands(start.iter().chain(end).map(|bound| &**bound));
+                let bounds =
+                    [start.as_ref().and(operands.first()), end.as_ref().and(operands.last())];
+                let [from, to] = bounds.map(|bound| bound.map(Operand::get));
+                let [start, end] = bounds.map(|bound| match bound.map(Operand::id) {
+                    Some(id) => quote!(::core::option::Option::Some(#id)),
+                    None => quote!(::core::option::Option::None),
+                });
+                let inclusive = matches!(limits, RangeLimits::Closed(_));
+                (
+                    operands,
+                    quote!(#from #limits #to),
+                    quote_spanned!(span=> #id.slice(#start, #end, #inclusive)),
+                )
+            }
+            position => {
+                let operands = self.operands([position]);
+                let (value, position) = (operands[0].get(), operands[0].id());
+                (operands, value, quote_spanned!(span=> #id.element(#position)))
+            }
+        };
+        let indexed = quote_spanned!(base.name.span()=> (#place));
+        with(
+            [&base].into_iter().chain(&operands),
+            typed_place(quote_spanned!(span=> #indexed[#subscript]), traced),
+        )
+    }
+
+    fn binary(&mut self, binary: &ExprBinary) -> TokenStream {
+        let (op, span) = (&binary.op, binary.op.span());
+        let Some(name) = operator_name(op) else {
+            let (left, right) = (self.value(&binary.left), self.value(&binary.right));
+            return match op {
+                BinOp::And(_) => {
+                    quote_spanned!(span=> __t::when(#left).then::<bool>(#right).otherwise(__t::constant(false)))
+                }
+                _ => {
+                    quote_spanned!(span=> __t::when(#left).then(__t::constant(true)).otherwise(#right))
+                }
+            };
+        };
+        let assigns = name.ends_with("Assign");
+        let left = if assigns {
+            self.base(&binary.left)
+        } else {
+            Operand::new(0, &binary.left, self.value(&binary.left))
+        };
+        let right = &self.operands([&*binary.right])[0];
+        let (marker, a, b, value) = (Ident::new(name, span), &left.name, &right.name, right.get());
+        if assigns {
+            let place = left.at();
+            with(
+                [right, &left],
+                typed(
+                    quote!(#place #op #value),
+                    quote_spanned!(span=> #a.update(__t::op::#marker, #b).val()),
+                ),
+            )
+        } else {
+            let first = left.get();
+            with(
+                [&left, right],
+                typed(
+                    quote!(#first #op #value),
+                    quote_spanned!(span=> #a.binary(__t::op::#marker, #b).val()),
+                ),
+            )
+        }
+    }
+
+    /// `target = value`, where the target may be a tuple or an array of places.
+    fn assign(&mut self, target: &Expr, value: Operand, span: Span) -> TokenStream {
+        let name = &value.name;
+        let body = match bare(target) {
+            Expr::Infer(_) => quote!(__t::unit()),
+            Expr::Tuple(tuple) => self.assign_each(&tuple.elems, span, |position| {
+                let (member, text) = (Member::from(position), position.to_string());
+                typed(quote!(#name.get().#member), quote!(#name.0.field(#text).val()))
+            }),
+            Expr::Array(array) => self.assign_each(&array.elems, span, |position| {
+                typed(quote!(#name.get()[#position]), quote!(#name.0.pattern_item(#position).val()))
+            }),
+            _ => {
+                let place = Operand::new(1, target, self.place(target));
+                let (at, get, id) = (place.at(), value.get(), place.id());
+                with(
+                    [&place],
+                    typed(
+                        quote_spanned!(span=> #at = #get),
+                        quote_spanned!(span=> #name.assign_to(#id)),
+                    ),
+                )
+            }
+        };
+        with([&value], body)
+    }
+
+    fn assign_each<'a>(
+        &mut self,
+        targets: impl IntoIterator<Item = &'a Expr>,
+        span: Span,
+        part: impl Fn(usize) -> TokenStream,
+    ) -> TokenStream {
+        let assignments = targets.into_iter().enumerate().map(|(position, target)| {
+            self.assign(target, Operand::new(0, target, part(position)), span)
+        });
+        quote!({ #(#assignments;)* __t::unit() })
+    }
+
+    fn structure(&mut self, literal: &ExprStruct) -> TokenStream {
+        let operands = self.operands(
+            literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref()),
+        );
+        let mut witness = literal.clone();
+        let mut fields = Vec::new();
+        for (field, operand) in witness.fields.iter_mut().zip(&operands) {
+            field.colon_token = Some(Default::default());
+            field.expr = Expr::Verbatim(operand.get());
+            let (name, id) = (member_name(&field.member), operand.id());
+            fields.push(quote!((#name, #id)));
+        }
+        let rest = witness.rest.as_deref_mut().zip(operands.last()).map(|(rest, operand)| {
+            *rest = Expr::Verbatim(operand.get());
+            operand.id()
+        });
+        let rest = rest.into_iter();
+        let traced =
+            quote_spanned!(literal.path.span()=> __t::structure(&[#(#fields),*], &[#(#rest)*]));
+        with(&operands, typed(witness.into_token_stream(), traced))
+    }
+}
+
+/// The tracer's name for an operator that evaluates both sides.
+fn operator_name(op: &BinOp) -> Option<&'static str> {
+    macro_rules! names {
+        ($($same:ident)*) => {
+            match op {
+                $(BinOp::$same(_) => Some(stringify!($same)),)*
+                _ => None,
+            }
+        };
+    }
+    names!(
+        Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Eq Ne Lt Le Gt Ge AddAssign SubAssign
+        MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign
+    )
+}
+
+fn unsupported(expr: &Expr) -> &'static str {
+    match expr {
+        Expr::Closure(_) => "a closure cannot run on a device: write a `#[device_fn]`",
+        Expr::Async(_) | Expr::Await(_) => "`async` code cannot run on a device",
+        Expr::Try(_) | Expr::TryBlock(_) => "`?` cannot run on a device: use `assert!` to fail",
+        Expr::Let(_) => "`if let` and `while let` cannot run on a device: use `match`",
+        Expr::Range(_) => {
+            "on a device, a range can only be looped over, sliced with, or asked what it `contains`"
+        }
+        Expr::RawAddr(_) => "a device has no raw pointers",
+        Expr::Lit(_) => "a device has no strings, except in `println!` and `assert!`",
+        _ => "this kind of expression cannot run on a device",
+    }
+}

@@ -1,0 +1,135 @@
+//! Questions that syntax alone can answer.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident};
+use syn::ext::IdentExt;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, ExprBreak, Ident, Item, Label, Macro, Member, Stmt, Type};
+
+/// The expression inside any parentheses, visible or left by a macro.
+pub fn bare(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) => bare(&inner.expr),
+        Expr::Group(inner) => bare(&inner.expr),
+        _ => expr,
+    }
+}
+
+/// [`bare`] for a type.
+pub fn bare_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Paren(inner) => bare_type(&inner.elem),
+        Type::Group(inner) => bare_type(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// A name as messages give it.
+pub fn name_of(name: &Ident) -> String {
+    name.unraw().to_string()
+}
+
+/// A field's name as layouts give it.
+pub fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name_of(name),
+        Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+/// The name of a method's twin, chosen so that "no method named .." explains itself.
+pub fn twin_name(name: &Ident) -> Ident {
+    format_ident!("{}_on_device", name, span = name.span())
+}
+
+/// What stands for `self` in a twin.
+pub fn self_name() -> Ident {
+    Ident::new("__self", Span::mixed_site())
+}
+
+/// Whether a name is written like a type or a constant.
+pub fn is_capitalised(name: &Ident) -> bool {
+    name_of(name).starts_with(char::is_uppercase)
+}
+
+pub fn macro_name(call: &Macro) -> String {
+    call.path.segments.last().map(|last| name_of(&last.ident)).unwrap_or_default()
+}
+
+/// The spans of the first and the last token.
+pub fn ends(expr: &Expr) -> (Span, Span) {
+    match expr {
+        Expr::Binary(binary) => (ends(&binary.left).0, last(&binary.right)),
+        Expr::Paren(inner) => (inner.paren_token.span.open(), inner.paren_token.span.close()),
+        _ => token_ends(expr.to_token_stream()),
+    }
+}
+
+fn last(expr: &Expr) -> Span {
+    if let Expr::Binary(binary) = expr { last(&binary.right) } else { ends(expr).1 }
+}
+
+fn token_ends(tokens: TokenStream) -> (Span, Span) {
+    let mut spans = tokens.into_iter().map(|token| token.span());
+    let first = spans.next().unwrap_or_else(Span::call_site);
+    (first, spans.last().unwrap_or(first))
+}
+
+/// Whether `expr` never finishes, so that rustc lets it have any type.
+pub fn diverges(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => true,
+        Expr::Block(block) => {
+            block_diverges(&block.block) && !breaks(&block.block, block.label.as_ref(), false)
+        }
+        Expr::Unsafe(block) => block_diverges(&block.block),
+        Expr::Loop(repeat) => !breaks(&repeat.body, repeat.label.as_ref(), true),
+        Expr::If(choice) => {
+            block_diverges(&choice.then_branch)
+                && choice.else_branch.as_ref().is_some_and(|(_, other)| diverges(other))
+        }
+        Expr::Match(choice) => choice.arms.iter().all(|arm| diverges(&arm.body)),
+        Expr::Macro(call) => is_panic(&call.mac),
+        _ => false,
+    }
+}
+
+pub fn block_diverges(block: &Block) -> bool {
+    block.stmts.iter().any(|statement| match statement {
+        Stmt::Expr(expr, _) => diverges(expr),
+        Stmt::Macro(call) => is_panic(&call.mac),
+        _ => false,
+    })
+}
+
+pub fn is_panic(call: &Macro) -> bool {
+    matches!(macro_name(call).as_str(), "panic" | "unreachable" | "unimplemented" | "todo")
+}
+
+/// Whether `body` has a `break` to `label` or, in a loop, one without a label.
+fn breaks(body: &Block, label: Option<&Label>, in_loop: bool) -> bool {
+    struct Search<'a> {
+        label: Option<&'a Ident>,
+        in_loop: bool,
+        found: bool,
+    }
+
+    impl Visit<'_> for Search<'_> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            let outer = self.in_loop;
+            self.in_loop &= !matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_));
+            if let Expr::Break(ExprBreak { label, .. }) = expr {
+                self.found |=
+                    label.as_ref().map_or(self.in_loop, |label| Some(&label.ident) == self.label);
+            }
+            visit::visit_expr(self, expr);
+            self.in_loop = outer;
+        }
+
+        fn visit_item(&mut self, _: &Item) {}
+    }
+
+    let mut search = Search { label: label.map(|label| &label.name.ident), in_loop, found: false };
+    search.visit_block(body);
+    search.found
+}

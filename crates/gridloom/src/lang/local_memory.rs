@@ -1,0 +1,69 @@
+//! Memory that the items of a group share.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use gridloom_ir::{Space, Type};
+use gridloom_macros::device_fn;
+
+use super::element::Data;
+use super::grid::require_grid;
+use super::trace::place::{self, UNNAMED};
+use super::trace::term::Term;
+use crate::launch::LocalSize;
+
+/// Declares local memory: one `T` for each group, with unspecified contents.
+///
+/// `T` is an element, an [`Atomic`](super::Atomic), or an array of either with any number of axes.
+/// Each call in the source is a separate piece of memory. On the host this leaks a zeroed `T`.
+#[device_fn]
+#[traced(declare(T::layout()))]
+pub fn local<T: Data>() -> &'static mut T {
+    // SAFETY: zero is valid for every scalar, which `Data` promises is enough.
+    Box::leak(unsafe { Box::new_zeroed().assume_init() })
+}
+
+fn declare(ty: Type) -> Term {
+    require_grid();
+    place::declare(UNNAMED, ty, Space::Local).reference()
+}
+
+/// Local memory whose length is given at launch, in elements.
+///
+/// A kernel's parameter of type `&mut Local<[T]>` is a `&mut [T]` in its body, with unspecified
+/// contents. The host passes one of the three sizes below.
+pub struct Local<T: ?Sized> {
+    pub(super) size: LocalSize,
+    contents: PhantomData<fn(&T)>,
+}
+
+impl<T> Local<[T]> {
+    /// `count` elements for each group.
+    pub fn elements(count: usize) -> Self {
+        Self { size: LocalSize::elements(count), contents: PhantomData }
+    }
+
+    /// `count` elements for each item of the group.
+    pub fn per_item(count: usize) -> Self {
+        Self { size: LocalSize::per_item(count), contents: PhantomData }
+    }
+
+    /// `count` elements for each sub-group of the group.
+    pub fn per_subgroup(count: usize) -> Self {
+        Self { size: LocalSize::per_subgroup(count), contents: PhantomData }
+    }
+}
+
+impl<T: ?Sized> Clone for Local<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Local<T> {}
+
+impl<T: ?Sized> fmt::Debug for Local<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.size.fmt(f)
+    }
+}

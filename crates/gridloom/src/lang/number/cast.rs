@@ -1,0 +1,79 @@
+//! What [`Number::of`](super::Number::of) converts from.
+
+use gridloom_ir::Type;
+use gridloom_macros::device_fn;
+
+use crate::lang::builtin::identity;
+use crate::lang::element::{Element, Primitive};
+use crate::lang::trace::num::Num;
+use crate::lang::trace::term::Term;
+
+/// A real number or a `bool`: what [`Number::of`](super::Number::of) takes.
+pub trait Cast: Widen {}
+
+/// Gives the exact value as a primitive. It seals [`Cast`].
+#[device_fn]
+pub trait Widen: Element {
+    /// The type itself, if it is a primitive.
+    type Primitive: Exact;
+
+    /// The same number.
+    #[traced(identity)]
+    fn widen(self) -> Self::Primitive;
+}
+
+/// A primitive, which converts to another as it would by way of its widest relative.
+pub trait Exact: Primitive {
+    /// The same number.
+    fn widest(self) -> Widest;
+}
+
+/// A number in the widest type of its kind.
+pub enum Widest {
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+}
+
+/// The last step of a conversion. It seals [`Number`](super::Number).
+#[device_fn]
+pub trait Narrow: Element {
+    /// `value as Self`.
+    #[traced(convert(Self::layout()))]
+    fn narrow<P: Exact>(value: P) -> Self;
+}
+
+fn convert(to: Type, value: Num) -> Term {
+    match to {
+        Type::Scalar(scalar) => value.cast(scalar).into(),
+        _ => Term::refused(format_args!("a device cannot convert to `{to}`")),
+    }
+}
+
+macro_rules! casts {
+    ($($kind:ident: $($rust:ty)*;)*) => {$($(
+        impl Cast for $rust {}
+
+        impl Widen for $rust {
+            type Primitive = Self;
+
+            #[inline]
+            fn widen(self) -> Self {
+                self
+            }
+        }
+
+        impl Exact for $rust {
+            #[inline]
+            fn widest(self) -> Widest {
+                Widest::$kind(self as _)
+            }
+        }
+    )*)*};
+}
+
+casts! {
+    Signed: i8 i16 i32 i64 isize;
+    Unsigned: bool u8 u16 u32 u64 usize;
+    Float: f32 f64;
+}

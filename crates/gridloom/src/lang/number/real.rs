@@ -1,0 +1,206 @@
+//! Numbers, and numbers with an order.
+
+use std::fmt::{Debug, Display};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
+
+use gridloom_ir::BinaryOp;
+use gridloom_macros::device_fn;
+
+use super::cast::{Cast, Exact, Narrow, Widest};
+use super::forward;
+use crate::lang::builtin;
+use crate::lang::element::Element;
+use crate::lang::trace::{Operator, op};
+
+/// An element with `+`, `-`, `*`, `/` and `==`. This trait is sealed.
+#[device_fn]
+pub trait Number:
+    Element
+    + Debug
+    + Display
+    + Default
+    + PartialEq
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+    + Narrow
+    + Arithmetic
+{
+    /// The type of a sum or a product of many: `u64` or `i64` for integers.
+    type Sum: Number;
+
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
+
+    /// `value as Self`, which is how generic code writes a constant: `T::of(0.5)`.
+    #[inline]
+    fn of<A: Cast>(value: A) -> Self {
+        Self::narrow(A::widen(value))
+    }
+}
+
+/// The twins of a [`Number`]'s operators. `Neg` serves code that adds that bound.
+pub trait Arithmetic:
+    Sized
+    + Operator<op::Add>
+    + Operator<op::Sub>
+    + Operator<op::Mul>
+    + Operator<op::Div>
+    + Operator<op::AddAssign>
+    + Operator<op::SubAssign>
+    + Operator<op::MulAssign>
+    + Operator<op::DivAssign>
+    + Operator<op::Neg>
+    + Operator<op::Eq>
+    + Operator<op::Ne>
+{
+}
+
+/// A [`Number`] with an order and `%`: an integer or a float.
+///
+/// It also has `min`, `max`, `clamp` and `abs`, as in std. An unsigned integer is its own `abs`.
+#[device_fn]
+pub trait Real: Number + PartialOrd + Rem<Output = Self> + RemAssign + Cast + Ordered {
+    /// The least finite value.
+    const MIN: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// The lesser of the two, or NaN if either is NaN.
+    ///
+    /// std has an unstable method of this name, so on a concrete float write `Real::minimum(a, b)`.
+    #[traced(builtin::extreme(BinaryOp::Minimum))]
+    fn minimum(self, other: Self) -> Self {
+        if self <= other || self.is_nan() { self } else { other }
+    }
+
+    /// The greater of the two, or NaN if either is NaN. See [`minimum`](Self::minimum).
+    #[traced(builtin::extreme(BinaryOp::Maximum))]
+    fn maximum(self, other: Self) -> Self {
+        if self >= other || self.is_nan() { self } else { other }
+    }
+
+    /// Whether this is NaN, which an integer never is.
+    #[traced(builtin::is_nan)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    /// As [`f32::signum`] or [`i32::signum`].
+    #[traced(builtin::signum)]
+    fn signum(self) -> Self;
+
+    /// As [`f32::midpoint`] or [`i32::midpoint`].
+    #[traced(builtin::midpoint)]
+    fn midpoint(self, other: Self) -> Self;
+
+    /// As [`f32::div_euclid`] or [`i32::div_euclid`].
+    #[traced(builtin::div_euclid)]
+    fn div_euclid(self, divisor: Self) -> Self;
+
+    /// As [`f32::rem_euclid`] or [`i32::rem_euclid`].
+    #[traced(builtin::rem_euclid)]
+    fn rem_euclid(self, divisor: Self) -> Self;
+
+    /// `self as f64`.
+    fn to_f64(self) -> f64 {
+        f64::of(self)
+    }
+}
+
+/// The rest of [`Real`]. With these methods in the prelude, `1.max(2)` would be ambiguous.
+#[device_fn]
+pub trait Ordered:
+    Sized
+    + Operator<op::Lt>
+    + Operator<op::Le>
+    + Operator<op::Gt>
+    + Operator<op::Ge>
+    + Operator<op::Rem>
+    + Operator<op::RemAssign>
+{
+    /// The lesser of the two, ignoring a NaN.
+    #[traced(builtin::binary(BinaryOp::Min))]
+    fn min(self, other: Self) -> Self;
+
+    /// The greater of the two, ignoring a NaN.
+    #[traced(builtin::binary(BinaryOp::Max))]
+    fn max(self, other: Self) -> Self;
+
+    /// The nearest value in `min..=max`.
+    #[traced(builtin::clamp)]
+    fn clamp(self, min: Self, max: Self) -> Self;
+
+    /// The magnitude.
+    #[traced(builtin::abs)]
+    fn abs(self) -> Self;
+}
+
+macro_rules! reals {
+    ($($rust:ty)*: sum in $sum:ty, ordered by $order:ident, abs $abs:expr, signum $signum:expr) => {$(
+        impl Number for $rust {
+            type Sum = $sum;
+
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
+        }
+
+        impl Arithmetic for $rust {}
+
+        impl Narrow for $rust {
+            #[inline]
+            fn narrow<P: Exact>(value: P) -> Self {
+                match value.widest() {
+                    Widest::Signed(value) => value as Self,
+                    Widest::Unsigned(value) => value as Self,
+                    Widest::Float(value) => value as Self,
+                }
+            }
+        }
+
+        impl Real for $rust {
+            const MIN: Self = Self::MIN;
+            const MAX: Self = Self::MAX;
+
+            forward!(midpoint, div_euclid, rem_euclid: (other: Self) -> Self;);
+
+            #[inline]
+            fn signum(self) -> Self {
+                $signum(self)
+            }
+        }
+
+        impl Ordered for $rust {
+            #[inline]
+            fn min(self, other: Self) -> Self {
+                $order::min(self, other)
+            }
+
+            #[inline]
+            fn max(self, other: Self) -> Self {
+                $order::max(self, other)
+            }
+
+            #[inline]
+            fn clamp(self, min: Self, max: Self) -> Self {
+                $order::clamp(self, min, max)
+            }
+
+            #[inline]
+            fn abs(self) -> Self {
+                $abs(self)
+            }
+        }
+    )*};
+}
+
+reals!(i8 i16 i32 i64 isize: sum in i64, ordered by Ord, abs Self::wrapping_abs, signum Self::signum);
+reals!(u8 u16 u32 u64 usize: sum in u64, ordered by Ord, abs Self::from, signum |a| Self::from(a > 0));
+reals!(f32 f64: sum in Self, ordered by Self, abs Self::abs, signum Self::signum);

@@ -1,0 +1,93 @@
+//! A kernel's parameters: what its twin declares, and what its host function passes.
+
+use std::any::TypeId;
+
+use gridloom_ir::{Access, Memory, Op, ParamKind, Type};
+
+use super::bytes;
+use super::element::{Data, Element};
+use super::local_memory::Local;
+use super::trace::num::Num;
+use super::trace::pointer::Pointer;
+use super::trace::session::trace_kernel;
+use super::trace::term::Term;
+use super::trace::tracer::build;
+use super::trace::{Body, Id};
+use super::view::View;
+use crate::launch::{Argument, Call};
+
+/// The call of the kernel that `body` traces.
+pub fn kernel<'a, F: Body + 'static, const N: usize>(
+    _body: F,
+    arguments: [Argument<'a>; N],
+) -> Call<'a> {
+    Call::new(TypeId::of::<F>(), trace_kernel::<F>, arguments)
+}
+
+/// What a kernel may see an array as.
+pub trait Buffer {
+    /// The rank that the array must have.
+    const RANK: Option<u8>;
+    /// The element, or the atomic that stands for it.
+    type Item: Data;
+}
+
+impl<T: Data> Buffer for [T] {
+    const RANK: Option<u8> = None;
+    type Item = T;
+}
+
+impl<T: Data, const N: usize> Buffer for View<T, N> {
+    const RANK: Option<u8> = {
+        assert!(N > 0 && N <= u8::MAX as usize, "a view has from 1 to 255 axes");
+        Some(N as u8)
+    };
+    type Item = T;
+}
+
+/// Declares a scalar, an array or a struct.
+pub fn value<T: Data>(name: &str) -> Id {
+    Id::of(declare_value(name, T::layout()))
+}
+
+pub(super) fn declare_value(name: &str, ty: Type) -> Term {
+    let id = build(|builder| builder.param(name, ParamKind::Value(ty.clone())));
+    Term::assemble(&ty, &mut |offset, scalar| Num::define(scalar, [], |[]| Op::Param(id, offset)))
+}
+
+/// Declares a slice or a view.
+pub fn buffer<B: Buffer + ?Sized, const WRITABLE: bool>(name: &str) -> Id {
+    let access = if WRITABLE { Access::ReadWrite } else { Access::Read };
+    let element = B::Item::layout();
+    declare_memory(
+        name,
+        ParamKind::Buffer { element: element.clone(), access, rank: B::RANK, windowed: true },
+        element,
+        B::RANK,
+    )
+}
+
+/// Declares local memory that is sized at launch.
+pub fn local<B: Buffer + ?Sized>(name: &str) -> Id {
+    let element = B::Item::layout();
+    declare_memory(name, ParamKind::Local { element: element.clone() }, element, None)
+}
+
+fn declare_memory(name: &str, kind: ParamKind, element: Type, rank: Option<u8>) -> Id {
+    let id = build(|builder| builder.param(name, kind));
+    let extents = match rank {
+        Some(rank) => (0..rank).map(|axis| Num::size(Op::Dim(id, axis))).collect(),
+        None => vec![Num::size(Op::Len(id))],
+    };
+    Id::of(Term::from(Pointer::new(Memory::Param(id), element, extents)).reference())
+}
+
+/// The argument for [`value`].
+pub fn pass_value<T: Element>(value: &T) -> Argument<'static> {
+    Argument::Value(bytes::of_value(value))
+}
+
+/// The argument for [`local`].
+pub fn pass_local<T>(local: Local<[T]>) -> Argument<'static> {
+    Argument::Local(local.size)
+}

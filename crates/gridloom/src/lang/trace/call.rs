@@ -1,0 +1,171 @@
+//! Calls, which are inlined by running the callee's twin.
+
+use std::any::{type_name, type_name_of_val};
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::mem;
+
+use super::place;
+use super::term::Term;
+use super::tracer::{self, locate};
+use super::val::{Id, Val};
+
+thread_local! {
+    /// The functions being traced, outermost first: the type of each one's body, and its name.
+    static CALLS: RefCell<Vec<(&'static str, &'static str)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The closure that traces a function. It captures nothing, so its type is all there is to it.
+pub trait Body: Fn(&mut Frame) -> Id + Copy {}
+
+impl<F: Fn(&mut Frame) -> Id + Copy> Body for F {}
+
+/// The only value of a closure's type.
+pub(super) fn conjure<F: Body>() -> F {
+    const { assert!(size_of::<F>() == 0, "a twin captures nothing") };
+    // SAFETY: the type has no bytes. It is a closure that the macros wrote, which captures nothing
+    // and so has no invariant to break.
+    unsafe { mem::zeroed() }
+}
+
+/// What `name_on_device` returns for a function `name` that returns an `R`.
+///
+/// It has the original's parameters, so a witness that calls it finds the same function, with the
+/// same generic arguments, as the original call. Its type then carries the body out of the witness.
+pub struct Twin<R, F>(PhantomData<(*const R, *const F)>);
+
+impl<R, F: Body> Twin<R, F> {
+    /// The twin with this body.
+    pub fn new(_: F) -> Self {
+        Self::inferred()
+    }
+
+    /// The twin that the witness in the other branch names.
+    pub fn inferred() -> Self {
+        Self(PhantomData)
+    }
+
+    /// Ties the result's type to that of the original call, in a witness.
+    pub fn returning(self, _: R) -> Self {
+        self
+    }
+
+    /// Calls an associated function or an operator.
+    #[track_caller]
+    pub fn call(self, arguments: &[Id]) -> Val<R> {
+        self.enter(Frame::new(arguments, None, None))
+    }
+
+    /// Calls a free function, which the original call knows as `original`.
+    #[track_caller]
+    pub fn call_function<O>(self, original: &O, arguments: &[Id]) -> Val<R> {
+        self.enter(Frame::new(arguments, None, Some(type_name_of_val(original))))
+    }
+
+    /// Calls a method on the place `arguments[0]`, which held `earlier` before the others ran.
+    #[track_caller]
+    pub fn call_method(self, earlier: Id, arguments: &[Id]) -> Val<R> {
+        self.enter(Frame::new(arguments, Some(earlier), None))
+    }
+
+    #[track_caller]
+    fn enter(self, frame: Frame) -> Val<R> {
+        locate();
+        frame.run(&conjure::<F>(), type_name::<F>()).val()
+    }
+}
+
+/// The arguments of one call.
+pub struct Frame {
+    /// Last first.
+    arguments: Vec<Id>,
+    receiver: Option<Id>,
+    called_as: Option<&'static str>,
+}
+
+impl Frame {
+    pub(super) fn new(
+        arguments: &[Id],
+        receiver: Option<Id>,
+        called_as: Option<&'static str>,
+    ) -> Self {
+        Self { arguments: arguments.iter().rev().copied().collect(), receiver, called_as }
+    }
+
+    pub(super) fn run(mut self, body: &dyn Fn(&mut Self) -> Id, identity: &'static str) -> Id {
+        CALLS.with_borrow(|calls| {
+            if let Some(first) = calls.iter().position(|call| call.0 == identity) {
+                let cycle: Vec<_> = calls[first..].iter().map(|call| call.1).collect();
+                let (name, cycle) = (cycle[0], cycle.join("` calls `"));
+                tracer::refuse(format_args!(
+                    "a device cannot recurse, but `{cycle}` calls `{name}`"
+                ));
+            }
+        });
+        if tracer::has_failed() {
+            return Id::of(Term::NEVER);
+        }
+        let caller = tracer::with(|tracer| (tracer.here, tracer.pinned));
+        CALLS.with_borrow_mut(|calls| calls.push((identity, "")));
+        let result = body(&mut self);
+        CALLS.with_borrow_mut(Vec::pop);
+        tracer::with(|tracer| (tracer.here, tracer.pinned) = caller);
+        result
+    }
+
+    /// Says which function this is, and whether its faults point at its caller.
+    pub fn introduce(&self, name: &'static str, track_caller: bool) {
+        CALLS.with_borrow_mut(|calls| calls.last_mut().map(|call| call.1 = name));
+        tracer::with(|tracer| tracer.pinned = track_caller);
+    }
+
+    /// Checks that the original call means `original` too. A plain function can hide an imported
+    /// device function from the host while the twin, which is found as a type, stays in sight.
+    pub fn stands_for<O>(&self, original: &O) {
+        self.expect_called_as(type_name_of_val(original));
+    }
+
+    fn expect_called_as(&self, original: &str) {
+        if let Some(called) = self.called_as.filter(|called| *called != original) {
+            tracer::refuse(format_args!(
+                "`{called}` is not a `#[device_fn]`, and it hides `{original}`, which is one"
+            ));
+        }
+    }
+
+    /// Gives a kernel, which nothing calls, its arguments.
+    pub fn supply(&mut self, arguments: &[Id]) {
+        *self = Self::new(arguments, None, None);
+    }
+
+    /// Adjusts the receiver of a method call for `self`.
+    pub fn by_value(&mut self) {
+        self.adjust_receiver(|_, earlier| earlier.target().read());
+    }
+
+    /// Adjusts the receiver of a method call for `&self`.
+    pub fn by_reference(&mut self) {
+        self.adjust_receiver(|place, _| place.target().clone().reference());
+    }
+
+    /// Adjusts the receiver of a method call for `&mut self`.
+    pub fn by_mutable_reference(&mut self) {
+        self.adjust_receiver(|place, _| place::borrow_mut(place.target().clone()));
+    }
+
+    fn adjust_receiver(&mut self, adjust: fn(Term, Term) -> Term) {
+        if let Some((earlier, place)) = self.receiver.zip(self.arguments.last_mut()) {
+            *place = Id::of(adjust(place.term(), earlier.term()));
+        }
+    }
+
+    /// The next argument.
+    pub fn argument(&mut self) -> Id {
+        self.arguments.pop().unwrap_or_else(|| Id::of(Term::NEVER))
+    }
+
+    /// The next argument of a `#[traced]` function.
+    pub(in crate::lang) fn take<A: From<Term>>(&mut self) -> A {
+        self.argument().term().into()
+    }
+}

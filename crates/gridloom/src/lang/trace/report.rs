@@ -1,0 +1,31 @@
+//! `assert!` and `print!`.
+
+use gridloom_ir::{Piece, Stmt};
+
+use super::tracer::{self, locate};
+use super::val::{Id, Val, unit};
+
+/// Faults with `message` unless `condition` holds.
+#[track_caller]
+pub fn assert(condition: Val<bool>, message: &str) -> Val<()> {
+    locate();
+    condition.0.num().assert(message);
+    unit()
+}
+
+/// Prints each value, with its decimals if given, after its text; and then `last`.
+#[track_caller]
+pub fn print(values: &[(&str, Id, Option<u8>)], last: &str) -> Val<()> {
+    locate();
+    let text = |text: &str| (!text.is_empty()).then(|| Piece::Text(text.to_owned()));
+    let mut pieces = Vec::new();
+    for &(before, value, decimals) in values {
+        let num = value.num();
+        let decimals = decimals.filter(|_| num.scalar().is_float());
+        pieces.extend(text(before));
+        pieces.extend(num.value().map(|value| Piece::Value(value, decimals)));
+    }
+    pieces.extend(text(last));
+    tracer::push(Stmt::Print(pieces));
+    unit()
+}

@@ -1,0 +1,106 @@
+//! The kernel that this thread is building, and where in the user's source it has got to.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::panic::Location;
+
+use gridloom_ir::{Block, Builder, Site, SiteId, SiteKind, SourceLine, Stmt, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Error, ErrorKind};
+
+thread_local! {
+    static TRACER: RefCell<Tracer> = RefCell::new(Tracer::new(Builder::default(), false));
+}
+
+/// The state of one trace.
+pub struct Tracer {
+    pub builder: Builder,
+    /// The first mistake. Tracing goes on after one, since a twin cannot stop halfway.
+    pub error: Option<Error>,
+    /// False within an array expression, which has no grid.
+    pub has_grid: bool,
+    /// Whether indices and divisions are checked.
+    pub checked: bool,
+    /// Whether a `#[track_caller]` function is holding `here` at its call.
+    pub pinned: bool,
+    /// Lengths and group sizes, which are known to be below 2⁶³.
+    pub sizes: FxHashSet<Value>,
+    pub here: SourceLine,
+    sites: FxHashMap<Site, SiteId>,
+}
+
+impl Tracer {
+    pub fn new(builder: Builder, has_grid: bool) -> Self {
+        Self {
+            builder,
+            error: None,
+            has_grid,
+            checked: true,
+            pinned: false,
+            sizes: FxHashSet::default(),
+            here: Location::caller().into(),
+            sites: FxHashMap::default(),
+        }
+    }
+}
+
+/// Lends the tracer to a closure, which must not ask for it again.
+pub fn with<R>(work: impl FnOnce(&mut Tracer) -> R) -> R {
+    TRACER.with_borrow_mut(work)
+}
+
+/// Lends the builder to a closure.
+pub fn build<R>(work: impl FnOnce(&mut Builder) -> R) -> R {
+    with(|tracer| work(&mut tracer.builder))
+}
+
+pub fn push(statement: Stmt) {
+    build(|builder| builder.push(statement));
+}
+
+/// Appends the statements of a block that turned out to need no block of their own.
+pub fn splice(block: Block) {
+    build(|builder| block.into_iter().for_each(|statement| builder.push(statement)));
+}
+
+/// Attributes what follows to the caller, which is generated code with the user's spans.
+#[track_caller]
+pub fn locate() {
+    let caller = Location::caller();
+    with(|tracer| {
+        if !tracer.pinned {
+            tracer.here = caller.into();
+        }
+    });
+}
+
+pub fn here() -> SourceLine {
+    with(|tracer| tracer.here)
+}
+
+/// Registers the current position.
+pub fn site(kind: SiteKind) -> SiteId {
+    with(|Tracer { builder, here, sites, .. }| {
+        *sites.entry(Site { kind, at: *here }).or_insert_with_key(|site| builder.site(site.clone()))
+    })
+}
+
+/// Records that the code being traced cannot run on a device.
+#[cold]
+pub fn refuse(message: impl Display) {
+    with(|tracer| {
+        let at = tracer.here;
+        tracer.error.get_or_insert_with(|| {
+            Error::new(ErrorKind::Compile, message.to_string()).with_note(format_args!("at {at}"))
+        });
+    });
+}
+
+pub fn has_failed() -> bool {
+    with(|tracer| tracer.error.is_some())
+}
+
+pub fn is_checked() -> bool {
+    with(|tracer| tracer.checked)
+}
