@@ -33,6 +33,8 @@ mod program;
 mod registers;
 mod shadow;
 mod simd;
+#[cfg(test)]
+mod tests;
 mod tiling;
 mod transfer;
 mod workers;

@@ -55,6 +55,11 @@ impl Isa {
         self.0 != Level::Portable
     }
 
+    /// Whether `mul_add` is one instruction.
+    pub fn has_fma(self) -> bool {
+        self.has_avx2() || cfg!(any(target_arch = "aarch64", target_feature = "fma"))
+    }
+
     /// Runs `work`, which must be `#[inline(always)]`, compiled for this instruction set.
     ///
     /// `out` is a parameter so that the compiler knows that nothing else points into it.

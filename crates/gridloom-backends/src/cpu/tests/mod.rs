@@ -1,0 +1,105 @@
+//! Tests that run lowered kernels on every instruction set that this processor has.
+
+mod cooperation;
+mod math;
+mod programs;
+mod reference;
+
+use gridloom_ir::{Access, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Value};
+
+use super::simd::Isa;
+use super::{Cpu, describe};
+use crate::{Argument, Backend, Command, Dispatch, Error, Result};
+
+/// A device for each instruction set, with more threads than most machines have cores.
+fn devices(checked: bool) -> impl Iterator<Item = Cpu> {
+    Isa::available().into_iter().map(move |isa| Cpu::new(describe(isa, 3, checked), isa, checked))
+}
+
+fn buffer(builder: &mut Builder, name: &str, access: Access) -> Memory {
+    let kind =
+        ParamKind::Buffer { element: Scalar::U32.into(), access, rank: None, windowed: false };
+    Memory::Param(builder.param(name, kind))
+}
+
+fn native(builder: &mut Builder, query: NativeQuery, dimension: u8) -> Value {
+    builder.define(Scalar::U64, Op::Native(query, dimension))
+}
+
+/// Runs a kernel whose parameters are all buffers of `u32`, and gives what they then hold.
+fn run(
+    cpu: &Cpu,
+    kernel: &Kernel,
+    (groups, group): ([usize; 3], [usize; 3]),
+    contents: &[Vec<u32>],
+) -> Result<Vec<Vec<u32>>> {
+    let mut buffers = Vec::new();
+    for words in contents {
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
+        let buffer = cpu.allocate(bytes.len())?;
+        // SAFETY: the buffer is this long.
+        unsafe { cpu.write(&buffer, 0, &bytes)? };
+        buffers.push((buffer, bytes));
+    }
+    let arguments = buffers.iter().map(|(buffer, _)| Argument::Buffer(buffer.clone())).collect();
+    let dispatch = Dispatch { program: cpu.compile(kernel, None)?, arguments, groups, group };
+    // SAFETY: the tests' kernels stay in bounds.
+    unsafe { cpu.submit(&[Command::Dispatch(dispatch)])? };
+    let read = |(buffer, mut bytes): (_, Vec<u8>)| {
+        // SAFETY: the buffer is this long.
+        unsafe { cpu.read(&buffer, 0, &mut bytes)? };
+        Ok(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect())
+    };
+    buffers.into_iter().map(read).collect()
+}
+
+/// A seeded source of test inputs: SplitMix64.
+pub struct Dice(pub u64);
+
+impl Dice {
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.bits() as usize % limit
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+}
+
+#[test]
+fn an_allocation_beyond_memory_is_an_error() {
+    let cpu = devices(false).next().unwrap();
+    for bytes in [cpu.info().limits.memory_bytes + 1, usize::MAX] {
+        assert!(matches!(cpu.allocate(bytes), Err(Error::OutOfMemory)));
+    }
+    assert!(cpu.allocate(1).is_ok());
+}
+
+#[test]
+fn large_copies_and_fills_touch_exactly_their_range() -> Result<()> {
+    let cpu = devices(false).next().unwrap();
+    let mut expected: Vec<_> = (0..7_000_003u32).map(|at| (at % 251) as u8 + 1).collect();
+    let (buffer, mut seen) = (cpu.allocate(expected.len())?, vec![0; expected.len()]);
+    let (from, to) = (buffer.clone(), buffer.clone());
+    let commands = [
+        Command::Copy { from, from_offset: 1, to, to_offset: 3_500_000, bytes: 3_000_001 },
+        Command::Zero { buffer: buffer.clone(), offset: 5, bytes: 2_500_001 },
+    ];
+    // SAFETY: every range is inside the buffer, and those of the copy are apart.
+    unsafe {
+        cpu.write(&buffer, 0, &expected)?;
+        cpu.submit(&commands)?;
+        cpu.read(&buffer, 0, &mut seen)?;
+    }
+    expected.copy_within(1..3_000_002, 3_500_000);
+    expected[5..2_500_006].fill(0);
+    assert!(seen == expected);
+    Ok(())
+}
