@@ -23,6 +23,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// Size in bytes, which is also the alignment.
+    #[inline]
     pub const fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -33,26 +34,31 @@ impl Scalar {
     }
 
     /// Size in bits.
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
     /// Whether this is `f32` or `f64`.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer.
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// Whether this is a signed or unsigned integer.
+    #[inline]
     pub const fn is_integer(self) -> bool {
         !self.is_float() && !matches!(self, Self::Bool)
     }
 
     /// The unsigned integer of the same size.
+    #[inline]
     pub const fn unsigned(self) -> Self {
         match self.size() {
             1 => Self::U8,

@@ -6,10 +6,11 @@
 use gridloom_ir::Scalar;
 
 use super::arithmetic::bounds;
-use super::form::{Affine, Form, Lanes};
+use super::form::{Affine, Form, Lanes, Shape};
+use super::lookahead::{CACHE_LINE, prefetch};
 use super::machine::{Machine, Slot, Step};
 use super::mask::Span;
-use super::simd::{Lane, by_size, by_type, typed};
+use super::simd::{Lane, by_size, by_type};
 use super::transfer::{self, Word};
 
 /// Who else may touch the scalars that a block accesses.
@@ -31,6 +32,8 @@ pub struct Place {
     /// An index into [`Machine::areas`].
     pub area: usize,
     pub sharing: Sharing,
+    /// Tells this access from the others of its kernel.
+    pub id: usize,
     pub index: Slot,
     pub index_type: Scalar,
     pub guard: Option<Slot>,
@@ -71,7 +74,7 @@ impl Place {
     }
 
     pub fn start<T>(&self, machine: &Machine) -> *mut T {
-        machine.areas[self.area].0.cast()
+        machine.areas[self.area].start.cast()
     }
 
     /// The index in 64 bits, if it is uniform or affine.
@@ -95,6 +98,41 @@ impl Place {
                 let index = unsafe { indices.cast::<I>().wrapping_add(lane).read() };
                 visit(lane, start.wrapping_add(index.bits() as usize));
             }; Scalar::U32 => u32, _ => u64);
+        }
+    }
+
+    /// Asks for the memory that this access is likely to touch next time.
+    #[inline(always)]
+    fn look_ahead(&self, machine: &mut Machine, index: Affine) {
+        let (area, span) = (machine.areas[self.area], machine.active.span());
+        if !area.is_far {
+            return;
+        }
+        let address =
+            |index: u64| area.start.wrapping_add((index as usize).wrapping_mul(self.size));
+        let Some(stride) = machine.lookahead.stride(self.id, address(index.at(span.start, 0)))
+        else {
+            return;
+        };
+        if (index.step, index.skip) == (1, 0) {
+            let next = address(index.at(span.start, 0)).wrapping_add(stride);
+            return machine.lookahead.expect(next, span.len(), self.size);
+        }
+        // The short runs of a rectangle are more than the processor can follow.
+        let Shape { width, rows } = machine.shape;
+        let down = index.at(width, 1).wrapping_sub(index.base);
+        let (runs, apart, length) = match (index.step, down) {
+            _ if rows == 1 || span.start != 0 => return,
+            (1, _) => (rows, down, width),
+            (_, 1) => (width, index.step, rows),
+            _ => return,
+        };
+        for run in 0..runs as u64 {
+            let next =
+                address(index.base.wrapping_add(apart.wrapping_mul(run))).wrapping_add(stride);
+            (0..length * self.size)
+                .step_by(CACHE_LINE)
+                .for_each(|line| prefetch(next.wrapping_add(line)));
         }
     }
 
@@ -127,6 +165,7 @@ fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
         // SAFETY: the index is in bounds.
         return Form::Uniform(unsafe { T::load(start.add(index.base as usize)) }.bits());
     }
+    place.look_ahead(machine, index);
     if place.sharing == Sharing::ReadOnly
         && let Some(origin) = place.contiguous(machine, index)
     {
@@ -135,7 +174,20 @@ fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
     }
     let register = machine.registers.take();
     // SAFETY: the register is free.
-    let out = typed::<T>(unsafe { register.bytes() });
+    let out = unsafe { register.lanes::<T>() };
+    let Shape { width, rows } = machine.shape;
+    let is_transposed = index.step > 1 && index.at(width, 1) == index.base.wrapping_add(1);
+    if is_transposed && rows > 1 && machine.active.count() == width * rows {
+        // Going down the columns reads each cache line once.
+        for column in 0..width {
+            let from = start.wrapping_add(index.at(column, 0) as usize);
+            // SAFETY: every lane is active, so its index is in bounds.
+            unsafe {
+                transfer::copy(machine.isa, (from, 1), (out.as_mut_ptr().add(column), width), rows)
+            };
+        }
+        return register.form();
+    }
     let mut read_span = |span: Span| {
         index.pieces(span, machine.shape, |piece, first| {
             let (from, out) = (start.wrapping_add(first as usize), &mut out[piece.lanes()]);
@@ -196,6 +248,7 @@ fn write<T: Word>(machine: &mut Machine, place: &Place, value: Form) {
         let scatter = |lane, to| unsafe { values.wrapping_add(lane).read().store(to) };
         return place.each_lane(machine, scatter);
     };
+    place.look_ahead(machine, index);
     if place.contiguous(machine, index) == Some(values.cast_mut().cast()) {
         return;
     }

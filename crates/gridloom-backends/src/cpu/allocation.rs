@@ -5,9 +5,9 @@ use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::lookahead::CACHE_LINE;
 use crate::{Error, Result};
 
-const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// The memory that this process can have.

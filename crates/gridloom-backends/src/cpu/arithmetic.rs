@@ -332,7 +332,7 @@ pub fn global_id(dimension: usize, out: Slot) -> Step {
             _ => {
                 let register = machine.registers.take();
                 // SAFETY: the register is free.
-                let ids = super::simd::typed::<u64>(unsafe { register.bytes() });
+                let ids = unsafe { register.lanes::<u64>() };
                 let ids = ids[..inner * extent * outer].chunks_mut(inner);
                 ids.zip((base..base + extent as u64).cycle()).for_each(|(ids, id)| ids.fill(id));
                 register.form()

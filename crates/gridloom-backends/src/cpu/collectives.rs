@@ -7,7 +7,7 @@ use super::functions;
 use super::machine::{Machine, Slot, Step};
 use super::mask::Span;
 use super::registers::Register;
-use super::simd::{CHUNK, Function, Operand, typed};
+use super::simd::{CHUNK, Function, Operand};
 
 /// The items in a sub-group, as on the commonest GPUs.
 pub const SUBGROUP_WIDTH: usize = CHUNK;
@@ -87,7 +87,11 @@ impl Tree {
         // SAFETY: the registers are free and distinct, and have room for a chunk beyond the block.
         unsafe {
             let out = &mut to.bytes()[span.bytes(self.size)];
-            self.function.many(machine.isa, out, &[lanes(0), lanes(distance), Operand::NONE]);
+            self.function.many(
+                machine.isa,
+                out,
+                &[lanes(0), lanes(distance), Operand::NONE].into(),
+            );
         }
     }
 
@@ -115,7 +119,7 @@ pub fn shuffle(out: Slot, value: Slot, source: Slot) -> Step {
         let register = machine.registers.take();
         // SAFETY: the register is free, and a sub-group is a chunk that has an active lane.
         unsafe {
-            let shuffled = typed::<u32>(register.bytes());
+            let shuffled = register.lanes::<u32>();
             for lane in machine.active.span().lanes() {
                 let source = sources.get::<u32>(lane) as usize % SUBGROUP_WIDTH;
                 shuffled[lane] = values.get(lane - lane % SUBGROUP_WIDTH + source);
@@ -130,7 +134,7 @@ pub fn ballot(out: Slot, condition: Slot) -> Step {
         let votes = machine.lanes_where(machine.get(condition));
         let (register, span) = (machine.registers.take(), machine.active.span().chunks());
         // SAFETY: the register is free.
-        let ballots = &mut typed::<u64>(unsafe { register.bytes() })[span.lanes()];
+        let ballots = &mut unsafe { register.lanes::<u64>() }[span.lanes()];
         for (chunk, ballots) in (span.start / CHUNK..).zip(ballots.chunks_mut(SUBGROUP_WIDTH)) {
             ballots.fill(votes.chunk(chunk).into());
         }

@@ -291,6 +291,7 @@ impl Compiler<'_> {
         };
         Place {
             area: area as usize,
+            id: self.position as usize,
             sharing,
             index: self.slot(address.index),
             index_type: self.kernel.type_of(address.index),
@@ -332,7 +333,7 @@ impl Compiler<'_> {
 
 fn parameter(param: ParamId, offset: usize, scalar: Scalar, out: Slot) -> Step {
     Box::new(move |machine| {
-        let at = machine.areas[param.0 as usize].0.wrapping_add(offset);
+        let at = machine.areas[param.0 as usize].start.wrapping_add(offset);
         // SAFETY: the argument has the parameter's type, which has this scalar at this offset.
         let bits = by_size!(scalar.size(), T => unsafe { at.cast::<T>().read_unaligned() }.bits());
         machine.define(out, Form::Uniform(bits));

@@ -4,10 +4,11 @@ use std::mem::{self, MaybeUninit};
 use std::{array, slice};
 
 use super::form::{Affine, Form, Lanes, Shape};
+use super::lookahead::Lookahead;
 use super::mask::{Mask, Span};
 use super::registers::{Register, Registers};
 use super::shadow::Shadow;
-use super::simd::{CHUNK, Function, Isa, Lane, Operand, by_size, typed};
+use super::simd::{CHUNK, Function, Inputs, Isa, Lane, Operand, by_size, typed};
 use super::tiling::Tile;
 
 /// One operation of a compiled kernel. It runs with at least one lane active.
@@ -45,9 +46,19 @@ impl Slot {
     }
 }
 
-/// The start of the memory behind a parameter or a region.
+/// The memory behind a parameter or a region.
 #[derive(Clone, Copy)]
-pub struct Area(pub *mut u8);
+pub struct Area {
+    pub start: *mut u8,
+    /// Whether it is too large to stay in the first-level cache.
+    pub is_far: bool,
+}
+
+impl Area {
+    pub fn near(start: *mut u8) -> Self {
+        Self { start, is_far: false }
+    }
+}
 
 /// The lanes that may yet read a variable.
 #[derive(Clone, Copy, Default)]
@@ -73,6 +84,7 @@ pub struct Machine {
     /// Where the next computed lanes should go instead of a register: the place of lane 0.
     pub destination: Option<*mut u8>,
     pub registers: Registers,
+    pub lookahead: Lookahead,
     pub shadow: Shadow,
     slots: Vec<Form>,
     /// For spelling out each operand of an operation.
@@ -94,6 +106,7 @@ impl Default for Machine {
             readers: Vec::new(),
             areas: Vec::new(),
             destination: None,
+            lookahead: Lookahead::default(),
             shadow: Shadow::default(),
             spare: array::from_fn(|_| registers.take()),
             registers,
@@ -168,9 +181,9 @@ impl Machine {
         size: usize,
     ) -> Form {
         let span = self.active.span().chunks();
-        let mut inputs = [Operand::NONE; 3];
+        let mut inputs = Inputs { operands: [Operand::NONE; 3], upcoming: self.lookahead.next() };
         for (position, (form, size)) in operands.iter().enumerate() {
-            inputs[position] = self.operand(form, *size, position, span.start);
+            inputs.operands[position] = self.operand(form, *size, position, span.start);
         }
         let (origin, register) = match self.destination.take() {
             Some(origin) => (origin, None),
@@ -234,8 +247,9 @@ impl Machine {
         // Each piece overruns to whole vectors, into the next piece or the register's spare room.
         const WIDTH: usize = 16;
         let shape = self.shape;
-        by_size!(size, T => self.isa.run(out, #[inline(always)] move |out| {
-            let (out, step) = (typed::<T>(out), T::of_bits(affine.step));
+        by_size!(size, T => self.isa.run(#[inline(always)] move || {
+            // SAFETY: a register is aligned.
+            let (out, step) = (unsafe { typed::<T>(out) }, T::of_bits(affine.step));
             let offsets: [T; WIDTH] = array::from_fn(|lane| step.wrapping_mul(lane as T));
             affine.pieces(span, shape, #[inline(always)] |piece, first| {
                 let mut first = T::of_bits(first);
@@ -277,15 +291,17 @@ impl Machine {
         let (new, active) = (self.operand(&form, size, 0, span.start), &self.active);
         // SAFETY: only this slot holds the register.
         let out = unsafe { &mut register.bytes()[span.bytes(size)] };
-        by_size!(size, T => self.isa.run(out, #[inline(always)] move |out| {
+        by_size!(size, T => self.isa.run(#[inline(always)] move || {
             let mut room = MaybeUninit::uninit();
             let new = new.chunks::<T>(&mut room);
-            for (chunk, out) in typed::<T>(out).as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+            // SAFETY: the lanes of a register are aligned.
+            let out = unsafe { typed::<T>(out) }.as_chunks_mut::<CHUNK>().0;
+            for (chunk, out) in out.iter_mut().enumerate() {
                 // SAFETY: the operand can be read in the chunks of the active span.
                 let new = unsafe { new.get(chunk) };
                 match active.chunk(span.start / CHUNK + chunk) {
                     0 => {}
-                    u32::MAX => *out = *new,
+                    u32::MAX => *out = new,
                     bits => *out = array::from_fn(|lane| {
                         std::hint::select_unpredictable(bits & (1 << lane) != 0, new[lane], out[lane])
                     }),

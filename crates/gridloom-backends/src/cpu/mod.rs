@@ -24,6 +24,7 @@ mod engine;
 mod form;
 mod functions;
 mod liveness;
+mod lookahead;
 mod machine;
 mod mask;
 mod math;

@@ -18,6 +18,9 @@ use crate::{Argument, Dispatch, Result};
 /// The private memory that a block should stay within, to stay in the second-level cache.
 const PRIVATE_BYTES: usize = 256 << 10;
 
+/// A buffer of this size is worth prefetching.
+const FAR_BYTES: usize = 64 << 10;
+
 /// What a thread keeps between dispatches, so that a dispatch allocates nothing.
 #[derive(Default)]
 pub struct Context {
@@ -127,20 +130,23 @@ impl Compiled {
                 scratch.map_or((std::ptr::null_mut(), 0), |s| (s.start(), s.bytes()));
             let mut used = 0usize;
             let mut carve = |bytes: usize| {
-                let area = Area(start.wrapping_add(used));
+                let area = Area::near(start.wrapping_add(used));
                 used = used.saturating_add(bytes.div_ceil(64).saturating_mul(64));
                 area
             };
             areas.clear();
             areas.extend(dispatch.arguments.iter().map(|argument| match argument {
-                Argument::Value(bytes) => Area(bytes.as_ptr().cast_mut()),
-                Argument::Buffer(buffer) => Area(buffer.native::<Allocation>().start()),
+                Argument::Value(bytes) => Area::near(bytes.as_ptr().cast_mut()),
+                Argument::Buffer(buffer) => {
+                    let buffer = buffer.native::<Allocation>();
+                    Area { start: buffer.start(), is_far: buffer.bytes() >= FAR_BYTES }
+                }
                 Argument::Local(bytes) => carve(*bytes),
             }));
             areas.extend(self.regions.iter().map(|region| match region {
                 Backing::Local { bytes } => carve(*bytes),
                 Backing::Private { bytes_per_item } => carve(bytes_per_item.saturating_mul(lanes)),
-                Backing::Constant(table) => Area(table.start()),
+                Backing::Constant(table) => Area::near(table.start()),
             }));
             if used <= room {
                 return Ok(());

@@ -5,7 +5,7 @@ use std::slice;
 
 use super::form::{Form, Lanes};
 use super::mask::MAX_LANES;
-use super::simd::CHUNK;
+use super::simd::{CHUNK, Lane, typed};
 
 /// Room for the widest lanes and two chunks more, which collectives overrun into. It also keeps
 /// registers from starting in the same cache set.
@@ -39,6 +39,13 @@ impl Register {
     pub unsafe fn bytes<'a>(self) -> &'a mut [u8] {
         // SAFETY: the storage is initialised and this long; the rest is the caller's promise.
         unsafe { slice::from_raw_parts_mut(self.origin(), BYTES) }
+    }
+
+    /// # Safety
+    /// As for [`bytes`](Self::bytes).
+    pub unsafe fn lanes<'a, T: Lane>(self) -> &'a mut [T] {
+        // SAFETY: the storage is aligned; the rest is the caller's promise.
+        unsafe { typed(self.bytes()) }
     }
 }
 

@@ -6,7 +6,9 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::{ptr, slice};
+use std::{hint, ptr, slice};
+
+use super::lookahead::Upcoming;
 
 /// The lanes that a loop handles at a time.
 pub const CHUNK: usize = 32;
@@ -61,22 +63,20 @@ impl Isa {
     }
 
     /// Runs `work`, which must be `#[inline(always)]`, compiled for this instruction set.
-    ///
-    /// `out` is a parameter so that the compiler knows that nothing else points into it.
     #[inline(always)]
-    pub fn run<R>(self, out: &mut [u8], work: impl FnOnce(&mut [u8]) -> R) -> R {
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[inline(never)]
-        fn portable<R>(out: &mut [u8], work: impl FnOnce(&mut [u8]) -> R) -> R {
-            work(out)
+        fn portable<R>(work: impl FnOnce() -> R) -> R {
+            work()
         }
         match self.0 {
-            Level::Portable => portable(out, work),
+            Level::Portable => portable(work),
             // SAFETY: `available` alone makes an `Isa`, and only of what it detected.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { x86::avx2(out, work) },
+            Level::Avx2 => unsafe { x86::avx2(work) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::avx512(out, work) },
+            Level::Avx512 => unsafe { x86::avx512(work) },
         }
     }
 }
@@ -90,8 +90,8 @@ mod x86 {
             }
 
             $(#[target_feature(enable = $feature)])*
-            pub fn $run<R>(out: &mut [u8], work: impl FnOnce(&mut [u8]) -> R) -> R {
-                work(out)
+            pub fn $run<R>(work: impl FnOnce() -> R) -> R {
+                work()
             }
         };
     }
@@ -158,12 +158,13 @@ macro_rules! by_type {
 pub(super) use {by_size, by_type};
 
 /// Views bytes as lanes.
+///
+/// # Safety
+/// The bytes are aligned for `T`.
 #[inline(always)]
-pub fn typed<T: Lane>(bytes: &mut [u8]) -> &mut [T] {
-    let first = bytes.as_mut_ptr().cast::<T>();
-    assert!(first.is_aligned());
+pub unsafe fn typed<T: Lane>(bytes: &mut [u8]) -> &mut [T] {
     // SAFETY: the bytes are aligned and borrowed, and any bits make a `Lane`.
-    unsafe { slice::from_raw_parts_mut(first, bytes.len() / size_of::<T>()) }
+    unsafe { slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len() / size_of::<T>()) }
 }
 
 /// An input of a loop: consecutive lanes, or one value for them all.
@@ -217,13 +218,25 @@ pub struct Chunks<'a, T> {
     room: PhantomData<&'a T>,
 }
 
-impl<T> Chunks<'_, T> {
+impl<T: Lane> Chunks<'_, T> {
     /// # Safety
     /// Unless the operand is uniform, it has this chunk, and nothing is writing to it.
     #[inline(always)]
-    pub unsafe fn get(&self, chunk: usize) -> &[T; CHUNK] {
+    pub unsafe fn get(&self, chunk: usize) -> [T; CHUNK] {
         // SAFETY: the caller's promise; a uniform operand's one chunk is borrowed by `self`.
-        unsafe { &*self.first.add(chunk * self.stride) }
+        unsafe { *self.first.add(chunk * self.stride) }
+    }
+}
+
+/// What a loop is given.
+pub struct Inputs {
+    pub operands: [Operand; 3],
+    pub upcoming: Upcoming,
+}
+
+impl From<[Operand; 3]> for Inputs {
+    fn from(operands: [Operand; 3]) -> Self {
+        Self { operands, upcoming: Upcoming::NONE }
     }
 }
 
@@ -235,9 +248,9 @@ pub trait Function: Send + Sync {
     /// Fills `out`, which is whole chunks.
     ///
     /// # Safety
-    /// Each operand is uniform or has as many lanes as `out`, of the function's types, which
-    /// nothing is writing to.
-    unsafe fn many(&self, isa: Isa, out: &mut [u8], operands: &[Operand; 3]);
+    /// `out` is aligned. Each operand is uniform or has as many lanes as `out`, of the function's
+    /// types, which nothing is writing to.
+    unsafe fn many(&self, isa: Isa, out: &mut [u8], inputs: &Inputs);
 }
 
 /// Applies `function` to each lane, in a form that the compiler vectorises.
@@ -247,17 +260,23 @@ pub trait Function: Send + Sync {
 #[inline(always)]
 pub unsafe fn map_chunks<A: Lane, B: Lane, C: Lane, R: Lane>(
     out: &mut [u8],
-    operands: &[Operand; 3],
+    inputs: &Inputs,
     function: impl Fn(A, B, C) -> R,
 ) {
+    let Inputs { operands, upcoming } = *inputs;
     let mut room = (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
     let a = operands[0].chunks::<A>(&mut room.0);
     let b = operands[1].chunks::<B>(&mut room.1);
     let c = operands[2].chunks::<C>(&mut room.2);
-    let out = typed::<R>(out).as_chunks_mut::<CHUNK>().0;
+    // SAFETY: the caller's promise.
+    let out = unsafe { typed::<R>(out) }.as_chunks_mut::<CHUNK>().0;
     for (chunk, out) in out.iter_mut().enumerate() {
+        // Copied, so that the compiler need not fear that writing `out` changes them.
         // SAFETY: the caller's promise.
         let (a, b, c) = unsafe { (a.get(chunk), b.get(chunk), c.get(chunk)) };
+        upcoming.fetch::<CHUNK>(chunk);
+        // Otherwise the compiler may vectorise across chunks instead of within them.
+        hint::black_box(());
         for lane in 0..CHUNK {
             out[lane] = function(a[lane], b[lane], c[lane]);
         }
@@ -276,18 +295,18 @@ where
         self.0(A::of_bits(a), B::of_bits(b), C::of_bits(c)).bits()
     }
 
-    unsafe fn many(&self, isa: Isa, out: &mut [u8], operands: &[Operand; 3]) {
+    unsafe fn many(&self, isa: Isa, out: &mut [u8], inputs: &Inputs) {
         let function = self.0;
         if VECTORISED {
             isa.run(
-                out,
                 #[inline(always)]
                 // SAFETY: the caller's promise.
-                move |out| unsafe { map_chunks(out, operands, function) },
+                move || unsafe { map_chunks(out, inputs, function) },
             );
         } else {
-            let [a, b, c] = operands;
-            for (lane, out) in typed::<R>(out).iter_mut().enumerate() {
+            let [a, b, c] = inputs.operands;
+            // SAFETY: the caller's promise.
+            for (lane, out) in unsafe { typed::<R>(out) }.iter_mut().enumerate() {
                 // SAFETY: the caller's promise.
                 *out = unsafe { function(a.get(lane), b.get(lane), c.get(lane)) };
             }

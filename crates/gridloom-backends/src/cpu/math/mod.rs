@@ -10,7 +10,7 @@ mod tables;
 use gridloom_ir::{BinaryOp, Scalar, UnaryOp};
 
 use self::real::Real;
-use super::simd::{Function, Isa, Lane, Operand, by_lane, map_chunks, typed};
+use super::simd::{Function, Inputs, Isa, Lane, by_lane, map_chunks, typed};
 
 pub fn of_unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
     macro_rules! function {
@@ -102,29 +102,29 @@ impl<F: Fn(T, B) -> T + Copy + Send + Sync, T: Real, B: Lane> Function for Appro
         fast.unwrap_or_else(|| (self.complete)(a, b)).bits()
     }
 
-    unsafe fn many(&self, isa: Isa, out: &mut [u8], operands: &[Operand; 3]) {
-        let (fast, [a, b, _]) = (self.fast, operands);
+    unsafe fn many(&self, isa: Isa, out: &mut [u8], inputs: &Inputs) {
+        let (fast, [a, b, _]) = (self.fast, inputs.operands);
         let is_whole = isa.has_fma()
             && isa.run(
-                out,
                 #[inline(always)]
-                move |out| {
+                || {
                     // SAFETY: the caller's promise.
                     unsafe {
                         map_chunks(
                             out,
-                            operands,
+                            inputs,
                             #[inline(always)]
                             |a, b, ()| fast(a, b),
-                        )
-                    };
-                    !typed::<T>(out).iter().fold(false, |gaps, result| gaps | result.is_nan())
+                        );
+                        !typed::<T>(out).iter().fold(false, |gaps, result| gaps | result.is_nan())
+                    }
                 },
             );
         if is_whole {
             return;
         }
-        for (lane, out) in typed::<T>(out).iter_mut().enumerate() {
+        // SAFETY: the caller's promise.
+        for (lane, out) in unsafe { typed::<T>(out) }.iter_mut().enumerate() {
             if !isa.has_fma() || out.is_nan() {
                 // SAFETY: the caller's promise.
                 *out = unsafe { (self.complete)(a.get(lane), b.get(lane)) };

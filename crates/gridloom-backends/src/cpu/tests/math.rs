@@ -55,9 +55,12 @@ fn worst<T: Lane + Into<f64>>(
     let out = &mut room[padding..][..size_of_val(&*a)];
     let mut worst = (0.0, [0.0; 2]);
     for isa in Isa::available() {
-        // SAFETY: the operands are as long as the output.
-        unsafe { function.many(isa, out, &operands) };
-        for ((seen, a), b) in typed::<T>(out).iter().zip(&a).zip(&b) {
+        // SAFETY: the output is aligned, and the operands are as long as it is.
+        let results = unsafe {
+            function.many(isa, out, &operands.into());
+            typed::<T>(out)
+        };
+        for ((seen, a), b) in results.iter().zip(&a).zip(&b) {
             let alone = T::of_bits(function.one(isa, a.bits(), b.bits(), 0)).into();
             let [seen, a, b] = [*seen, *a, *b].map(Into::into);
             assert_eq!(error(alone, seen, scalar), 0.0, "a uniform {a} gives another result");
