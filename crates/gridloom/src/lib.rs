@@ -4,11 +4,13 @@
 // The macros name this crate by its path, here as in users' code.
 extern crate self as gridloom;
 
+mod array;
 mod device;
 mod error;
 pub mod lang;
 mod launch;
 
+pub use array::{Array, Expr, Operand, Outputs, PendingRead, Slice, WindowMut, eval};
 pub use device::{
     Api, CommandKind, Departure, Device, DeviceInfo, DeviceKind, Graph, GraphStats, Limits,
     MemoryUsage, Profile, ProfiledCommand, Survey, set_kernel_cache, trace_to,
@@ -19,9 +21,11 @@ pub use launch::{Call, Extents, Grid, LocalPart, LocalSize, Plan};
 /// What most programs need: `use gridloom::prelude::*`.
 pub mod prelude {
     pub use crate::lang::*;
+    pub use crate::{Array, Device, Expr, Graph, Grid, eval, s};
 }
 
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::array::plumbing::{map, operand, read, write};
     pub use crate::lang::generated::twin;
 }

@@ -73,10 +73,9 @@ impl Tensor {
     }
 
     /// Waits for the data, and copies it to the host. Returns its fault, if it has one.
-    #[track_caller]
-    pub(crate) fn read(&self, into: &mut [u8]) -> Result<()> {
+    pub(crate) fn read(&self, into: &mut [u8], at: &'static Location<'static>) -> Result<()> {
         self.expect_bytes(into.len())?;
-        let label = self.label("download", CommandKind::Download);
+        let label = Label { at, ..self.label("download", CommandKind::Download) };
         self.queue().read(label, self.region(), &self.storage.health, into)
     }
 

@@ -19,7 +19,7 @@ use crate::{Error, ErrorKind, Result};
 
 fn read(tensor: &Tensor) -> Result<Vec<u8>> {
     let mut bytes = vec![0; tensor.len()];
-    tensor.read(&mut bytes).map(|()| bytes)
+    tensor.read(&mut bytes, std::panic::Location::caller()).map(|()| bytes)
 }
 
 #[track_caller]

@@ -1,0 +1,150 @@
+//! The nodes of one evaluation, numbered so that inputs come before their users.
+
+use std::cmp::Reverse;
+use std::ops::Index;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::array::node::{Kind, Node};
+use crate::device::Tensor;
+
+pub(super) type NodeId = usize;
+
+pub(crate) struct Dag<'a> {
+    entries: Vec<Entry<'a>>,
+    pub(super) roots: SmallVec<[NodeId; 2]>,
+}
+
+pub(crate) struct Entry<'a> {
+    pub(super) node: &'a Arc<Node>,
+    pub(super) inputs: SmallVec<[NodeId; 2]>,
+    /// How many inputs of other entries this is.
+    pub(super) uses: usize,
+    /// Whether the results are known to need every element.
+    wholly_needed: bool,
+    /// Whether it is stored whatever that costs.
+    pub(super) always_stored: bool,
+}
+
+impl Entry<'_> {
+    /// Whether only the elements that are used may be computed, since another might fault.
+    pub(super) fn is_piecewise(&self) -> bool {
+        self.node.can_fault && !self.wholly_needed
+    }
+}
+
+impl<'a> Dag<'a> {
+    pub(crate) fn new(roots: impl IntoIterator<Item = &'a Arc<Node>>) -> Self {
+        let mut dag = Self { entries: Vec::with_capacity(16), roots: SmallVec::new() };
+        let mut shared = FxHashMap::default();
+        for root in roots {
+            let id = dag.add(root, &mut shared);
+            dag.entries[id].wholly_needed = true;
+            dag.roots.push(id);
+        }
+        dag.mark_needs();
+        dag
+    }
+
+    /// A depth-first walk on an explicit stack. Taking the deepest input first puts each small
+    /// term next to its user, so that cutting a long chain leaves few temporaries alive.
+    fn add(&mut self, root: &'a Arc<Node>, shared: &mut FxHashMap<*const Node, NodeId>) -> NodeId {
+        const UNSEEN: NodeId = NodeId::MAX;
+        let open = |node: &'a Arc<Node>| {
+            // Nothing beneath an empty node is ever computed.
+            let inputs =
+                SmallVec::from_elem(UNSEEN, if node.len == 0 { 0 } else { node.inputs.len() });
+            let always_stored = matches!(node.kind, Kind::Opaque(_));
+            Entry { node, inputs, uses: 0, wholly_needed: false, always_stored }
+        };
+        let is_shared = |node: &Arc<Node>| Arc::strong_count(node) > 1;
+
+        let mut stack: SmallVec<[(Entry<'a>, usize); 8]> = SmallVec::new();
+        let mut next = root;
+        loop {
+            let known = is_shared(next).then(|| shared.get(&Arc::as_ptr(next))).flatten();
+            let mut finished = known.copied();
+            if finished.is_none() {
+                stack.push((open(next), 0));
+            }
+            loop {
+                let Some((entry, place)) = stack.last_mut() else {
+                    return finished.expect("the root is the last node to finish");
+                };
+                if let Some(input) = finished {
+                    entry.inputs[*place] = input;
+                    self.entries[input].uses += 1;
+                }
+                let node = entry.node;
+                let unseen = (0..entry.inputs.len()).filter(|&i| entry.inputs[i] == UNSEEN);
+                if let Some(deepest) = unseen.min_by_key(|&i| Reverse(node.inputs[i].depth)) {
+                    (*place, next) = (deepest, &node.inputs[deepest]);
+                    break;
+                }
+                finished = Some(self.entries.len());
+                if is_shared(node) {
+                    shared.insert(Arc::as_ptr(node), self.entries.len());
+                }
+                self.entries.extend(stack.pop().map(|(entry, _)| entry));
+            }
+        }
+    }
+
+    fn mark_needs(&mut self) {
+        for id in (0..self.entries.len()).rev() {
+            let (earlier, rest) = self.entries.split_at_mut(id);
+            let user = &rest[0];
+            for (place, &input) in user.inputs.iter().enumerate() {
+                let input = &mut earlier[input];
+                input.wholly_needed |= match &user.node.kind {
+                    Kind::View(view) => user.wholly_needed && view.reach() == input.node.len,
+                    Kind::Opaque(_) => true,
+                    // What a gather will pick is not known, so all of its source counts as used.
+                    Kind::Gather if place == 0 => {
+                        input.always_stored |= input.node.can_fault;
+                        true
+                    }
+                    _ => user.wholly_needed,
+                };
+            }
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether any node is data in the same storage as `tensor`.
+    pub(crate) fn reads(&self, tensor: &Tensor) -> bool {
+        let mut data = self.entries.iter().filter_map(|entry| entry.node.tensor());
+        data.any(|read| Arc::ptr_eq(read.storage(), tensor.storage()))
+    }
+
+    /// Whether `node` has no holder but one handle and the nodes that go when the roots do, given
+    /// that the caller has one handle on each root.
+    pub(crate) fn is_last_reader_of(&self, node: &Arc<Node>) -> bool {
+        let mut outlives = vec![false; self.len()];
+        for (id, entry) in self.entries.iter().enumerate().rev() {
+            let is_target = Arc::ptr_eq(entry.node, node);
+            let known = entry.uses + usize::from(self.roots.contains(&id)) + usize::from(is_target);
+            outlives[id] |= Arc::strong_count(entry.node) > known;
+            if is_target {
+                return !outlives[id];
+            }
+            for &input in &entry.inputs {
+                outlives[input] |= outlives[id];
+            }
+        }
+        Arc::strong_count(node) == 1
+    }
+}
+
+impl<'a> Index<NodeId> for Dag<'a> {
+    type Output = Entry<'a>;
+
+    fn index(&self, id: NodeId) -> &Entry<'a> {
+        &self.entries[id]
+    }
+}

@@ -1,0 +1,116 @@
+//! A fused kernel whose work and memory are settled, but not its layout.
+
+use smallvec::SmallVec;
+
+use super::dag::Dag;
+use super::expand::{Expansion, InstanceId};
+use super::index::{Affine, Origin, VarList, Vars};
+use crate::array::element_type::ElementType;
+use crate::array::node::{Kind, Node};
+use crate::device::{Tensor, Use};
+
+/// An index into [`Schedule::slots`](super::schedule::Schedule::slots).
+pub(super) type SlotId = usize;
+
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Data(&'a Tensor),
+    Slot(SlotId),
+}
+
+pub(super) struct Buffer<'a> {
+    pub(super) source: Source<'a>,
+    pub(super) element: ElementType,
+    pub(super) usage: Use,
+}
+
+/// A load or a store of an instance.
+pub(super) struct Transfer {
+    pub(super) instance: InstanceId,
+    pub(super) buffer: usize,
+    /// In elements from the start of the storage.
+    pub(super) address: Affine,
+}
+
+pub(super) struct Draft<'a> {
+    dag: &'a Dag<'a>,
+    /// The axes of the outputs.
+    pub(super) axes: VarList,
+    pub(super) expansion: Expansion,
+    pub(super) buffers: SmallVec<[Buffer<'a>; 4]>,
+    /// In the order of their instances.
+    pub(super) loads: SmallVec<[Transfer; 4]>,
+    pub(super) stores: SmallVec<[Transfer; 2]>,
+    /// Whether the output is part of a tensor, at an offset that may move from launch to launch.
+    pub(super) writes_part: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(dag: &'a Dag<'a>, axes: VarList) -> Self {
+        let (buffers, loads, stores) = Default::default();
+        Self {
+            dag,
+            axes,
+            expansion: Expansion::default(),
+            buffers,
+            loads,
+            stores,
+            writes_part: false,
+        }
+    }
+
+    pub(super) fn node_of(&self, instance: InstanceId) -> &'a Node {
+        self.dag[self.expansion.instances[instance].node].node
+    }
+
+    pub(super) fn add_buffer(
+        &mut self,
+        source: Source<'a>,
+        element: ElementType,
+        usage: Use,
+    ) -> usize {
+        self.buffers.push(Buffer { source, element, usage });
+        self.buffers.len() - 1
+    }
+
+    pub(super) fn transfers(&self) -> impl Iterator<Item = &Transfer> + Clone {
+        self.loads.iter().chain(&self.stores)
+    }
+
+    /// Every index that the kernel computes.
+    pub(super) fn indices<'v>(&'v self, vars: &'v Vars) -> SmallVec<[&'v Affine; 8]> {
+        let instances = self.expansion.instances.iter();
+        let positions = instances.filter(|i| matches!(self.dag[i.node].node.kind, Kind::Position));
+        let chunks = self.expansion.sweeps.iter().filter_map(|sweep| sweep.chunk.as_ref());
+        let mut indices: SmallVec<[_; 8]> =
+            self.transfers().map(|transfer| &transfer.address).collect();
+        indices
+            .extend(positions.map(|instance| &instance.index).chain(chunks.map(|chunk| &chunk.1)));
+        for var in vars.reached_from(indices.iter().copied()) {
+            if let Origin::Digit { of, .. } = &vars[var].origin {
+                indices.push(of);
+            }
+        }
+        indices
+    }
+
+    /// Makes the buffer `read` the only output too, if each element of it is read by no item but
+    /// the one that writes it.
+    pub(super) fn update_in_place(&mut self, read: usize) -> bool {
+        let written = &self.stores[0].address;
+        let in_step = |load: &Transfer| load.buffer != read || load.address == *written;
+        let one_writer_many_readers = !self.expansion.writes_rows
+            && self.expansion.sweeps.iter().any(|sweep| sweep.cooperative);
+        if one_writer_many_readers || !self.loads.iter().all(in_step) {
+            return false;
+        }
+        // The output was buffer 0.
+        self.buffers.remove(read);
+        self.buffers[0].usage = Use::Write;
+        for load in &mut self.loads {
+            load.buffer =
+                if load.buffer == read { 0 } else { load.buffer - usize::from(load.buffer > read) };
+        }
+        true
+    }
+}

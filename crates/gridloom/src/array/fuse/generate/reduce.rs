@@ -1,0 +1,167 @@
+//! Reductions: each item accumulates its elements in order, then a group combines its items.
+
+use gridloom_ir::{
+    BinaryOp, Builder, Collective, CompareOp, Constant, Op, Scalar, Scope, Value, Variable,
+};
+
+use super::levels::Copies;
+use super::{Generator, Leaves};
+use crate::Result;
+use crate::array::fuse::recipe::{Role, Step, StepId};
+use crate::array::node::{Extreme, Reducer};
+
+/// The running result of one copy of one reduction.
+struct Accumulator {
+    reducer: Reducer,
+    input: StepId,
+    copy: Copies,
+    identity: Leaves,
+    variables: Vec<Variable>,
+}
+
+impl Generator<'_> {
+    /// Computes reductions along one level in one sweep.
+    pub(super) fn reduce(&mut self, level: usize, steps: &[StepId]) -> Result<()> {
+        let accumulators: Vec<Vec<Accumulator>> =
+            steps.iter().map(|&step| self.start(step)).collect();
+        let inputs: Vec<StepId> = accumulators.iter().map(|copies| copies[0].input).collect();
+        self.sweep(level, |generator| {
+            generator.compute(&inputs)?;
+            accumulators.iter().flatten().for_each(|each| generator.accumulate(each, level));
+            Ok(())
+        })?;
+
+        let is_shared = matches!(self.recipe.levels[level].role, Role::Shared { .. });
+        for (&step, copies) in steps.iter().zip(&accumulators) {
+            let result = |each: &Accumulator| {
+                let own = read(&mut self.builder, each);
+                if is_shared { combine_group(&mut self.builder, each.reducer, &own) } else { own }
+            };
+            self.values[step] = Some(copies.iter().map(result).collect());
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, step: StepId) -> Vec<Accumulator> {
+        let Step::Reduce { reducer, element, input, .. } = self.recipe.steps[step] else {
+            unreachable!("only reductions have accumulators")
+        };
+        let leaves = element.layout().leaves().into_iter().enumerate();
+        let identity: Leaves = leaves
+            .map(|(place, leaf)| self.builder.constant(identity(reducer, place, leaf.scalar)))
+            .collect();
+        let copies = self.copies(self.order.levels[step]);
+        let start = |copy| {
+            let variables =
+                identity.iter().map(|&leaf| self.builder.variable_holding(leaf)).collect();
+            Accumulator { reducer, input, copy, identity: identity.clone(), variables }
+        };
+        copies.map(start).collect()
+    }
+
+    fn accumulate(&mut self, accumulator: &Accumulator, level: usize) {
+        let mut copy = accumulator.copy.clone();
+        let mut total = read(&mut self.builder, accumulator);
+        for (which, is_real) in self.counter(level).is_real.clone().into_iter().enumerate() {
+            copy[level] = which;
+            let mut next = self.value(accumulator.input, &copy);
+            if let Some(is_real) = is_real {
+                next = select_leaves(&mut self.builder, is_real, &next, &accumulator.identity);
+            }
+            total = combine(&mut self.builder, accumulator.reducer, &total, &next);
+        }
+        for (&variable, leaf) in accumulator.variables.iter().zip(total) {
+            self.builder.set(variable, leaf);
+        }
+    }
+}
+
+pub(super) fn name_of(reducer: Reducer) -> &'static str {
+    match reducer {
+        Reducer::Fold(BinaryOp::Add) => "sum",
+        Reducer::Fold(BinaryOp::Mul) => "product",
+        Reducer::Fold(BinaryOp::And) => "all",
+        Reducer::Fold(BinaryOp::Or) => "any",
+        Reducer::Fold(BinaryOp::Min | BinaryOp::Minimum) => "min",
+        Reducer::Fold(_) => "max",
+        Reducer::First(Extreme::Least) => "argmin",
+        Reducer::First(Extreme::Greatest) => "argmax",
+    }
+}
+
+fn read(builder: &mut Builder, accumulator: &Accumulator) -> Leaves {
+    accumulator.variables.iter().map(|&variable| builder.get(variable)).collect()
+}
+
+fn select_leaves(builder: &mut Builder, condition: Value, a: &[Value], b: &[Value]) -> Leaves {
+    a.iter().zip(b).map(|(&a, &b)| builder.select(condition, a, b)).collect()
+}
+
+/// An identity pair keeps position 0. It wins only if every value equals it, and then rightly.
+fn identity(reducer: Reducer, leaf: usize, scalar: Scalar) -> Constant {
+    match reducer {
+        Reducer::First(_) if leaf == 1 => Constant::of(scalar, 0),
+        Reducer::First(Extreme::Least) | Reducer::Fold(BinaryOp::Minimum) => {
+            Constant::highest(scalar)
+        }
+        Reducer::First(Extreme::Greatest) | Reducer::Fold(BinaryOp::Maximum) => {
+            Constant::lowest(scalar)
+        }
+        Reducer::Fold(BinaryOp::Mul) => Constant::of(scalar, 1),
+        Reducer::Fold(BinaryOp::And) => Constant::of(scalar, -1),
+        Reducer::Fold(_) => Constant::of(scalar, 0),
+    }
+}
+
+/// Integers have no NaN to propagate.
+fn operator_for(op: BinaryOp, scalar: Scalar) -> BinaryOp {
+    match op {
+        BinaryOp::Minimum if !scalar.is_float() => BinaryOp::Min,
+        BinaryOp::Maximum if !scalar.is_float() => BinaryOp::Max,
+        _ => op,
+    }
+}
+
+/// `later` comes after everything in `earlier`, so a tie needs no look at positions.
+fn combine(builder: &mut Builder, reducer: Reducer, earlier: &[Value], later: &[Value]) -> Leaves {
+    match reducer {
+        Reducer::Fold(op) => {
+            let fold = |(&a, &b)| builder.binary(operator_for(op, builder.type_of(a)), a, b);
+            earlier.iter().zip(later).map(fold).collect()
+        }
+        Reducer::First(extreme) => {
+            let (best, next) = (earlier[0], later[0]);
+            let mut stays = match extreme {
+                Extreme::Least => builder.compare(CompareOp::Le, best, next),
+                Extreme::Greatest => builder.compare(CompareOp::Le, next, best),
+            };
+            if builder.type_of(best).is_float() {
+                let is_nan = builder.compare(CompareOp::Ne, best, best);
+                stays = builder.binary(BinaryOp::Or, stays, is_nan);
+            }
+            select_leaves(builder, stays, earlier, later)
+        }
+    }
+}
+
+fn combine_group(builder: &mut Builder, reducer: Reducer, own: &[Value]) -> Leaves {
+    let across = |builder: &mut Builder, op, value| {
+        let scalar = builder.type_of(value);
+        let collective = Collective::Reduce(operator_for(op, scalar));
+        builder.define(scalar, Op::Collective(Scope::Group, collective, value))
+    };
+    match reducer {
+        Reducer::Fold(op) => own.iter().map(|&leaf| across(builder, op, leaf)).collect(),
+        Reducer::First(extreme) => {
+            let op = if extreme == Extreme::Least { BinaryOp::Minimum } else { BinaryOp::Maximum };
+            let (value, position) = (own[0], own[1]);
+            let best = across(builder, op, value);
+            let is_equal = builder.compare(CompareOp::Eq, value, best);
+            let is_nan = builder.compare(CompareOp::Ne, value, value);
+            let is_best = builder.binary(BinaryOp::Or, is_equal, is_nan);
+            let nowhere = builder.constant(Constant::highest(builder.type_of(position)));
+            let candidate = builder.select(is_best, position, nowhere);
+            vec![best, across(builder, BinaryOp::Min, candidate)]
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Turns a graph of nodes into as few kernels as the device allows, and runs them.
+//!
+//! Every evaluation takes these steps, which are all arithmetic on small tables:
+//!
+//! 1. [`dag`] numbers the nodes, inputs first.
+//! 2. [`schedule`] takes the highest node that must be stored, and has [`expand`] grow a kernel
+//!    down from it. Views become [`index`] arithmetic. Whatever does not fit or pay is left to be
+//!    stored by an earlier kernel. The outcome is a [`draft`].
+//! 3. [`layout`] spreads the kernel's axes over groups, items and loops.
+//! 4. [`distil`] separates its structure, a [`recipe`], from its sizes, offsets and scalars.
+//!
+//! Only a recipe that the device has not seen goes on to [`generate`], which sees nothing else.
+//! So the [`cache`] cannot confuse two kernels, and a new number never compiles anything.
+
+mod cache;
+mod dag;
+mod distil;
+mod draft;
+mod execute;
+mod expand;
+mod generate;
+mod index;
+mod layout;
+mod recipe;
+mod schedule;
+mod strategy;
+
+pub(crate) use dag::Dag;
+pub(crate) use execute::{evaluate, evaluate_into, evaluate_reusing};
+pub(crate) use strategy::reduce_in_stages;

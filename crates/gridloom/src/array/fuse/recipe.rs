@@ -1,0 +1,139 @@
+//! The structure of a fused kernel, free of sizes, offsets and scalars: the key of its cache.
+
+use smallvec::SmallVec;
+
+use crate::array::element_type::ElementType;
+use crate::array::node::{Map, Reducer};
+
+/// An index into [`Recipe::steps`].
+pub(super) type StepId = usize;
+
+/// One of the index-typed values that a launch passes, after the buffers and the scalars.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Number(pub(super) usize);
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Recipe {
+    /// Whether indices need 64 bits. Otherwise they are all below 2³¹.
+    pub(super) wide: bool,
+    pub(super) numbers: usize,
+    /// Whether the numbers come in a buffer, for want of room among the parameters.
+    pub(super) spilled: bool,
+    /// Each element type, and whether it is written.
+    pub(super) buffers: SmallVec<[(ElementType, bool); 4]>,
+    pub(super) levels: SmallVec<[Level; 3]>,
+    /// In no particular order; they form no circle.
+    pub(super) steps: Vec<Step>,
+    pub(super) stores: SmallVec<[(Access, StepId); 2]>,
+    /// The level that is swept for the stores, besides those that the grid covers.
+    pub(super) store_level: Option<usize>,
+}
+
+/// A counter that runs from zero to an extent.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Level {
+    pub(super) role: Role,
+    pub(super) extent: Number,
+    /// The length of a chunk and which chunk to run over, if not the whole extent.
+    pub(super) chunk: Option<(Number, StepId)>,
+}
+
+/// Who takes each value of a counter.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    /// A group, or a row of groups.
+    Groups,
+    /// An item, which takes a tile of them.
+    Items(Tile),
+    /// The items of a group, a tile each. If one tile is enough the row is `held` in registers,
+    /// and all its uses share one read; otherwise each use is a loop.
+    Shared { tile: Tile, held: bool },
+    /// Every item, in this many copies of the code.
+    Unrolled(usize),
+    /// Every item, in a loop.
+    Loop,
+}
+
+/// An item takes `copies` elements, in runs of `vector` that alternate with its neighbours' runs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Tile {
+    pub(super) copies: usize,
+    pub(super) vector: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Access {
+    pub(super) buffer: usize,
+    pub(super) address: StepId,
+    /// Whether each run of the tile is one aligned access.
+    pub(super) in_vectors: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Step {
+    /// An index: the counter of a level.
+    Counter(usize),
+    /// An index: the sum of these, each times its number if it has one.
+    Sum(SmallVec<[(StepId, Option<Number>); 2]>),
+    /// An index plus a number.
+    Offset(StepId, Number),
+    /// An index divided by a number. Narrow indices pass a multiplier there and a shift after it.
+    Quotient(StepId, Number),
+    /// An index from a `u64` element.
+    AsIndex(StepId),
+    /// A `u32` or `u64` element from an index.
+    AsElement(StepId, ElementType),
+    /// The next scalar that the launch passes.
+    Scalar(ElementType),
+    Load(Access),
+    Map(Map, SmallVec<[StepId; 2]>),
+    /// The value of the first step. The second is computed too.
+    Same(StepId, Option<StepId>),
+    Reduce {
+        reducer: Reducer,
+        element: ElementType,
+        level: usize,
+        input: StepId,
+    },
+    /// Keeps the place of an instance that turned out to have no use.
+    Unused,
+}
+
+impl Role {
+    /// How many values of the counter an item has at once.
+    pub(super) fn copies(self) -> usize {
+        match self {
+            Self::Items(tile) | Self::Shared { tile, .. } => tile.copies,
+            Self::Unrolled(copies) => copies,
+            Self::Groups | Self::Loop => 1,
+        }
+    }
+
+    pub(super) fn tile(self) -> Option<Tile> {
+        match self {
+            Self::Items(tile) | Self::Shared { tile, .. } => Some(tile),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_loop(self) -> bool {
+        matches!(self, Self::Loop | Self::Shared { held: false, .. })
+    }
+}
+
+impl Step {
+    pub(super) fn inputs(&self) -> SmallVec<[StepId; 2]> {
+        match self {
+            Self::Counter(_) | Self::Scalar(_) | Self::Unused => SmallVec::new(),
+            Self::Sum(terms) => terms.iter().map(|term| term.0).collect(),
+            Self::Map(_, inputs) => inputs.clone(),
+            Self::Same(input, also) => std::iter::once(*input).chain(*also).collect(),
+            Self::Offset(input, _)
+            | Self::Quotient(input, _)
+            | Self::AsIndex(input)
+            | Self::AsElement(input, _)
+            | Self::Load(Access { address: input, .. })
+            | Self::Reduce { input, .. } => SmallVec::from_slice(&[*input]),
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! Divides a graph into jobs, from its results back to its data.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::cache::{self, Prepared};
+use super::dag::{Dag, NodeId};
+use super::draft::{Buffer, Draft, SlotId, Source, Transfer};
+use super::expand::{Budget, Definition, Expander, Expansion, Goal, Mark, POINTER_BYTES};
+use super::index::{Affine, VarList, Vars};
+use crate::Result;
+use crate::array::element_type::ElementType;
+use crate::array::node::{Algorithm, Kind, Node};
+use crate::array::strided::Strided;
+use crate::device::{Device, Shape, Tensor, Use};
+use crate::launch::HIDDEN_RESERVE;
+
+/// The most results that one kernel writes.
+const MOST_OUTPUTS: usize = 8;
+
+/// Where the one root of a graph should go, if not into new storage.
+#[derive(Clone, Copy)]
+pub(super) enum Destination<'a> {
+    /// This whole tensor, which only the graph still reads, if the kernel allows.
+    Reuse(&'a Tensor),
+    /// This part of a tensor that the graph does not read.
+    Part(&'a Tensor, &'a Strided),
+}
+
+/// A result or a temporary.
+pub(super) struct Slot {
+    pub(super) shape: Shape,
+    pub(super) element: ElementType,
+    /// The job after which it is freed. Results have none.
+    pub(super) last_reader: Option<usize>,
+}
+
+pub(super) enum Job<'a> {
+    Fused { kernel: Prepared<'a>, buffers: SmallVec<[Buffer<'a>; 4]> },
+    Opaque { algorithm: &'a dyn Algorithm, inputs: Vec<Source<'a>>, output: SlotId },
+}
+
+#[derive(Default)]
+pub(super) struct Schedule<'a> {
+    /// The last to run comes first.
+    pub(super) jobs: SmallVec<[Job<'a>; 1]>,
+    pub(super) slots: SmallVec<[Slot; 2]>,
+    /// One for each root.
+    pub(super) results: SmallVec<[Source<'a>; 2]>,
+}
+
+/// A slot that no job fills yet.
+struct Task {
+    node: NodeId,
+    slot: SlotId,
+    /// The elements to compute, if not all.
+    piece: Option<Affine>,
+}
+
+struct Scheduler<'a> {
+    dag: &'a Dag<'a>,
+    device: &'a Device,
+    budget: Budget,
+    schedule: Schedule<'a>,
+    vars: Vars,
+    marks: SmallVec<[Mark; 16]>,
+    /// Sorted by node, so that the last has no user left to schedule.
+    tasks: SmallVec<[Task; 2]>,
+    /// For each node, the slot of the task that will store it whole.
+    whole: SmallVec<[Option<SlotId>; 16]>,
+    pieces: FxHashMap<(NodeId, Affine), SlotId>,
+}
+
+/// Compiles whatever the jobs need, and runs nothing.
+pub(super) fn schedule<'a>(
+    dag: &'a Dag<'a>,
+    device: &'a Device,
+    destination: Option<Destination<'a>>,
+) -> Result<Schedule<'a>> {
+    let mut scheduler = Scheduler {
+        dag,
+        device,
+        budget: budget_of(device),
+        schedule: Schedule::default(),
+        vars: Vars::default(),
+        marks: smallvec![Mark::default(); dag.len()],
+        tasks: SmallVec::new(),
+        whole: smallvec![None; dag.len()],
+        pieces: FxHashMap::default(),
+    };
+    for &root in &dag.roots {
+        let result = match destination {
+            Some(_) => Source::Slot(scheduler.store_whole(root, None)),
+            None => scheduler.source_of_whole(root, None),
+        };
+        scheduler.schedule.results.push(result);
+    }
+    let mut destination = destination;
+    while let Some(task) = scheduler.tasks.pop() {
+        scheduler.plan(task, destination.take())?;
+    }
+    Ok(scheduler.schedule)
+}
+
+/// The device's parameter space, less what every fused kernel may need besides data.
+fn budget_of(device: &Device) -> Budget {
+    /// Room for a few extents and strides, or else for the table that holds them all.
+    const INDEXING: Budget = Budget { bytes: 2 * POINTER_BYTES, count: 4 };
+    let whole = parameter_space(device);
+    Budget {
+        bytes: whole.bytes.saturating_sub(INDEXING.bytes),
+        count: whole.count.saturating_sub(INDEXING.count),
+    }
+}
+
+/// The parameters that a fused kernel may declare.
+pub(super) fn parameter_space(device: &Device) -> Budget {
+    let limits = &device.info().limits;
+    Budget {
+        bytes: limits.parameter_bytes.saturating_sub(HIDDEN_RESERVE.bytes),
+        count: limits.parameter_count.saturating_sub(HIDDEN_RESERVE.count),
+    }
+}
+
+impl<'a> Scheduler<'a> {
+    fn node(&self, id: NodeId) -> &'a Node {
+        self.dag[id].node
+    }
+
+    fn source_of_whole(&mut self, id: NodeId, reader: Option<usize>) -> Source<'a> {
+        match self.node(id).tensor() {
+            Some(tensor) => Source::Data(tensor),
+            None => Source::Slot(self.store_whole(id, reader)),
+        }
+    }
+
+    fn store_whole(&mut self, id: NodeId, reader: Option<usize>) -> SlotId {
+        let slot = self.whole[id].unwrap_or_else(|| self.add_task(id, None, reader));
+        *self.whole[id].insert(slot)
+    }
+
+    fn store_piece(&mut self, id: NodeId, index: &Affine, reader: usize) -> SlotId {
+        let key = (id, index.clone());
+        let known = self.pieces.get(&key).copied();
+        let slot = known.unwrap_or_else(|| self.add_task(id, Some(index.clone()), Some(reader)));
+        self.pieces.insert(key, slot);
+        slot
+    }
+
+    fn add_task(
+        &mut self,
+        id: NodeId,
+        piece: Option<Affine>,
+        last_reader: Option<usize>,
+    ) -> SlotId {
+        let (node, slot) = (self.node(id), self.schedule.slots.len());
+        let shape = match &piece {
+            Some(index) => smallvec![self.vars.volume(&self.vars.axes_of(index))],
+            None => node.shape.clone(),
+        };
+        self.schedule.slots.push(Slot { shape, element: node.element, last_reader });
+        if node.len > 0 {
+            let place = self.tasks.partition_point(|task| task.node <= id);
+            self.tasks.insert(place, Task { node: id, slot, piece });
+        }
+        slot
+    }
+
+    fn plan(&mut self, task: Task, destination: Option<Destination<'a>>) -> Result<()> {
+        let reader = Some(self.schedule.jobs.len());
+        let job = if let Kind::Opaque(algorithm) = &self.node(task.node).kind {
+            let inputs = self.dag[task.node].inputs.iter();
+            let inputs = inputs.map(|&input| self.source_of_whole(input, reader)).collect();
+            Job::Opaque { algorithm: algorithm.as_ref(), inputs, output: task.slot }
+        } else {
+            let draft = self.draft(task, destination);
+            Job::Fused {
+                kernel: cache::prepare(self.device, &draft, &self.vars)?,
+                buffers: draft.buffers,
+            }
+        };
+        self.schedule.jobs.push(job);
+        Ok(())
+    }
+
+    fn draft(&mut self, task: Task, destination: Option<Destination<'a>>) -> Draft<'a> {
+        let axes = match &task.piece {
+            Some(index) => self.vars.axes_of(index),
+            None => self.vars.axes(&self.node(task.node).shape),
+        };
+        let dense = self.vars.row_major(&axes);
+        let mut outputs: SmallVec<[_; 2]> = SmallVec::new();
+        outputs.push((task.node, task.piece.clone().unwrap_or_else(|| dense.clone())));
+        if task.piece.is_none() {
+            outputs.extend(self.companions(task.node).map(|node| (node, dense.clone())));
+        }
+
+        let (dag, whole, budget) = (self.dag, &self.whole, self.budget);
+        let is_stored = &|id: NodeId| whole[id].is_some();
+        let expander =
+            Expander { dag, vars: &mut self.vars, marks: &mut self.marks, is_stored, budget };
+        let expansion = expander.expand(&Goal { axes: &axes, outputs: &outputs });
+
+        let mut draft = Draft::new(dag, axes);
+        for (instance, &(node, _)) in outputs.iter().enumerate() {
+            let slot = match expansion.instances[instance].definition {
+                Definition::Stored => continue,
+                _ if instance == 0 => task.slot,
+                _ => self.claim(node),
+            };
+            let buffer =
+                draft.add_buffer(Source::Slot(slot), self.node(node).element, Use::Overwrite);
+            draft.stores.push(Transfer { instance, buffer, address: dense.clone() });
+        }
+        if task.piece.is_none() {
+            self.whole[task.node] = None;
+        }
+        self.add_loads(&mut draft, &expansion);
+        draft.expansion = expansion;
+        if let Some(destination) = destination {
+            self.redirect(&mut draft, destination);
+        }
+        draft
+    }
+
+    /// Other tasks that a kernel for `first` could do along the way.
+    fn companions(&self, first: NodeId) -> impl Iterator<Item = NodeId> {
+        let most = (self.budget.bytes / POINTER_BYTES).min(self.budget.count) / 4;
+        let nearby = self.tasks.iter().rev().take(2 * MOST_OUTPUTS);
+        nearby
+            .filter(move |task| task.piece.is_none() && self.go_together(first, task.node))
+            .map(|task| task.node)
+            .take(most.min(MOST_OUTPUTS).saturating_sub(1))
+    }
+
+    fn go_together(&self, a: NodeId, b: NodeId) -> bool {
+        let chunks = |node: &'a Node| match &node.kind {
+            Kind::Reduce(reduction) => reduction
+                .split
+                .map(|split| (split, reduction.axes, reduction.cooperative, &node.inputs[0].shape)),
+            _ => None,
+        };
+        let (first, other) = (self.node(a), self.node(b));
+        first.shape == other.shape
+            && chunks(first) == chunks(other)
+            && (chunks(other).is_some() || self.dag.roots.contains(&b))
+    }
+
+    /// Takes over the task that stores `node` whole.
+    fn claim(&mut self, node: NodeId) -> SlotId {
+        let slot = self.whole[node].take().expect("a companion is a pending task");
+        let place = self.tasks.iter().rposition(|task| task.slot == slot);
+        self.tasks.remove(place.expect("a companion is a pending task")).slot
+    }
+
+    fn add_loads(&mut self, draft: &mut Draft<'a>, expansion: &Expansion) {
+        let reader = self.schedule.jobs.len();
+        let mut buffers: SmallVec<[Option<usize>; 16]> = smallvec![None; expansion.instances.len()];
+        for (id, instance) in expansion.instances.iter().enumerate() {
+            let (node, mut address) = (self.node(instance.node), instance.index.clone());
+            let mut shared = instance.sibling.and_then(|sibling| buffers[sibling]);
+            let source = match (&instance.definition, node.tensor()) {
+                (_, Some(tensor)) => {
+                    address.offset += tensor.offset() as i64;
+                    Source::Data(tensor)
+                }
+                (Definition::Stored, _)
+                    if instance.used && self.dag[instance.node].is_piecewise() =>
+                {
+                    (address, shared) = (self.vars.row_major(&self.vars.axes_of(&address)), None);
+                    Source::Slot(self.store_piece(instance.node, &instance.index, reader))
+                }
+                (Definition::Stored, _) if instance.used => {
+                    self.source_of_whole(instance.node, Some(reader))
+                }
+                _ => continue,
+            };
+            let buffer =
+                shared.unwrap_or_else(|| draft.add_buffer(source, node.element, Use::Read));
+            buffers[id] = Some(buffer);
+            draft.loads.push(Transfer { instance: id, buffer, address });
+        }
+    }
+
+    fn redirect(&mut self, draft: &mut Draft<'a>, destination: Destination<'a>) {
+        let tensor = match destination {
+            Destination::Part(tensor, part) => {
+                draft.stores[0].address = part_address(tensor, part, &draft.axes);
+                draft.writes_part = true;
+                if part.reach() < tensor.len() {
+                    draft.buffers[0].usage = Use::Write;
+                }
+                tensor
+            }
+            Destination::Reuse(tensor) => {
+                let is_target = |buffer: &Buffer<'_>| matches!(buffer.source, Source::Data(read) if Arc::ptr_eq(read.storage(), tensor.storage()));
+                if let Some(read) = draft.buffers.iter().position(is_target)
+                    && !draft.update_in_place(read)
+                {
+                    return;
+                }
+                tensor
+            }
+        };
+        draft.buffers[draft.stores[0].buffer].source = Source::Data(tensor);
+        self.schedule.results[0] = Source::Data(tensor);
+    }
+}
+
+fn part_address(tensor: &Tensor, part: &Strided, axes: &VarList) -> Affine {
+    let mut address = Affine::constant(tensor.offset() as i64 + part.offset);
+    for (&axis, (_, stride)) in axes.iter().zip(part.axes().filter(|(extent, _)| *extent > 1)) {
+        address.add_term(axis, stride);
+    }
+    address
+}

@@ -1,0 +1,99 @@
+//! The sizes that suit a device, and how a reduction is divided to keep it busy.
+
+use std::sync::Arc;
+
+use gridloom_backends::Api;
+
+use crate::Result;
+use crate::array::node::{Node, Reducer, Reduction, Split};
+use crate::array::shape::AxisSet;
+use crate::device::Device;
+
+/// An axis up to this long is not worth spreading over items.
+pub(super) const SHORT_AXIS: usize = 16;
+
+/// A kernel over fewer elements than this costs little more than its launch.
+pub(super) const SMALL_KERNEL: usize = 1 << 14;
+
+/// The most times that one accumulator is added to, which bounds the rounding error of a sum.
+const LONGEST_RUN: usize = 512;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tuning {
+    /// Whether items run in step as SIMD lanes. They then gain nothing from taking several
+    /// elements each, and lose much by dividing indices.
+    pub(super) lockstep: bool,
+    /// The items in a group: a power of two.
+    pub(super) group: usize,
+    /// How many groups it takes to keep the device busy to the end.
+    groups_wanted: usize,
+}
+
+impl Tuning {
+    pub(super) fn of(device: &Device) -> Self {
+        let info = device.info();
+        let lockstep = info.api == Api::Cpu;
+        let limits = &info.limits;
+        // A collective needs up to 8 bytes of local memory an item; the driver may want some too.
+        let scratch_for = limits.local_bytes / 16;
+        let most = limits.group_size.min(limits.group_extents[0]).min(limits.launch_items);
+        let groups_wanted = info.compute_units.max(1) * if lockstep { 4 } else { 16 };
+        Self { lockstep, group: info.preferred_group, groups_wanted }.at_most(most.min(scratch_for))
+    }
+
+    pub(super) fn at_most(self, group: usize) -> Self {
+        Self { group: floor_power_of_two(self.group.min(group)), ..self }
+    }
+
+    /// Whether a group, not an item, should take each result.
+    fn cooperates(self, input: &Node, axes: AxisSet, run: usize) -> bool {
+        let few_results = input.len / run < self.groups_wanted * self.group / 16;
+        run > SHORT_AXIS
+            && match input.streaming_axis {
+                Some(axis) if axes.contains(axis) => true,
+                Some(axis) => input.shape[axis] < SHORT_AXIS && few_results,
+                None => few_results,
+            }
+    }
+
+    /// The number of elements that one group or item should take, if not the whole run.
+    fn chunk(self, cooperative: bool, run: usize, len: usize) -> Option<usize> {
+        let (workers, lanes) = match cooperative {
+            true => (self.groups_wanted, self.group),
+            false => (self.groups_wanted * self.group, 1),
+        };
+        let (shortest, longest) = (32 * lanes, LONGEST_RUN * lanes);
+        let chunk = floor_power_of_two(len / workers).clamp(shortest, longest);
+        (run > (4 * chunk).min(longest)).then_some(chunk)
+    }
+}
+
+pub(super) fn floor_power_of_two(n: usize) -> usize {
+    1 << n.max(1).ilog2()
+}
+
+/// Reduces along `axes`, none of them empty, in as many stages as the device needs.
+pub(crate) fn reduce_in_stages(
+    mut input: Arc<Node>,
+    reducer: Reducer,
+    mut axes: AxisSet,
+) -> Result<Arc<Node>> {
+    let tuning = input.device.as_ref().filter(|_| input.len > 0).map(Tuning::of);
+    let mut reduction = Reduction { reducer, axes, cooperative: false, split: None };
+    let Some(tuning) = tuning else { return Node::reduce(input, reduction) };
+    loop {
+        let (reduced, kept) = axes.partition(&input.shape);
+        let run = reduced.iter().product();
+        let cooperative = tuning.cooperates(&input, axes, run);
+        // The chunks' results are laid out as the elements were, so that they too stream.
+        let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
+        let axis = if along_rows { kept.len() } else { 0 };
+        let split = tuning.chunk(cooperative, run, input.len).map(|chunk| Split { chunk, axis });
+        reduction = Reduction { reducer, axes, cooperative, split };
+        input = Node::reduce(input, reduction)?;
+        if split.is_none() {
+            return Ok(input);
+        }
+        axes = AxisSet::only(axis);
+    }
+}

@@ -1,0 +1,40 @@
+//! Arrays, and the lazy expressions over them that fuse into kernels.
+//!
+//! [`Expr`] is a typed handle on an untyped [`node::Node`]. The files that add methods to it only
+//! build nodes; [`fuse`] turns nodes into launches.
+
+mod arithmetic;
+mod assign;
+mod comparisons;
+mod construct;
+mod dense;
+mod element_type;
+mod evaluate;
+mod expr;
+mod fuse;
+mod maths;
+pub(crate) mod node;
+mod operand;
+mod operation;
+mod pending;
+mod reductions;
+mod shape;
+mod slicing;
+mod strided;
+mod take;
+mod views;
+mod window;
+
+pub use dense::Array;
+pub use evaluate::{Outputs, eval};
+pub use expr::Expr;
+pub use operand::Operand;
+pub use pending::PendingRead;
+pub use slicing::Slice;
+pub use window::WindowMut;
+
+/// What the macros' output calls.
+pub(crate) mod plumbing {
+    pub use super::dense::{read, write};
+    pub use super::operand::{map, operand};
+}

@@ -1,0 +1,270 @@
+//! The untyped graph behind an expression.
+
+use std::mem;
+use std::panic::Location;
+use std::sync::Arc;
+
+use gridloom_backends::ValueBytes;
+use gridloom_ir::BinaryOp;
+use smallvec::{SmallVec, smallvec};
+
+use super::element_type::ElementType;
+use super::operation::{LOAD_COST, Operation};
+use super::shape::{AxisSet, broadcast_together, checked_len, row_major_strides};
+use super::strided::Strided;
+use crate::Result;
+use crate::device::{Device, Shape, Tensor};
+
+pub(crate) type Inputs = SmallVec<[Arc<Node>; 2]>;
+
+/// An immutable array, stored or described. Its elements are numbered in row-major order.
+pub(crate) struct Node {
+    pub(crate) kind: Kind,
+    pub(crate) inputs: Inputs,
+    pub(crate) element: ElementType,
+    pub(crate) shape: Shape,
+    pub(crate) len: usize,
+    /// `None` for what is made of host scalars alone.
+    pub(crate) device: Option<Device>,
+    /// The longest chain of inputs beneath this node.
+    pub(crate) depth: u32,
+    /// A guess at the time to compute one element from stored data, in additions.
+    pub(crate) cost: u32,
+    /// Whether computing an element, inputs included, can fault.
+    pub(crate) can_fault: bool,
+    /// The axis along which its elements stream from memory, if they do.
+    pub(crate) streaming_axis: Option<usize>,
+}
+
+pub(crate) enum Kind {
+    Data(Tensor),
+    /// One value, which reaches a kernel as a parameter and so never causes a compilation.
+    Scalar(ValueBytes),
+    /// Each element is its own number, as a `u32` or a `u64`.
+    Position,
+    /// Applies an operation to inputs that have this node's shape, or one element.
+    Map(Map),
+    /// Picks elements of its input.
+    View(Strided),
+    /// Picks elements of its first input, at the `u64` positions in its second, all in bounds.
+    Gather,
+    Reduce(Reduction),
+    /// Work that does not fuse.
+    Opaque(Box<dyn Algorithm>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Map {
+    pub(crate) operation: Operation,
+    /// Where to report the faults that happen inside the library's own code, if there can be any.
+    pub(crate) blame: Option<&'static Location<'static>>,
+}
+
+/// Combines the elements along some axes, none of them empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Reduction {
+    pub(crate) reducer: Reducer,
+    pub(crate) axes: AxisSet,
+    /// Whether a whole group works on each result, or a single item.
+    pub(crate) cooperative: bool,
+    /// Set for the first stage of a reduction that is too long to take at once.
+    pub(crate) split: Option<Split>,
+}
+
+/// Gives a result for each run of `chunk` elements, along an extra axis.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Split {
+    pub(crate) chunk: usize,
+    /// The place of the extra axis in the result.
+    pub(crate) axis: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Reducer {
+    /// Applies an associative operator to each scalar of the element.
+    Fold(BinaryOp),
+    /// Of `(value, position)` pairs, keeps the first NaN, else the first least value.
+    First(Extreme),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Extreme {
+    Least,
+    Greatest,
+}
+
+/// Computes a node from its stored inputs, with kernels of its own.
+pub(crate) trait Algorithm: Send + Sync {
+    /// Writes every element of `output`, which is not empty.
+    fn run(&self, inputs: &[Tensor], output: &Tensor, at: &'static Location<'static>)
+    -> Result<()>;
+}
+
+impl Node {
+    pub(crate) fn data(tensor: Tensor, element: ElementType) -> Arc<Self> {
+        let (shape, device) = (Shape::from_slice(tensor.shape()), tensor.device().clone());
+        let streaming_axis = shape.iter().rposition(|&extent| extent > 1);
+        let mut node = Self::leaf(Kind::Data(tensor), element, shape, Some(device));
+        (node.cost, node.streaming_axis) = (LOAD_COST, streaming_axis);
+        Arc::new(node)
+    }
+
+    pub(crate) fn scalar(
+        bytes: ValueBytes,
+        element: ElementType,
+        on: Option<&Device>,
+    ) -> Arc<Self> {
+        Arc::new(Self::leaf(Kind::Scalar(bytes), element, Shape::new(), on.cloned()))
+    }
+
+    pub(crate) fn position(
+        device: Option<&Device>,
+        shape: &[usize],
+        element: ElementType,
+    ) -> Result<Arc<Self>> {
+        checked_len(shape)?;
+        Ok(Arc::new(Self::leaf(Kind::Position, element, shape.into(), device.cloned())))
+    }
+
+    /// Broadcasts the inputs together.
+    pub(crate) fn map(map: Map, mut inputs: Inputs, element: ElementType) -> Result<Arc<Self>> {
+        let mut shape = Shape::new();
+        for input in &inputs {
+            if input.shape != shape {
+                shape = broadcast_together(&shape, &input.shape)?;
+            }
+        }
+        let len = checked_len(&shape)?;
+        for input in inputs.iter_mut().filter(|input| input.len != len && input.len != 1) {
+            *input = input.viewed(|view| view.broadcast(&shape))?;
+        }
+        let mut node = Self::derived(Kind::Map(map), inputs, element, shape)?;
+        node.cost = node.cost.saturating_add(map.operation.cost);
+        node.can_fault |= map.operation.can_fault;
+        node.streaming_axis = node
+            .inputs
+            .iter()
+            .find_map(|input| Some(input.streaming_axis? + node.shape.len() - input.shape.len()));
+        Ok(Arc::new(node))
+    }
+
+    /// Rearranges this node. A view of a view becomes one view.
+    pub(crate) fn viewed(
+        self: &Arc<Self>,
+        rearrange: impl FnOnce(&Strided) -> Result<Strided>,
+    ) -> Result<Arc<Self>> {
+        match &self.kind {
+            Kind::View(view) => self.inputs[0].view(rearrange(view)?),
+            _ => self.view(rearrange(&Strided::dense(&self.shape))?),
+        }
+    }
+
+    /// Picks elements by their row-major numbers in this node.
+    pub(crate) fn view(self: &Arc<Self>, view: Strided) -> Result<Arc<Self>> {
+        if view.shape == self.shape && view.is_contiguous() {
+            return Ok(self.clone());
+        }
+        let (shape, streaming_axis) = (view.shape.clone(), self.streaming_axis_in(&view));
+        let mut node =
+            Self::derived(Kind::View(view), smallvec![self.clone()], self.element, shape)?;
+        node.streaming_axis = streaming_axis;
+        Ok(Arc::new(node))
+    }
+
+    fn streaming_axis_in(&self, view: &Strided) -> Option<usize> {
+        /// A repeated run shorter than this is served by caches, whichever way it is walked.
+        const SHORTEST_REPEATED_STREAM: usize = 32;
+
+        let unit = row_major_strides(&self.shape)[self.streaming_axis?];
+        let moving =
+            view.axes().enumerate().filter(|(_, (extent, step))| *extent > 1 && *step != 0);
+        let (axis, (extent, _)) =
+            moving.min_by_key(|(_, (_, step))| (step.abs() < unit, step.abs()))?;
+        let repeats = view.axes().any(|(extent, step)| extent > 1 && step == 0);
+        (!repeats || extent >= SHORTEST_REPEATED_STREAM).then_some(axis)
+    }
+
+    pub(crate) fn gather(source: Arc<Self>, positions: Arc<Self>) -> Result<Arc<Self>> {
+        let (element, shape) = (source.element, positions.shape.clone());
+        let mut node = Self::derived(Kind::Gather, smallvec![source, positions], element, shape)?;
+        node.streaming_axis = node.shape.iter().rposition(|&extent| extent > 1);
+        Ok(Arc::new(node))
+    }
+
+    pub(crate) fn reduce(input: Arc<Self>, reduction: Reduction) -> Result<Arc<Self>> {
+        let (reduced, mut shape) = reduction.axes.partition(&input.shape);
+        if let Some(Split { chunk, axis }) = reduction.split {
+            shape.insert(axis, reduced.iter().product::<usize>().div_ceil(chunk));
+        }
+        let (element, streams) = (input.element, input.streaming_axis.is_some());
+        let mut node = Self::derived(Kind::Reduce(reduction), smallvec![input], element, shape)?;
+        let repeats = reduced.iter().product::<usize>().try_into().unwrap_or(u32::MAX);
+        node.cost = node.cost.saturating_add(1).saturating_mul(repeats);
+        if streams || reduction.split.is_some() {
+            node.streaming_axis = node.shape.iter().rposition(|&extent| extent > 1);
+        }
+        Ok(Arc::new(node))
+    }
+
+    pub(crate) fn opaque(
+        algorithm: impl Algorithm + 'static,
+        inputs: Inputs,
+        element: ElementType,
+        shape: &[usize],
+    ) -> Result<Arc<Self>> {
+        let mut node =
+            Self::derived(Kind::Opaque(Box::new(algorithm)), inputs, element, shape.into())?;
+        // It is always stored whole, so to its users it is like data.
+        (node.cost, node.can_fault) = (LOAD_COST, false);
+        node.streaming_axis = shape.iter().rposition(|&extent| extent > 1);
+        Ok(Arc::new(node))
+    }
+
+    fn leaf(kind: Kind, element: ElementType, shape: Shape, device: Option<Device>) -> Self {
+        let (inputs, len) = (Inputs::new(), shape.iter().product());
+        let (depth, cost, can_fault, streaming_axis) = (0, 0, false, None);
+        Self { kind, inputs, element, shape, len, device, depth, cost, can_fault, streaming_axis }
+    }
+
+    fn derived(kind: Kind, inputs: Inputs, element: ElementType, shape: Shape) -> Result<Self> {
+        checked_len(&shape)?;
+        let mut node = Self::leaf(kind, element, shape, None);
+        for input in &inputs {
+            match (&node.device, &input.device) {
+                (Some(ours), Some(theirs)) => ours.expect_same(theirs)?,
+                (None, theirs) => node.device.clone_from(theirs),
+                (_, None) => {}
+            }
+            // A repeated input is stored or hoisted if it is dear, so it costs at most a load.
+            let cost = if input.len < node.len { input.cost.min(LOAD_COST) } else { input.cost };
+            node.cost = node.cost.saturating_add(cost);
+            node.depth = node.depth.max(input.depth.saturating_add(1));
+            node.can_fault |= input.can_fault;
+        }
+        node.inputs = inputs;
+        Ok(node)
+    }
+
+    pub(crate) fn tensor(&self) -> Option<&Tensor> {
+        match &self.kind {
+            Kind::Data(tensor) => Some(tensor),
+            _ => None,
+        }
+    }
+}
+
+impl Drop for Node {
+    /// Unlinks in a loop, since a recursive drop of a long chain would overflow the stack.
+    fn drop(&mut self) {
+        const SAFE_DEPTH: u32 = 32;
+        if self.depth <= SAFE_DEPTH {
+            return;
+        }
+        let mut orphans = mem::take(&mut self.inputs).into_vec();
+        while let Some(orphan) = orphans.pop() {
+            if let Some(mut node) = Arc::into_inner(orphan) {
+                orphans.extend(mem::take(&mut node.inputs));
+            }
+        }
+    }
+}

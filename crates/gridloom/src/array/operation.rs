@@ -1,0 +1,136 @@
+//! A device function as an element-wise operation, with what the fuser needs to know about it.
+
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+use std::path::Path;
+
+use gridloom_ir::{BinaryOp, Builder, Op, ParamKind, Site, Stmt, UnaryOp, Value, walk};
+use rustc_hash::FxHashMap;
+
+use super::element_type::ElementType;
+use crate::lang::Function;
+use crate::{Error, ErrorKind, Result};
+
+/// The cost of reading one element from memory, in additions.
+pub(crate) const LOAD_COST: u32 = 8;
+const MATHS_COST: u32 = 10;
+const LOOP_COST: u32 = 256;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Operation {
+    pub(crate) function: Function,
+    /// A guess at the time that one call takes, in additions.
+    pub(crate) cost: u32,
+    /// How much code a call is, in statements.
+    pub(crate) size: u32,
+    pub(crate) can_fault: bool,
+    /// Whether a fault could point into gridloom's own source, which would tell a user nothing.
+    pub(crate) faults_in_library: bool,
+}
+
+impl Operation {
+    /// Traces `function` the first time that this thread meets it.
+    pub(crate) fn of(
+        function: Function,
+        inputs: impl Iterator<Item = ElementType>,
+    ) -> Result<Self> {
+        thread_local! {
+            static KNOWN: RefCell<FxHashMap<TypeId, Operation>> = RefCell::default();
+        }
+        // The table is gone while a thread's destructors run; studying again is merely slower.
+        if let Ok(Some(known)) = KNOWN.try_with(|known| known.borrow().get(&function.id).copied()) {
+            return Ok(known);
+        }
+        let operation = Self::study(function, inputs)?;
+        KNOWN.try_with(|known| known.borrow_mut().insert(function.id, operation)).ok();
+        Ok(operation)
+    }
+
+    fn study(function: Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
+        let mut builder = Builder::new(function.name);
+        let mut leaves: Vec<Value> = Vec::new();
+        for layout in inputs.map(ElementType::layout) {
+            let param = builder.param("input", ParamKind::Value(layout.clone()));
+            for leaf in layout.leaves() {
+                leaves.push(builder.define(leaf.scalar, Op::Param(param, leaf.offset)));
+            }
+        }
+        (function.inline)(&mut builder, &leaves)?;
+
+        let mut operation =
+            Self { function, cost: 0, size: 0, can_fault: false, faults_in_library: false };
+        let mut cooperates = false;
+        walk(&builder.kernel().body, &mut |statement| {
+            let cost = cost_of(statement);
+            operation.cost += cost;
+            operation.size += cost.min(1);
+            if let Stmt::Check { site, .. } = statement {
+                operation.can_fault = true;
+                operation.faults_in_library |= is_in_library(builder.kernel().site(*site));
+            }
+            cooperates |= knows_its_grid(statement);
+        });
+        if cooperates {
+            let message = format!(
+                "`{}` uses ids, barriers or collectives, so only a kernel can call it, not `map`",
+                function.name
+            );
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(operation)
+    }
+}
+
+pub(crate) fn is_in_library(site: &Site) -> bool {
+    let sources = Path::new(file!()).ancestors().nth(2);
+    sources.is_some_and(|sources| Path::new(site.at.file).starts_with(sources))
+}
+
+fn cost_of(statement: &Stmt) -> u32 {
+    use BinaryOp::{Atan2, Div, Hypot, Pow, Rem};
+    use UnaryOp::{Abs, Ceil, Floor, Neg, Not, Round, RoundTiesEven, Sqrt, Trunc};
+    match statement {
+        Stmt::Let(_, Op::Constant(_) | Op::Param(..) | Op::Get(_)) => 0,
+        Stmt::Set(..) | Stmt::Scope { .. } | Stmt::Break(_) | Stmt::Mark(_) => 0,
+        Stmt::Let(
+            _,
+            Op::Unary(Neg | Not | Abs | Floor | Ceil | Trunc | Round | RoundTiesEven, _),
+        ) => 1,
+        Stmt::Let(_, Op::Unary(Sqrt, _) | Op::Binary(Div | Rem, ..)) => MATHS_COST / 2,
+        Stmt::Let(_, Op::Unary(..) | Op::Binary(Pow | Atan2 | Hypot, ..)) => MATHS_COST,
+        Stmt::Loop { .. } | Stmt::For { .. } => LOOP_COST,
+        _ => 1,
+    }
+}
+
+/// The grid of a fused kernel is the fuser's own business.
+fn knows_its_grid(statement: &Stmt) -> bool {
+    match statement {
+        Stmt::Let(_, op) => matches!(
+            op,
+            Op::Grid(..)
+                | Op::InRange
+                | Op::Subgroup(_)
+                | Op::Collective(..)
+                | Op::Broadcast(..)
+                | Op::Shuffle(..)
+                | Op::Ballot(_)
+        ),
+        other => matches!(other, Stmt::Barrier),
+    }
+}
+
+impl PartialEq for Operation {
+    fn eq(&self, other: &Self) -> bool {
+        self.function.id == other.function.id
+    }
+}
+
+impl Eq for Operation {}
+
+impl Hash for Operation {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.function.id.hash(state);
+    }
+}

@@ -1,0 +1,102 @@
+//! Picking elements by arrays of indices.
+
+use std::any::TypeId;
+use std::panic::Location;
+
+use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Value};
+
+use super::element_type::ElementType;
+use super::expr::Expr;
+use super::node::Node;
+use super::operand::{map, operand};
+use super::shape::{check_axis, shape_error};
+use crate::Result;
+use crate::lang::{Element, Function, Integer};
+
+impl<T: Element> Expr<T> {
+    /// The elements at `indices`, which count through this expression in row-major order.
+    ///
+    /// The result has the shape of `indices`. An index that is negative or too large is a fault.
+    #[track_caller]
+    pub fn take<I: Integer>(&self, indices: &Expr<I>) -> Self {
+        self.flatten().take_axis(0, indices)
+    }
+
+    /// The slices along `axis` at `indices`, whose axes take the place of that one.
+    ///
+    /// An index that is negative or too large is a fault.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let device = Device::cpu();
+    /// let colours = Array::from_shape(&device, [2, 3], &[0u8, 0, 0, 255, 128, 0])?;
+    /// let labels = Array::from_slice(&device, &[1u8, 0])?;
+    /// assert_eq!(colours.take_axis(0, &labels).to_vec()?, [255, 128, 0, 0, 0, 0]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn take_axis<I: Integer>(&self, axis: usize, indices: &Expr<I>) -> Self {
+        let source = self.then::<T>(|node| check_axis(axis, &node.shape).map(|()| node.clone()));
+        let (node, picks) = match (source.node(), indices.shape()) {
+            (Ok(node), Ok(picks)) => (node, picks),
+            (Err(earlier), _) | (_, Err(earlier)) => return Self::from_node(Err(earlier)),
+        };
+        let (before, extent, after) =
+            (&node.shape[..axis], node.shape[axis], &node.shape[axis + 1..]);
+        let numbered = |shape: &[usize], trailing: usize| {
+            let shape: Vec<usize> = shape.iter().copied().chain(vec![1; trailing]).collect();
+            Node::position(None, &shape, ElementType::of::<u64>())
+        };
+        let run = after.iter().product::<usize>() as u64;
+
+        let checked: Expr<u64> =
+            map(checked_index::<I>(), [operand(indices), operand(extent as u64)]);
+        let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
+        if !after.is_empty() {
+            positions = positions * run + Expr::built(numbered(after, 0));
+        }
+        if !before.is_empty() {
+            let start = Expr::<u64>::built(numbered(before, picks.len() + after.len()));
+            positions = start * (extent as u64 * run) + positions;
+        }
+        positions.then(|positions| {
+            if extent == 0 && positions.len > 0 {
+                return Err(shape_error(format!(
+                    "axis {axis} of shape {:?} has nothing to take",
+                    node.shape
+                )));
+            }
+            Node::gather(node.clone(), positions.clone())
+        })
+    }
+}
+
+/// `(index, length)` to the index as a `u64`, or to zero with a fault that names both.
+fn checked_index<I: Integer>() -> Function {
+    struct CheckedIndex<I>(I);
+    Function { id: TypeId::of::<CheckedIndex<I>>(), name: "take", inline: check_index }
+}
+
+fn check_index(builder: &mut Builder, arguments: &[Value]) -> Result<Vec<Value>> {
+    let (given, length) = (arguments[0], arguments[1]);
+    let check = |builder: &mut Builder, holds, kind, details| {
+        let site = builder.site(Site { kind, at: Location::caller().into() });
+        builder.push(Stmt::Check { holds, site, details });
+    };
+    let index = builder.cast(given, Scalar::U64);
+    if builder.type_of(given).is_signed() {
+        let zero = builder.constant_like(given, 0);
+        let not_negative = builder.compare(CompareOp::Le, zero, given);
+        check(
+            builder,
+            not_negative,
+            SiteKind::Assertion("an index of `take` is negative".into()),
+            None,
+        );
+    }
+    let inside = builder.compare(CompareOp::Lt, index, length);
+    check(builder, inside, SiteKind::Index("take".into()), Some([index, length]));
+    let mask = builder.cast(inside, Scalar::U64);
+    Ok(vec![builder.binary(BinaryOp::Mul, index, mask)])
+}
