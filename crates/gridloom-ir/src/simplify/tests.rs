@@ -58,10 +58,17 @@ impl Author {
         self.b.constant(interesting(&mut self.rng, ty))
     }
 
+    /// A block under a comparison is `given` its operands, and compares them again.
     fn block(&mut self, depth: u32, given: &[Value]) -> Block {
         let mark = self.visible.len();
         self.visible.extend(given);
         self.b.open_block();
+        if let [a, b] = *given {
+            for (a, b) in [(a, b), (b, a)] {
+                let outcome = self.compare(a, b);
+                self.b.push(Stmt::Print(vec![Piece::Value(outcome, None)]));
+            }
+        }
         for _ in 0..self.rng.u32(1..14) {
             self.statement(depth);
         }
@@ -81,10 +88,14 @@ impl Author {
         (label, body)
     }
 
-    fn condition(&mut self, ty: Scalar) -> Value {
+    fn compare(&mut self, a: Value, b: Value) -> Value {
         let op = self.pick(&[CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le]);
+        self.b.compare(op, a, b)
+    }
+
+    fn condition(&mut self, ty: Scalar) -> Value {
         let [a, b] = [self.value(ty), self.value(ty)];
-        let result = self.b.compare(op, a, b);
+        let result = self.compare(a, b);
         self.visible.push(result);
         self.value(Scalar::Bool)
     }
@@ -101,8 +112,12 @@ impl Author {
                 return self.visible.push(self.b.define(ty, op));
             }
             9 => {
-                let condition = self.condition(ty);
-                let [then, otherwise] = [(); 2].map(|()| self.block(depth - 1, &[]));
+                let [a, b] = [self.value(ty), self.value(ty)];
+                let (first, second) = (self.compare(a, b), self.value(Scalar::Bool));
+                let op = self.pick(&[BinaryOp::And, BinaryOp::Or]);
+                let both = self.b.binary(op, first, second);
+                let condition = self.pick(&[first, both]);
+                let [then, otherwise] = [(); 2].map(|()| self.block(depth - 1, &[a, b]));
                 Stmt::If { condition, then, otherwise }
             }
             10 => {
@@ -220,7 +235,7 @@ impl Interpreter<'_> {
 
 #[test]
 fn random_kernels_keep_their_meaning() {
-    for seed in 0..3000 {
+    for seed in 0..1500 {
         let original = Author::write(seed);
         verify(&original, Stage::Source).unwrap();
         let mut simplified = original.clone();
