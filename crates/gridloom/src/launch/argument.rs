@@ -7,7 +7,7 @@ use crate::Result;
 use crate::device::{Tensor, Use};
 
 /// An array that a kernel may write.
-pub trait Target {
+pub trait Target: Send + Sync + 'static {
     /// Its data.
     fn tensor(&self) -> &Tensor;
 
@@ -22,7 +22,7 @@ pub enum Argument<'a> {
     /// An array that is only read.
     Read(&'a Tensor),
     /// An array that may be written.
-    Write(&'a mut dyn Target),
+    Write(&'a mut (dyn Target + 'static)),
     /// Local memory.
     Local(LocalSize),
     /// A random stream for each item, passed as the seed and the first stream.
@@ -32,6 +32,31 @@ pub enum Argument<'a> {
         /// Its first free stream, which a launch advances by its items, padding included.
         next: &'a mut u64,
     },
+}
+
+/// How many arguments a call holds without allocating.
+pub(super) const INLINE_ARGUMENTS: usize = 12;
+
+/// The arguments of a call. A `SmallVec` would be invariant in the lifetime, and would keep the
+/// arrays borrowed until the call is dropped.
+pub(super) struct Arguments<'a> {
+    first: [Option<Argument<'a>>; INLINE_ARGUMENTS],
+    rest: Vec<Argument<'a>>,
+}
+
+impl<'a> Arguments<'a> {
+    pub(super) fn new(arguments: impl IntoIterator<Item = Argument<'a>>) -> Self {
+        let mut arguments = arguments.into_iter().fuse();
+        Self { first: std::array::from_fn(|_| arguments.next()), rest: arguments.collect() }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Argument<'a>> {
+        self.first.iter().map_while(Option::as_ref).chain(&self.rest)
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Argument<'a>> {
+        self.first.iter_mut().map_while(Option::as_mut).chain(&mut self.rest)
+    }
 }
 
 /// What is passed for one parameter of a source kernel, once writing to it is safe.

@@ -9,7 +9,7 @@ use gridloom_ir as ir;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::argument::{Argument, Binding};
+use super::argument::{Argument, Arguments, Binding, INLINE_ARGUMENTS};
 use super::grid::Grid;
 use super::plan::Plan;
 use super::routine::{Routine, launched_at};
@@ -23,11 +23,9 @@ use crate::{Error, ErrorKind, Result};
 pub struct Call<'a> {
     identity: TypeId,
     trace: fn() -> Result<ir::Kernel>,
-    arguments: SmallVec<[Argument<'a>; INLINE_ARGUMENTS]>,
+    arguments: Arguments<'a>,
     device: Option<&'a Device>,
 }
-
-const INLINE_ARGUMENTS: usize = 12;
 
 /// The kernels that have been traced for a device.
 #[derive(Default)]
@@ -39,7 +37,7 @@ impl<'a> Call<'a> {
         trace: fn() -> Result<ir::Kernel>,
         arguments: impl IntoIterator<Item = Argument<'a>>,
     ) -> Self {
-        Self { identity, trace, arguments: arguments.into_iter().collect(), device: None }
+        Self { identity, trace, arguments: Arguments::new(arguments), device: None }
     }
 
     /// Names the device, which a kernel that takes no array needs.
@@ -86,7 +84,7 @@ impl<'a> Call<'a> {
         let routine = self.routine(device)?;
         let ready = routine.prepare(device, &self.bindings(), grid)?;
         let items = ready.layout.items() as u64;
-        for argument in &mut self.arguments {
+        for argument in self.arguments.iter_mut() {
             match argument {
                 Argument::Write(target) if items > 0 => target.unshare()?,
                 Argument::Streams { next, .. } if next.checked_add(items).is_none() => {
@@ -100,7 +98,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         ready.run(device, &self.bindings(), at)?;
-        for argument in &mut self.arguments {
+        for argument in self.arguments.iter_mut() {
             if let Argument::Streams { next, .. } = argument {
                 **next += items;
             }
@@ -142,6 +140,6 @@ impl<'a> Call<'a> {
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("arguments", &self.arguments.len()).finish_non_exhaustive()
+        f.debug_struct("Call").finish_non_exhaustive()
     }
 }
