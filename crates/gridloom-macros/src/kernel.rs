@@ -158,7 +158,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let name = sig.ident.clone();
     let configure = options.configure(&name);
     let declarations = parameters.iter().map(|parameter| &parameter.declaration);
-    let setup = quote!(.supply({ #configure &[#(#declarations),*] }));
+    let setup = quote!(.supply(&{ #configure [#(#declarations),*] }));
     let twin = Function { attrs: &[], sig: &sig, body: Some(&block) }.closure(setup, &mut errors);
     let errors = errors.into_iter().map(Error::into_compile_error);
 
