@@ -92,6 +92,8 @@ pub enum Op {
     Grid(GridQuery, u8),
     /// Source only: false for the items that pad a grid.
     InRange,
+    /// Source only: a `u64` that counts the range's items in row-major order, and then the padding.
+    ItemNumber,
     /// Source only.
     Subgroup(SubgroupQuery),
     /// Source only: the number of elements in a buffer or local parameter, as a `u64`.
@@ -187,6 +189,7 @@ impl Op {
             | Self::Get(_)
             | Self::Grid(..)
             | Self::InRange
+            | Self::ItemNumber
             | Self::Subgroup(_)
             | Self::Len(_)
             | Self::Dim(..)

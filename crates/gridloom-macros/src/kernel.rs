@@ -98,7 +98,7 @@ impl Parameter {
                         (host, quote!(::gridloom::__private::read(#name)), declare)
                     }
                 } else if mutability.is_some() && last_segment(target, "Rng").is_some() {
-                    let host = parse_quote!(&'call mut ::gridloom::Generator);
+                    let host = parse_quote!(&'call mut ::gridloom::lang::Generator);
                     (host, quote!(__t::pass_generator(#name)), quote!(__t::rng))
                 } else {
                     let message = "a kernel takes a reference only to a slice, a `View`, a `Local` or (with `mut`) an `Rng`; take anything else by value";
@@ -163,11 +163,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let errors = errors.into_iter().map(Error::into_compile_error);
 
     let mut generics = twin::outliving_static(&sig.generics);
-    let borrows = parameters.iter().any(|parameter| matches!(parameter.host, Type::Reference(_)));
-    let lifetime = if borrows { quote!('call) } else { quote!('static) };
-    if borrows {
-        generics.params.insert(0, parse_quote!('call));
-    }
+    generics.params.insert(0, parse_quote!('call));
     let (generics, _, clause) = generics.split_for_impl();
     let inputs = parameters.iter().map(|Parameter { name, host, .. }| quote!(#name: #host));
     let arguments = parameters.iter().map(|parameter| &parameter.argument);
@@ -179,7 +175,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     Ok(quote! {
         #(#attrs)*
         #[allow(clippy::too_many_arguments, clippy::multiple_bound_locations)]
-        #vis #safety fn #name #generics (#(#inputs),*) -> ::gridloom::Call<#lifetime> #clause {
+        #vis #safety fn #name #generics (#(#inputs),*) -> ::gridloom::Call<'call> #clause {
             use ::gridloom::__private::twin as __t;
 
             #allowances

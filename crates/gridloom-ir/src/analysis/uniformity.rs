@@ -147,6 +147,7 @@ impl<'a> Uniformity<'a> {
             | Op::Subgroup(SubgroupQuery::Id | SubgroupQuery::Size) => self.per_subgroup,
             Op::Grid(GridQuery::GlobalId | GridQuery::LocalId, _)
             | Op::InRange
+            | Op::ItemNumber
             | Op::Subgroup(SubgroupQuery::LaneId) => self.per_item,
             _ if self.kernel.is_pure(op) => return self.graph.depend(value, op.operands()),
             _ => self.per_item,

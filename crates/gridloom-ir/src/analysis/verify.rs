@@ -174,6 +174,7 @@ impl Verifier<'_> {
             Op::Shuffle(a, from) => type_of(a) == ty && type_of(from) == Scalar::U32,
             Op::Ballot(a) => ty == Scalar::U64 && type_of(a) == Scalar::Bool,
             Op::InRange => ty == Scalar::Bool,
+            Op::ItemNumber => ty == Scalar::U64,
             Op::Grid(..) | Op::Subgroup(_) | Op::Native(..) => ty == Scalar::U64,
             Op::Len(id) => ty == Scalar::U64 && !matches!(self.param(id)?, ParamKind::Value(_)),
             Op::Dim(id, axis) => {
@@ -188,7 +189,10 @@ impl Verifier<'_> {
             Stmt::Let(_, Op::Native(..)) => return self.stage == Stage::Lowered,
             Stmt::Let(value, _) if statement.is_atomic() => self.kernel.type_of(value).is_float(),
             Stmt::Let(value, Op::Shuffle(..)) => self.kernel.type_of(value) != Scalar::U32,
-            Stmt::Let(_, Op::Grid(..) | Op::InRange | Op::Len(_) | Op::Dim(..))
+            Stmt::Let(
+                _,
+                Op::Grid(..) | Op::InRange | Op::ItemNumber | Op::Len(_) | Op::Dim(..),
+            )
             | Stmt::Let(_, Op::Subgroup(_) | Op::Collective(Scope::Subgroup, ..))
             | Stmt::Mark(_)
             | Stmt::Check { .. } => true,

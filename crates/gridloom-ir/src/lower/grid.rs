@@ -23,6 +23,7 @@ pub(super) fn run(kernel: &mut Kernel, variant: Variant, flat: bool) {
     rewrite(kernel, |b, statement| match *statement {
         Stmt::Let(_, Op::Grid(query, axis)) => Edit::Replace(grid.query(b, query, axis)),
         Stmt::Let(_, Op::InRange) => Edit::Replace(grid.in_range(b)),
+        Stmt::Let(_, Op::ItemNumber) => Edit::Replace(grid.item_number(b)),
         Stmt::Let(_, Op::Native(query, dimension)) => {
             Edit::Replace(grid.native(b, query, dimension))
         }
@@ -117,6 +118,33 @@ impl Grid {
             all = b.binary(BinaryOp::And, all, inside);
         }
         all
+    }
+
+    fn item_number(&mut self, b: &mut Builder) -> Value {
+        let zero = b.constant(0u64);
+        // How many real items, and how many of any kind, come before this one; and the real total.
+        let (mut real, mut any, mut total) = (zero, zero, b.constant(1u64));
+        let mut inside = b.constant(true);
+        for axis in 0..self.variant.rank {
+            let position = self.position(b, axis);
+            let range = self.query(b, GridQuery::Range, axis);
+            let mut real_along_axis = position;
+            if self.variant.padded {
+                let extent = self.in_items(b, GridQuery::GroupCount, axis);
+                let rows = b.binary(BinaryOp::Mul, any, extent);
+                any = b.binary(BinaryOp::Add, rows, position);
+                total = b.binary(BinaryOp::Mul, total, range);
+                let clamped = b.binary(BinaryOp::Min, position, range);
+                real_along_axis = b.select(inside, clamped, zero);
+                let within = b.compare(CompareOp::Lt, position, range);
+                inside = b.binary(BinaryOp::And, inside, within);
+            }
+            let rows = b.binary(BinaryOp::Mul, real, range);
+            real = b.binary(BinaryOp::Add, rows, real_along_axis);
+        }
+        let padding_before = b.binary(BinaryOp::Sub, any, real);
+        let as_padding = b.binary(BinaryOp::Add, total, padding_before);
+        b.select(inside, real, as_padding)
     }
 
     /// A native query, as a constant where the launch's shape decides it.

@@ -17,6 +17,7 @@ pub(crate) mod node;
 mod operand;
 mod operation;
 mod pending;
+mod random;
 mod reductions;
 mod shape;
 mod slicing;

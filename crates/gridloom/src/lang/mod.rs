@@ -13,6 +13,7 @@ mod grid;
 mod local_memory;
 mod number;
 mod parameter;
+pub(crate) mod random;
 mod slice;
 mod trace;
 mod view;
@@ -25,6 +26,7 @@ pub use grid::*;
 pub use gridloom_macros::{Element, device_fn, kernel};
 pub use local_memory::{Local, local};
 pub use number::{Cast, Float, Integer, Number, Real};
+pub use random::{Generator, Rng};
 pub use view::View;
 
 /// What the macros' generated code calls.

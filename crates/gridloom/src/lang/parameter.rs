@@ -2,17 +2,18 @@
 
 use std::any::TypeId;
 
-use gridloom_ir::{Access, Memory, Op, ParamKind, Type};
+use gridloom_ir::{Access, Memory, Op, ParamKind, Scalar, Type};
 
 use super::bytes;
 use super::element::{Data, Element};
 use super::local_memory::Local;
+use super::random::{Generator, Rng};
 use super::trace::num::Num;
 use super::trace::pointer::Pointer;
 use super::trace::session::trace_kernel;
 use super::trace::term::Term;
 use super::trace::tracer::build;
-use super::trace::{Body, Id};
+use super::trace::{Body, Id, Twin, place};
 use super::view::View;
 use crate::launch::{Argument, Call};
 
@@ -50,7 +51,7 @@ pub fn value<T: Data>(name: &str) -> Id {
     Id::of(declare_value(name, T::layout()))
 }
 
-pub(super) fn declare_value(name: &str, ty: Type) -> Term {
+fn declare_value(name: &str, ty: Type) -> Term {
     let id = build(|builder| builder.param(name, ParamKind::Value(ty.clone())));
     Term::assemble(&ty, &mut |offset, scalar| Num::define(scalar, [], |[]| Op::Param(id, offset)))
 }
@@ -82,12 +83,27 @@ fn declare_memory(name: &str, kind: ParamKind, element: Type, rank: Option<u8>) 
     Id::of(Term::from(Pointer::new(Memory::Param(id), element, extents)).reference())
 }
 
+/// Declares the seed and first stream of a generator, and gives this item its [`Rng`].
+pub fn rng(name: &str) -> Id {
+    let streams = declare_value(name, <[u64; 2]>::layout());
+    let [seed, first] = [0usize, 1]
+        .map(|position| Num::from(place::index(&streams, &Num::from(position).into(), true)));
+    let stream = first + Num::define(Scalar::U64, [], |[]| Op::ItemNumber);
+    let new = if false { Rng::new_on_device(0, 0) } else { Twin::inferred() };
+    new.call(&[Id::of(seed), Id::of(stream)]).unique().0
+}
+
+/// The argument for [`rng`].
+pub fn pass_generator(generator: &mut Generator) -> Argument<'_> {
+    Argument::Streams { seed: generator.seed(), next: &mut generator.next_stream }
+}
+
 /// The argument for [`value`].
-pub fn pass_value<T: Element>(value: &T) -> Argument<'static> {
+pub fn pass_value<'a, T: Element>(value: &T) -> Argument<'a> {
     Argument::Value(bytes::of_value(value))
 }
 
 /// The argument for [`local`].
-pub fn pass_local<T>(local: Local<[T]>) -> Argument<'static> {
+pub fn pass_local<'a, T>(local: Local<[T]>) -> Argument<'a> {
     Argument::Local(local.size)
 }

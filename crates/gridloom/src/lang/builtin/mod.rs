@@ -3,7 +3,7 @@
 pub(super) mod float;
 pub(super) mod integer;
 
-use gridloom_ir::{BinaryOp, Builder, Scalar, Stmt, UnaryOp};
+use gridloom_ir::{BinaryOp, Builder, Stmt, UnaryOp};
 
 use super::trace::num::Num;
 use super::trace::operator::{divide, remainder};
@@ -21,10 +21,6 @@ pub(super) fn unary(op: UnaryOp, a: Num) -> Num {
 /// An operation with the right operand converted to the left one's type.
 pub(super) fn binary(op: BinaryOp, a: Num, b: Num) -> Num {
     a.binary(op, b.cast(a.scalar()))
-}
-
-pub(super) fn bitcast(to: Scalar, a: Num) -> Num {
-    a.bitcast(to)
 }
 
 /// The operator that does for the type of `a` what `op` does for floats.
