@@ -9,8 +9,8 @@ use gridloom_ir::{BinaryOp, Builder, Op, ParamKind, Site, Stmt, UnaryOp, Value, 
 use rustc_hash::FxHashMap;
 
 use super::element_type::ElementType;
+use crate::Result;
 use crate::lang::Function;
-use crate::{Error, ErrorKind, Result};
 
 /// The cost of reading one element from memory, in additions.
 pub(crate) const LOAD_COST: u32 = 8;
@@ -60,7 +60,6 @@ impl Operation {
 
         let mut operation =
             Self { function, cost: 0, size: 0, can_fault: false, faults_in_library: false };
-        let mut cooperates = false;
         walk(&builder.kernel().body, &mut |statement| {
             let cost = cost_of(statement);
             operation.cost += cost;
@@ -69,15 +68,7 @@ impl Operation {
                 operation.can_fault = true;
                 operation.faults_in_library |= is_in_library(builder.kernel().site(*site));
             }
-            cooperates |= knows_its_grid(statement);
         });
-        if cooperates {
-            let message = format!(
-                "`{}` uses ids, barriers or collectives, so only a kernel can call it, not `map`",
-                function.name
-            );
-            return Err(Error::new(ErrorKind::InvalidInput, message));
-        }
         Ok(operation)
     }
 }
@@ -101,23 +92,6 @@ fn cost_of(statement: &Stmt) -> u32 {
         Stmt::Let(_, Op::Unary(..) | Op::Binary(Pow | Atan2 | Hypot, ..)) => MATHS_COST,
         Stmt::Loop { .. } | Stmt::For { .. } => LOOP_COST,
         _ => 1,
-    }
-}
-
-/// The grid of a fused kernel is the fuser's own business.
-fn knows_its_grid(statement: &Stmt) -> bool {
-    match statement {
-        Stmt::Let(_, op) => matches!(
-            op,
-            Op::Grid(..)
-                | Op::InRange
-                | Op::Subgroup(_)
-                | Op::Collective(..)
-                | Op::Broadcast(..)
-                | Op::Shuffle(..)
-                | Op::Ballot(_)
-        ),
-        other => matches!(other, Stmt::Barrier),
     }
 }
 

@@ -1,0 +1,99 @@
+//! Whether an expression faults never depends on how it is fused.
+
+use gridloom::ErrorKind;
+use gridloom::prelude::*;
+
+use crate::common::each_device;
+
+/// `12 / [0, 1, 2, 3, 4, 6]`, made dear enough that the fuser would rather store it.
+fn faulting_first(device: &Device) -> gridloom::Result<Expr<i32>> {
+    let divisors = Array::from_slice(device, &[0, 1, 2, 3, 4, 6])?;
+    Ok((0..40).fold(12 / divisors, |same, _| same + 0))
+}
+
+#[test]
+fn a_fault_names_the_line_of_the_operator() {
+    each_device(|device| {
+        let zero = Array::from_slice(device, &[0i32])?;
+        let (quotient, line) = (1 / &zero, line!());
+        let message = quotient.item().unwrap_err().to_string();
+        assert!(message.contains(&format!("faults.rs:{line}")), "{message}");
+        Ok(())
+    });
+}
+
+#[test]
+fn elements_that_a_view_discards_never_fault() {
+    each_device(|device| {
+        let q = faulting_first(device)?;
+        assert_eq!((q.slice(s![1..-1]) + q.slice(s![2..])).to_vec()?, [18, 10, 7, 5]);
+        assert_eq!(q.reshape([2, 3]).sum_axis(1).slice(s![1]).item()?, 9);
+        assert_eq!(q.reshape([2, 3]).t().flatten().slice(s![1..]).to_vec()?, [4, 12, 3, 6, 2]);
+        assert!((q.insert_axis(0) + Array::zeros(device, [0, 1])?).to_vec()?.is_empty());
+        assert_eq!(q.slice(s![..2]).to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_discarded_elements_stay_discarded_across_a_cut() {
+    each_device(|device| {
+        let long = (0..3000).fold(faulting_first(device)?, |total, _| total + 1);
+        assert_eq!(long.slice(s![1..;2]).to_vec()?, [3012, 3004, 3002]);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_end_of_a_ragged_tile_invents_no_fault() {
+    each_device(|device| {
+        for len in [77, 1031] {
+            let ones = Array::from_slice(device, &vec![1u32; len])?;
+            assert_eq!((5 / &ones).sum().item()?, 5 * len as u64);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn select_computes_both_arms() {
+    each_device(|device| {
+        let divisors = Array::from_slice(device, &[0i32, 2])?;
+        let guarded = divisors.ne(0).select(4 / &divisors, 0);
+        assert_eq!(guarded.to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_stays_with_its_data_until_taken_or_overwritten() {
+    each_device(|device| {
+        let divisors = Array::from_slice(device, &[0i32, 2])?;
+        let (mut taken, mut overwritten) = ((4 / &divisors).eval()?, (4 / &divisors).eval()?);
+        assert_eq!((&taken + 1).to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        assert_eq!(taken.take_fault().map(|error| error.kind()), Some(ErrorKind::Fault));
+        assert_eq!(taken.to_vec()?, [0, 2]);
+
+        overwritten.assign(&overwritten * 2)?;
+        overwritten.assign_slice(s![0], 1)?;
+        assert_eq!(overwritten.to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        overwritten.assign(&divisors + 1)?;
+        assert_eq!(overwritten.to_vec()?, [1, 3]);
+        Ok(())
+    });
+}
+
+#[test]
+fn take_faults_on_an_index_out_of_range_and_names_it() {
+    each_device(|device| {
+        let indices = Array::from_slice(device, &[2, 57])?;
+        for source in [Array::from_slice(device, &[5, 6, 7])?.into(), Expr::full(device, [3], 5)] {
+            let error = source.take(&indices).to_vec().unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Fault);
+            assert!(error.to_string().contains("57"), "{error}");
+            assert!(source.take(&indices).slice(s![0]).item().is_ok());
+            assert!(source.take(&-&indices).to_vec().unwrap_err().to_string().contains("negative"));
+        }
+        Ok(())
+    });
+}

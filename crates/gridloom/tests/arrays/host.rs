@@ -1,0 +1,75 @@
+//! Arrays in plain Rust, written for obviousness, to check the devices against.
+
+#[derive(Clone, Debug)]
+pub struct Host<T> {
+    pub shape: Vec<usize>,
+    pub values: Vec<T>,
+}
+
+impl<T: Copy> Host<T> {
+    pub fn from_fn(shape: &[usize], mut element: impl FnMut(&[usize]) -> T) -> Self {
+        let mut at = vec![0; shape.len()];
+        let next = |_| {
+            let value = element(&at);
+            for (coordinate, &extent) in at.iter_mut().zip(shape).rev() {
+                *coordinate = (*coordinate + 1) % extent;
+                if *coordinate != 0 {
+                    break;
+                }
+            }
+            value
+        };
+        Self { shape: shape.to_vec(), values: (0..shape.iter().product()).map(next).collect() }
+    }
+
+    /// The element whose coordinate on each axis `coordinate` gives.
+    pub fn at(&self, coordinate: impl Fn(usize) -> usize) -> T {
+        let axes = self.shape.iter().enumerate();
+        self.values[axes.fold(0, |position, (axis, extent)| position * extent + coordinate(axis))]
+    }
+
+    pub fn map<U>(&self, apply: impl FnMut(T) -> U) -> Host<U> {
+        Host { shape: self.shape.clone(), values: self.values.iter().copied().map(apply).collect() }
+    }
+
+    /// `other` must broadcast to this shape.
+    pub fn zip<U: Copy, V>(&self, other: &Host<U>, apply: impl Fn(T, U) -> V) -> Host<V> {
+        let pairs = self.values.iter().zip(other.broadcast(&self.shape).values);
+        Host { shape: self.shape.clone(), values: pairs.map(|(&a, b)| apply(a, b)).collect() }
+    }
+
+    pub fn broadcast(&self, shape: &[usize]) -> Self {
+        let added = shape.len() - self.shape.len();
+        Self::from_fn(shape, |at| self.at(|axis| at[added + axis] % self.shape[axis]))
+    }
+
+    pub fn reshape(&self, shape: &[usize]) -> Self {
+        Self { shape: shape.to_vec(), values: self.values.clone() }
+    }
+
+    pub fn permute(&self, order: &[usize]) -> Self {
+        let shape: Vec<usize> = order.iter().map(|&axis| self.shape[axis]).collect();
+        let place = |axis| order.iter().position(|&other| other == axis).unwrap();
+        Self::from_fn(&shape, |at| self.at(|axis| at[place(axis)]))
+    }
+
+    /// Keeps these coordinates of one axis.
+    pub fn take(&self, along: usize, picks: &[usize]) -> Self {
+        let mut shape = self.shape.clone();
+        shape[along] = picks.len();
+        Self::from_fn(&shape, |at| {
+            self.at(|axis| if axis == along { picks[at[axis]] } else { at[axis] })
+        })
+    }
+
+    /// Gives `reduce` the elements along `axes`, which are sorted, in row-major order.
+    pub fn reduce<U>(&self, axes: &[usize], reduce: impl Fn(&[T]) -> U) -> Host<U> {
+        let kept: Vec<usize> = (0..self.shape.len()).filter(|axis| !axes.contains(axis)).collect();
+        let runs = self.permute(&[&kept, axes].concat());
+        let (shape, reduced) = runs.shape.split_at(kept.len());
+        let run: usize = reduced.iter().product();
+        let values =
+            (0..shape.iter().product()).map(|i: usize| reduce(&runs.values[i * run..][..run]));
+        Host { shape: shape.to_vec(), values: values.collect() }
+    }
+}
