@@ -1,5 +1,6 @@
 //! The `gridloom` command.
 
+mod bench;
 mod devices;
 mod table;
 
@@ -18,12 +19,15 @@ type Outcome = Result<(), Box<dyn Error>>;
 enum Command {
     /// List the devices of this machine, and why any others are unavailable
     Devices(devices::Options),
+    /// Time workloads on a device, and check their results
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
     let out = &mut io::stdout();
     let outcome = match Command::parse() {
         Command::Devices(options) => devices::run(&options, out),
+        Command::Bench(options) => bench::run(&options, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&*error) => {

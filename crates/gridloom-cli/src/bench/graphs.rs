@@ -1,0 +1,44 @@
+//! A hundred small kernels, launched one by one and as a graph.
+
+use std::cell::{Cell, RefCell};
+
+use gridloom::Result;
+use gridloom::prelude::*;
+
+use super::Workload;
+use super::inputs::Sizes;
+use super::measure::Trial;
+
+pub const WORKLOADS: &[Workload] = &[
+    ("100_launches", |device, sizes| chain(device, sizes, None)),
+    ("100_in_a_graph", |device, sizes| chain(device, sizes, Some(Graph::new(device)))),
+];
+
+const KERNELS: usize = 100;
+const ITEMS: usize = 1024;
+
+#[kernel]
+fn blend(keep: f32, add: f32, x: &mut [f32]) {
+    let i = global_id(0);
+    x[i] = keep * x[i] + add;
+}
+
+/// The first kernel's scalar changes on every call, so a graph is patched each time.
+fn chain(device: &Device, sizes: &Sizes, graph: Option<Graph>) -> Result<Trial> {
+    let (x, calls) = (RefCell::new(Array::<f32>::zeros(device, [ITEMS])?), Cell::new(0.0));
+    let call = move || {
+        let x = &mut *x.borrow_mut();
+        let start = calls.replace(calls.get() + 1.0);
+        let mut launches = || {
+            blend(0.0, start, x).launch(ITEMS)?;
+            (1..KERNELS).try_for_each(|_| blend(0.5, 1.0, x).launch(ITEMS))
+        };
+        match &graph {
+            Some(graph) => graph.run(launches)?,
+            None => launches()?,
+        }
+        Ok([x.clone()])
+    };
+    // Halving and adding one converges on two, wherever it starts.
+    Ok(Trial::new(2 * KERNELS * ITEMS, call, |_| [2.0]).in_batches_of(5 * sizes.batch))
+}

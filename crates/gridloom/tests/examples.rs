@@ -1,0 +1,128 @@
+//! Runs the examples as a user would, on every device under test. `cargo test` builds them.
+
+mod common;
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use common::each_device;
+use gridloom::ErrorKind;
+use gridloom::prelude::*;
+use image::{ImageFormat, Rgb, RgbImage};
+
+fn run(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> Output {
+    let tests = std::env::current_exe().unwrap();
+    let program = tests.ancestors().nth(2).unwrap().join("examples").join(example);
+    let mut command = Command::new(&program);
+    command.args(arguments).current_dir(folder).env("GRIDLOOM_DEVICE", device.description().id());
+    command.output().unwrap_or_else(|error| {
+        panic!("cannot run {}: {error}; try `cargo build --examples`", program.display())
+    })
+}
+
+#[track_caller]
+fn assert_succeeded(output: &Output) {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn passes_everywhere(example: &str) {
+    each_device(|device| {
+        assert_succeeded(&run(example, device, tempfile::tempdir()?.path(), &[]));
+        Ok(())
+    });
+}
+
+fn colours_of(path: &Path) -> std::collections::BTreeSet<[u8; 3]> {
+    image::open(path).unwrap().into_rgb8().pixels().map(|pixel| pixel.0).collect()
+}
+
+#[test]
+fn first() {
+    passes_everywhere("first");
+}
+
+#[test]
+fn expressions() {
+    passes_everywhere("expressions");
+}
+
+#[test]
+fn graphs() {
+    passes_everywhere("graphs");
+}
+
+#[test]
+fn thorough_particles() {
+    passes_everywhere("particles");
+}
+
+#[kernel]
+fn nothing(_x: &[u8]) {}
+
+#[test]
+fn work_groups() {
+    each_device(|device| {
+        let output = run("work_groups", device, tempfile::tempdir()?.path(), &[]);
+        // It asks for groups of 64, which a driver may refuse for a kernel.
+        match nothing(&Array::zeros(device, [1])?).launch(Grid::new(64).group(64)) {
+            Ok(()) => assert_succeeded(&output),
+            Err(refusal) => {
+                assert_eq!(refusal.kind(), ErrorKind::Limit);
+                assert!(String::from_utf8_lossy(&output.stderr).contains("`group_sums`"));
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_palette_draws_its_own_picture() {
+    each_device(|device| {
+        let folder = tempfile::tempdir()?;
+        let output = run("palette", device, folder.path(), &[]);
+        assert_succeeded(&output);
+        assert!(String::from_utf8_lossy(&output.stdout).contains(device.name()));
+        assert_eq!(colours_of(&folder.path().join("julia-16-colours.png")).len(), 16);
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_palette_keeps_a_picture_that_has_few_colours() {
+    each_device(|device| {
+        let folder = tempfile::tempdir()?;
+        let stripes = RgbImage::from_fn(31, 9, |x, _| Rgb([(x / 7 * 60) as u8, 9, 200]));
+        // The contents decide the format, not the name.
+        stripes.save_with_format(folder.path().join("stripes.jpg"), ImageFormat::Png).unwrap();
+        assert_succeeded(&run("palette", device, folder.path(), &["stripes.jpg"]));
+        let result = image::open(folder.path().join("stripes-16-colours.png")).unwrap();
+        assert_eq!(result.into_rgb8(), stripes);
+        Ok(())
+    });
+}
+
+#[test]
+fn palette_refuses_a_missing_or_damaged_file_in_one_line() -> gridloom::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let noise =
+        RgbImage::from_fn(64, 64, |x, y| Rgb([(x * y) as u8, (x * x) as u8, (y * 91) as u8]));
+    for name in ["cut.png", "cut.jpg"] {
+        let path = folder.path().join(name);
+        noise.save(&path).unwrap();
+        let bytes = std::fs::read(&path)?;
+        std::fs::write(&path, &bytes[..bytes.len() / 2])?;
+    }
+    std::fs::write(folder.path().join("text.png"), "not a picture")?;
+
+    for name in ["absent.png", "cut.png", "cut.jpg", "text.png"] {
+        let output = run("palette", &Device::cpu(), folder.path(), &[name]);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(
+            (output.status.code(), message.lines().count()),
+            (Some(1), 1),
+            "{name}: {message}"
+        );
+        assert!(message.starts_with(&format!("error: cannot read {name}: ")), "{message}");
+    }
+    Ok(())
+}
