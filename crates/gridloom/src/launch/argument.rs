@@ -12,6 +12,7 @@ pub trait Target: Send + Sync + 'static {
     fn tensor(&self) -> &Tensor;
 
     /// Copies the data if anything else could see a write to it.
+    #[track_caller]
     fn unshare(&mut self) -> Result<()>;
 }
 

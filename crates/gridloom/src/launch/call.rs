@@ -79,6 +79,7 @@ impl<'a> Call<'a> {
         Ok(read(device, self.routine(device)?.lower(device, &self.bindings(), grid)?))
     }
 
+    #[track_caller]
     fn try_launch(&mut self, grid: &Grid, at: &'static Location<'static>) -> Result<()> {
         let device = &self.device()?.clone();
         let routine = self.routine(device)?;
