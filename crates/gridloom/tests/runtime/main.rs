@@ -1,0 +1,15 @@
+//! Devices, memory, faults, graphs, profiles and caches, through the public API.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod caches;
+mod devices;
+mod faults;
+mod graphs;
+mod memory;
+mod process;
+mod profiles;
+mod sequences;
+mod support;
+mod threads;
