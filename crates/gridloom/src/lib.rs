@@ -4,6 +4,7 @@
 // The macros name this crate by its path, here as in users' code.
 extern crate self as gridloom;
 
+mod algorithms;
 mod array;
 mod device;
 mod error;
