@@ -2,12 +2,12 @@
 
 use gridloom_ir::Kernel;
 
-use crate::{Buffer, Command, Info, Program, Result};
+use crate::{Buffer, Command, Error, Info, Place, Program, Result, Task};
 
 /// One device with one in-order queue.
 ///
 /// Any thread may call any method. The caller orders the calls that touch the queue (`write`,
-/// `read`, `read_later`, `submit`, `timed` and replays), making one at a time.
+/// `read`, `read_later`, `submit`, `call_library`, `timed` and replays), making one at a time.
 pub trait Backend: Send + Sync {
     /// The device's description.
     fn info(&self) -> &Info;
@@ -73,6 +73,21 @@ pub trait Backend: Send + Sync {
     /// As for [`submit`](Self::submit).
     unsafe fn record(&self, _commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {
         Ok(None)
+    }
+
+    /// The name of a library that can do `task` on this device. Asking may load and prepare it.
+    fn library_for(&self, _task: &Task) -> Option<&'static str> {
+        None
+    }
+
+    /// Queues a task, on the places of its inputs and then its outputs.
+    ///
+    /// # Safety
+    /// [`library_for`](Self::library_for) has named a library for it. The places are this back
+    /// end's and have room for the task's [`reach`](Task::reach), no output overlaps another place,
+    /// and no other call is touching the queue.
+    unsafe fn call_library(&self, task: &Task, _places: &[Place]) -> Result<()> {
+        Err(Error::Driver(format!("the device has no library for {task:?}")))
     }
 }
 

@@ -9,12 +9,15 @@ pub mod cpu;
 pub mod cuda;
 mod error;
 mod info;
+mod library;
 mod limits;
 mod native;
 pub mod opencl;
+mod recent;
 
 pub use backend::{Backend, BinaryCache, PendingRead, Recording, Replay, Timer, Timing};
 pub use command::{Argument, Buffer, Command, Dispatch, Program, ValueBytes};
 pub use error::{Error, Result};
 pub use info::{Api, Candidate, DeviceKind, Info, Quirks, Survey};
+pub use library::{Fourier, Matmul, MatrixStrides, Numeric, Place, Task};
 pub use limits::Limits;

@@ -78,14 +78,29 @@ impl Engine {
 
     /// Calls `work` on parts that make up `0..bytes`, from any thread.
     pub fn share_bytes(&mut self, bytes: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-        if bytes < 2 * PIECE {
-            return work(0..bytes);
+        self.share_items(bytes, PIECE, work);
+    }
+
+    /// Calls `work` on parts that make up `0..count`, from any thread. Each starts at a multiple of
+    /// `piece`, which is the fewest items that are worth sharing.
+    pub fn share_items(
+        &mut self,
+        count: usize,
+        piece: usize,
+        work: &(dyn Fn(Range<usize>) + Sync),
+    ) {
+        if count < 2 * piece {
+            return work(0..count);
         }
-        self.share(0..bytes.div_ceil(PIECE), &|_, dealer| {
+        self.share(0..count.div_ceil(piece), &|_, dealer| {
             dealer
                 .batches()
-                .for_each(|batch| work(batch.start * PIECE..bytes.min(batch.end * PIECE)));
+                .for_each(|batch| work(batch.start * piece..count.min(batch.end * piece)));
         });
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
     }
 
     fn share(&mut self, pieces: Range<usize>, job: &(dyn Fn(&mut Context, &Dealer) + Sync)) {

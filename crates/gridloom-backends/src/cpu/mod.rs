@@ -23,6 +23,7 @@ mod control;
 mod engine;
 mod form;
 mod functions;
+mod library;
 mod liveness;
 mod lookahead;
 mod machine;
@@ -50,12 +51,13 @@ use gridloom_ir::Kernel;
 use self::allocation::{Allocation, MEMORY_BYTES};
 use self::collectives::SUBGROUP_WIDTH;
 use self::engine::{Engine, address};
+use self::library::Libraries;
 use self::mask::MAX_LANES;
 use self::program::Compiled;
 use self::simd::Isa;
 use crate::{
     Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, Error, Info, Limits,
-    PendingRead, Program, Quirks, Result, Timer, Timing,
+    PendingRead, Place, Program, Quirks, Result, Task, Timer, Timing,
 };
 
 /// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races
@@ -104,11 +106,13 @@ struct Cpu {
     info: Info,
     checked: bool,
     engine: Mutex<Engine>,
+    libraries: Libraries,
 }
 
 impl Cpu {
     fn new(info: Info, isa: Isa, checked: bool) -> Self {
-        Self { engine: Mutex::new(Engine::new(isa, info.compute_units, checked)), info, checked }
+        let engine = Mutex::new(Engine::new(isa, info.compute_units, checked));
+        Self { info, checked, engine, libraries: Libraries::default() }
     }
 
     fn engine(&self) -> MutexGuard<'_, Engine> {
@@ -175,6 +179,15 @@ impl Backend for Cpu {
         let start = Instant::now();
         work()?;
         Ok(Some(Box::new(Finished(Timing { queued: start, start, end: Instant::now() }))))
+    }
+
+    fn library_for(&self, task: &Task) -> Option<&'static str> {
+        Libraries::name_for(task)
+    }
+
+    unsafe fn call_library(&self, task: &Task, places: &[Place]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.libraries.call(&mut self.engine(), task, places) }
     }
 }
 

@@ -90,7 +90,7 @@ impl Device {
         Self::with_limits(self.0.hardware, &lowered, profile)
     }
 
-    fn is_limited(&self) -> bool {
+    pub(super) fn is_limited(&self) -> bool {
         self.limits() != self.0.hardware.info.limits()
     }
 

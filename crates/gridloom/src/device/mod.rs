@@ -18,6 +18,7 @@ mod hardware;
 mod hold;
 mod info;
 mod kernels;
+mod library;
 mod limit_profiles;
 mod limits;
 mod open;

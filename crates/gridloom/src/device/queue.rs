@@ -7,7 +7,9 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Instant;
 
-use gridloom_backends::{self as backend, Backend, Buffer, Command, Dispatch, PendingRead, Timing};
+use gridloom_backends::{
+    self as backend, Backend, Buffer, Command, Dispatch, PendingRead, Place, Task, Timing,
+};
 use smallvec::SmallVec;
 
 use super::HardwareId;
@@ -114,6 +116,23 @@ impl Queue {
             // SAFETY: see the module.
             self.timed(label, |backend| unsafe { backend.submit(std::slice::from_ref(&command)) })?;
         }
+        self.ledger.log(None, None, touches);
+        Ok(())
+    }
+
+    /// Queues a task that the back end has a library for. A graph cannot record what a library
+    /// does, so this is never held: it ends the batch, as an upload does.
+    pub(super) fn call_library(
+        &mut self,
+        label: Label<'_>,
+        task: &Task,
+        places: &[Place<'_>],
+        touches: &[Touch<'_>],
+    ) -> Result<()> {
+        self.flush()?;
+        self.admit()?;
+        // SAFETY: `Device::call_library` has checked the task against its tensors.
+        self.timed(label, |backend| unsafe { backend.call_library(task, places) })?;
         self.ledger.log(None, None, touches);
         Ok(())
     }

@@ -199,11 +199,11 @@ impl Tensor {
         self.device().hardware().queue()
     }
 
-    fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         self.len * self.element_size
     }
 
-    fn byte_offset(&self) -> usize {
+    pub(super) fn byte_offset(&self) -> usize {
         self.offset * self.element_size
     }
 

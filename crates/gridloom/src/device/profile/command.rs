@@ -10,7 +10,7 @@ use gridloom_backends::Timing;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum CommandKind {
-    /// Runs a kernel, in one pass or several.
+    /// Runs a kernel, in one pass or several, or calls a library such as cuBLAS.
     Kernel,
     /// Copies from the host.
     Upload,
@@ -42,7 +42,7 @@ pub(in crate::device) struct Compilation {
 }
 
 impl ProfiledCommand {
-    /// The kernel's name, or `upload`, `download`, `copy`, `copy on write` or `zeros`.
+    /// The kernel's or library's name, or `upload`, `download`, `copy`, `copy on write` or `zeros`.
     pub fn name(&self) -> &str {
         &self.name
     }

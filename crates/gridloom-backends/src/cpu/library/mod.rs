@@ -1,0 +1,42 @@
+//! The tasks that the CPU device gives to Rust's own libraries.
+//!
+//! Each library runs on one thread, and the engine shares out pieces of the task.
+
+mod fourier;
+mod matmul;
+
+use super::engine::{Engine, address};
+use crate::{Place, Result, Task};
+
+/// What the libraries keep between tasks.
+#[derive(Default)]
+pub struct Libraries {
+    fourier: fourier::Plans,
+}
+
+impl Libraries {
+    pub fn name_for(task: &Task) -> Option<&'static str> {
+        match task {
+            Task::Matmul(task) => matmul::knows(task.element).then_some("gemm"),
+            Task::Fourier(_) => Some("rustfft"),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Backend::call_library`](crate::Backend::call_library).
+    pub unsafe fn call(&self, engine: &mut Engine, task: &Task, places: &[Place]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match task {
+                Task::Matmul(task) => matmul::run(engine, task, places),
+                Task::Fourier(task) => self.fourier.run(engine, task, places),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The address of the element that lies `index` elements past a place.
+fn element<T>(place: &Place, index: usize) -> *mut T {
+    address(place.buffer, place.offset).cast::<T>().wrapping_add(index)
+}

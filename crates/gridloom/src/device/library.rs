@@ -1,0 +1,49 @@
+//! Handing a whole algorithm to a library of the back end's.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use gridloom_backends::{Place, Task};
+
+use super::faults::Use;
+use super::handle::Device;
+use super::profile::CommandKind;
+use super::queue::Label;
+use super::tensor::Tensor;
+use crate::Result;
+
+impl Device {
+    /// Queues `task` as one command, and tracks its faults. Returns false, having done nothing, if
+    /// the device has no library for it.
+    ///
+    /// A handle with lowered limits has none: it stands for a device that only runs kernels.
+    ///
+    /// # Panics
+    /// Unless the tensors are large enough for the task, and no output shares its storage.
+    pub(crate) fn call_library(
+        &self,
+        task: &Task,
+        inputs: &[&Tensor],
+        outputs: &[&Tensor],
+        at: &'static Location<'static>,
+    ) -> Result<bool> {
+        let backend = &self.hardware().backend;
+        let name = if self.is_limited() { None } else { backend.library_for(task) };
+        let Some(name) = name else { return Ok(false) };
+
+        let (tensors, reach) = ([inputs, outputs].concat(), task.reach());
+        assert_eq!(tensors.len(), reach.len(), "a task has a tensor for each place");
+        let (mut places, mut touches) = (Vec::new(), Vec::new());
+        for (index, tensor) in tensors.iter().enumerate() {
+            self.expect_same(tensor.device())?;
+            assert!(reach[index] <= tensor.bytes(), "a task stays inside its tensors");
+            let is_input = index < inputs.len();
+            let shares = |other: &&Tensor| Arc::ptr_eq(other.storage(), tensor.storage());
+            assert!(is_input || !tensors[..index].iter().any(shares), "an output lies apart");
+            places.push(Place { buffer: tensor.buffer(), offset: tensor.byte_offset() });
+            touches.push(tensor.touch(if is_input { Use::Read } else { Use::Overwrite }));
+        }
+        let label = Label { name, kind: CommandKind::Kernel, at, bytes: None };
+        self.hardware().queue().call_library(label, task, &places, &touches).map(|()| true)
+    }
+}
