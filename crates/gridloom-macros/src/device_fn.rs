@@ -35,8 +35,12 @@ pub fn expand(
     Ok(tokens)
 }
 
+fn is_traced(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("traced")
+}
+
 fn tidy_original(attrs: &mut Vec<Attribute>, body: Option<&mut Block>) {
-    attrs.retain(|attribute| !attribute.path().is_ident("traced"));
+    attrs.retain(|attribute| !is_traced(attribute));
     if let Some(body) = body {
         attrs.push(original::allowances());
         original::strip_hints(body);
@@ -141,11 +145,23 @@ fn implementation(
         }
         item.items.push(member);
     }
+    if item.trait_.is_some() && operators.is_none() {
+        item.items.push(parse_quote!(
+            const THIS_IMPL_NEEDS_DEVICE_FN: () = ();
+        ));
+    }
     let item = (keep_originals || operators.is_none()).then_some(item);
     quote!(#item #operators)
 }
 
 fn declaration(mut item: ItemTrait, keep_originals: bool, errors: &mut Vec<Error>) -> TokenStream {
+    // Without this, a plain `impl` could override a method and leave the default's twin in force.
+    // Traits that the tracer builds in are sealed, and their scalars need no twins.
+    let is_built_in = item.items.iter().any(
+        |member| matches!(member, TraitItem::Fn(method) if method.attrs.iter().any(is_traced)),
+    );
+    let default = is_built_in.then(|| quote!(= ()));
+    item.items.push(parse_quote!(#[doc(hidden)] #[allow(dead_code)] const THIS_IMPL_NEEDS_DEVICE_FN: () #default;));
     for mut member in mem::take(&mut item.items) {
         if let TraitItem::Fn(method) = &mut member {
             let function =

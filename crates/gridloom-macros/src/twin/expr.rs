@@ -193,8 +193,9 @@ impl Context {
             Expr::Index(index) => self.index(index),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 let base = self.base(&unary.expr);
-                let (place, id, star) = (base.at(), base.id(), &unary.op);
-                with([&base], typed_place(quote!(#star #place), quote!(#id.dereference())))
+                let (place, name, star) = (base.at(), &base.name, &unary.op);
+                let traced = quote_spanned!(star.span()=> #name.dereference());
+                with([&base], typed_place(quote!(#star #place), traced))
             }
             _ => self.value(expr),
         }

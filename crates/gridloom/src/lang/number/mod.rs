@@ -8,6 +8,8 @@ pub(super) mod concrete;
 mod float;
 mod integer;
 mod real;
+#[cfg(test)]
+mod tests;
 
 pub use cast::Cast;
 pub use float::Float;

@@ -145,6 +145,7 @@ pub trait Ordered:
 
 macro_rules! reals {
     ($($rust:ty)*: sum in $sum:ty, ordered by $order:ident, abs $abs:expr, signum $signum:expr) => {$(
+        #[device_fn]
         impl Number for $rust {
             type Sum = $sum;
 

@@ -102,7 +102,7 @@ impl Frame {
                 ));
             }
         });
-        if tracer::has_failed() {
+        if tracer::is_discarding() {
             return Id::of(Term::NEVER);
         }
         let caller = tracer::with(|tracer| (tracer.here, tracer.pinned));

@@ -20,25 +20,37 @@ thread_local! {
 
 /// An `if` whose first arm comes next.
 #[derive(Clone, Copy)]
-pub struct When(Id);
+pub struct When {
+    test: Num,
+    /// Whether the whole `if` is in an arm that is ruled out.
+    dead: bool,
+}
 
 /// An `if` whose second arm comes next.
-pub struct Then<T> {
-    condition: Id,
-    value: Val<T>,
-}
+pub struct Then<T>(When, Val<T>);
 
 /// Begins `if condition`.
 pub fn when(condition: Val<bool>) -> When {
-    build(Builder::open_block);
-    When(condition.0)
+    let when = When { test: condition.0.num(), dead: tracer::with(|tracer| tracer.dead) };
+    when.open_arm(true);
+    when
 }
 
 impl When {
     /// Ends the first arm with its value.
     pub fn then<T>(self, value: Val<T>) -> Then<T> {
-        switch_arms();
-        Then { condition: self.0, value }
+        self.switch_arms();
+        Then(self, value)
+    }
+
+    fn open_arm(self, taken_if: bool) {
+        tracer::with(|tracer| tracer.dead = self.dead || self.test == (!taken_if).into());
+        build(Builder::open_block);
+    }
+
+    fn switch_arms(self) {
+        FIRST_ARMS.with_borrow_mut(|arms| arms.push(build(Builder::close_block)));
+        self.open_arm(false);
     }
 }
 
@@ -47,19 +59,14 @@ impl<T> Then<T> {
     #[track_caller]
     pub fn otherwise(self, value: Val<T>) -> Val<T> {
         locate();
-        join(self.condition, self.value.0, value.0).val()
+        join(self.0, self.1.0, value.0).val()
     }
 }
 
-fn switch_arms() {
-    FIRST_ARMS.with_borrow_mut(|arms| arms.push(build(Builder::close_block)));
-    build(Builder::open_block);
-}
-
-fn join(condition: Id, first: Id, second: Id) -> Id {
+fn join(When { test, dead }: When, first: Id, second: Id) -> Id {
     let otherwise = build(Builder::close_block);
     let then = FIRST_ARMS.with_borrow_mut(Vec::pop).unwrap_or_default();
-    let test = condition.num();
+    tracer::with(|tracer| tracer.dead = dead);
     let Num::Value(condition) = test else {
         let (block, value) = if test == true.into() { (then, first) } else { (otherwise, second) };
         tracer::splice(block);
@@ -155,6 +162,9 @@ pub(super) fn take_jumps(label: Label) -> Option<Term> {
 }
 
 fn leave(label: Label, value: Id) {
+    if tracer::is_discarding() {
+        return;
+    }
     TAKEN
         .with_borrow_mut(|taken| deliver(taken.entry(label).or_insert(Term::NEVER), &value.term()));
     tracer::push(Stmt::Break(label));

@@ -92,13 +92,15 @@ pub fn field(place: &Term, name: &str) -> Term {
 
 /// The length of an array or a slice, or the shape of a view.
 pub fn extents(place: &Term) -> Vec<Num> {
-    match place.target() {
-        Term::Array(items, _) => vec![items.len().into()],
-        Term::Memory(pointer) => {
-            pointer.elements().map_or(vec![Num::Never], |(_, extents)| extents)
-        }
-        _ => vec![Num::Never],
-    }
+    let extents = match place.target() {
+        Term::Array(items, _) => Some(vec![items.len().into()]),
+        Term::Memory(pointer) => pointer.elements().map(|(_, extents)| extents),
+        Term::Struct(_) => None,
+        _ => Some(vec![Num::Never]),
+    };
+    extents.unwrap_or_else(|| {
+        vec![Term::refused("a device cannot reach a slice through `Deref`").into()]
+    })
 }
 
 pub fn len(place: Term) -> Num {
@@ -107,7 +109,10 @@ pub fn len(place: Term) -> Num {
 
 /// `place[index]`, where a view's index is an array.
 pub fn index(place: &Term, index: &Term, checked: bool) -> Term {
-    let indices: Vec<Num> = index.leaves().into_iter().map(|leaf| leaf.clone().into()).collect();
+    let indices: Vec<Num> = match index {
+        Term::Array(indices, _) => indices.iter().cloned().map(Num::from).collect(),
+        _ => vec![index.clone().into()],
+    };
     if let (Term::Array(items, binding), [index]) = (place.target(), &indices[..])
         && let Some(position) = index.integer().or(items.is_empty().then_some(0))
     {
@@ -153,6 +158,9 @@ fn through_memory(place: &Term, step: impl FnOnce(&Pointer) -> Option<Pointer>) 
 
 fn in_memory(place: &Term) -> Term {
     let Term::Array(_, binding) = place else { return place.clone() };
+    if tracer::is_discarding() {
+        return Term::NEVER;
+    }
     let name = binding.map_or(UNNAMED, |binding| binding.name);
     let constant = |leaf: &Term| if let Term::Scalar(num) = leaf { num.known() } else { None };
     let bits: Option<_> =

@@ -167,7 +167,7 @@ impl State {
         match *self {
             Self::Unrolling { steps, ref mut next, count } => {
                 *next += 1;
-                let more = *next <= count && !tracer::has_failed();
+                let more = *next <= count && !tracer::is_discarding();
                 more.then(|| Id::of(steps.at(steps.last.like(*next - 1))))
             }
             Self::Ready { steps, label, unroll } => {

@@ -24,6 +24,8 @@ pub struct Tracer {
     pub checked: bool,
     /// Whether a `#[track_caller]` function is holding `here` at its call.
     pub pinned: bool,
+    /// Whether a constant condition rules out the arm being traced.
+    pub dead: bool,
     /// Lengths and group sizes, which are known to be below 2⁶³.
     pub sizes: FxHashSet<Value>,
     pub here: SourceLine,
@@ -38,6 +40,7 @@ impl Tracer {
             has_grid,
             checked: true,
             pinned: false,
+            dead: false,
             sizes: FxHashSet::default(),
             here: Location::caller().into(),
             sites: FxHashMap::default(),
@@ -89,6 +92,9 @@ pub fn site(kind: SiteKind) -> SiteId {
 /// Records that the code being traced cannot run on a device.
 #[cold]
 pub fn refuse(message: impl Display) {
+    if is_discarding() {
+        return;
+    }
     with(|tracer| {
         let at = tracer.here;
         tracer.error.get_or_insert_with(|| {
@@ -97,8 +103,9 @@ pub fn refuse(message: impl Display) {
     });
 }
 
-pub fn has_failed() -> bool {
-    with(|tracer| tracer.error.is_some())
+/// Whether what is traced now will be thrown away, and so should have no other effect.
+pub fn is_discarding() -> bool {
+    with(|tracer| tracer.dead || tracer.error.is_some())
 }
 
 pub fn is_checked() -> bool {

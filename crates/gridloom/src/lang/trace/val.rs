@@ -30,7 +30,7 @@ impl Id {
     pub(in crate::lang) fn of(term: impl Into<Term>) -> Self {
         let term = term.into();
         TERMS.with_borrow_mut(|terms| {
-            if terms.len() == MAX_TERMS {
+            if terms.len() >= MAX_TERMS {
                 tracer::refuse(
                     "the kernel is too large once its calls are inlined and its loops unrolled",
                 );
@@ -64,7 +64,7 @@ impl Id {
 
     fn assign(self, value: Self) {
         match self.term() {
-            Term::Unset(_) if value.term().is_never() => {}
+            Term::Unset(_) if value.term().is_never() || tracer::is_discarding() => {}
             Term::Unset(binding) => {
                 let value = value.term();
                 if value.leaves().iter().any(|leaf| matches!(leaf, Term::Reference(_))) {
@@ -92,8 +92,8 @@ impl Id {
         Self::of(place::field(&self.term(), name))
     }
 
-    /// `*self`.
-    pub fn dereference(self) -> Self {
+    /// `*self`. An operator's operand may stand for its own reference.
+    pub(super) fn dereference(self) -> Self {
         if let Term::Reference(target) = self.term() { Self::of((*target).clone()) } else { self }
     }
 
@@ -171,6 +171,14 @@ impl<T> Val<T> {
         self.0.bind(name, mutable).val()
     }
 
+    /// `*self`.
+    pub fn dereference(self) -> Id
+    where
+        T: Reference,
+    {
+        self.0.dereference()
+    }
+
     /// `place = self`.
     #[track_caller]
     pub fn assign_to(self, place: Id) -> Val<()> {
@@ -186,6 +194,14 @@ impl<T> Val<T> {
         Id::of(self.0.num().cast(U::SCALAR)).val()
     }
 }
+
+/// What `*` can follow.
+#[diagnostic::on_unimplemented(message = "a device can dereference only a reference, not `{Self}`")]
+pub trait Reference {}
+
+impl<T: ?Sized> Reference for &T {}
+
+impl<T: ?Sized> Reference for &mut T {}
 
 /// What a witness calls to get any type. Witnesses are under `if false`.
 pub fn witness<T>() -> T {
