@@ -1,0 +1,202 @@
+//! Branches and loops, compared with their own originals on the host.
+
+use gridloom::prelude::*;
+
+use crate::common::each_device;
+use crate::support::{assert_matches_host, integer_pairs};
+
+/// Compares a device function of two integers with its original, exactly.
+macro_rules! compare {
+    ($function:ident) => {
+        each_device(|device| {
+            assert_matches_host(device, &integer_pairs(), $function, $function::map, PartialEq::eq)
+        })
+    };
+}
+
+#[device_fn]
+fn mix(hash: u32, value: u32) -> u32 {
+    hash.wrapping_mul(31).wrapping_add(value).wrapping_add(1)
+}
+
+#[test]
+fn matches_agree_with_the_host() {
+    const TEN: i32 = 10;
+    #[device_fn]
+    fn classify(a: i32, b: i32) -> [i32; 4] {
+        let single = match a {
+            ..=-1_000_000 => 1,
+            -100..-1 | 1_000_000.. => 2,
+            -1 | 1 | TEN => 3,
+            n @ (2..=3 | 100) if n != b => n,
+            0..50 if b < 0 => return [0; 4],
+            n if n % 2 == 0 => n / 2,
+            _ => 4,
+        };
+        let both = match (a & 3, b > 0) {
+            (0, true) | (3, false) => 5,
+            (1, _) => 6,
+            (low, true) => low,
+            (_, false) => 7,
+        };
+        let tested = i32::from(matches!(b, 1..=3 | -2 if a != 0));
+        [single, both, tested, i32::from((-1..3).contains(&a) && !(2..=10).contains(&b))]
+    }
+    compare!(classify);
+}
+
+#[test]
+fn ranges_agree_with_the_host_up_to_the_ends_of_their_type() {
+    #[device_fn]
+    fn walk<T: Integer>(hash: u32, value: T) -> u32 {
+        mix(hash, u32::of(value))
+    }
+    #[device_fn]
+    fn ranges(a: i8, b: i8) -> [u32; 7] {
+        let mut hashes = [0; 7];
+        let step = 1 + usize::from(a.cast_unsigned() % 7) * 50;
+        for i in a..b {
+            hashes[0] = walk(hashes[0], i);
+        }
+        for i in a..=b {
+            hashes[1] = walk(hashes[1], i);
+        }
+        for i in (a..b).rev() {
+            hashes[2] = walk(hashes[2], i);
+        }
+        for i in (a..b).step_by(step) {
+            hashes[3] = walk(hashes[3], i);
+        }
+        for i in (a..=b).rev().step_by(3) {
+            hashes[4] = walk(hashes[4], i);
+        }
+        for i in (a..b).step_by(5).rev().step_by(2) {
+            hashes[5] = walk(hashes[5], i);
+        }
+        for i in (a.cast_unsigned()..=u8::MAX).step_by(step).rev() {
+            hashes[6] = walk(hashes[6], i);
+        }
+        hashes
+    }
+    compare!(ranges);
+}
+
+#[test]
+fn wide_ranges_agree_with_the_host() {
+    #[device_fn]
+    fn first_steps(a: u64, b: u64) -> [u64; 3] {
+        let mut sums = [0u64; 3];
+        let mut taken = 0;
+        for i in (a..=b).rev() {
+            sums[0] = sums[0].wrapping_add(i);
+            taken += 1;
+            if taken == 3 {
+                break;
+            }
+        }
+        for i in (a..b).step_by(usize::MAX / 3) {
+            sums[1] = sums[1].wrapping_add(i);
+        }
+        for i in (a as u32..=b as u32).step_by(1 << 30) {
+            sums[2] += u64::from(i);
+        }
+        sums
+    }
+    compare!(first_steps);
+}
+
+#[test]
+fn jumps_agree_with_the_host() {
+    #[device_fn]
+    fn jumps(a: u8, b: u8) -> [u32; 4] {
+        let (a, b) = (u32::from(a), u32::from(b));
+        let mut hash = 0;
+        'rows: for row in 0..a % 9 {
+            let mut column = 0;
+            while column < b % 11 {
+                column += 1;
+                match (row + column) % 7 {
+                    0 => continue,
+                    1 if row > 2 => continue 'rows,
+                    2 if a > 200 => break 'rows,
+                    3 if b == 100 => return [hash, row, column, 0],
+                    4 => break,
+                    _ => {}
+                }
+                hash = mix(hash, row * column);
+            }
+            hash = mix(hash, column);
+        }
+        let mut n = a;
+        let (steps, last) = 'search: loop {
+            for step in 0..4 {
+                n += b + 1;
+                if n % 5 == 0 || n > 600 {
+                    break 'search (step, n);
+                }
+            }
+        };
+        let chosen = 'choice: {
+            if a < b {
+                break 'choice 1;
+            }
+            let late;
+            if a == b {
+                late = 2;
+                hash += late;
+            } else {
+                late = a - b;
+            }
+            late * 2
+        };
+        [hash, steps, last, chosen]
+    }
+    compare!(jumps);
+}
+
+#[test]
+fn unrolled_loops_agree_with_the_host() {
+    #[device_fn]
+    fn unrolled(a: u16, b: u16) -> [u32; 4] {
+        let mut sums = [0; 4];
+        #[unroll]
+        for i in (0..8).rev() {
+            if i == usize::from(a % 16) {
+                continue;
+            } else if i == usize::from(b % 16) {
+                break;
+            }
+            if i < 4 {
+                sums[i] += 1;
+            }
+            sums[i / 2] += u32::from(a >> i);
+        }
+        #[unroll]
+        for i in 0..b % 5 {
+            sums[0] = mix(sums[0], i.into());
+        }
+        sums
+    }
+    compare!(unrolled);
+}
+
+#[test]
+fn side_effects_happen_in_the_hosts_order() {
+    #[device_fn]
+    fn bump(counter: &mut u32) -> u32 {
+        *counter = counter.wrapping_mul(3).wrapping_add(1);
+        *counter
+    }
+    #[device_fn]
+    fn effects(mut a: u32, mut b: u32) -> [u32; 6] {
+        let sum = a.wrapping_add(bump(&mut a));
+        let xor = b ^ bump(&mut b);
+        let before = a;
+        let skipped = a > b && bump(&mut a) > 7 || bump(&mut b).is_multiple_of(2);
+        (a, b) = (b, a);
+        a ^= bump(&mut 5);
+        std::mem::swap(&mut a, &mut b);
+        [sum, xor, before, skipped.into(), a, b]
+    }
+    compare!(effects);
+}

@@ -1,0 +1,141 @@
+//! Code that compiles but cannot run on a device, which is an error at its first launch.
+
+use gridloom::prelude::*;
+use gridloom::{Call, ErrorKind};
+
+use crate::support::{assert_error, output};
+
+#[track_caller]
+fn assert_refused(kernel: fn(&mut Array<u32>) -> Call<'_>, parts: &[&str]) {
+    let result = output(&Device::cpu(), 2, 2, kernel);
+    assert_error(result.clone(), ErrorKind::Compile, &["refusals.rs:"]);
+    assert_error(result, ErrorKind::Compile, parts);
+}
+
+#[test]
+fn recursion() {
+    #[device_fn]
+    fn is_even(n: u32) -> bool {
+        n == 0 || is_odd(n - 1)
+    }
+    #[device_fn]
+    fn is_odd(n: u32) -> bool {
+        n != 0 && is_even(n - 1)
+    }
+    #[kernel]
+    fn parity(out: &mut [u32]) {
+        out[0] = is_even(out[1]).into();
+    }
+    assert_refused(
+        parity,
+        &["cannot recurse", "`is_even` calls `is_odd` calls `is_even`", "parity"],
+    );
+}
+
+mod hidden {
+    use gridloom::prelude::*;
+
+    /// The host would add 100 here, and the imported twin would add 1.
+    fn increase(n: u32) -> u32 {
+        n + 100
+    }
+
+    mod helpers {
+        #[gridloom::prelude::device_fn]
+        pub fn increase(n: u32) -> u32 {
+            n + 1
+        }
+    }
+    use helpers::*;
+
+    #[kernel]
+    pub fn apply(out: &mut [u32]) {
+        out[0] = increase(out[1]);
+    }
+}
+
+#[test]
+fn a_plain_function_that_hides_a_device_function() {
+    assert_refused(
+        hidden::apply,
+        &["hidden::increase` is not a `#[device_fn]`", "helpers::increase"],
+    );
+}
+
+#[test]
+fn references_that_vary() {
+    #[kernel]
+    fn chosen(out: &mut [u32]) {
+        let target = if global_id(0) == 0 { &mut out[0] } else { &mut out[1] };
+        *target = 1;
+    }
+    #[kernel]
+    fn reassigned(out: &mut [u32]) {
+        let mut source = &out[0];
+        if *source == 0 {
+            source = &out[1];
+        }
+        out[0] = *source;
+    }
+    assert_refused(chosen, &["cannot choose between references"]);
+    assert_refused(reassigned, &["cannot be reassigned"]);
+}
+
+#[test]
+fn an_axis_that_varies() {
+    #[kernel]
+    fn any_axis(out: &mut [u32]) {
+        out[global_id(out[0] as usize)] = 1;
+    }
+    assert_refused(any_axis, &["axis must be the constant"]);
+}
+
+#[test]
+fn a_huge_private_array() {
+    #[kernel]
+    fn hoard(out: &mut [u32]) {
+        out[0] = [out[1]; 1 << 28][global_id(0)];
+    }
+    assert_refused(hoard, &["1073741824 bytes"]);
+}
+
+#[test]
+fn unrolling_without_end() {
+    #[kernel]
+    fn enormous(out: &mut [u32]) {
+        #[unroll]
+        for _ in 0..1000 {
+            #[unroll]
+            for _ in 0..1000 {
+                #[unroll]
+                for _ in 0..1000 {}
+            }
+        }
+        out[0] = 1;
+    }
+    assert_refused(enormous, &["too large"]);
+}
+
+#[test]
+fn ids_in_an_array_expression() {
+    #[device_fn]
+    fn positioned(x: u32) -> usize {
+        x as usize + global_id(0)
+    }
+    let result = positioned::map(Expr::<u32>::arange(&Device::cpu(), 3)).to_vec();
+    assert_error(result, ErrorKind::Compile, &["only a kernel has ids", "refusals.rs:"]);
+}
+
+#[test]
+fn a_barrier_that_not_all_reach() {
+    #[kernel]
+    fn divergent(out: &mut [u32]) {
+        if global_id(0) == 0 {
+            barrier();
+        }
+        out[0] = 1;
+    }
+    let line = format!("refusals.rs:{}:", line!() - 4);
+    let error = output(&Device::cpu(), 2, 2, divergent).unwrap_err();
+    assert!(error.to_string().contains(&line), "{error}");
+}
