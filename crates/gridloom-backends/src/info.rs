@@ -60,6 +60,8 @@ pub struct Quirks {
     pub unfused_mul_add: bool,
     /// Loops silently end after some number of steps.
     pub caps_loops: bool,
+    /// Its compiler may crash on a loop that has several barriers under conditions.
+    pub fragile_barriers: bool,
     /// Kernels cannot print.
     pub cannot_print: bool,
 }

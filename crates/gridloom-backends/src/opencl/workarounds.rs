@@ -73,6 +73,12 @@ const TABLE: &[Entry] = &[
         apply: |it| it.compiles_at_launch = true,
     },
     Entry {
+        platform: "Portable Computing Language",
+        device: "",
+        reason: "3.1 crashes compiling a loop that can skip either of two runs of barriers",
+        apply: |it| it.quirks.fragile_barriers = true,
+    },
+    Entry {
         platform: "NVIDIA CUDA",
         device: "",
         reason: "a launch becomes a CUDA grid, whose slow dimensions have 16 bits",

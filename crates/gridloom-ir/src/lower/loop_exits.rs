@@ -19,7 +19,7 @@ const SHORT_LOOP: i128 = 1024;
 const VOTE_PERIOD: i128 = 256;
 
 /// Gives the variable that a failed check must set, if any loop reads it.
-pub(super) fn run(kernel: &mut Kernel) -> Option<Variable> {
+pub(super) fn run(kernel: &mut Kernel, fragile_barriers: bool) -> Option<Variable> {
     let mut exposed = FxHashSet::default();
     find_exposed(&kernel.body, &Table::definitions(&kernel.body), &mut false, &mut exposed);
     if exposed.is_empty() {
@@ -31,7 +31,9 @@ pub(super) fn run(kernel: &mut Kernel) -> Option<Variable> {
         if let Stmt::Loop { label, body } | Stmt::For { label, body, .. } = statement
             && exposed.contains(label)
         {
-            let state = state.get_or_insert_with(|| State::declare(b));
+            let state = state.get_or_insert_with(|| {
+                State::declare(b, if fragile_barriers { 1 } else { VOTE_PERIOD })
+            });
             let exit = b.block(|b| {
                 let stop = state.should_stop(b, shared.get(label).copied());
                 b.break_if(stop, *label);
@@ -49,13 +51,15 @@ struct State {
     steps: Variable,
     /// The outcome of the group's last vote.
     stopped: Variable,
+    /// At 1, the condition around a vote folds away.
+    vote_period: i128,
 }
 
 impl State {
-    fn declare(b: &mut Builder) -> Self {
+    fn declare(b: &mut Builder, vote_period: i128) -> Self {
         let [faulted, steps, stopped] =
             [Scalar::Bool, Scalar::U32, Scalar::Bool].map(|ty| b.variable(ty));
-        Self { faulted, steps, stopped }
+        Self { faulted, steps, stopped, vote_period }
     }
 
     fn should_stop(&self, b: &mut Builder, voters: Option<Scope>) -> Value {
@@ -70,7 +74,7 @@ impl State {
                 let steps = b.get(self.steps);
                 let steps = b.binary_with(BinaryOp::Add, steps, 1);
                 b.set(self.steps, steps);
-                let phase = b.binary_with(BinaryOp::And, steps, VOTE_PERIOD - 1);
+                let phase = b.binary_with(BinaryOp::And, steps, self.vote_period - 1);
                 let due = b.compare_with(CompareOp::Eq, phase, 0);
                 b.when(due, |b| {
                     let any =

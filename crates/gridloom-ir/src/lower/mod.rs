@@ -24,6 +24,8 @@ pub struct Platform {
     pub native_collectives: bool,
     /// The driver silently ends long loops.
     pub caps_loops: bool,
+    /// Lowering must add no barrier under a condition.
+    pub fragile_barriers: bool,
 }
 
 /// What lowering must know of a launch. Sizes are left out, so that new ones compile nothing.
@@ -63,7 +65,7 @@ pub struct Lowering {
 impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
     pub fn new(mut kernel: Kernel, platform: Platform) -> Self {
-        let faulted = loop_exits::run(&mut kernel);
+        let faulted = loop_exits::run(&mut kernel, platform.fragile_barriers);
         subgroups::run(&mut kernel, platform.subgroup_width);
         let scratch = group_collectives::run(&mut kernel, platform);
         float_atomics::run(&mut kernel);

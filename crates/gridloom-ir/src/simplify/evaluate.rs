@@ -3,11 +3,7 @@
 use crate::{BinaryOp, CompareOp, Constant, Op, Scalar, UnaryOp, Value};
 
 /// The result, of type `ty`, of an operation whose operands are all known.
-pub fn evaluate(
-    ty: Scalar,
-    op: Op,
-    known: impl Fn(Value) -> Option<Constant>,
-) -> Option<Constant> {
+pub fn evaluate(ty: Scalar, op: Op, known: impl Fn(Value) -> Option<Constant>) -> Option<Constant> {
     match op {
         Op::Unary(op, a) if ty.is_float() => float_unary(op, known(a)?),
         Op::Unary(op, a) => integer_unary(op, known(a)?),

@@ -3,8 +3,12 @@ use gridloom_ir::lower::{Lowering, Platform, Scratch, Variant};
 
 use super::*;
 
-const PLAIN: Platform =
-    Platform { subgroup_width: 1, native_collectives: false, caps_loops: false };
+const PLAIN: Platform = Platform {
+    subgroup_width: 1,
+    native_collectives: false,
+    caps_loops: false,
+    fragile_barriers: false,
+};
 const LINE_OF_ITEMS: Variant =
     Variant { rank: 1, ragged: [false; 3], padded: false, offset: false, several_passes: false };
 

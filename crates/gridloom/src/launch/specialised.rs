@@ -71,6 +71,7 @@ impl Specialised {
             subgroup_width: info.limits.subgroup_width,
             native_collectives: info.native_collectives,
             caps_loops: info.quirks.caps_loops,
+            fragile_barriers: info.quirks.fragile_barriers,
         };
         Ok(Self { lowering: Lowering::new(source.clone(), platform), variants: Shelf::default() })
     }
