@@ -1,0 +1,150 @@
+use gridloom::prelude::*;
+use gridloom::{CommandKind, ErrorKind, Result};
+
+use crate::assert_fails;
+use crate::common::each_device;
+
+#[kernel]
+fn count_visits(visits: &mut [u32]) {
+    visits[global_id(0)] += if in_range() { 1 } else { 100 };
+}
+
+fn visits(device: &Device, grid: Grid) -> Result<Vec<u32>> {
+    let mut visits = Array::zeros(device, [10])?;
+    count_visits(&mut visits).launch(grid)?;
+    visits.to_vec()
+}
+
+#[test]
+fn exactly_the_range_runs() {
+    each_device(|device| {
+        let five = Grid::new(5);
+        assert_eq!(visits(device, five)?, [1, 1, 1, 1, 1, 0, 0, 0, 0, 0]);
+        assert_eq!(visits(device, five.group(4))?, [1, 1, 1, 1, 1, 0, 0, 0, 0, 0]);
+        assert_eq!(visits(device, five.group(4).offset(3))?, [0, 0, 0, 1, 1, 1, 1, 1, 0, 0]);
+        let padded = five.group(4).offset(1).padded();
+        assert_eq!(visits(device, padded)?, [0, 1, 1, 1, 1, 1, 100, 100, 100, 0]);
+        assert_eq!(visits(device, Grid::new(0))?, [0; 10]);
+        assert_eq!(visits(device, Grid::new([3, 0]))?, [0; 10]);
+        Ok(())
+    });
+}
+
+#[kernel]
+fn record_ids(out: &mut [[[usize; 6]; 3]]) {
+    let (z, y, x) = (global_id(0), global_id(1), global_id(2));
+    let (z0, y0, x0) = (global_offset(0), global_offset(1), global_offset(2));
+    out[((z - z0) * global_size(1) + y - y0) * global_size(2) + x - x0] = [
+        [z, local_id(0), group_id(0), local_size(0), group_count(0), global_size(0)],
+        [y, local_id(1), group_id(1), local_size(1), group_count(1), global_size(1)],
+        [x, local_id(2), group_id(2), local_size(2), group_count(2), global_size(2)],
+    ];
+}
+
+#[test]
+fn ids_are_row_major_and_the_same_in_one_pass_or_many() {
+    let (range, group, offset) = ([3usize, 5, 8], [1, 2, 2], [10, 0, 7]);
+    let grid = Grid::new(range).group(group).offset(offset);
+    let ids = |axis: usize, at: usize| {
+        let (range, size) = (range[axis], group[axis]);
+        [offset[axis] + at, at % size, at / size, size, range.div_ceil(size), range]
+    };
+    let expected: Vec<_> =
+        (0..120).map(|i| [ids(0, i / 40), ids(1, i / 8 % 5), ids(2, i % 8)]).collect();
+    each_device(|device| {
+        let split = device.limited_to(&device.limits().with_group_counts([2, 2, 3]));
+        for (device, passes) in [(device, 1), (&split, 8)] {
+            let mut out = Array::zeros(device, [120])?;
+            assert_eq!(record_ids(&mut out).plan(grid)?.passes(), passes);
+            let ((), profile) = device.profile(|| record_ids(&mut out).launch(grid))?;
+            assert_eq!(out.to_vec()?, expected);
+
+            let [command] = profile.commands() else { panic!("one command expected: {profile}") };
+            assert_eq!((command.name(), command.kind()), ("record_ids", CommandKind::Kernel));
+            assert!(command.queued() <= command.start() && command.start() <= command.end());
+        }
+        Ok(())
+    });
+}
+
+#[kernel(group = [2, 4])]
+fn in_tiles(out: &mut View<u32, 2>) {
+    out[[global_id(0), global_id(1)]] = (local_id(0) * local_size(1) + local_id(1)) as u32;
+}
+
+#[test]
+fn a_kernel_can_require_its_group() {
+    each_device(|device| {
+        let mut out = Array::zeros(device, [2, 5])?;
+        in_tiles(&mut out).launch([2, 5])?;
+        assert_eq!(out.to_vec()?, [0, 1, 2, 3, 0, 4, 5, 6, 7, 4]);
+        let other = in_tiles(&mut out).launch(Grid::new([2, 5]).group([2, 2]));
+        assert_fails(other, ErrorKind::Launch, &["requires a group of [2, 4]", "[2, 2]"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn ranks_and_devices_must_match() -> Result<()> {
+    let cpu = Device::cpu();
+    let (launch, line) = (in_tiles(&mut Array::zeros(&cpu, [2, 4])?).launch(8), line!());
+    let place = format!("launched at {}:{line}", file!());
+    assert_fails(launch, ErrorKind::Launch, &["`in_tiles` uses axis 1", "rank 1", &place]);
+
+    let launch = in_tiles(&mut Array::zeros(&cpu, [8])?).launch([2, 4]);
+    assert_fails(launch, ErrorKind::Shape, &["`out` with rank 2", "[8]"]);
+
+    let small = cpu.limited_to(&cpu.limits().with_group_size(2));
+    let launch = count_visits(&mut Array::zeros(&cpu, [1])?).on(&small).launch(1);
+    assert_fails(launch, ErrorKind::Device, &["`visits` is on"]);
+    Ok(())
+}
+
+#[kernel]
+fn all_below(limit: usize) {
+    assert!(global_id(0) < limit);
+}
+
+#[test]
+fn a_kernel_without_arrays_is_told_its_device() {
+    assert_fails(all_below(1).launch(1), ErrorKind::Launch, &["`all_below`", ".on(&device)"]);
+    each_device(|device| {
+        all_below(3).on(device).launch(3)?;
+        device.sync()?;
+        all_below(3).on(device).launch(4)?;
+        assert_fails(device.sync(), ErrorKind::Fault, &["item 3"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_refused_launch_changes_nothing() {
+    each_device(|device| {
+        let mut visits = Array::zeros(device, [4])?;
+        let clone = visits.clone();
+        let grid = Grid::new(4).group(device.limits().group_size() + 1);
+        let (launch, profile) = device.profile(|| Ok(count_visits(&mut visits).launch(grid)))?;
+        assert_fails(launch, ErrorKind::Limit, &["a group of"]);
+        assert!(profile.commands().is_empty(), "{profile}");
+
+        count_visits(&mut visits).launch(3)?;
+        assert_eq!((visits.to_vec()?, clone.to_vec()?), (vec![1, 1, 1, 0], vec![0; 4]));
+        Ok(())
+    });
+}
+
+#[test]
+fn the_source_and_the_ir_can_be_read() {
+    each_device(|device| {
+        let mut visits = Array::zeros(device, [8])?;
+        let call = count_visits(&mut visits);
+        let takes_range =
+            |group| call.ir(Grid::new(8).group(group)).map(|ir| ir.contains("range0"));
+        assert_eq!([takes_range(4)?, takes_range(3)?], [false, true]);
+        match call.source(8)? {
+            Some(source) => assert!(source.contains("count_visits"), "{source}"),
+            None => assert_eq!(device.description().api(), gridloom::Api::Cpu),
+        }
+        Ok(())
+    });
+}
