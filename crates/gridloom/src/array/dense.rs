@@ -35,6 +35,8 @@ pub struct Array<T> {
     /// One for each enclosing [`WindowMut`](super::WindowMut). While that lives, it holds a share
     /// of the storage that nobody can read.
     pub(super) lenders: Vec<Weak<()>>,
+    /// Whether kernels write to its storage even while that is shared.
+    writes_through: bool,
 }
 
 impl<T: Element> Array<T> {
@@ -101,7 +103,17 @@ impl<T: Element> Array<T> {
 
     pub(crate) fn new(tensor: Tensor) -> Self {
         let expr = Expr::from_node(Ok(Node::data(tensor, ElementType::of::<T>())));
-        Self { expr, lenders: Vec::new() }
+        Self { expr, lenders: Vec::new(), writes_through: false }
+    }
+
+    /// A handle through which kernels write to `tensor` itself, as an algorithm must to its output.
+    pub(crate) fn writing_to(tensor: &Tensor) -> Self {
+        Self { writes_through: true, ..Self::new(tensor.clone()) }
+    }
+
+    /// An array with unspecified contents, for a kernel to fill.
+    pub(crate) fn uninit(device: &Device, shape: &[usize]) -> Result<Self> {
+        Tensor::uninit(device, shape, size_of::<T>()).map(Self::new)
     }
 
     pub(super) fn data_node(&self) -> &Arc<Node> {
@@ -126,7 +138,7 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub(crate) fn unshare(&mut self) -> Result<()> {
         let owns_node = self.expr.node.as_mut().is_ok_and(|node| Arc::get_mut(node).is_some());
-        if !(owns_node && self.owns_storage()) {
+        if !(self.writes_through || owns_node && self.owns_storage()) {
             *self = Self::new(self.tensor().duplicate()?);
         }
         Ok(())
@@ -149,7 +161,7 @@ impl<T> From<Array<T>> for Expr<T> {
 
 impl<T> Clone for Array<T> {
     fn clone(&self) -> Self {
-        Self { expr: self.expr.clone(), lenders: Vec::new() }
+        Self { expr: self.expr.clone(), lenders: Vec::new(), writes_through: false }
     }
 }
 

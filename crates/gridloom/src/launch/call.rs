@@ -50,8 +50,17 @@ impl<'a> Call<'a> {
     /// An `Err` means that nothing ran and nothing changed. It is never a fault: those come out
     /// of later reads and of [`Device::sync`].
     #[track_caller]
-    pub fn launch(mut self, grid: impl Into<Grid>) -> Result<()> {
-        let at = Location::caller();
+    pub fn launch(self, grid: impl Into<Grid>) -> Result<()> {
+        self.launch_at(grid, Location::caller())
+    }
+
+    /// As [`launch`](Self::launch), on behalf of the user's line `at`.
+    #[track_caller]
+    pub(crate) fn launch_at(
+        mut self,
+        grid: impl Into<Grid>,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
         self.try_launch(&grid.into(), at).map_err(|error| launched_at(error, at))
     }
 
