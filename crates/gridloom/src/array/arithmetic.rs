@@ -11,7 +11,7 @@ use super::node::Kind;
 use super::operand::{Operand, map, operand};
 use crate::Result;
 use crate::lang::device_fn;
-use crate::lang::{Element, Function, Integer, Number, Real};
+use crate::lang::{Complex, Element, Function, Integer, Number, Real, bf16, f16};
 
 /// Implements an operator for expressions and arrays on the left, through `$apply`.
 macro_rules! operator {
@@ -147,7 +147,11 @@ unary_operator!([] Not::not for bool = not::map);
 
 scalar_operators!(
     [Add::add = add::map, Sub::sub = sub::map, Mul::mul = mul::map, Div::div = quotient, Rem::rem = remainder]
-    for i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64
+    for i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64, f16, bf16
+);
+scalar_operators!(
+    [Add::add = add::map, Sub::sub = sub::map, Mul::mul = mul::map, Div::div = div::map]
+    for Complex<f32>, Complex<f64>
 );
 scalar_operators!(
     [

@@ -35,8 +35,8 @@ fn select<T: Element>(condition: bool, then: T, otherwise: T) -> T {
 }
 
 #[device_fn]
-fn cast<T: Real, U: Number>(a: T) -> U {
-    U::of(a)
+fn cast<T: Number, U: Number>(a: T) -> U {
+    a.converted()
 }
 
 #[device_fn]
@@ -72,8 +72,10 @@ impl Expr<bool> {
     }
 }
 
-impl<T: Real> Expr<T> {
+impl<T: Number> Expr<T> {
     /// Converts each element as `as` does: integers wrap, and floats saturate with NaN as zero.
+    ///
+    /// A complex number becomes a real one by losing its imaginary part.
     #[track_caller]
     pub fn cast<U: Number>(&self) -> Expr<U> {
         if TypeId::of::<T>() == TypeId::of::<U>() {

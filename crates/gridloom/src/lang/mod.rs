@@ -24,8 +24,11 @@ pub use element::Element;
 pub(crate) use function::Function;
 pub use grid::*;
 pub use gridloom_macros::{Element, device_fn, kernel};
+pub use half::{bf16, f16};
 pub use local_memory::{Local, local};
-pub use number::{Cast, Float, Integer, Number, Real};
+pub use num_complex::Complex;
+pub(crate) use number::ComplexMethods;
+pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
 pub use random::{Generator, Rng};
 pub use view::View;
 
@@ -43,7 +46,8 @@ pub(crate) mod generated {
         pub mod methods {
             pub use crate::lang::number::concrete::{Convert as _, Signed as _, Unsigned as _};
             pub use crate::lang::number::{
-                Float as _, Integer as _, Number as _, Ordered as _, Real as _,
+                ComplexMethods as _, Float as _, HalfMethods as _, Integer as _, Number as _,
+                Ordered as _, Real as _,
             };
             pub use crate::lang::slice::Slice as _;
         }

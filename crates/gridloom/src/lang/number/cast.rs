@@ -1,8 +1,9 @@
 //! What [`Number::of`](super::Number::of) converts from.
 
-use gridloom_ir::Type;
+use gridloom_ir::{Scalar, Type};
 use gridloom_macros::device_fn;
 
+use super::real::{Number, Real};
 use crate::lang::builtin::identity;
 use crate::lang::element::{Element, Primitive};
 use crate::lang::trace::num::Num;
@@ -24,6 +25,12 @@ pub trait Widen: Element {
 
 /// A primitive, which converts to another as it would by way of its widest relative.
 pub trait Exact: Primitive {
+    /// The type itself, or `u8` for `bool`.
+    type Numeric: Real;
+
+    /// Whether an `f32` holds every value exactly.
+    const FITS_F32: bool = Self::SCALAR.size() <= 2 || matches!(Self::SCALAR, Scalar::F32);
+
     /// The same number.
     fn widest(self) -> Widest;
 }
@@ -41,6 +48,25 @@ pub trait Narrow: Element {
     /// `value as Self`.
     #[traced(convert(Self::layout()))]
     fn narrow<P: Exact>(value: P) -> Self;
+
+    /// `re + im * i`, as far as this type can hold it.
+    fn narrow_complex<P: Exact>(re: P, _im: P) -> Self {
+        Self::narrow(re)
+    }
+}
+
+/// Conversion from any number, which may be complex.
+#[device_fn]
+pub trait Convertible: Sized {
+    /// As [`Number::of`]. A complex number becomes real by losing its imaginary part.
+    fn converted<U: Number>(self) -> U;
+}
+
+#[device_fn]
+impl<T: Cast> Convertible for T {
+    fn converted<U: Number>(self) -> U {
+        U::of(self)
+    }
 }
 
 fn convert(to: Type, value: Num) -> Term {
@@ -51,7 +77,9 @@ fn convert(to: Type, value: Num) -> Term {
 }
 
 macro_rules! casts {
-    ($($kind:ident: $($rust:ty)*;)*) => {$($(
+    (@numeric bool) => { u8 };
+    (@numeric $rust:ident) => { $rust };
+    ($($kind:ident: $($rust:ident)*;)*) => {$($(
         impl Cast for $rust {}
 
         impl Widen for $rust {
@@ -64,6 +92,8 @@ macro_rules! casts {
         }
 
         impl Exact for $rust {
+            type Numeric = casts!(@numeric $rust);
+
             #[inline]
             fn widest(self) -> Widest {
                 Widest::$kind(self as _)

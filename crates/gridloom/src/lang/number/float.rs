@@ -10,7 +10,7 @@ use super::integer::Integer;
 use super::real::Real;
 use crate::lang::builtin::{binary, float, unary};
 
-/// A floating-point number: `f32` or `f64`.
+/// A floating-point number: `f32`, `f64`, [`f16`](struct@half::f16) or [`bf16`](half::bf16).
 ///
 /// std has unstable methods named `erf`, `erfc`, `gamma` and `ln_gamma`, so on a concrete float
 /// write `Float::erf(x)`. Generic code can write `x.erf()`.

@@ -6,13 +6,13 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 use gridloom_ir::BinaryOp;
 use gridloom_macros::device_fn;
 
-use super::cast::{Cast, Exact, Narrow, Widest};
+use super::cast::{Cast, Convertible, Exact, Narrow, Widest};
 use super::forward;
 use crate::lang::builtin;
 use crate::lang::element::Element;
 use crate::lang::trace::{Operator, op};
 
-/// An element with `+`, `-`, `*`, `/` and `==`. This trait is sealed.
+/// An integer, a float or a complex number: an element with `+`, `-`, `*`, `/` and `==`. This trait is sealed.
 #[device_fn]
 pub trait Number:
     Element
@@ -29,6 +29,7 @@ pub trait Number:
     + MulAssign
     + DivAssign
     + Narrow
+    + Convertible
     + Arithmetic
 {
     /// The type of a sum or a product of many: `u64` or `i64` for integers.
@@ -61,6 +62,8 @@ pub trait Arithmetic:
     + Operator<op::Eq>
     + Operator<op::Ne>
 {
+    /// What a device computes in: `f32` for the half types, and otherwise the type itself.
+    type Working: Number;
 }
 
 /// A [`Number`] with an order and `%`: an integer or a float.
@@ -153,7 +156,9 @@ macro_rules! reals {
             const ONE: Self = 1 as Self;
         }
 
-        impl Arithmetic for $rust {}
+        impl Arithmetic for $rust {
+            type Working = Self;
+        }
 
         impl Narrow for $rust {
             #[inline]

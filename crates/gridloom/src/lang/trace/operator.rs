@@ -99,9 +99,10 @@ fn check_division(a: Num, b: Num, by_zero: &str, overflow: &str) {
     }
 }
 
-fn update(operands: &[Id], apply: fn(&[Id]) -> Id) -> Id {
-    let place: Term = operands[0].term();
-    place.target().assign(&apply(operands).term());
+/// A compound assignment, given the plain operator.
+pub(in crate::lang) fn update(operands: &[Id], apply: fn(&[Id]) -> Id) -> Id {
+    let place: Term = operands[0].term().target().clone();
+    place.assign(&apply(&[Id::of(place.read()), operands[1]]).term());
     Id::of(())
 }
 

@@ -1,0 +1,315 @@
+//! `f16` and `bf16`. A device sees 16 plain bits, and works on them as an `f32`.
+//!
+//! An `f32` has over twice their precision, so `+`, `-`, `*`, `/` and `sqrt` still round correctly.
+
+use gridloom_ir::{Scalar, Type};
+use gridloom_macros::{device_fn, twins};
+use half::{bf16, f16};
+
+use super::cast::{Cast, Exact, Narrow, Widen};
+use super::compound_assignments;
+use super::float::Float;
+use super::real::{Arithmetic, Number, Ordered, Real};
+use crate::lang::element::{Data, Element, struct_layout};
+use crate::lang::trace::num::Num;
+use crate::lang::trace::term::Term;
+
+const SIGN: u16 = 0x8000;
+const F32_INFINITY: u32 = 0x7F80_0000;
+/// The bits of an `f32`'s fraction that an `f16` lacks.
+const DROPPED: u32 = 13;
+/// The difference between the two exponent biases, where an `f32` has its exponent.
+const REBIAS: u32 = (127 - 15) << 23;
+
+/// The conversions of the half crate's types that a device has.
+#[device_fn]
+pub trait HalfMethods: Float {
+    fn to_f32(self) -> f32;
+    fn from_f32(value: f32) -> Self;
+
+    fn from_f64(value: f64) -> Self {
+        Self::of(value)
+    }
+}
+
+#[device_fn]
+impl HalfMethods for f16 {
+    fn to_f32(self) -> f32 {
+        let magnitude = u32::from(self.to_bits() & !SIGN);
+        let widened = if magnitude >= 0x7C00 {
+            (magnitude << DROPPED) | F32_INFINITY
+        } else if magnitude >= 0x0400 {
+            (magnitude << DROPPED) + REBIAS
+        } else {
+            (magnitude as f32 * const { 1.0 / (1 << 24) as f32 }).to_bits()
+        };
+        f32::from_bits((u32::from(self.to_bits() & SIGN) << 16) | widened)
+    }
+
+    fn from_f32(value: f32) -> Self {
+        let magnitude = value.abs().to_bits();
+        let narrowed = if magnitude > F32_INFINITY {
+            0x7E00 | ((magnitude >> DROPPED) & 0x03FF)
+        } else if magnitude >= REBIAS + (0x0400 << DROPPED) {
+            Rounding::shift(magnitude - REBIAS, DROPPED).minimum(0x7C00)
+        } else {
+            // The last place of 0.5 is the least `f16`, so this addition does the rounding.
+            (value.abs() + 0.5).to_bits() - 0.5f32.to_bits()
+        };
+        Self::from_bits(((value.to_bits() >> 16) as u16 & SIGN) | narrowed as u16)
+    }
+}
+
+#[device_fn]
+impl HalfMethods for bf16 {
+    fn to_f32(self) -> f32 {
+        f32::from_bits(u32::from(self.to_bits()) << 16)
+    }
+
+    fn from_f32(value: f32) -> Self {
+        let bits = value.to_bits();
+        let narrowed = if value.is_nan() { (bits >> 16) | 0x40 } else { Rounding::shift(bits, 16) };
+        Self::from_bits(narrowed as u16)
+    }
+}
+
+/// Rounding twice goes wrong when the first step lands on a tie. It cannot if that step makes
+/// every inexact result odd.
+struct Rounding;
+
+#[device_fn]
+impl Rounding {
+    /// `bits >> by`, to nearest with ties to even.
+    fn shift(bits: u32, by: u32) -> u32 {
+        (bits + (1u32 << (by - 1)) - 1 + ((bits >> by) & 1)) >> by
+    }
+
+    /// The odd one of `nearest` and its neighbour toward the exact value.
+    fn odd(nearest: f32, exact_is_less: bool, exact_is_greater: bool) -> f32 {
+        let overshot = if nearest.is_sign_negative() { exact_is_greater } else { exact_is_less };
+        let truncated = nearest.to_bits() - u32::from(overshot);
+        f32::from_bits(truncated | u32::from(exact_is_less | exact_is_greater))
+    }
+
+    fn convert_to_odd<R: Real>(exact: R) -> f32 {
+        let nearest = f32::of(exact);
+        Self::odd(nearest, exact < R::of(nearest), exact > R::of(nearest))
+    }
+
+    /// The product of two half-precision numbers is exact, so only the sum has an error.
+    fn mul_add_to_odd(a: f32, b: f32, addend: f32) -> f32 {
+        let (product, sum) = (a * b, a.mul_add(b, addend));
+        let added = sum - product;
+        let error = (product - (sum - added)) + (addend - added);
+        Self::odd(sum, error < 0.0, error > 0.0)
+    }
+}
+
+fn bits_of(half: Term) -> Term {
+    half.leaves()[0].clone()
+}
+
+fn with_bits(bits: Num) -> Term {
+    Term::tuple([bits.into()])
+}
+
+/// Implements a trait with the given items, and the listed methods as those of `f32`.
+macro_rules! as_f32 {
+    (
+        impl $Trait:ident for $Half:ty { $($items:tt)* }
+        unary: $($unary:ident)*;
+        binary: $($binary:ident)*;
+    ) => {
+        #[device_fn]
+        impl $Trait for $Half {
+            $($items)*
+
+            $(fn $unary(self) -> Self {
+                Self::from_f32(<f32 as $Trait>::$unary(self.to_f32()))
+            })*
+
+            $(fn $binary(self, other: Self) -> Self {
+                Self::from_f32(<f32 as $Trait>::$binary(self.to_f32(), other.to_f32()))
+            })*
+        }
+    };
+}
+
+macro_rules! operators {
+    ($Half:ty: $($Trait:ident::$method:ident $op:tt),*) => {
+        $(
+            #[twins]
+            impl $Trait for $Half {
+                fn $method(self, other: Self) -> Self {
+                    Self::from_f32(self.to_f32() $op other.to_f32())
+                }
+            }
+        )*
+
+        compound_assignments!([] $Half, $Half: $($Trait)*);
+    };
+}
+
+macro_rules! comparisons {
+    ($Trait:ident for $Half:ty: $($method:ident $op:tt),*) => {
+        #[twins]
+        impl $Trait for $Half {$(
+            fn $method(self, other: Self) -> bool {
+                self.to_f32() $op other.to_f32()
+            }
+        )*}
+    };
+}
+
+macro_rules! constants {
+    ($($name:ident)*) => {
+        $(const $name: Self = Self::$name;)*
+    };
+}
+
+macro_rules! halves {
+    ($($Half:ident)*) => {$(
+        // SAFETY: the type is a transparent wrapper of a `u16`, any value of which is valid.
+        unsafe impl Data for $Half {
+            const PLAIN: bool = true;
+
+            fn layout() -> Type {
+                struct_layout::<Self>(stringify!($Half), vec![("0", 0, Scalar::U16.into())])
+            }
+        }
+
+        impl Element for $Half {}
+        impl Cast for $Half {}
+
+        #[device_fn]
+        impl Widen for $Half {
+            type Primitive = f32;
+
+            fn widen(self) -> f32 {
+                self.to_f32()
+            }
+        }
+
+        #[device_fn]
+        impl Narrow for $Half {
+            fn narrow<P: Exact>(value: P) -> Self {
+                Self::from_f32(if P::FITS_F32 {
+                    f32::narrow(value)
+                } else {
+                    Rounding::convert_to_odd(<P::Numeric>::narrow(value))
+                })
+            }
+        }
+
+        #[device_fn]
+        impl Number for $Half {
+            type Sum = Self;
+
+            constants!(ZERO ONE);
+        }
+
+        impl Arithmetic for $Half {
+            type Working = f32;
+        }
+
+        operators!($Half: Add::add +, Sub::sub -, Mul::mul *, Div::div /, Rem::rem %);
+        comparisons!(PartialEq for $Half: eq ==);
+        comparisons!(PartialOrd for $Half: lt <, le <=, gt >, ge >=);
+
+        #[twins]
+        impl Neg for $Half {
+            fn neg(self) -> Self {
+                Self::from_bits(self.to_bits() ^ SIGN)
+            }
+        }
+
+        as_f32! {
+            impl Ordered for $Half {
+                fn clamp(self, min: Self, max: Self) -> Self {
+                    Self::from_f32(self.to_f32().clamp(min.to_f32(), max.to_f32()))
+                }
+
+                fn abs(self) -> Self {
+                    Self::from_bits(self.to_bits() & !SIGN)
+                }
+            }
+            unary: ;
+            binary: min max;
+        }
+
+        as_f32! {
+            impl Real for $Half {
+                constants!(MIN MAX);
+
+                fn is_nan(self) -> bool {
+                    self.abs().to_bits() > Self::INFINITY.to_bits()
+                }
+            }
+            unary: signum;
+            binary: minimum maximum midpoint div_euclid rem_euclid;
+        }
+
+        as_f32! {
+            impl Float for $Half {
+                type Bits = u16;
+
+                const MANTISSA_DIGITS: u32 = Self::MANTISSA_DIGITS;
+                const TAU: Self = Self::from_f32_const(std::f32::consts::TAU);
+                constants!(INFINITY NEG_INFINITY NAN EPSILON MIN_POSITIVE PI E SQRT_2 LN_2 LN_10);
+
+                #[traced(bits_of)]
+                fn to_bits(self) -> u16 {
+                    Self::to_bits(self)
+                }
+
+                #[traced(with_bits)]
+                fn from_bits(bits: u16) -> Self {
+                    Self::from_bits(bits)
+                }
+
+                fn mul_add(self, factor: Self, addend: Self) -> Self {
+                    let (a, b) = (self.to_f32(), factor.to_f32());
+                    Self::from_f32(Rounding::mul_add_to_odd(a, b, addend.to_f32()))
+                }
+
+                fn powi(self, exponent: i32) -> Self {
+                    Self::from_f32(self.to_f32().powi(exponent))
+                }
+
+                fn sin_cos(self) -> (Self, Self) {
+                    (self.sin(), self.cos())
+                }
+
+                fn is_finite(self) -> bool {
+                    self.abs().to_bits() < Self::INFINITY.to_bits()
+                }
+
+                fn is_infinite(self) -> bool {
+                    self.abs().to_bits() == Self::INFINITY.to_bits()
+                }
+
+                fn is_normal(self) -> bool {
+                    self.is_finite() & (self.abs().to_bits() >= Self::MIN_POSITIVE.to_bits())
+                }
+
+                fn is_subnormal(self) -> bool {
+                    (1..Self::MIN_POSITIVE.to_bits()).contains(&self.abs().to_bits())
+                }
+
+                fn is_sign_negative(self) -> bool {
+                    self.to_bits() >= SIGN
+                }
+
+                fn is_sign_positive(self) -> bool {
+                    self.to_bits() < SIGN
+                }
+            }
+            unary: sqrt cbrt floor ceil trunc round round_ties_even exp exp2 exp_m1 ln ln_1p log2
+                log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc gamma
+                ln_gamma recip fract to_degrees to_radians;
+            binary: powf atan2 hypot copysign log;
+        }
+    )*};
+}
+
+halves!(f16 bf16);
