@@ -1,0 +1,53 @@
+//! The one Python process, which runs `oracle.py`.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{LazyLock, Mutex};
+
+use serde_json::Value as Json;
+
+struct Pipes(ChildStdin, BufReader<ChildStdout>);
+
+static ORACLE: LazyLock<io::Result<Mutex<Pipes>>> = LazyLock::new(|| {
+    let mut command = Command::new("python3");
+    command.args(["-c", include_str!("oracle.py")]).env("OPENBLAS_NUM_THREADS", "1");
+    // It ends when this process does, which closes its input.
+    let child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let (input, output) = child.stdin.zip(child.stdout).expect("both are piped");
+    let mut pipes = Pipes(input, BufReader::new(output));
+    pipes.answer()?;
+    Ok(Mutex::new(pipes))
+});
+
+impl Pipes {
+    fn answer(&mut self) -> io::Result<Option<String>> {
+        let mut line = String::new();
+        match self.1.read_line(&mut line)? {
+            0 => Err(io::Error::other("python3 stopped")),
+            _ => Ok(serde_json::from_str(&line)?),
+        }
+    }
+}
+
+/// Whether NumPy and SciPy are there. If not, the test says so, or fails where they are required.
+pub fn has_numpy() -> bool {
+    let Err(error) = &*ORACLE else { return true };
+    let need = format!("needs python3 with numpy and scipy ({error})");
+    assert!(std::env::var_os("GRIDLOOM_TEST_NEEDS_NUMPY").is_none(), "this test {need}");
+    thread_local!(static SAID: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+    if !SAID.replace(true) {
+        let thread = std::thread::current();
+        // Unlike `eprintln!`, this gets past the test runner's capture.
+        writeln!(io::stderr(), "SKIPPED {}: it {need}", thread.name().unwrap_or("a test")).ok();
+    }
+    false
+}
+
+/// Gives what is wrong, if anything.
+pub fn ask(request: &Json, bytes: &[u8]) -> Option<String> {
+    let mut pipes = ORACLE.as_ref().expect("`has_numpy` comes first").lock().unwrap();
+    let message = [format!("{request}\n").as_bytes(), bytes].concat();
+    let answer = pipes.0.write_all(&message).and_then(|()| pipes.answer());
+    answer.unwrap_or_else(|error| Some(error.to_string()))
+}

@@ -1,0 +1,6 @@
+//! Every array operation against NumPy and SciPy, on every device under test.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod elementwise;
+mod harness;
