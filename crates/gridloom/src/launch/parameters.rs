@@ -3,7 +3,7 @@
 use gridloom_ir::{Param, ParamKind};
 
 use super::planner::Machine;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind};
 
 /// What a list of parameters takes of a device's limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

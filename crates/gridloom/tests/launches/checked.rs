@@ -42,6 +42,6 @@ fn races_and_unwritten_reads_are_faults() -> Result<()> {
     let unwritten = run_checked(|out| pass_along(7, true, out));
     assert_fails(unwritten, ErrorKind::Fault, &["`ring[7]` before anything writes it", &read]);
 
-    assert_fails(run_checked(|out| write_first(out)), ErrorKind::Fault, &["data race on `out[0]`"]);
+    assert_fails(run_checked(write_first), ErrorKind::Fault, &["data race on `out[0]`"]);
     Ok(())
 }

@@ -175,6 +175,7 @@ fn sum_after_return(out: &mut [u32]) {
 fn barriers_until_written(flag: &mut [u32]) {
     while flag[0] == 0 {
         barrier();
+        flag[0] += 1;
     }
 }
 
