@@ -3,6 +3,7 @@
 use std::ffi::CString;
 
 use super::api::{Failure, Nvrtc, Output};
+use crate::native::on_deep_stack;
 use crate::{Error, Result};
 
 /// NVRTC, aimed at one architecture. It needs no GPU.
@@ -56,6 +57,7 @@ impl Compiler {
         let c_string = |text| CString::new(text).map_err(|nul| Error::Compile(nul.to_string()));
         let options = self.options(fast_math);
         let options: Vec<_> = options.split(' ').map(c_string).collect::<Result<_>>()?;
-        Ok(self.nvrtc.compile(&c_string(source)?, &options, self.output)?)
+        let source = c_string(source)?;
+        on_deep_stack(|| Ok(self.nvrtc.compile(&source, &options, self.output)?))
     }
 }

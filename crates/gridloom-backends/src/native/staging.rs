@@ -15,7 +15,7 @@ const SLOT_BYTES: usize = 32 << 20;
 pub const STAGING_BYTES: usize = 2 * SLOT_BYTES;
 
 /// A smaller transfer is as fast through the driver's own staging.
-pub const WORTH_STAGING: usize = 4 << 20;
+pub const WORTH_STAGING: usize = 1 << 20;
 
 /// Pinned host memory.
 ///

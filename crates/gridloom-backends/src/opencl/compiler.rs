@@ -13,7 +13,7 @@ use super::memory::memory;
 use crate::native::binaries::Entry;
 use crate::native::dump::dump;
 use crate::native::recorded::{Passed, range};
-use crate::native::{lock, passed_bytes};
+use crate::native::{lock, on_deep_stack, passed_bytes};
 use crate::{Argument, BinaryCache, Command, Error, Program, Result};
 
 /// A kernel, and the arguments that it holds.
@@ -82,11 +82,13 @@ fn build(
     options: &str,
 ) -> Result<Kernel> {
     let c_string = |text: &str| CString::new(text).expect("options and identifiers have no NUL");
-    program.build(description.device, &c_string(options)).map_err(|failure| {
-        let log = program.build_log(description.device).unwrap_or_default();
-        Error::Compile(if log.is_empty() { failure.to_string() } else { log })
-    })?;
-    Ok(Kernel::new(program, &c_string(&source.entry))?)
+    on_deep_stack(|| {
+        program.build(description.device, &c_string(options)).map_err(|failure| {
+            let log = program.build_log(description.device).unwrap_or_default();
+            Error::Compile(if log.is_empty() { failure.to_string() } else { log })
+        })?;
+        Ok(Kernel::new(program, &c_string(&source.entry))?)
+    })
 }
 
 /// What the driver counts beyond what the planner does, with the smallest local arguments, which

@@ -67,14 +67,13 @@ impl Emitter<'_> {
     fn float_binary(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
         let (x, y) = (self.value(a), self.value(b));
         let call = |name| self.math(name, &[a, b]);
-        let keep_nan = |name| format!("isnan({x}) ? {x} : isnan({y}) ? {y} : {}", call(name));
         match op {
             BinaryOp::Div if self.widens_division(scalar) => format!("(f32)((f64){x} / (f64){y})"),
             BinaryOp::Rem => call("fmod"),
             BinaryOp::Min => call("fmin"),
             BinaryOp::Max => call("fmax"),
-            BinaryOp::Minimum => keep_nan("fmin"),
-            BinaryOp::Maximum => keep_nan("fmax"),
+            BinaryOp::Minimum => format!("isnan({y}) | ({y} < {x}) ? {y} : {x}"),
+            BinaryOp::Maximum => format!("isnan({y}) | ({x} < {y}) ? {y} : {x}"),
             BinaryOp::CopySign => call("copysign"),
             BinaryOp::Pow => call("pow"),
             BinaryOp::Atan2 => call("atan2"),
