@@ -5,11 +5,11 @@
 
 use gridloom_ir::Scalar;
 
-use super::arithmetic::bounds;
 use super::form::{Affine, Form, Lanes, Shape};
 use super::lookahead::{CACHE_LINE, prefetch};
 use super::machine::{Machine, Slot, Step};
 use super::mask::Span;
+use super::registers::Register;
 use super::simd::{Lane, by_size, by_type};
 use super::transfer::{self, Word};
 
@@ -44,8 +44,8 @@ pub struct Place {
 impl Place {
     /// The guard, unless it holds in every lane.
     #[inline(always)]
-    fn guard(&self, machine: &Machine) -> Option<Form> {
-        self.guard.map(|slot| machine.get(slot)).filter(|form| !matches!(form, Form::Uniform(1)))
+    fn guard(&self, machine: &Machine) -> Option<Slot> {
+        self.guard.filter(|slot| !matches!(machine.get(*slot), Form::Uniform(1)))
     }
 
     /// Runs `access` in the lanes where the guard holds.
@@ -65,12 +65,14 @@ impl Place {
             return machine.define(out, form);
         };
         let readers = machine.active_readers();
-        machine.define(Slot::GUARDED, Form::Uniform(0));
+        let [merged, accessed, _] = Slot::SCRATCH;
+        machine.define(merged, Form::Uniform(0));
         machine.narrowed(guard, |machine| {
             let form = access(machine);
-            machine.assign(Slot::GUARDED, readers, form, self.size);
+            machine.define(accessed, form);
+            machine.assign(merged, readers, accessed, self.size);
         });
-        machine.define(out, machine.get(Slot::GUARDED));
+        machine.define(out, machine.get(merged));
     }
 
     pub fn start<T>(&self, machine: &Machine) -> *mut T {
@@ -83,7 +85,7 @@ impl Place {
         let index = machine.get(self.index);
         match self.index_type {
             Scalar::U64 => index.affine(),
-            narrow => Some(bounds(machine, index, narrow)?.affine()),
+            narrow => Some(machine.bounds(index, narrow)?.affine()),
         }
     }
 
@@ -91,7 +93,7 @@ impl Place {
     #[inline(always)]
     pub fn each_lane<T>(&self, machine: &mut Machine, mut visit: impl FnMut(usize, *mut T)) {
         let start = self.start::<T>(machine);
-        let indices = machine.origin(&machine.get(self.index), self.index_type.size(), 0);
+        let indices = machine.origin(self.index, self.index_type.size(), 0);
         for run in machine.active.runs() {
             by_type!(self.index_type, I => for lane in run.lanes() {
                 // SAFETY: a form can be read in its active lanes.
@@ -152,14 +154,11 @@ pub fn load(place: Place, out: Slot) -> Step {
     }))
 }
 
+#[inline(always)]
 fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
     let start = place.start::<T>(machine);
     let Some(index) = place.affine_index(machine) else {
-        let register = machine.registers.take();
-        let out = register.origin().cast::<T>();
-        // SAFETY: the address is in bounds, and the register is free and has every lane.
-        place.each_lane(machine, |lane, from| unsafe { out.add(lane).write(T::load(from)) });
-        return register.form();
+        return gather::<T>(machine, place).form();
     };
     if index.step | index.skip == 0 {
         // SAFETY: the index is in bounds.
@@ -172,7 +171,19 @@ fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
         // Inactive lanes lie between active ones, so they are in bounds and unwritten too.
         return Form::Lanes(Lanes { origin, register: None });
     }
+    copy_in::<T>(machine, place, index).form()
+}
+
+fn gather<T: Word>(machine: &mut Machine, place: &Place) -> Register {
     let register = machine.registers.take();
+    let out = register.origin().cast::<T>();
+    // SAFETY: the address is in bounds, and the register is free and has every lane.
+    place.each_lane(machine, |lane, from| unsafe { out.add(lane).write(T::load(from)) });
+    register
+}
+
+fn copy_in<T: Word>(machine: &mut Machine, place: &Place, index: Affine) -> Register {
+    let (start, register) = (place.start::<T>(machine), machine.registers.take());
     // SAFETY: the register is free.
     let out = unsafe { register.lanes::<T>() };
     let Shape { width, rows } = machine.shape;
@@ -186,7 +197,7 @@ fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
                 transfer::copy(machine.isa, (from, 1), (out.as_mut_ptr().add(column), width), rows)
             };
         }
-        return register.form();
+        return register;
     }
     let mut read_span = |span: Span| {
         index.pieces(span, machine.shape, |piece, first| {
@@ -203,7 +214,7 @@ fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
     } else {
         machine.active.runs().for_each(read_span);
     }
-    register.form()
+    register
 }
 
 /// # Safety
@@ -237,12 +248,12 @@ pub fn aim(place: Place) -> Step {
 pub fn store(place: Place, value: Slot) -> Step {
     by_size!(place.size, T => Box::new(move |machine| {
         machine.destination = None;
-        place.perform(machine, |machine| write::<T>(machine, &place, machine.get(value)));
+        place.perform(machine, |machine| write::<T>(machine, &place, value));
     }))
 }
 
-fn write<T: Word>(machine: &mut Machine, place: &Place, value: Form) {
-    let values = machine.origin(&value, size_of::<T>(), 1).cast::<T>();
+fn write<T: Word>(machine: &mut Machine, place: &Place, value: Slot) {
+    let values = machine.origin(value, size_of::<T>(), 1).cast::<T>();
     let Some(index) = place.affine_index(machine) else {
         // SAFETY: the address is in bounds, and a form can be read in its active lanes.
         let scatter = |lane, to| unsafe { values.wrapping_add(lane).read().store(to) };

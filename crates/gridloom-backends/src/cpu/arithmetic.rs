@@ -5,6 +5,7 @@
 
 use gridloom_ir::{BinaryOp, CompareOp, Scalar, UnaryOp};
 
+use super::division::{self, divide_affine};
 use super::form::{Affine, Bounds, Form, number, truncate};
 use super::functions;
 use super::machine::{Machine, Slot, Step};
@@ -16,18 +17,17 @@ fn step<const N: usize>(
     (out, result): (Slot, Scalar),
     inputs: [(Slot, Scalar); N],
     function: Box<dyn Function>,
-    shortcut: impl Fn(&mut Machine, [Form; N]) -> Option<Form> + Send + Sync + 'static,
+    shortcut: impl Fn(&Machine, [Form; N]) -> Option<Form> + Send + Sync + 'static,
 ) -> Step {
-    let (size, inputs) = (result.size(), inputs.map(|(slot, scalar)| (slot, scalar.size())));
+    let (out, inputs) = ((out, result.size()), inputs.map(|(slot, scalar)| (slot, scalar.size())));
     Box::new(move |machine| {
-        let forms = std::array::from_fn(|position| machine.get(inputs[position].0));
+        let mut forms = [Form::Uniform(0); N];
+        for position in 0..N {
+            forms[position] = machine.get(inputs[position].0);
+        }
         match shortcut(machine, forms) {
-            Some(form) => machine.define(out, form),
-            None => {
-                let operands: [_; N] = std::array::from_fn(|at| (forms[at], inputs[at].1));
-                let form = machine.compute(&*function, operands, size);
-                machine.define(out, form);
-            }
+            Some(form) => machine.define(out.0, form),
+            None => machine.compute(&*function, out, &inputs),
         }
     })
 }
@@ -40,11 +40,6 @@ pub fn plain<const N: usize>(
     inputs: [Slot; N],
 ) -> Step {
     step((out, scalar), inputs.map(|slot| (slot, scalar)), function, |_, _| None)
-}
-
-#[inline(always)]
-pub fn bounds(machine: &Machine, form: Form, scalar: Scalar) -> Option<Bounds> {
-    form.affine()?.bounds(scalar, machine.active.span(), machine.shape)
 }
 
 pub fn unary(op: UnaryOp, scalar: Scalar, out: Slot, a: Slot) -> Step {
@@ -113,10 +108,7 @@ pub fn binary(op: BinaryOp, scalar: Scalar, out: Slot, a: Slot, b: Slot) -> Step
             }
             _ => None,
         }),
-        BinaryOp::Div | BinaryOp::Rem => {
-            let divider = Divider::new(op, scalar);
-            with!(move |machine, [a, b]| divider.divide(machine, a, b))
-        }
+        BinaryOp::Div | BinaryOp::Rem => division::divide(op, scalar, out, a, b),
         BinaryOp::Min | BinaryOp::Max => with!(move |machine, [a, b]| {
             let Form::Uniform(a_is_less) = order(machine, CompareOp::Le, scalar, a, b)? else {
                 return None;
@@ -124,92 +116,6 @@ pub fn binary(op: BinaryOp, scalar: Scalar, out: Slot, a: Slot, b: Slot) -> Step
             Some(if (a_is_less != 0) == (op == BinaryOp::Min) { a } else { b })
         }),
         _ => plain(function, scalar, out, [a, b]),
-    }
-}
-
-/// The quotient and remainder of an affine value, if one of the two is the same in every lane.
-fn divide_affine(machine: &Machine, a: Form, divisor: u64, scalar: Scalar) -> Option<(Form, Form)> {
-    let bounds = bounds(machine, a, scalar).filter(|bounds| bounds.least >= 0)?;
-    let (least, affine) = (bounds.least as u64, bounds.affine());
-    let quotient =
-        if divisor.is_power_of_two() { least >> divisor.ilog2() } else { least / divisor };
-    let whole = quotient * divisor;
-    if bounds.most as u64 - whole < divisor {
-        let remainder = Affine { base: affine.base.wrapping_sub(whole), ..affine };
-        return Some((Form::Uniform(quotient), remainder.form(scalar)));
-    }
-    let signed = i64::try_from(divisor).ok()?;
-    (bounds.step % signed == 0 && bounds.skip % signed == 0).then(|| {
-        let quotient = Affine {
-            base: bounds.base.div_euclid(divisor.into()) as u64,
-            step: (bounds.step / signed) as u64,
-            skip: (bounds.skip / signed) as u64,
-        };
-        (quotient.form(scalar), Form::Uniform(least - whole))
-    })
-}
-
-/// Divides by a uniform value without the processor's slow, scalar division.
-struct Divider {
-    wants_remainder: bool,
-    scalar: Scalar,
-    shift: Box<dyn Function>,
-    and: Box<dyn Function>,
-    by_reciprocal: Box<dyn Function>,
-    multiply: Box<dyn Function>,
-    subtract: Box<dyn Function>,
-}
-
-impl Divider {
-    fn new(op: BinaryOp, scalar: Scalar) -> Self {
-        let function = |op| functions::of_binary(op, scalar);
-        Self {
-            wants_remainder: op == BinaryOp::Rem,
-            scalar,
-            shift: function(BinaryOp::Shr),
-            and: function(BinaryOp::And),
-            by_reciprocal: functions::divide_by_reciprocal(scalar),
-            multiply: function(BinaryOp::Mul),
-            subtract: function(BinaryOp::Sub),
-        }
-    }
-
-    fn divide(&self, machine: &mut Machine, a: Form, b: Form) -> Option<Form> {
-        let (Form::Affine(_) | Form::Lanes(_), Form::Uniform(divisor)) = (a, b) else {
-            return None;
-        };
-        let (scalar, size) = (self.scalar, self.scalar.size());
-        if number(divisor, scalar) <= 0 {
-            return None;
-        }
-        if let Some((quotient, remainder)) = divide_affine(machine, a, divisor, scalar) {
-            return Some(if self.wants_remainder { remainder } else { quotient });
-        }
-        let (a, uniform) = ((a, size), |bits| (Form::Uniform(bits), size));
-        if scalar.is_signed() {
-            return None;
-        }
-        if divisor.is_power_of_two() {
-            let (function, b) = match self.wants_remainder {
-                true => (&self.and, divisor - 1),
-                false => (&self.shift, divisor.ilog2().into()),
-            };
-            return Some(machine.compute(&**function, [a, uniform(b)], size));
-        }
-        if size < 4 {
-            return None;
-        }
-        let (multiplier, shift) = functions::reciprocal(divisor, scalar);
-        let operands = [a, uniform(multiplier), uniform(shift)];
-        let quotient = machine.compute(&*self.by_reciprocal, operands, size);
-        if !self.wants_remainder {
-            return Some(quotient);
-        }
-        let whole = machine.compute(&*self.multiply, [(quotient, size), uniform(divisor)], size);
-        machine.registers.discard(&quotient);
-        let remainder = machine.compute(&*self.subtract, [a, (whole, size)], size);
-        machine.registers.discard(&whole);
-        Some(remainder)
     }
 }
 
@@ -225,7 +131,7 @@ pub fn compare(op: CompareOp, scalar: Scalar, out: Slot, a: Slot, b: Slot) -> St
 
 /// Compares two affine or uniform integers.
 fn order(machine: &Machine, op: CompareOp, scalar: Scalar, a: Form, b: Form) -> Option<Form> {
-    let (a, b) = (bounds(machine, a, scalar)?, bounds(machine, b, scalar)?);
+    let (a, b) = (machine.bounds(a, scalar)?, machine.bounds(b, scalar)?);
     let span = machine.active.span();
     let below = |a, b, slack| lanes_below(a, b, slack, span);
     match op {
@@ -293,7 +199,7 @@ pub fn cast(from: Scalar, to: Scalar, out: Slot, a: Slot) -> Step {
         _ if !integers => None,
         Form::Uniform(bits) => Some(Form::Uniform(truncate(number(bits, from) as u64, to))),
         Form::Affine(_) if to.size() < from.size() => Some(a),
-        _ => Some(bounds(machine, a, from)?.affine().form(to)),
+        _ => Some(machine.bounds(a, from)?.affine().form(to)),
     })
 }
 

@@ -24,7 +24,7 @@ pub fn atomic(op: AtomicOp, scalar: Scalar, place: Place, out: Slot, operand: Sl
     let counts = op == AtomicOp::Add && scalar.is_integer();
     let function = combine.map(|op| functions::of_binary(op, scalar));
     by_type!(place.size, T => Box::new(move |machine| {
-        let (isa, operand) = (machine.isa, machine.get(operand));
+        let isa = machine.isa;
         place.produce(machine, out, |machine| match &function {
             _ if counts => update::<T, true>(machine, &place, operand, T::wrapping_add),
             _ => update::<T, false>(machine, &place, operand, |held, operand| match &function {
@@ -39,12 +39,12 @@ pub fn atomic(op: AtomicOp, scalar: Scalar, place: Place, out: Slot, operand: Sl
 fn update<T: Word, const ADDS: bool>(
     machine: &mut Machine,
     place: &Place,
-    operand: Form,
+    operand: Slot,
     combine: impl Fn(T, T) -> T,
 ) -> Form {
     let register = machine.registers.take();
     let found = register.origin().cast::<T>();
-    let operands = machine.operand(&operand, size_of::<T>(), 1, 0);
+    let operands = machine.operand(operand, size_of::<T>(), 1, 0);
     // SAFETY: addresses are in bounds and operands can be read in the active lanes, and the
     // register is free and has every lane.
     unsafe {
@@ -101,8 +101,8 @@ pub fn compare_exchange(place: Place, out: Slot, expected: Slot, new: Slot) -> S
     by_type!(place.size, T => Box::new(move |machine| place.produce(machine, out, |machine| {
         let register = machine.registers.take();
         let found = register.origin().cast::<T>();
-        let expected = machine.operand(&machine.get(expected), place.size, 1, 0);
-        let new = machine.operand(&machine.get(new), place.size, 2, 0);
+        let expected = machine.operand(expected, place.size, 1, 0);
+        let new = machine.operand(new, place.size, 2, 0);
         // SAFETY: as in `update`.
         place.each_lane(machine, |lane, at| unsafe {
             retry(at, |held: T| {

@@ -32,9 +32,8 @@ pub fn collective(collective: Collective, scalar: Scalar, out: Slot, value: Slot
                 pair[1].form()
             }
         };
-        pair.iter().for_each(|register| machine.registers.retain(&register.form()));
         machine.define(out, result);
-        pair.iter().for_each(|register| machine.registers.release(&register.form()));
+        pair.iter().for_each(|register| machine.registers.discard(&register.form()));
     })
 }
 
@@ -114,8 +113,8 @@ pub fn broadcast(size: usize, out: Slot, value: Slot, position: Slot) -> Step {
 
 pub fn shuffle(out: Slot, value: Slot, source: Slot) -> Step {
     Box::new(move |machine| {
-        let values = machine.operand(&machine.get(value), size_of::<u32>(), 0, 0);
-        let sources = machine.operand(&machine.get(source), size_of::<u32>(), 1, 0);
+        let values = machine.operand(value, size_of::<u32>(), 0, 0);
+        let sources = machine.operand(source, size_of::<u32>(), 1, 0);
         let register = machine.registers.take();
         // SAFETY: the register is free, and a sub-group is a chunk that has an active lane.
         unsafe {
@@ -131,7 +130,7 @@ pub fn shuffle(out: Slot, value: Slot, source: Slot) -> Step {
 
 pub fn ballot(out: Slot, condition: Slot) -> Step {
     Box::new(move |machine| {
-        let votes = machine.lanes_where(machine.get(condition));
+        let votes = machine.lanes_where(condition);
         let (register, span) = (machine.registers.take(), machine.active.span().chunks());
         // SAFETY: the register is free.
         let ballots = &mut unsafe { register.lanes::<u64>() }[span.lanes()];

@@ -38,6 +38,7 @@ pub fn compile(kernel: &Kernel, checked: bool) -> Code {
         variables: vec![None; kernel.variables.len()],
         slots: Slots { count: Slot::RESERVED, taken: BinaryHeap::new(), free: Vec::new() },
         prologue: Vec::new(),
+        deferred: None,
     };
     let mut body = Vec::new();
     for variable in (0..kernel.variables.len() as u32).map(Variable) {
@@ -89,6 +90,8 @@ struct Compiler<'a> {
     variables: Vec<Option<Slot>>,
     slots: Slots,
     prologue: Vec<Step>,
+    /// An operation that the next statement computes along with its own.
+    deferred: Option<(Value, BinaryOp, [Value; 2])>,
 }
 
 impl Compiler<'_> {
@@ -170,13 +173,12 @@ impl Compiler<'_> {
     ) -> Step {
         let scalar = self.kernel.type_of(counter);
         let [counter, end, step] = [counter, end, step].map(|value| self.slot(value));
-        let mut steps = vec![
+        let test = vec![
             arithmetic::compare(CompareOp::Le, scalar, Slot::TEMPORARY, end, counter),
             control::branch(Slot::TEMPORARY, vec![control::leave(label)], Vec::new()),
         ];
-        steps.extend(self.loop_body(body));
-        steps.push(arithmetic::binary(BinaryOp::Add, scalar, counter, counter, step));
-        control::repeat(label, steps)
+        let advance = vec![arithmetic::binary(BinaryOp::Add, scalar, counter, counter, step)];
+        control::count(label, scalar, [counter, end, step], [test, self.loop_body(body), advance])
     }
 
     fn define(&mut self, value: Value, op: Op, next: Option<&Stmt>, steps: &mut Vec<Step>) {
@@ -193,6 +195,10 @@ impl Compiler<'_> {
             self.values[id] = self.slots.permanent();
             let step = self.operation(op, scalar, self.values[id], steps);
             self.prologue.push(step);
+        } else if let Op::Binary(op, a, b) = op
+            && self.pairs_with(value, op, next)
+        {
+            self.deferred = Some((value, op, [a, b]));
         } else {
             steps.extend(self.direct_store(value, op, next).map(access::aim));
             let out = self.allocate(value);
@@ -210,6 +216,16 @@ impl Compiler<'_> {
         }
     }
 
+    /// Whether the next statement is a value's only use, and can compute it in its own loop.
+    fn pairs_with(&self, value: Value, inner: BinaryOp, next: Option<&Stmt>) -> bool {
+        let Some(&Stmt::Let(_, Op::Binary(outer, a, b))) = next else { return false };
+        self.deferred.is_none()
+            && self.kernel.type_of(value).is_float()
+            && [inner, outer].into_iter().all(functions::can_pair)
+            && [a, b].contains(&value)
+            && self.liveness.uses(value) == 1
+    }
+
     /// Where the next statement stores a value, if the value may be computed right there.
     fn direct_store(&self, value: Value, op: Op, next: Option<&Stmt>) -> Option<Place> {
         let Some(&Stmt::Store(address, stored)) = next else { return None };
@@ -217,14 +233,14 @@ impl Compiler<'_> {
             return None;
         }
         let scalar = self.kernel.type_of(value);
-        let has_parts = matches!(op, Op::Binary(BinaryOp::Rem, ..)) && scalar.is_integer();
+
         let place = self.place(address, scalar);
-        (is_arithmetic(&op) && !has_parts && place.sharing == Sharing::Disjoint).then_some(place)
+        (is_arithmetic(&op) && place.sharing == Sharing::Disjoint).then_some(place)
     }
 
     /// The last step of an operation. Any before it go to `steps`.
     fn operation(&mut self, op: Op, scalar: Scalar, out: Slot, steps: &mut Vec<Step>) -> Step {
-        let kernel = self.kernel;
+        let (kernel, deferred) = (self.kernel, self.deferred.take());
         let slot = |value| self.slot(value);
         match op {
             Op::Constant(constant) => {
@@ -234,7 +250,16 @@ impl Compiler<'_> {
             Op::Native(_, dimension) => arithmetic::global_id(dimension.into(), out),
             Op::Get(variable) => control::copy(out, self.variable(variable)),
             Op::Unary(op, a) => arithmetic::unary(op, scalar, out, slot(a)),
-            Op::Binary(op, a, b) => arithmetic::binary(op, scalar, out, slot(a), slot(b)),
+            Op::Binary(op, a, b) => match deferred {
+                Some((value, inner, [x, y])) => {
+                    let (function, other) = (
+                        functions::pair(inner, op, value == b, scalar),
+                        if value == b { a } else { b },
+                    );
+                    arithmetic::plain(function, scalar, out, [x, y, other].map(slot))
+                }
+                None => arithmetic::binary(op, scalar, out, slot(a), slot(b)),
+            },
             Op::Compare(op, a, b) => {
                 arithmetic::compare(op, kernel.type_of(a), out, slot(a), slot(b))
             }

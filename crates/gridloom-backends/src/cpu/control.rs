@@ -2,20 +2,20 @@
 
 use std::mem;
 
-use gridloom_ir::{Label, Variable};
+use gridloom_ir::{Label, Scalar, Variable};
 
-use super::form::Form;
+use super::form::{Form, number, truncate};
 use super::machine::{Machine, Slot, Step};
 
 pub fn branch(condition: Slot, then: Vec<Step>, otherwise: Vec<Step>) -> Step {
     Box::new(move |machine| match machine.get(condition) {
         Form::Uniform(0) => machine.run(&otherwise),
         Form::Uniform(_) => machine.run(&then),
-        condition => diverge(machine, condition, &then, &otherwise),
+        _ => diverge(machine, condition, &then, &otherwise),
     })
 }
 
-fn diverge(machine: &mut Machine, condition: Form, then: &[Step], otherwise: &[Step]) {
+fn diverge(machine: &mut Machine, condition: Slot, then: &[Step], otherwise: &[Step]) {
     let taken = machine.lanes_where(condition);
     if taken.is_empty() {
         return machine.run(otherwise);
@@ -41,6 +41,32 @@ pub fn repeat(label: Label, body: Vec<Step>) -> Step {
     Box::new(move |machine| {
         while !machine.active.is_empty() {
             machine.run(&body);
+        }
+        rejoin(machine, label);
+    })
+}
+
+/// A counted loop: `body` runs between a `test` that leaves it and an `advance` of the counter.
+pub fn count(
+    label: Label,
+    scalar: Scalar,
+    [counter, end, step]: [Slot; 3],
+    [test, body, advance]: [Vec<Step>; 3],
+) -> Step {
+    Box::new(move |machine| {
+        if let (Form::Uniform(start), Form::Uniform(end), Form::Uniform(step)) =
+            (machine.get(counter), machine.get(end), machine.get(step))
+        {
+            let (mut count, end) = (number(start, scalar), number(end, scalar));
+            while count < end && !machine.active.is_empty() {
+                machine.define(counter, Form::Uniform(truncate(count as u64, scalar)));
+                machine.run(&body);
+                count += i128::from(step);
+            }
+        } else {
+            while !machine.active.is_empty() {
+                [&test, &body, &advance].into_iter().for_each(|steps| machine.run(steps));
+            }
         }
         rejoin(machine, label);
     })
@@ -74,6 +100,6 @@ pub fn replace(variable: Variable, slot: Slot, from: Slot) -> Step {
 /// Sets a variable in the active lanes.
 pub fn assign(variable: Variable, slot: Slot, from: Slot, size: usize) -> Step {
     Box::new(move |machine| {
-        machine.assign(slot, machine.readers[variable.0 as usize], machine.get(from), size);
+        machine.assign(slot, machine.readers[variable.0 as usize], from, size);
     })
 }

@@ -165,6 +165,30 @@ pub fn of_comparison(op: CompareOp, scalar: Scalar) -> Box<dyn Function> {
     }
 }
 
+/// Whether [`pair`] takes an operation on floats.
+pub fn can_pair(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)
+}
+
+/// `(a inner b) outer c`, or `c outer (a inner b)` if `swapped`, in one loop. Each step rounds.
+pub fn pair(inner: BinaryOp, outer: BinaryOp, swapped: bool, scalar: Scalar) -> Box<dyn Function> {
+    macro_rules! around {
+        ($inner:tt) => {
+            by_float!(scalar, T => match outer {
+                BinaryOp::Add => ternary(|a: T, b: T, c: T| (a $inner b) + c),
+                BinaryOp::Mul => ternary(|a: T, b: T, c: T| (a $inner b) * c),
+                _ if swapped => ternary(|a: T, b: T, c: T| c - (a $inner b)),
+                _ => ternary(|a: T, b: T, c: T| (a $inner b) - c),
+            })
+        };
+    }
+    match inner {
+        BinaryOp::Add => around!(+),
+        BinaryOp::Sub => around!(-),
+        _ => around!(*),
+    }
+}
+
 pub fn mul_add(scalar: Scalar) -> Box<dyn Function> {
     by_float!(scalar, T => ternary(T::mul_add))
 }

@@ -3,7 +3,9 @@
 use std::mem::{self, MaybeUninit};
 use std::{array, slice};
 
-use super::form::{Affine, Form, Lanes, Shape};
+use gridloom_ir::Scalar;
+
+use super::form::{Affine, Bounds, Form, Lanes, Shape};
 use super::lookahead::Lookahead;
 use super::mask::{Mask, Span};
 use super::registers::{Register, Registers};
@@ -28,23 +30,26 @@ impl Slot {
     pub const LANE: Self = Self(1);
     /// The most lanes in a block of this dispatch, as a `u64`.
     pub const LANES: Self = Self(2);
-    /// The result of a guarded access, while it is put together.
-    pub const GUARDED: Self = Self(3);
     /// Carries a value between the steps of one statement.
-    pub const TEMPORARY: Self = Self(4);
+    pub const TEMPORARY: Self = Self(3);
+    /// For use within one step.
+    pub const SCRATCH: [Self; 3] = [Self(4), Self(5), Self(6)];
     /// The number of slots with fixed meanings, these and the two below.
-    pub const RESERVED: u32 = 11;
+    pub const RESERVED: u32 = 13;
 
     /// The extent of a group along a dimension.
     pub fn local_size(dimension: u8) -> Self {
-        Self(5 + u32::from(dimension))
+        Self(7 + u32::from(dimension))
     }
 
     /// The number of groups along a dimension.
     pub fn group_count(dimension: u8) -> Self {
-        Self(8 + u32::from(dimension))
+        Self(10 + u32::from(dimension))
     }
 }
+
+/// A slot, with the size of the type that it holds.
+pub type SizedSlot = (Slot, usize);
 
 /// The memory behind a parameter or a region.
 #[derive(Clone, Copy)]
@@ -155,35 +160,32 @@ impl Machine {
         *held = form;
     }
 
-    /// Computes a function of operands, each given with the size of its type.
+    /// The bounds in the active lanes of an integer that is uniform, or affine and does not wrap.
     #[inline(always)]
+    pub fn bounds(&self, form: Form, scalar: Scalar) -> Option<Bounds> {
+        form.affine()?.bounds(scalar, self.active.span(), self.shape)
+    }
+
+    /// Defines a slot as a function of others.
+    #[inline(never)]
     pub fn compute<const N: usize>(
         &mut self,
         function: &dyn Function,
-        operands: [(Form, usize); N],
-        size: usize,
-    ) -> Form {
-        let bits = |position| match operands.get(position) {
-            Some(&(Form::Uniform(bits), _)) => Some(bits),
+        (out, size): SizedSlot,
+        operands: &[SizedSlot; N],
+    ) {
+        let bits = |position: usize| match operands.get(position).map(|(slot, _)| self.get(*slot)) {
+            Some(Form::Uniform(bits)) => Some(bits),
             Some(_) => None,
             None => Some(0),
         };
-        match (bits(0), bits(1), bits(2)) {
-            (Some(a), Some(b), Some(c)) => Form::Uniform(function.one(self.isa, a, b, c)),
-            _ => self.compute_lanes(function, &operands, size),
+        if let (Some(a), Some(b), Some(c)) = (bits(0), bits(1), bits(2)) {
+            return self.define(out, Form::Uniform(function.one(self.isa, a, b, c)));
         }
-    }
-
-    fn compute_lanes(
-        &mut self,
-        function: &dyn Function,
-        operands: &[(Form, usize)],
-        size: usize,
-    ) -> Form {
         let span = self.active.span().chunks();
         let mut inputs = Inputs { operands: [Operand::NONE; 3], upcoming: self.lookahead.next() };
-        for (position, (form, size)) in operands.iter().enumerate() {
-            inputs.operands[position] = self.operand(form, *size, position, span.start);
+        for (position, &(slot, size)) in operands.iter().enumerate() {
+            inputs.operands[position] = self.operand(slot, size, position, span.start);
         }
         let (origin, register) = match self.destination.take() {
             Some(origin) => (origin, None),
@@ -198,27 +200,27 @@ impl Machine {
             let first = origin.wrapping_add(span.start * size);
             function.many(self.isa, slice::from_raw_parts_mut(first, span.len() * size), &inputs);
         }
-        Form::Lanes(Lanes { origin, register })
+        self.define(out, Form::Lanes(Lanes { origin, register }));
     }
 
-    /// A form as an operand that starts at lane `first`. It lasts until the next one for the same
+    /// A slot as an operand that starts at lane `first`. It lasts until the next one for the same
     /// `position`, of which there are three.
     #[inline(always)]
-    pub fn operand(&mut self, form: &Form, size: usize, position: usize, first: usize) -> Operand {
-        match *form {
+    pub fn operand(&mut self, slot: Slot, size: usize, position: usize, first: usize) -> Operand {
+        match self.get(slot) {
             Form::Uniform(bits) => Operand::uniform(bits),
-            _ => Operand::lanes(self.origin(form, size, position).wrapping_add(first * size)),
+            _ => Operand::lanes(self.origin(slot, size, position).wrapping_add(first * size)),
         }
     }
 
-    /// Where lane 0 of a form is, once its active lanes are in memory. It lasts as an operand does.
+    /// Where lane 0 of a slot is, once its active lanes are in memory. It lasts as an operand does.
     #[inline(always)]
-    pub fn origin(&mut self, form: &Form, size: usize, position: usize) -> *const u8 {
-        if let Form::Lanes(lanes) = form {
+    pub fn origin(&mut self, slot: Slot, size: usize, position: usize) -> *const u8 {
+        if let Form::Lanes(lanes) = self.get(slot) {
             return lanes.origin;
         }
         let register = self.spare[position];
-        self.spell_out(form, size, self.active.span(), register);
+        self.spell_out(&self.slots[slot.0 as usize], size, self.active.span(), register);
         register.origin()
     }
 
@@ -267,19 +269,18 @@ impl Machine {
         Readers { span: self.active.span(), count: self.active.count() }
     }
 
-    /// Sets the active lanes of a slot, and keeps what its other readers see.
+    /// Copies the active lanes of one slot to another, and keeps what its other readers see.
     #[inline]
-    pub fn assign(&mut self, slot: Slot, readers: Readers, form: Form, size: usize) {
-        match (self.get(slot), form) {
-            _ if self.active.count() == readers.count => self.define(slot, form),
+    pub fn assign(&mut self, slot: Slot, readers: Readers, from: Slot, size: usize) {
+        match (self.get(slot), self.get(from)) {
+            (_, form) if self.active.count() == readers.count => self.define(slot, form),
             (Form::Uniform(old), Form::Uniform(new)) if old == new => {}
-            _ => self.blend(slot, readers, form, size),
+            _ if slot == from => {}
+            _ => self.blend(slot, readers, from, size),
         }
     }
 
-    fn blend(&mut self, slot: Slot, readers: Readers, form: Form, size: usize) {
-        // While it is retained, the new value cannot be in the register that is written.
-        self.registers.retain(&form);
+    fn blend(&mut self, slot: Slot, readers: Readers, from: Slot, size: usize) {
         let old = self.get(slot);
         let register = self.registers.unshared(&old).unwrap_or_else(|| {
             let register = self.registers.take();
@@ -288,7 +289,7 @@ impl Machine {
             register
         });
         let span = self.active.span().chunks();
-        let (new, active) = (self.operand(&form, size, 0, span.start), &self.active);
+        let (new, active) = (self.operand(from, size, 0, span.start), &self.active);
         // SAFETY: only this slot holds the register.
         let out = unsafe { &mut register.bytes()[span.bytes(size)] };
         by_size!(size, T => self.isa.run(#[inline(always)] move || {
@@ -308,18 +309,17 @@ impl Machine {
                 }
             }
         }));
-        self.registers.release(&form);
     }
 
     /// The active lanes in which a `bool` holds.
-    pub fn lanes_where(&mut self, condition: Form) -> Mask {
-        match condition {
+    pub fn lanes_where(&mut self, condition: Slot) -> Mask {
+        match self.get(condition) {
             Form::Uniform(0) => Mask::default(),
             Form::Uniform(_) => self.active,
             Form::Run(run) => self.active.within(run),
             _ => {
                 let span = self.active.span().chunks();
-                let first = self.origin(&condition, 1, 0).wrapping_add(span.start);
+                let first = self.origin(condition, 1, 0).wrapping_add(span.start);
                 // SAFETY: a form can be read in the chunks of the active span.
                 self.active.flagged(unsafe { slice::from_raw_parts(first, span.len()) })
             }
@@ -327,7 +327,7 @@ impl Machine {
     }
 
     /// Runs `work` for the active lanes in which `condition` holds, if there are any.
-    pub fn narrowed(&mut self, condition: Form, work: impl FnOnce(&mut Self)) {
+    pub fn narrowed(&mut self, condition: Slot, work: impl FnOnce(&mut Self)) {
         let lanes = self.lanes_where(condition);
         if !lanes.is_empty() {
             let all = mem::replace(&mut self.active, lanes);

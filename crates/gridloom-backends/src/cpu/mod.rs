@@ -20,6 +20,7 @@ mod checked;
 mod collectives;
 mod compile;
 mod control;
+mod division;
 mod engine;
 mod form;
 mod functions;

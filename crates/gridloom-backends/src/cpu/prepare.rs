@@ -7,6 +7,8 @@ use gridloom_ir::{
     Value,
 };
 
+use super::functions::can_pair;
+
 /// The kernel without vector accesses, local and group ids, and loads of or casts to `bool`.
 pub fn prepare(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
@@ -36,7 +38,7 @@ fn rewrite(builder: &mut Builder, block: Block) {
                 }
             }
             Stmt::Store(_, value) => {
-                sink(&mut builder.kernel_mut().body, value);
+                sink(&mut builder.kernel_mut().body, value, is_arithmetic);
                 builder.push(statement);
             }
             _ => builder.push(statement),
@@ -59,6 +61,14 @@ fn define(builder: &mut Builder, value: Value, op: Op) {
             is_not_zero(builder, byte)
         }
         Op::Cast(a) if is_bool => is_not_zero(builder, a),
+        Op::Binary(_, a, b) if builder.type_of(value).is_float() => {
+            let block = &mut builder.kernel_mut().body;
+            let pairs = |op: &Op| matches!(op, Op::Binary(op, ..) if can_pair(*op));
+            if !sink(block, b, pairs) {
+                sink(block, a, pairs);
+            }
+            op
+        }
         op => op,
     };
     builder.push(Stmt::Let(value, op));
@@ -89,17 +99,22 @@ pub fn is_arithmetic(op: &Op) -> bool {
     )
 }
 
-/// Moves the definition of a value past the index arithmetic that follows it at the end of a
-/// block, so that the value can be computed right where it is about to be stored.
-fn sink(block: &mut Block, value: Value) {
+/// Moves the recent definition of a value to the end of a block, next to the use that follows, so
+/// that the two can become one loop. Tells whether it did.
+fn sink(block: &mut Block, value: Value, can_join: fn(&Op) -> bool) -> bool {
     const REACH: usize = 16;
     for position in (0..block.len()).rev().take(REACH) {
         match &block[position] {
-            Stmt::Let(defined, op) if *defined == value && is_arithmetic(op) => {
-                return block[position..].rotate_left(1);
+            Stmt::Let(defined, op) if *defined == value => {
+                if !can_join(op) {
+                    break;
+                }
+                block[position..].rotate_left(1);
+                return true;
             }
             Stmt::Let(_, op) if !op.operands().contains(&value) => {}
-            _ => return,
+            _ => break,
         }
     }
+    false
 }

@@ -62,6 +62,7 @@ pub fn of_unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
     }
 }
 
+#[expect(clippy::redundant_closure, reason = "only a closure is sure to be inlined")]
 pub fn of_binary(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
     match (op, scalar) {
         (BinaryOp::Pow, Scalar::F32) => approximation(
