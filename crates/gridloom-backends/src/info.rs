@@ -41,6 +41,8 @@ pub struct Info {
     pub preferred_group: usize,
     /// Whether it runs group collectives itself, so that lowering leaves them in place.
     pub native_collectives: bool,
+    /// Whether it runs atomics on floats itself, so that lowering leaves them in place.
+    pub native_float_atomics: bool,
     /// What a launch may ask for.
     pub limits: Limits,
     /// Where it departs from Rust's semantics or from its specification.

@@ -97,7 +97,8 @@ pub enum CompareOp {
 
 /// A relaxed atomic operation on a 32- or 64-bit integer. Each gives the value that was there.
 ///
-/// Source kernels may also apply `Load`, `Swap`, `Add`, `Min` and `Max` to floats.
+/// Source kernels may also apply `Load`, `Swap`, `Add`, `Min` and `Max` to floats. Lowering keeps
+/// those only for a back end with native float atomics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum AtomicOp {

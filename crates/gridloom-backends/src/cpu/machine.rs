@@ -1,7 +1,7 @@
 //! The state of one thread as it runs a block, and how values are computed and assigned in it.
 
 use std::mem::{self, MaybeUninit};
-use std::{array, slice};
+use std::{array, hint, slice};
 
 use gridloom_ir::Scalar;
 
@@ -252,12 +252,16 @@ impl Machine {
         by_size!(size, T => self.isa.run(#[inline(always)] move || {
             // SAFETY: a register is aligned.
             let (out, step) = (unsafe { typed::<T>(out) }, T::of_bits(affine.step));
-            let offsets: [T; WIDTH] = array::from_fn(|lane| step.wrapping_mul(lane as T));
+            
             affine.pieces(span, shape, #[inline(always)] |piece, first| {
                 let mut first = T::of_bits(first);
                 let lanes = &mut out[piece.start..][..piece.len().next_multiple_of(WIDTH)];
                 for vector in lanes.as_chunks_mut::<WIDTH>().0 {
-                    *vector = offsets.map(|offset| first.wrapping_add(offset));
+                    for (lane, out) in vector.iter_mut().enumerate() {
+                        *out = first.wrapping_add(step.wrapping_mul(lane as T));
+                    }
+                    // As in `map_chunks`, this keeps vectorisation within the inner loop.
+                    hint::black_box(());
                     first = first.wrapping_add(step.wrapping_mul(WIDTH as T));
                 }
             });
@@ -303,9 +307,10 @@ impl Machine {
                 match active.chunk(span.start / CHUNK + chunk) {
                     0 => {}
                     u32::MAX => *out = new,
-                    bits => *out = array::from_fn(|lane| {
-                        std::hint::select_unpredictable(bits & (1 << lane) != 0, new[lane], out[lane])
-                    }),
+                    bits => for lane in 0..CHUNK {
+                        let is_active = bits & (1 << lane) != 0;
+                        out[lane] = hint::select_unpredictable(is_active, new[lane], out[lane]);
+                    },
                 }
             }
         }));

@@ -83,6 +83,7 @@ fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
         compute_units: threads,
         preferred_group: MAX_LANES,
         native_collectives: true,
+        native_float_atomics: true,
         limits: Limits {
             group_size: MAX_LANES,
             group_extents: [MAX_LANES; 3],

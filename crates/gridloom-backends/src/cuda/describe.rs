@@ -35,6 +35,7 @@ impl Description {
             compute_units: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             preferred_group: 256,
             native_collectives: false,
+            native_float_atomics: false,
             limits: limits(device, if long_parameters { 32_764 } else { 4096 })?,
             quirks: Quirks::default(),
         };

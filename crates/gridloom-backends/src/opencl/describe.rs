@@ -59,6 +59,7 @@ impl Description {
             compute_units: device.query(CL_DEVICE_MAX_COMPUTE_UNITS)?.size(),
             preferred_group: limits.group_size.min(256),
             native_collectives: false,
+            native_float_atomics: false,
             quirks: Quirks {
                 flushes_denormals: floats & CL_FP_DENORM == 0,
                 inexact_division: !rounds_division && !dialect.widen_division,

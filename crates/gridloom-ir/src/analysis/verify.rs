@@ -187,7 +187,6 @@ impl Verifier<'_> {
     fn suits_stage(&self, statement: &Stmt) -> bool {
         let source_only = match *statement {
             Stmt::Let(_, Op::Native(..)) => return self.stage == Stage::Lowered,
-            Stmt::Let(value, _) if statement.is_atomic() => self.kernel.type_of(value).is_float(),
             Stmt::Let(value, Op::Shuffle(..)) => self.kernel.type_of(value) != Scalar::U32,
             Stmt::Let(
                 _,

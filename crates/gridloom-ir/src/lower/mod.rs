@@ -22,6 +22,8 @@ pub struct Platform {
     pub subgroup_width: usize,
     /// Group collectives stay as they are.
     pub native_collectives: bool,
+    /// Atomics on floats stay as they are.
+    pub native_float_atomics: bool,
     /// The driver silently ends long loops.
     pub caps_loops: bool,
     /// Lowering must add no barrier under a condition.
@@ -68,7 +70,9 @@ impl Lowering {
         let faulted = loop_exits::run(&mut kernel, platform.fragile_barriers);
         subgroups::run(&mut kernel, platform.subgroup_width);
         let scratch = group_collectives::run(&mut kernel, platform);
-        float_atomics::run(&mut kernel);
+        if !platform.native_float_atomics {
+            float_atomics::run(&mut kernel);
+        }
         if platform.caps_loops {
             loop_cap::run(&mut kernel);
         }

@@ -6,6 +6,7 @@ use super::*;
 const PLAIN: Platform = Platform {
     subgroup_width: 1,
     native_collectives: false,
+    native_float_atomics: false,
     caps_loops: false,
     fragile_barriers: false,
 };

@@ -70,6 +70,7 @@ impl Specialised {
         let platform = Platform {
             subgroup_width: info.limits.subgroup_width,
             native_collectives: info.native_collectives,
+            native_float_atomics: info.native_float_atomics,
             caps_loops: info.quirks.caps_loops,
             fragile_barriers: info.quirks.fragile_barriers,
         };

@@ -65,6 +65,7 @@ impl Rig {
                 compute_units: 1,
                 preferred_group: 64,
                 native_collectives: false,
+                native_float_atomics: false,
                 limits: Limits::profile("iris-xe").unwrap().values().clone(),
                 quirks: Default::default(),
             },
