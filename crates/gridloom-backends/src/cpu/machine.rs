@@ -1,16 +1,16 @@
 //! The state of one thread as it runs a block, and how values are computed and assigned in it.
 
-use std::mem::{self, MaybeUninit};
-use std::{array, hint, slice};
+use std::{array, mem, slice};
 
 use gridloom_ir::Scalar;
 
+use super::fill;
 use super::form::{Affine, Bounds, Form, Lanes, Shape};
 use super::lookahead::Lookahead;
 use super::mask::{Mask, Span};
 use super::registers::{Register, Registers};
 use super::shadow::Shadow;
-use super::simd::{CHUNK, Function, Inputs, Isa, Lane, Operand, by_size, typed};
+use super::simd::{Function, Inputs, Isa, Lane, Operand, by_size};
 use super::tiling::Tile;
 
 /// One operation of a compiled kernel. It runs with at least one lane active.
@@ -226,46 +226,27 @@ impl Machine {
 
     /// Writes the lanes of `span` to a register that is not otherwise in use.
     pub fn spell_out(&self, form: &Form, size: usize, span: Span, register: Register) {
+        let count = |affine| {
+            // SAFETY: the register is not in use.
+            by_size!(size, T => fill::count::<T>(self.isa, unsafe { register.lanes() }, affine, span, self.shape));
+        };
         // SAFETY: the register is not in use, so the form is not in it.
-        let out = unsafe { register.bytes() };
+        let out = || unsafe { register.bytes() };
         match *form {
-            Form::Uniform(base) => self.count(Affine { base, step: 0, skip: 0 }, size, span, out),
-            Form::Affine(affine) => self.count(affine, size, span, out),
+            Form::Uniform(base) => count(Affine { base, step: 0, skip: 0 }),
+            Form::Affine(affine) => count(affine),
             Form::Run(run) => {
-                out[span.lanes()].fill(0);
-                out[run.lanes()].fill(1);
+                out()[span.lanes()].fill(0);
+                out()[run.lanes()].fill(1);
             }
             Form::Lanes(lanes) => {
-                let (out, first) = (&mut out[span.bytes(size)], span.start * size);
+                let (out, first) = (&mut out()[span.bytes(size)], span.start * size);
                 // SAFETY: the form was defined for a span that holds this one.
                 out.copy_from_slice(unsafe {
                     slice::from_raw_parts(lanes.origin.wrapping_add(first), out.len())
                 });
             }
         }
-    }
-
-    fn count(&self, affine: Affine, size: usize, span: Span, out: &mut [u8]) {
-        // Each piece overruns to whole vectors, into the next piece or the register's spare room.
-        const WIDTH: usize = 16;
-        let shape = self.shape;
-        by_size!(size, T => self.isa.run(#[inline(always)] move || {
-            // SAFETY: a register is aligned.
-            let (out, step) = (unsafe { typed::<T>(out) }, T::of_bits(affine.step));
-            
-            affine.pieces(span, shape, #[inline(always)] |piece, first| {
-                let mut first = T::of_bits(first);
-                let lanes = &mut out[piece.start..][..piece.len().next_multiple_of(WIDTH)];
-                for vector in lanes.as_chunks_mut::<WIDTH>().0 {
-                    for (lane, out) in vector.iter_mut().enumerate() {
-                        *out = first.wrapping_add(step.wrapping_mul(lane as T));
-                    }
-                    // As in `map_chunks`, this keeps vectorisation within the inner loop.
-                    hint::black_box(());
-                    first = first.wrapping_add(step.wrapping_mul(WIDTH as T));
-                }
-            });
-        }));
     }
 
     /// The active lanes, as the readers of a variable that they have just set.
@@ -293,27 +274,12 @@ impl Machine {
             register
         });
         let span = self.active.span().chunks();
-        let (new, active) = (self.operand(from, size, 0, span.start), &self.active);
-        // SAFETY: only this slot holds the register.
-        let out = unsafe { &mut register.bytes()[span.bytes(size)] };
-        by_size!(size, T => self.isa.run(#[inline(always)] move || {
-            let mut room = MaybeUninit::uninit();
-            let new = new.chunks::<T>(&mut room);
-            // SAFETY: the lanes of a register are aligned.
-            let out = unsafe { typed::<T>(out) }.as_chunks_mut::<CHUNK>().0;
-            for (chunk, out) in out.iter_mut().enumerate() {
-                // SAFETY: the operand can be read in the chunks of the active span.
-                let new = unsafe { new.get(chunk) };
-                match active.chunk(span.start / CHUNK + chunk) {
-                    0 => {}
-                    u32::MAX => *out = new,
-                    bits => for lane in 0..CHUNK {
-                        let is_active = bits & (1 << lane) != 0;
-                        out[lane] = hint::select_unpredictable(is_active, new[lane], out[lane]);
-                    },
-                }
-            }
-        }));
+        let new = self.operand(from, size, 0, span.start);
+        // SAFETY: only this slot holds the register, and the operand has the active chunks.
+        unsafe {
+            let out = &mut register.bytes()[span.bytes(size)];
+            by_size!(size, T => fill::blend::<T>(self.isa, out, new, &self.active));
+        }
     }
 
     /// The active lanes in which a `bool` holds.

@@ -96,6 +96,7 @@ impl Mask {
         (self.span, self.count) = (Span::default(), 0);
     }
 
+    #[inline(always)]
     fn word(&self, word: usize) -> u64 {
         if self.is_dense() { self.span.word(word) } else { self.words[word] }
     }

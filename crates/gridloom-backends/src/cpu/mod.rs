@@ -22,6 +22,7 @@ mod compile;
 mod control;
 mod division;
 mod engine;
+mod fill;
 mod form;
 mod functions;
 mod library;
