@@ -1,0 +1,87 @@
+//! Float arithmetic gives the host's bits, but for those of a NaN.
+
+use gridloom::prelude::*;
+use gridloom::{Departure, Result};
+
+use crate::common::each_device;
+use crate::edges::{self, departs};
+use crate::harness::{all_pairs, assert_same, if_supported, map_pairs, supports};
+
+#[derive(Clone, Copy, Debug, Element)]
+#[repr(C)]
+struct Row<T: Element> {
+    exact: [T; 20],
+    cancelled: T,
+    divided: [T; 3],
+    fused: T,
+    comparisons: [bool; 7],
+}
+
+#[device_fn]
+fn row<T: Float>(a: T, b: T) -> Row<T> {
+    let rounded = a * b;
+    let exact = [
+        a + b,
+        a - b,
+        rounded,
+        // Contracting these would change their rounding.
+        a * a + b,
+        b - b * b,
+        (a - T::ONE) * b,
+        (a + T::ONE) * b,
+        -a,
+        a.abs(),
+        a.floor(),
+        a.ceil(),
+        a.trunc(),
+        a.round(),
+        a.round_ties_even(),
+        a.copysign(b),
+        if a < b { a } else { b },
+        // Either zero may come of two, so adding one hides which.
+        a.min(b) + T::ZERO,
+        a.max(b) + T::ZERO,
+        a.minimum(b) + T::ZERO,
+        a.maximum(b) + T::ZERO,
+    ];
+    let comparisons = [a == b, a != b, a < b, a <= b, a > b, a >= b, a.is_nan()];
+    Row {
+        exact,
+        cancelled: (b + T::of(0.1)) - b,
+        divided: [a / b, a % b, a.abs().sqrt()],
+        fused: a.mul_add(b, -rounded),
+        comparisons,
+    }
+}
+
+fn check<T: Float>(device: &Device) -> Result<()> {
+    let pairs = all_pairs(&edges::floats::<T>(device));
+    let rows = map_pairs(device, &pairs, |a, b| row::map(a, b));
+    for ((a, b), seen) in if_supported(supports::<T>(device), rows)?.unwrap_or_default() {
+        let mut expected = row(a, b);
+        if !edges::keeps_special_values(device) {
+            // Such a device may fold `(b + c) - b`, and lose the sign of a zero.
+            assert_eq!(seen.exact, expected.exact, "on {a} and {b}");
+            assert_eq!(seen.comparisons, expected.comparisons, "on {a} and {b}");
+            continue;
+        }
+        if departs(device, Departure::InexactDivision) {
+            expected.divided = seen.divided;
+        }
+        if departs(device, Departure::UnfusedMulAdd) {
+            expected.fused = seen.fused;
+        }
+        assert_same((a, b), seen, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn single_precision() {
+    each_device(check::<f32>);
+}
+
+#[test]
+fn double_precision() {
+    each_device(check::<f64>);
+}
