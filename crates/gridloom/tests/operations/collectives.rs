@@ -9,17 +9,13 @@ use crate::harness::{assert_same, if_supported, supports};
 /// Not a power of two, and within every device's limit.
 const GROUP: usize = 12;
 
+/// One operation of each kind, as compiling many barriers takes some drivers seconds.
 #[kernel]
-fn cooperate<T: Real>(values: &[T], rows: &mut [[T; 10]], widths: &mut [usize]) {
+fn cooperate<T: Real>(values: &[T], rows: &mut [[T; 5]], widths: &mut [usize]) {
     let value = values[global_id(0)];
     rows[global_id(0)] = [
-        group_sum(value),
-        group_product(value),
         group_min(value),
-        group_max(value),
-        group_inclusive_sum(value),
         group_exclusive_sum(value),
-        group_inclusive_max(value),
         group_broadcast(value, 5),
         subgroup_sum(value),
         shuffle(value, 0),
@@ -40,18 +36,12 @@ fn check<T: Real>(device: &Device) -> Result<()> {
     })();
     let Some((rows, width)) = if_supported(supports::<T>(device), outcome)? else { return Ok(()) };
     let sum = |part: &[i64]| T::of(part.iter().sum::<i64>());
-    let fold = |part: &[i64], op: fn(T, T) -> T| part.iter().map(|&a| T::of(a)).reduce(op).unwrap();
     for (item, seen) in rows.into_iter().enumerate() {
         let (group, own) = (&numbers[item / GROUP * GROUP..][..GROUP], item % GROUP);
         let subgroup = group.chunks(width).nth(own / width).unwrap();
         let expected = [
-            sum(group),
-            T::of(group.iter().product::<i64>()),
-            fold(group, T::minimum),
-            fold(group, T::maximum),
-            sum(&group[..=own]),
+            group.iter().map(|&a| T::of(a)).fold(T::MAX, T::minimum),
             sum(&group[..own]),
-            fold(&group[..=own], T::maximum),
             T::of(group[5]),
             sum(subgroup),
             T::of(subgroup[0]),

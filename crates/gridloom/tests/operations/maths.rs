@@ -7,6 +7,15 @@ use crate::common::each_device;
 use crate::edges;
 use crate::harness::{all_pairs, if_supported, map_pairs, supports};
 
+mod reference {
+    pub use libm::*;
+
+    /// libm's gives numbers for some negative arguments.
+    pub fn acosh(a: f64) -> f64 {
+        if a < 1.0 { f64::NAN } else { libm::acosh(a) }
+    }
+}
+
 struct Function {
     name: &'static str,
     reference: fn(f64, f64) -> f64,
@@ -18,7 +27,7 @@ macro_rules! functions {
     ($($name:ident($($b:ident)?) like $libm:ident within $bounds:expr;)*) => {
         const FUNCTIONS: &[Function] = &[$(Function {
             name: stringify!($name),
-            reference: |a, _b| { $(let $b = _b;)? libm::$libm(a $(, $b)?) },
+            reference: |a, _b| { $(let $b = _b;)? reference::$libm(a $(, $b)?) },
             bounds: $bounds,
         }),*];
 

@@ -30,6 +30,8 @@ pub fn of_unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
             match (op, scalar) {
                 $((UnaryOp::$op, Scalar::F32) => function!($single $(, $fast)?),
                 (UnaryOp::$op, _) => function!($double $(, $fast)?),)*
+                (UnaryOp::Acosh, Scalar::F32) => by_lane(|a: f32, ()| acosh(a.into()) as f32),
+                (UnaryOp::Acosh, _) => by_lane(|a, ()| acosh(a)),
                 _ => unreachable!("{op:?} is exact"),
             }
         };
@@ -55,11 +57,15 @@ pub fn of_unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
         Acos => acosf, acos;
         Atan => atanf, atan;
         Asinh => asinhf, asinh;
-        Acosh => acoshf, acosh;
         Atanh => atanhf, atanh;
         Gamma => tgammaf, tgamma;
         LnGamma => lgammaf, lgamma;
     }
+}
+
+/// libm gives numbers for some negative arguments.
+fn acosh(a: f64) -> f64 {
+    if a < 1.0 { f64::NAN } else { libm::acosh(a) }
 }
 
 #[expect(clippy::redundant_closure, reason = "only a closure is sure to be inlined")]
