@@ -101,8 +101,8 @@ impl Context {
         let item = Ident::new("__item", Span::mixed_site());
         let range = self.range(&repeat.expr);
         let hint = repeat.attrs.iter().find(|attribute| attribute.path().is_ident("unroll"));
-        if let Some(Err(error)) = hint.map(|hint| hint.meta.require_path_only()) {
-            self.report(error);
+        if let Some(hint) = hint.filter(|hint| hint.meta.require_path_only().is_err()) {
+            self.refuse(hint, "`#[unroll]` takes no arguments");
         }
         let unroll = hint.is_some();
         let body = self.enclose(Target::Loop, repeat.label.as_ref(), |context, enclosing| {
