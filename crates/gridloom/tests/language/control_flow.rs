@@ -85,22 +85,22 @@ fn ranges_agree_with_the_host_up_to_the_ends_of_their_type() {
 fn wide_ranges_agree_with_the_host() {
     #[device_fn]
     fn first_steps(a: u64, b: u64) -> [u64; 3] {
-        let mut sums = [0u64; 3];
+        let mut hashes = [0u64; 3];
         let mut taken = 0;
         for i in (a..=b).rev() {
-            sums[0] = sums[0].wrapping_add(i);
+            hashes[0] = hashes[0].rotate_left(1) ^ i;
             taken += 1;
             if taken == 3 {
                 break;
             }
         }
         for i in (a..b).step_by(usize::MAX / 3) {
-            sums[1] = sums[1].wrapping_add(i);
+            hashes[1] = hashes[1].rotate_left(1) ^ i;
         }
         for i in (a as u32..=b as u32).step_by(1 << 30) {
-            sums[2] += u64::from(i);
+            hashes[2] = hashes[2].rotate_left(1) ^ u64::from(i);
         }
-        sums
+        hashes
     }
     compare!(first_steps);
 }
