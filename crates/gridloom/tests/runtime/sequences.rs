@@ -177,12 +177,10 @@ fn on_host(program: &[Step], runs: usize) -> Vec<Observation> {
     seen
 }
 
-#[test]
-fn a_graph_never_changes_what_a_program_computes() {
+fn check_programs(cases: u32, seed: u64) {
     each_idle_device(|device| {
-        let rng_seed = RngSeed::Fixed(4);
-        let config =
-            Config { cases: 150, failure_persistence: None, rng_seed, ..Config::default() };
+        let rng_seed = RngSeed::Fixed(seed);
+        let config = Config { cases, failure_persistence: None, rng_seed, ..Config::default() };
         let programs = (prop::collection::vec(steps(), 1..10), 1..10usize);
         let outcome = TestRunner::new(config).run(&programs, |(program, runs)| {
             let expected = on_host(&program, runs);
@@ -199,4 +197,14 @@ fn a_graph_never_changes_what_a_program_computes() {
         outcome.unwrap_or_else(|failure| panic!("{failure}"));
         Ok(())
     });
+}
+
+#[test]
+fn a_graph_never_changes_what_a_program_computes() {
+    check_programs(40, 1);
+}
+
+#[test]
+fn thorough_a_graph_never_changes_what_a_program_computes() {
+    check_programs(400, 2);
 }
