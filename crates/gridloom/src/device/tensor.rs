@@ -156,10 +156,6 @@ impl Tensor {
         self.len
     }
 
-    pub(crate) fn element_size(&self) -> usize {
-        self.element_size
-    }
-
     /// Elements from the start of the buffer.
     pub(crate) fn offset(&self) -> usize {
         self.offset
