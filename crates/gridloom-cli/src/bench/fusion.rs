@@ -22,6 +22,7 @@ pub const WORKLOADS: &[Workload] = &[
     ("monte_carlo", monte_carlo),
     ("wide_sum", wide_sum),
     ("small_step", small_step),
+    ("cumsum", cumsum),
 ];
 
 fn triad(device: &Device, &Sizes { vector: n, .. }: &Sizes) -> Result<Trial> {
@@ -192,4 +193,16 @@ fn small_step(device: &Device, _: &Sizes) -> Result<Trial> {
         [noise[0].at(i) + 0.01 * v, v]
     };
     Ok(Trial::new(4 * N, call, reference).in_batches_of(1000))
+}
+
+fn cumsum(device: &Device, &Sizes { vector: n, .. }: &Sizes) -> Result<Trial> {
+    const BLOCK: usize = 1 << 12;
+    let noise = Noise::around_one(1);
+    let x = noise.on(device, &[n])?;
+    let total = move |range: std::ops::Range<usize>| range.map(|i| noise.at(i)).sum::<f64>();
+    let blocks: Vec<f64> =
+        (0..n / BLOCK).map(|block| total(block * BLOCK..(block + 1) * BLOCK)).collect();
+    let reference =
+        move |i| [blocks[..i / BLOCK].iter().sum::<f64>() + total(i / BLOCK * BLOCK..i + 1)];
+    Ok(Trial::new(2 * n, move || eval([x.cumsum(0)]), reference))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::dense::Array;
 use super::expr::{Expr, blame};
 use super::fuse::{self, Dag};
-use super::node::{Kind, Node};
+use super::node::Node;
 use super::operand::Operand;
 use super::slicing::{Slice, slice};
 use super::strided::Strided;
@@ -28,7 +28,7 @@ impl<T: Element> Array<T> {
         }
         let root = self.fitted(self.shape(), source.into_expr())?;
         let (dag, at) = (Dag::new([&root]), Location::caller());
-        let has_kernel = root.len > 0 && !matches!(root.kind, Kind::Data(_) | Kind::Opaque(_));
+        let has_kernel = root.len > 0 && root.tensor().is_none() && !root.is_standalone();
         let is_spare = self.owns_storage()
             && self.tensor().is_whole()
             && dag.is_last_reader_of(self.data_node());
@@ -76,7 +76,7 @@ impl<T: Element> Array<T> {
         if root.len == 0 {
             return Ok(());
         }
-        if Dag::new([&root]).reads(self.tensor()) || matches!(root.kind, Kind::Opaque(_)) {
+        if Dag::new([&root]).reads(self.tensor()) || root.is_standalone() {
             // Storing the source lets go of this array, which can then be written in place.
             let mut stored = fuse::evaluate(&Dag::new([&root]), self.device(), at)?.swap_remove(0);
             if root.tensor().is_some() {

@@ -20,6 +20,7 @@ mod pending;
 mod random;
 mod reductions;
 pub(crate) mod shape;
+mod scans;
 mod slicing;
 mod strided;
 mod take;

@@ -49,6 +49,8 @@ pub(crate) enum Kind {
     /// Picks elements of its first input, at the `u64` positions in its second, all in bounds.
     Gather,
     Reduce(Reduction),
+    /// Running totals of its first input. If it is split, each chunk starts from its second.
+    Scan(Scan),
     /// Work that does not fuse.
     Opaque(Box<dyn Algorithm>),
 }
@@ -77,6 +79,24 @@ pub(crate) struct Split {
     pub(crate) chunk: usize,
     /// The place of the extra axis in the result.
     pub(crate) axis: usize,
+}
+
+/// Accumulates along an axis of more than one element.
+#[derive(Clone, Copy)]
+pub(crate) struct Scan {
+    pub(crate) running: Running,
+    pub(crate) axis: usize,
+    /// As in a [`Reduction`].
+    pub(crate) cooperative: bool,
+    pub(crate) split: Option<Split>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Running {
+    /// Applied to each scalar of the element.
+    pub(crate) op: BinaryOp,
+    /// Whether a total leaves out the element in its own place.
+    pub(crate) exclusive: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -212,9 +232,36 @@ impl Node {
         element: ElementType,
         shape: &[usize],
     ) -> Result<Arc<Self>> {
-        let mut node =
-            Self::derived(Kind::Opaque(Box::new(algorithm)), inputs, element, shape.into())?;
-        // It is always stored whole, so to its users it is like data.
+        Self::standalone(Kind::Opaque(Box::new(algorithm)), inputs, element, shape)
+    }
+
+    pub(crate) fn scan(
+        scan: Scan,
+        input: Arc<Self>,
+        starts: Option<Arc<Self>>,
+    ) -> Result<Arc<Self>> {
+        let (element, shape) = (input.element, input.shape.clone());
+        Self::standalone(
+            Kind::Scan(scan),
+            [input].into_iter().chain(starts).collect(),
+            element,
+            &shape,
+        )
+    }
+
+    /// Whether it is always computed whole into storage of its own, from all of its inputs.
+    pub(crate) fn is_standalone(&self) -> bool {
+        matches!(self.kind, Kind::Scan(_) | Kind::Opaque(_))
+    }
+
+    fn standalone(
+        kind: Kind,
+        inputs: Inputs,
+        element: ElementType,
+        shape: &[usize],
+    ) -> Result<Arc<Self>> {
+        let mut node = Self::derived(kind, inputs, element, shape.into())?;
+        // To its users it is like data.
         (node.cost, node.can_fault) = (LOAD_COST, false);
         node.streaming_axis = shape.iter().rposition(|&extent| extent > 1);
         Ok(Arc::new(node))

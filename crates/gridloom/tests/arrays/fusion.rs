@@ -4,6 +4,7 @@ use gridloom::prelude::*;
 use gridloom::{CommandKind, Outputs};
 
 use crate::common::each_device;
+use crate::host::Host;
 use crate::{count, varied};
 
 /// The number of kernels, and the bytes that they needed.
@@ -107,6 +108,43 @@ fn repeated_stencils_are_stored_rather_than_multiplied() {
         }
         assert!(cost_of(device, &u)?.0 <= 40);
         assert_eq!(u.to_vec()?, (0..60).map(|i| 2 * i + 40).collect::<Vec<_>>());
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_a_scan_computes_its_input_as_it_goes() {
+    each_device(|device| {
+        let len = 1 << 20;
+        let totals = (varied(device, &[len])? * 2.0).floor().cumsum(0);
+        assert!(cost_of(device, &totals)?.1 < 4 * len + 4 * len / 100);
+        let mut total = 0.0;
+        let expected = varied(device, &[len])?.to_vec()?.into_iter().map(|x| {
+            total += (2.0 * x).floor();
+            total
+        });
+        assert!(totals.to_vec()?.into_iter().eq(expected));
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_patches_cover_transposes_and_stencils_of_any_size() {
+    each_device(|device| {
+        for shape in [[1, 260, 324], [2, 211, 167]] {
+            let a = varied(device, &shape)?;
+            let host = Host { shape: shape.to_vec(), values: a.to_vec()? };
+            let turned = host.permute(&[0, 2, 1]);
+            let sum = a.permuted_axes([0, 2, 1]) + a.reshape(&turned.shape);
+            assert_eq!(
+                sum.to_vec()?,
+                turned.zip(&host.reshape(&turned.shape), |a, b| a + b).values
+            );
+
+            let rows = |from| host.take(1, &Vec::from_iter(from..from + shape[1] - 2));
+            let rise = a.slice(s![.., 2..]) - a.slice(s![.., ..-2]);
+            assert_eq!(rise.to_vec()?, rows(2).zip(&rows(0), |a, b| a - b).values);
+        }
         Ok(())
     });
 }

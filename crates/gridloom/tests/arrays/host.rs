@@ -62,6 +62,15 @@ impl<T: Copy> Host<T> {
         })
     }
 
+    /// Replaces each element by `combine` of the result before it along `axis` and itself.
+    pub fn accumulate(&self, axis: usize, combine: impl Fn(T, T) -> T) -> Self {
+        let (mut totals, stride) = (self.clone(), self.shape[axis + 1..].iter().product::<usize>());
+        for at in (0..totals.values.len()).filter(|at| at / stride % self.shape[axis] > 0) {
+            totals.values[at] = combine(totals.values[at - stride], totals.values[at]);
+        }
+        totals
+    }
+
     /// Gives `reduce` the elements along `axes`, which are sorted, in row-major order.
     pub fn reduce<U>(&self, axes: &[usize], reduce: impl Fn(&[T]) -> U) -> Host<U> {
         let kept: Vec<usize> = (0..self.shape.len()).filter(|axis| !axes.contains(axis)).collect();

@@ -198,6 +198,23 @@ impl<T: Sample> Graph<'_, T> {
         Twin { expr, host }
     }
 
+    fn scan(&mut self, Twin { expr, host }: &Twin<T>) -> Twin<T> {
+        let axis = self.rng.usize(..host.shape.len());
+        if self.rng.bool() {
+            let greatest = |a: T, b| if is_nan(a) || a > b { a } else { b };
+            let host = host.accumulate(axis, greatest).map(|value| value + T::ZERO);
+            return Twin { expr: expr.cummax(axis) + T::ZERO, host };
+        }
+        let (terms, mut sums) = (expr.cast::<i16>(), host.map(|value| i64::from(i16::of(value))));
+        let (own, exclusive) = (sums.clone(), self.rng.bool());
+        sums = sums.accumulate(axis, |a, b| a + b);
+        let expr = if exclusive { terms.cumsum_exclusive(axis) } else { terms.cumsum(axis) };
+        Twin {
+            expr: expr.cast(),
+            host: sums.zip(&own, |sum, own| T::of(sum - own * i64::from(exclusive))),
+        }
+    }
+
     fn combine(&mut self, a: &Twin<T>) -> Twin<T> {
         let (b, which) = (self.partner(a), self.rng.usize(..6));
         let (expr, host) = match which {
@@ -266,7 +283,8 @@ impl<T: Sample> Graph<'_, T> {
 
     fn grow(&mut self) {
         let a = self.pick();
-        let node = match self.rng.u8(..12) {
+        let node = match self.rng.u8(..13) {
+            12 if !a.host.shape.is_empty() => self.scan(&a),
             0..6 => self.combine(&a),
             6..9 => self.rearrange(&a),
             9 | 10 => {

@@ -56,7 +56,7 @@ impl<'a> Dag<'a> {
             // Nothing beneath an empty node is ever computed.
             let inputs =
                 SmallVec::from_elem(UNSEEN, if node.len == 0 { 0 } else { node.inputs.len() });
-            let always_stored = matches!(node.kind, Kind::Opaque(_));
+            let always_stored = node.is_standalone();
             Entry { node, inputs, uses: 0, wholly_needed: false, always_stored }
         };
         let is_shared = |node: &Arc<Node>| Arc::strong_count(node) > 1;
@@ -100,7 +100,7 @@ impl<'a> Dag<'a> {
                 let input = &mut earlier[input];
                 input.wholly_needed |= match &user.node.kind {
                     Kind::View(view) => user.wholly_needed && view.reach() == input.node.len,
-                    Kind::Opaque(_) => true,
+                    _ if user.node.is_standalone() => true,
                     // What a gather will pick is not known, so all of its source counts as used.
                     Kind::Gather if place == 0 => {
                         input.always_stored |= input.node.can_fault;

@@ -6,8 +6,9 @@ use smallvec::{SmallVec, smallvec};
 use super::draft::{Draft, Source, Transfer};
 use super::expand::{Budget, Definition, POINTER_BYTES, scalar_bytes};
 use super::index::{Affine, Origin, Terms, Var, Vars};
-use super::layout::{Axes, Layout, extent_of, streams_along};
+use super::layout::{self, Layout};
 use super::recipe::{Access, Level, Number, Recipe, Step, StepId};
+use super::tiling::{Axes, extent_of, streams_along};
 use crate::array::element_type::ElementType;
 use crate::array::node::Kind;
 use crate::device::Use;
@@ -39,11 +40,12 @@ pub(super) fn distil<'a>(
         store_level: layout.store_level,
         ..Recipe::default()
     };
-    let vector_axis = layout.levels.iter().find_map(|level| {
-        level.role.tile().filter(|tile| tile.vector > 1).and(level.axes.last()).map(|axis| axis.0)
-    });
+    let in_vectors = |level: &layout::Level| level.role.tile().is_some_and(|tile| tile.vector > 1);
+    let vector_levels = layout.levels.iter().enumerate().filter(|(_, level)| in_vectors(level));
+    let vector_axes =
+        vector_levels.filter_map(|(number, level)| Some((level.axes.last()?.0, number))).collect();
     let (values, var_steps, sums) = Default::default();
-    let mut still = Still { vars, vector_axis, recipe, values, var_steps, sums };
+    let mut still = Still { vars, vector_axes, recipe, values, var_steps, sums };
 
     still.add_levels(draft, layout);
     still.add_instances(draft);
@@ -86,7 +88,8 @@ fn fits(recipe: &Recipe, values: &Values<'_>, space: Budget) -> bool {
 /// Step `i` is instance `i`; the index arithmetic comes after those.
 struct Still<'v, 'a> {
     vars: &'v Vars,
-    vector_axis: Option<Var>,
+    /// The axes that are walked in vectors, with their levels.
+    vector_axes: SmallVec<[(Var, usize); 2]>,
     recipe: Recipe,
     values: Values<'a>,
     var_steps: SmallVec<[(Var, StepId); 4]>,
@@ -142,6 +145,9 @@ impl<'a> Still<'_, 'a> {
                     level: sweep,
                     input,
                 },
+                (&Definition::Scan { input, start }, Kind::Scan(scan)) => {
+                    Step::Scan { running: scan.running, input, start }
+                }
                 (_, Kind::Scalar(bytes)) => {
                     self.values.scalars.push(bytes);
                     Step::Scalar(node.element)
@@ -158,11 +164,12 @@ impl<'a> Still<'_, 'a> {
     }
 
     fn access(&mut self, transfer: &Transfer, offset_moves: bool) -> Access {
-        let in_vectors = self.vector_axis.is_some_and(|axis| streams_along(transfer, axis));
+        let along = self.vector_axes.iter().find(|(axis, _)| streams_along(transfer, *axis));
+        let vector_level = along.map(|&(_, level)| level);
         Access {
             buffer: transfer.buffer,
             address: self.index(&transfer.address, offset_moves),
-            in_vectors,
+            vector_level,
         }
     }
 

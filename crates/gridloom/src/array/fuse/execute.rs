@@ -31,7 +31,7 @@ pub(crate) fn evaluate_reusing(dag: &Dag<'_>, spare: &Tensor, at: Caller) -> Res
     Ok(run(&schedule, spare.device(), at)?.swap_remove(0))
 }
 
-/// Writes the one root, which is not opaque or empty, to part of a tensor that it does not read.
+/// Writes the one root, which is not standalone or empty, to part of a tensor that it does not read.
 pub(crate) fn evaluate_into(
     dag: &Dag<'_>,
     target: &Tensor,

@@ -1,25 +1,16 @@
 //! Spreads the axes of a kernel over groups, items, copies of its code and loops.
 
-use gridloom_ir::Type;
 use smallvec::SmallVec;
 
-use super::draft::{Draft, Transfer};
-use super::index::{Affine, Origin, Var, Vars};
-use super::recipe::{Role, Tile};
-use super::strategy::{SHORT_AXIS, SMALL_KERNEL, Tuning, floor_power_of_two};
+use super::draft::Draft;
+use super::index::{Affine, Var, Vars};
+use super::recipe::Role;
+use super::strategy::{SHORT_AXIS, Tuning, floor_power_of_two};
+use super::tiling::{Axes, Spread, Tiler, extent_of};
 use crate::launch::Grid;
 
 /// The most statements in a kernel after unrolling.
 const MOST_UNROLLED_CODE: usize = 4096;
-/// The widest access that one instruction makes.
-const VECTOR_BYTES: usize = 16;
-/// How many loads an item must have in flight for a GPU's memory to stay busy.
-const LOADS_IN_FLIGHT: usize = 4;
-/// The narrowest group that keeps a GPU's lanes, or a CPU's loops, worth running.
-const NARROWEST_GROUP: usize = 32;
-
-/// Axes that one counter runs through, in row-major order, with their extents.
-pub(super) type Axes = SmallVec<[(Var, usize); 2]>;
 
 pub(super) struct Level {
     /// An axis that every index walks as one with its successor is left out, and its extent is
@@ -35,10 +26,6 @@ pub(super) struct Layout {
     pub(super) store_level: Option<usize>,
     pub(super) group: usize,
     pub(super) grid: Grid,
-}
-
-pub(super) fn extent_of(axes: &[(Var, usize)]) -> usize {
-    axes.iter().map(|axis| axis.1).product()
 }
 
 pub(super) fn lay_out(draft: &Draft<'_>, vars: &Vars, tuning: Tuning) -> Layout {
@@ -83,28 +70,30 @@ pub(super) fn lay_out(draft: &Draft<'_>, vars: &Vars, tuning: Tuning) -> Layout 
             tiler.share(&levels[shared].axes, chunk.map(|chunk| chunk.0));
         grid = Grid::new(extent_of(&outer) * group).group(group);
     } else {
-        let fills_groups =
-            if tuning.lockstep { SHORT_AXIS } else { LOADS_IN_FLIGHT * tuning.group };
-        let first = match outer.last() {
-            Some(&(_, extent)) if extent >= fills_groups => per_group.max(outer.len() - 1),
-            _ => per_group,
-        };
-        let axes: Axes = outer.drain(first..).collect();
-        let tile = tiler.tile_items(&axes, extent_of(&outer));
-        let items = extent_of(&axes).div_ceil(tile.copies);
-        // Some drivers compile again for each group size, so it varies only where that pays.
-        let varies = tuning.lockstep || !outer.is_empty();
-        group = if varies { tuning.group.min(items.next_power_of_two()) } else { tuning.group };
-        grid = match (extent_of(&outer), items.next_multiple_of(group)) {
-            (1, items) => Grid::new(items).group(group),
-            (rows, items) => Grid::new([rows, items]).group([1, group]),
-        };
-        levels.push(Level { axes, role: Role::Items(tile) });
+        let spreads = tiler.spread_over_items(&mut outer, per_group);
+        let rows = (!outer.is_empty()).then(|| (extent_of(&outer), 1));
+        let (mut range, mut items): (SmallVec<[usize; 3]>, SmallVec<[usize; 3]>) =
+            rows.into_iter().unzip();
+        for Spread { axes, tile, group } in spreads {
+            let axis = range.len() as u8;
+            range.push(extent_of(&axes).div_ceil(tile.copies).next_multiple_of(group));
+            items.push(group);
+            levels.push(Level { axes, role: Role::Items { tile, axis } });
+        }
+        (group, grid) = (items.iter().product(), grid_of(&range, &items));
     }
     if !outer.is_empty() {
         levels.push(Level { axes: outer, role: Role::Groups });
     }
     Layout { levels, store_level, group, grid }
+}
+
+fn grid_of(range: &[usize], group: &[usize]) -> Grid {
+    match *range {
+        [x] => Grid::new(x).group(group[0]),
+        [y, x] => Grid::new([y, x]).group([group[0], group[1]]),
+        _ => Grid::new([range[0], range[1], range[2]]).group([group[0], group[1], group[2]]),
+    }
 }
 
 fn merge(axes: &[Var], vars: &Vars, indices: &[&Affine]) -> Axes {
@@ -132,78 +121,4 @@ fn split_off_short_axes(axes: &mut Axes, fixed: usize) -> Axes {
         (fixed + 1..axes.len()).filter(|&first| extent_of(&axes[first..]) < SHORT_AXIS);
     let first = splits.next().unwrap_or(axes.len());
     axes.drain(first..).collect()
-}
-
-/// Chooses how many elements each item takes.
-struct Tiler<'a, 'd> {
-    draft: &'a Draft<'d>,
-    vars: &'a Vars,
-    tuning: Tuning,
-    /// A power of two.
-    most_copies: usize,
-}
-
-impl Tiler<'_, '_> {
-    fn tile_items(&self, axes: &Axes, rows: usize) -> Tile {
-        let extent = extent_of(axes);
-        if self.tuning.lockstep || rows * extent < LOADS_IN_FLIGHT * SMALL_KERNEL {
-            return Tile { copies: 1, vector: 1 };
-        }
-        match self.vector_width(axes) {
-            1 if extent < LOADS_IN_FLIGHT * self.tuning.group => Tile { copies: 1, vector: 1 },
-            1 => Tile { copies: LOADS_IN_FLIGHT.min(self.most_copies), vector: 1 },
-            vector => Tile { copies: vector, vector },
-        }
-    }
-
-    /// The role of a cooperative sweep, and the size of its group.
-    fn share(&self, axes: &Axes, chunk: Option<usize>) -> (Role, usize) {
-        let (lockstep, run) = (self.tuning.lockstep, chunk.unwrap_or(extent_of(axes)));
-        let vector = match if lockstep { 1 } else { self.vector_width(axes) } {
-            vector if run / vector >= NARROWEST_GROUP => vector,
-            _ => 1,
-        };
-        let per_step = if lockstep {
-            1
-        } else {
-            (2 * LOADS_IN_FLIGHT).clamp(vector, self.most_copies.max(vector))
-        };
-        // Every item has a first element in the row, to read again in place of missing ones.
-        let group = floor_power_of_two((run / per_step).max(NARROWEST_GROUP).min(run / vector));
-        let group = group.min(self.tuning.group);
-
-        let whole_row = run.div_ceil(group * vector) * vector;
-        let room = if lockstep { 8 } else { 32 };
-        let is_reused = self.draft.expansion.writes_rows;
-        let most_held = if is_reused { room.min(self.most_copies) } else { per_step };
-        let held = chunk.is_none() && whole_row <= most_held;
-        let copies = if held { whole_row } else { per_step };
-        (Role::Shared { tile: Tile { copies, vector }, held }, group)
-    }
-
-    /// How many consecutive elements every access that streams along `axes` can move at once.
-    fn vector_width(&self, axes: &Axes) -> usize {
-        let Some(&(axis, extent)) = axes.last() else { return 1 };
-        let streaming = self.draft.transfers().filter(|transfer| streams_along(transfer, axis));
-        let element = |transfer: &Transfer| self.draft.buffers[transfer.buffer].element;
-        let widest = streaming.clone().map(|transfer| element(transfer).size()).max();
-        let width =
-            (VECTOR_BYTES / widest.unwrap_or(VECTOR_BYTES).max(1)).clamp(1, self.most_copies);
-
-        let is_aligned = |transfer: &Transfer| {
-            let Affine { offset, terms } = &transfer.address;
-            let keeps_alignment = |&(var, coefficient): &(Var, i64)| {
-                var == axis
-                    || self.vars[var].origin == Origin::Axis && coefficient % width as i64 == 0
-            };
-            offset % width as i64 == 0
-                && terms.iter().all(keeps_alignment)
-                && matches!(element(transfer).layout(), Type::Scalar(_))
-        };
-        if extent.is_multiple_of(width) && streaming.clone().all(is_aligned) { width } else { 1 }
-    }
-}
-
-pub(super) fn streams_along(transfer: &Transfer, axis: Var) -> bool {
-    transfer.address.coefficient(axis) == 1
 }

@@ -6,7 +6,7 @@
 //! 2. [`schedule`] takes the highest node that must be stored, and has [`expand`] grow a kernel
 //!    down from it. Views become [`index`] arithmetic. Whatever does not fit or pay is left to be
 //!    stored by an earlier kernel. The outcome is a [`draft`].
-//! 3. [`layout`] spreads the kernel's axes over groups, items and loops.
+//! 3. [`layout`] spreads the kernel's axes over groups, items and loops, by [`tiling`].
 //! 4. [`distil`] separates its structure, a [`recipe`], from its sizes, offsets and scalars.
 //!
 //! Only a recipe that the device has not seen goes on to [`generate`], which sees nothing else.
@@ -24,7 +24,8 @@ mod layout;
 mod recipe;
 mod schedule;
 mod strategy;
+mod tiling;
 
 pub(crate) use dag::Dag;
 pub(crate) use execute::{evaluate, evaluate_into, evaluate_reusing};
-pub(crate) use strategy::reduce_in_stages;
+pub(crate) use strategy::{reduce_in_stages, scan_in_stages};

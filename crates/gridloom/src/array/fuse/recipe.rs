@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::array::element_type::ElementType;
-use crate::array::node::{Map, Reducer};
+use crate::array::node::{Map, Reducer, Running};
 
 /// An index into [`Recipe::steps`].
 pub(super) type StepId = usize;
@@ -41,10 +41,10 @@ pub(super) struct Level {
 /// Who takes each value of a counter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Role {
-    /// A group, or a row of groups.
+    /// The groups along the grid's first axis.
     Groups,
-    /// An item, which takes a tile of them.
-    Items(Tile),
+    /// The items along one axis of the grid, a tile each.
+    Items { tile: Tile, axis: u8 },
     /// The items of a group, a tile each. If one tile is enough the row is `held` in registers,
     /// and all its uses share one read; otherwise each use is a loop.
     Shared { tile: Tile, held: bool },
@@ -65,8 +65,8 @@ pub(super) struct Tile {
 pub(super) struct Access {
     pub(super) buffer: usize,
     pub(super) address: StepId,
-    /// Whether each run of the tile is one aligned access.
-    pub(super) in_vectors: bool,
+    /// The level whose tile's runs are each one aligned access, if there is one.
+    pub(super) vector_level: Option<usize>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -95,6 +95,12 @@ pub(super) enum Step {
         level: usize,
         input: StepId,
     },
+    /// Along level 0. It is the only value that its kernel stores.
+    Scan {
+        running: Running,
+        input: StepId,
+        start: Option<StepId>,
+    },
     /// Keeps the place of an instance that turned out to have no use.
     Unused,
 }
@@ -103,7 +109,7 @@ impl Role {
     /// How many values of the counter an item has at once.
     pub(super) fn copies(self) -> usize {
         match self {
-            Self::Items(tile) | Self::Shared { tile, .. } => tile.copies,
+            Self::Items { tile, .. } | Self::Shared { tile, .. } => tile.copies,
             Self::Unrolled(copies) => copies,
             Self::Groups | Self::Loop => 1,
         }
@@ -111,7 +117,7 @@ impl Role {
 
     pub(super) fn tile(self) -> Option<Tile> {
         match self {
-            Self::Items(tile) | Self::Shared { tile, .. } => Some(tile),
+            Self::Items { tile, .. } | Self::Shared { tile, .. } => Some(tile),
             _ => None,
         }
     }
@@ -127,7 +133,9 @@ impl Step {
             Self::Counter(_) | Self::Scalar(_) | Self::Unused => SmallVec::new(),
             Self::Sum(terms) => terms.iter().map(|term| term.0).collect(),
             Self::Map(_, inputs) => inputs.clone(),
-            Self::Same(input, also) => std::iter::once(*input).chain(*also).collect(),
+            Self::Same(input, also) | Self::Scan { input, start: also, .. } => {
+                std::iter::once(*input).chain(*also).collect()
+            }
             Self::Offset(input, _)
             | Self::Quotient(input, _)
             | Self::AsIndex(input)

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::cache::{self, Prepared};
 use super::dag::{Dag, NodeId};
 use super::draft::{Buffer, Draft, SlotId, Source, Transfer};
-use super::expand::{Budget, Definition, Expander, Expansion, Goal, Mark, POINTER_BYTES};
+use super::expand::{Budget, Definition, Expander, Expansion, Goal, Mark, POINTER_BYTES, Row};
 use super::index::{Affine, VarList, Vars};
 use crate::Result;
 use crate::array::element_type::ElementType;
@@ -186,14 +186,15 @@ impl<'a> Scheduler<'a> {
     }
 
     fn draft(&mut self, task: Task, destination: Option<Destination<'a>>) -> Draft<'a> {
-        let axes = match &task.piece {
+        let mut axes = match &task.piece {
             Some(index) => self.vars.axes_of(index),
             None => self.vars.axes(&self.node(task.node).shape),
         };
         let dense = self.vars.row_major(&axes);
+        let row = self.scanned_row(task.node, &mut axes);
         let mut outputs: SmallVec<[_; 2]> = SmallVec::new();
         outputs.push((task.node, task.piece.clone().unwrap_or_else(|| dense.clone())));
-        if task.piece.is_none() {
+        if task.piece.is_none() && row.is_none() {
             outputs.extend(self.companions(task.node).map(|node| (node, dense.clone())));
         }
 
@@ -201,7 +202,7 @@ impl<'a> Scheduler<'a> {
         let is_stored = &|id: NodeId| whole[id].is_some();
         let expander =
             Expander { dag, vars: &mut self.vars, marks: &mut self.marks, is_stored, budget };
-        let expansion = expander.expand(&Goal { axes: &axes, outputs: &outputs });
+        let expansion = expander.expand(&Goal { axes: &axes, outputs: &outputs }, row);
 
         let mut draft = Draft::new(dag, axes);
         for (instance, &(node, _)) in outputs.iter().enumerate() {
@@ -223,6 +224,21 @@ impl<'a> Scheduler<'a> {
             self.redirect(&mut draft, destination);
         }
         draft
+    }
+
+    /// For a scan, puts its axis last, and the others as they are in the starts of its chunks.
+    fn scanned_row(&mut self, id: NodeId, axes: &mut VarList) -> Option<Row> {
+        let node = self.node(id);
+        let Kind::Scan(scan) = &node.kind else { return None };
+        let earlier = node.shape[..scan.axis].iter().filter(|&&extent| extent > 1).count();
+        let scanned = axes.remove(earlier);
+        let chunk = scan.split.map(|split| {
+            let which = self.vars.axes(&[node.shape[scan.axis].div_ceil(split.chunk)])[0];
+            axes.insert(split.axis.min(axes.len()), which);
+            (split.chunk, which.into())
+        });
+        axes.push(scanned);
+        Some(Row { cooperative: scan.cooperative, chunk })
     }
 
     /// Other tasks that a kernel for `first` could do along the way.

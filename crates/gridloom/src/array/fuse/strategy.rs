@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gridloom_backends::Api;
 
 use crate::Result;
-use crate::array::node::{Node, Reducer, Reduction, Split};
+use crate::array::node::{Node, Reducer, Reduction, Running, Scan, Split};
 use crate::array::shape::AxisSet;
 use crate::device::Device;
 
@@ -25,6 +25,8 @@ pub(super) struct Tuning {
     pub(super) lockstep: bool,
     /// The items in a group: a power of two.
     pub(super) group: usize,
+    /// The most rows that a group may have.
+    pub(super) rows: usize,
     /// How many groups it takes to keep the device busy to the end.
     groups_wanted: usize,
 }
@@ -38,7 +40,8 @@ impl Tuning {
         let scratch_for = limits.local_bytes / 16;
         let most = limits.group_size.min(limits.group_extents[0]).min(limits.launch_items);
         let groups_wanted = info.compute_units.max(1) * if lockstep { 4 } else { 16 };
-        Self { lockstep, group: info.preferred_group, groups_wanted }.at_most(most.min(scratch_for))
+        Self { lockstep, group: info.preferred_group, rows: limits.group_extents[1], groups_wanted }
+            .at_most(most.min(scratch_for))
     }
 
     pub(super) fn at_most(self, group: usize) -> Self {
@@ -74,26 +77,42 @@ pub(super) fn floor_power_of_two(n: usize) -> usize {
 
 /// Reduces along `axes`, none of them empty, in as many stages as the device needs.
 pub(crate) fn reduce_in_stages(
-    mut input: Arc<Node>,
+    input: Arc<Node>,
     reducer: Reducer,
-    mut axes: AxisSet,
+    axes: AxisSet,
 ) -> Result<Arc<Node>> {
-    let tuning = input.device.as_ref().filter(|_| input.len > 0).map(Tuning::of);
-    let mut reduction = Reduction { reducer, axes, cooperative: false, split: None };
-    let Some(tuning) = tuning else { return Node::reduce(input, reduction) };
-    loop {
-        let (reduced, kept) = axes.partition(&input.shape);
-        let run = reduced.iter().product();
-        let cooperative = tuning.cooperates(&input, axes, run);
-        // The chunks' results are laid out as the elements were, so that they too stream.
-        let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
-        let axis = if along_rows { kept.len() } else { 0 };
-        let split = tuning.chunk(cooperative, run, input.len).map(|chunk| Split { chunk, axis });
-        reduction = Reduction { reducer, axes, cooperative, split };
-        input = Node::reduce(input, reduction)?;
-        if split.is_none() {
-            return Ok(input);
-        }
-        axes = AxisSet::only(axis);
+    let reduction = first_stage(&input, reducer, axes);
+    let reduced = Node::reduce(input, reduction)?;
+    match reduction.split {
+        Some(split) => reduce_in_stages(reduced, reducer, AxisSet::only(split.axis)),
+        None => Ok(reduced),
     }
+}
+
+/// Scans along an axis of more than one element.
+///
+/// A long axis is read twice, first for the totals of its chunks, so that no group ever waits for
+/// another.
+pub(crate) fn scan_in_stages(input: Arc<Node>, running: Running, axis: usize) -> Result<Arc<Node>> {
+    let totals = first_stage(&input, Reducer::Fold(running.op), AxisSet::only(axis));
+    let Reduction { cooperative, split, .. } = totals;
+    let starts = split.map(|split| {
+        let before = Running { exclusive: true, ..running };
+        scan_in_stages(Node::reduce(input.clone(), totals)?, before, split.axis)
+    });
+    Node::scan(Scan { running, axis, cooperative, split }, input, starts.transpose()?)
+}
+
+fn first_stage(input: &Node, reducer: Reducer, axes: AxisSet) -> Reduction {
+    let Some(tuning) = input.device.as_ref().filter(|_| input.len > 0).map(Tuning::of) else {
+        return Reduction { reducer, axes, cooperative: false, split: None };
+    };
+    let (reduced, kept) = axes.partition(&input.shape);
+    let run = reduced.iter().product();
+    let cooperative = tuning.cooperates(input, axes, run);
+    // The chunks' results are laid out as the elements were, so that they too stream.
+    let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
+    let axis = if along_rows { kept.len() } else { 0 };
+    let split = tuning.chunk(cooperative, run, input.len).map(|chunk| Split { chunk, axis });
+    Reduction { reducer, axes, cooperative, split }
 }

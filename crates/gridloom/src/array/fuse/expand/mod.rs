@@ -48,6 +48,19 @@ pub(super) enum Definition {
         sweep: usize,
         input: InstanceId,
     },
+    /// Along the first sweep.
+    Scan {
+        input: InstanceId,
+        start: Option<InstanceId>,
+    },
+}
+
+/// How the last output axis is swept, in a kernel that writes whole rows.
+#[derive(Clone)]
+pub(super) struct Row {
+    pub(super) cooperative: bool,
+    /// As in a [`Sweep`].
+    pub(super) chunk: Option<(usize, Affine)>,
 }
 
 /// A run over some axes, which one or more reductions share.
@@ -80,7 +93,7 @@ pub(super) struct Expansion {
     pub(super) instances: Vec<Instance>,
     pub(super) sweeps: SmallVec<[Sweep; 1]>,
     /// Whether the last output axis is also the axis of the first sweep: the kernel writes rows
-    /// that it has reduced, as softmax does.
+    /// that it has reduced, as softmax does, or that it scans.
     pub(super) writes_rows: bool,
     /// Statements before unrolling.
     pub(super) code: usize,
@@ -103,8 +116,8 @@ pub(super) struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    pub(super) fn expand(mut self, goal: &Goal<'_>) -> Expansion {
-        let mut row = None;
+    /// A scan gives its `row`. Other kernels find out whether they have one.
+    pub(super) fn expand(mut self, goal: &Goal<'_>, mut row: Option<Row>) -> Expansion {
         loop {
             let mut growth = Growth::new(&mut self, goal, row);
             let restart = growth.run();
@@ -113,7 +126,7 @@ impl Expander<'_> {
                 self.marks[instance.node] = Mark::default();
             }
             match restart {
-                Some(cooperative) => row = Some(cooperative),
+                Some(cooperative) => row = Some(Row { cooperative, chunk: None }),
                 None => return kernel,
             }
         }
@@ -131,10 +144,10 @@ struct Growth<'e, 'a> {
 }
 
 impl<'e, 'a> Growth<'e, 'a> {
-    fn new(context: &'e mut Expander<'a>, goal: &'e Goal<'e>, row: Option<bool>) -> Self {
+    fn new(context: &'e mut Expander<'a>, goal: &'e Goal<'e>, row: Option<Row>) -> Self {
         let mut kernel = Expansion { instances: Vec::with_capacity(16), ..Expansion::default() };
-        if let (Some(cooperative), Some(&last)) = (row, goal.axes.last()) {
-            kernel.sweeps.push(Sweep { axes: smallvec![last], depth: 0, cooperative, chunk: None });
+        if let (Some(Row { cooperative, chunk }), Some(&last)) = (row, goal.axes.last()) {
+            kernel.sweeps.push(Sweep { axes: smallvec![last], depth: 0, cooperative, chunk });
             kernel.writes_rows = true;
         }
         let count = goal.outputs.len();
@@ -244,6 +257,11 @@ impl<'e, 'a> Growth<'e, 'a> {
                 }
                 Definition::Reduce { sweep, input: self.request(inputs[0], position) }
             }
+            Kind::Scan(_) => {
+                let chunk = vars.row_major(&self.goal.axes[..self.goal.axes.len() - 1]);
+                let start = inputs.get(1).map(|&starts| self.request(starts, chunk));
+                Definition::Scan { input: self.request(inputs[0], index), start }
+            }
             Kind::Data(_) | Kind::Scalar(_) | Kind::Position | Kind::Opaque(_) => {
                 unreachable!("leaves are never undecided, and opaque nodes are always stored")
             }
@@ -306,7 +324,7 @@ fn swept_extents(node: &Node, reduction: &Reduction) -> SmallVec<[usize; 4]> {
 fn code_of(node: &Node) -> usize {
     match &node.kind {
         Kind::Map(map) => map.operation.size.max(1) as usize,
-        Kind::Reduce(_) => 16,
+        Kind::Reduce(_) | Kind::Scan(_) => 16,
         _ => 0,
     }
 }

@@ -42,9 +42,18 @@ pub(super) type Copies = Vec<usize>;
 #[derive(Clone)]
 pub(super) struct Counter {
     pub(super) positions: Vec<Value>,
-    /// Where this is false the copy lies past the end. It then repeats the item's first run, so
-    /// that it neither races nor faults anew, and its results must be dropped.
+    /// Where this is false the copy lies past the end. It then repeats a real position, the
+    /// item's own if it has one, so that it neither races nor faults anew. Its results are dropped.
     pub(super) is_real: Vec<Option<Value>>,
+}
+
+/// Which items of a group run a step of a shared loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Attendance {
+    /// Those with an element in it.
+    Busy,
+    /// All, as a collective needs.
+    Everyone,
 }
 
 impl Counter {
@@ -93,9 +102,9 @@ impl Generator<'_> {
 
     /// Runs `body` with every level in scope that needs no loop.
     pub(super) fn within_grid(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let levels = &self.recipe.levels;
-        let mut items = None;
-        for (number, level) in levels.iter().enumerate() {
+        let mut has_work = None;
+        for (number, level) in self.recipe.levels.iter().enumerate() {
+            let extent = self.number(level.extent);
             self.counters[number] = match level.role {
                 Role::Groups => Some(Counter::all_real(vec![self.grid(GridQuery::GroupId, 0)])),
                 Role::Unrolled(copies) => Some(Counter::all_real(
@@ -103,34 +112,29 @@ impl Generator<'_> {
                 )),
                 Role::Shared { tile, held: true } => {
                     let first = self.first_in_tile(tile, 0);
-                    Some(self.tile_counter(tile, 0, first, self.number(level.extent)))
+                    Some(self.tile_counter(tile, 0, first, extent))
                 }
-                Role::Items(tile) => {
-                    items = Some((number, tile));
-                    None
+                Role::Items { tile, axis } => {
+                    let first = self.first_in_grid(tile, axis);
+                    let inside = self.builder.compare(CompareOp::Lt, first, extent);
+                    let both = |earlier| self.builder.binary(BinaryOp::And, earlier, inside);
+                    has_work = Some(has_work.map_or(inside, both));
+                    Some(self.tile_counter(tile, axis, first, extent))
                 }
                 Role::Shared { .. } | Role::Loop => None,
             };
         }
-        let Some((number, tile)) = items else { return body(self) };
-
-        let axis = u8::from(levels.iter().any(|level| level.role == Role::Groups));
-        let first = if tile.copies == tile.vector {
-            let item = self.grid(GridQuery::GlobalId, axis);
-            self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128)
-        } else {
-            let (group, span) = (self.grid(GridQuery::GroupId, axis), self.span(tile.copies, axis));
-            let (start, within) =
-                (self.builder.binary(BinaryOp::Mul, group, span), self.first_in_tile(tile, axis));
-            self.builder.binary(BinaryOp::Add, start, within)
-        };
-        self.within_tile(number, (tile, axis), first, self.number(levels[number].extent), body)
+        match has_work {
+            Some(has_work) => self.when(has_work, body),
+            None => body(self),
+        }
     }
 
     /// Runs `body` so that it sees every value of a level's counter: once, or in a loop.
     pub(super) fn sweep(
         &mut self,
         number: usize,
+        attendance: Attendance,
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let level = self.recipe.levels[number];
@@ -151,7 +155,16 @@ impl Generator<'_> {
             };
             let within = generator.first_in_tile(tile, 0);
             let first = generator.builder.binary(BinaryOp::Add, counter, within);
-            generator.within_tile(number, (tile, 0), first, end, body)
+            let has_work = generator.builder.compare(CompareOp::Lt, first, end);
+            let mut tiled = generator.tile_counter(tile, 0, first, end);
+            if attendance == Attendance::Everyone {
+                generator.redirect_idle(&mut tiled, has_work, counter);
+            }
+            generator.counters[number] = Some(tiled);
+            match attendance {
+                Attendance::Everyone => body(generator),
+                Attendance::Busy => generator.when(has_work, body),
+            }
         })?;
         self.builder.push(Stmt::For { label, counter, start, end, step, unroll: false, body });
         Ok(())
@@ -170,20 +183,23 @@ impl Generator<'_> {
         Ok((start, self.builder.binary(BinaryOp::Min, end, extent)))
     }
 
-    /// Runs `body` in the items that have an element before `end`.
-    fn within_tile(
-        &mut self,
-        level: usize,
-        (tile, axis): (Tile, u8),
-        first: Value,
-        end: Value,
-        body: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let has_work = self.builder.compare(CompareOp::Lt, first, end);
-        self.when(has_work, |generator| {
-            generator.counters[level] = Some(generator.tile_counter(tile, axis, first, end));
-            body(generator)
-        })
+    /// Points every copy of an item with no work at the valid position `spare`, as unreal.
+    fn redirect_idle(&mut self, counter: &mut Counter, has_work: Value, spare: Value) {
+        for (position, is_real) in counter.positions.iter_mut().zip(&mut counter.is_real) {
+            *position = self.builder.select(has_work, *position, spare);
+            is_real.get_or_insert(has_work);
+        }
+    }
+
+    fn first_in_grid(&mut self, tile: Tile, axis: u8) -> Value {
+        if tile.copies == tile.vector {
+            let item = self.grid(GridQuery::GlobalId, axis);
+            return self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128);
+        }
+        let (group, span) = (self.grid(GridQuery::GroupId, axis), self.span(tile.copies, axis));
+        let start = self.builder.binary(BinaryOp::Mul, group, span);
+        let within = self.first_in_tile(tile, axis);
+        self.builder.binary(BinaryOp::Add, start, within)
     }
 
     /// The elements that a group covers when each item takes `per_item`.
@@ -197,7 +213,7 @@ impl Generator<'_> {
         self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128)
     }
 
-    /// `first` is before `end`, and both are multiples of the vector's length.
+    /// `first` and `end` are multiples of the vector's length.
     fn tile_counter(&mut self, tile: Tile, axis: u8, first: Value, end: Value) -> Counter {
         let mut counter = Counter::all_real(Vec::new());
         for run in (0..tile.copies).step_by(tile.vector) {

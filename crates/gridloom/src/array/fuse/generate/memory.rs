@@ -30,9 +30,9 @@ impl Generator<'_> {
 
     pub(super) fn store(&mut self, to: Access, value: StepId) {
         for run in self.runs(to) {
-            let guard = self.tiled_level().and_then(|level| {
-                self.counters[level].as_ref().and_then(|counter| counter.is_real[run[0][level]])
-            });
+            // Only one level ever has several runs, some of which may lie past its end.
+            let mut counters = self.counters.iter().zip(&run[0]);
+            let guard = counters.find_map(|(counter, &copy)| counter.as_ref()?.is_real[copy]);
             for (place, leaf) in self.leaves_of(to).into_iter().enumerate() {
                 let address = self.address(to, leaf, &run[0], guard);
                 let values: Leaves =
@@ -45,18 +45,14 @@ impl Generator<'_> {
         }
     }
 
-    fn tiled_level(&self) -> Option<usize> {
-        self.recipe.levels.iter().position(|level| level.role.tile().is_some())
-    }
-
-    fn leaves_of(&self, access: Access) -> Vec<Leaf> {
+    pub(super) fn leaves_of(&self, access: Access) -> Vec<Leaf> {
         self.recipe.buffers[access.buffer].0.layout().leaves()
     }
 
     /// The copies of an access, grouped by the instruction that moves them.
     fn runs(&self, access: Access) -> Vec<Vec<Copies>> {
         let copies = self.copies(self.order.levels[access.address]);
-        let Some(level) = self.tiled_level().filter(|_| access.in_vectors) else {
+        let Some(level) = access.vector_level else {
             return copies.map(|copy| vec![copy]).collect();
         };
         let length = self.recipe.levels[level].role.tile().map_or(1, |tile| tile.vector);

@@ -8,6 +8,7 @@ mod levels;
 mod memory;
 mod order;
 mod reduce;
+mod scan;
 
 use std::rc::Rc;
 
@@ -16,7 +17,7 @@ use gridloom_ir::{
     ParamId, ParamKind, Scalar, Stmt, Type, Value,
 };
 
-use self::levels::{Copies, Counter, LevelSet};
+use self::levels::{Attendance, Copies, Counter, LevelSet};
 use self::order::Order;
 use super::recipe::{Number, Recipe, Role, Step, StepId};
 use crate::Result;
@@ -63,6 +64,7 @@ fn name_of(recipe: &Recipe) -> String {
         let name = match step {
             Step::Map(map, _) => map.operation.function.name,
             Step::Reduce { reducer, .. } => reduce::name_of(*reducer),
+            Step::Scan { .. } => "scan",
             _ => continue,
         };
         if !names.contains(&name) {
@@ -119,6 +121,9 @@ impl Generator<'_> {
 
     fn write_outputs(&mut self) -> Result<()> {
         let stores = &self.recipe.stores;
+        if let Step::Scan { running, input, start } = self.recipe.steps[stores[0].1] {
+            return self.scan(running, input, start);
+        }
         let targets: Vec<StepId> =
             stores.iter().flat_map(|(to, value)| [to.address, *value]).collect();
         self.compute(&targets)?;
@@ -130,7 +135,7 @@ impl Generator<'_> {
         let is_cooperative =
             self.recipe.levels.iter().any(|level| matches!(level.role, Role::Shared { .. }));
         match self.recipe.store_level {
-            Some(level) => self.sweep(level, store_all),
+            Some(level) => self.sweep(level, Attendance::Busy, store_all),
             None if is_cooperative => {
                 let item = self.grid(GridQuery::LocalId, 0);
                 let is_first = self.builder.compare_with(CompareOp::Eq, item, 0);
@@ -190,7 +195,11 @@ impl Generator<'_> {
             &Step::AsElement(input, element) => {
                 self.builder.cast(self.index(input, copy), element.layout().leaves()[0].scalar)
             }
-            Step::Scalar(_) | Step::Load(_) | Step::Reduce { .. } | Step::Unused => {
+            Step::Scalar(_)
+            | Step::Load(_)
+            | Step::Reduce { .. }
+            | Step::Scan { .. }
+            | Step::Unused => {
                 unreachable!("these are not computed copy by copy")
             }
         };

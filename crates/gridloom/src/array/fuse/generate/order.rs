@@ -38,6 +38,7 @@ impl Order {
             order.levels[step] = match steps[step] {
                 Step::Counter(level) => LevelSet::only(level),
                 Step::Reduce { level, .. } => levels.without(level),
+                Step::Scan { .. } => levels.union(LevelSet::only(0)),
                 _ => levels,
             };
         }

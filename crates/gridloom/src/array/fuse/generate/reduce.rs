@@ -4,7 +4,7 @@ use gridloom_ir::{
     BinaryOp, Builder, Collective, CompareOp, Constant, Op, Scalar, Scope, Value, Variable,
 };
 
-use super::levels::Copies;
+use super::levels::{Attendance, Copies};
 use super::{Generator, Leaves};
 use crate::Result;
 use crate::array::fuse::recipe::{Role, Step, StepId};
@@ -25,7 +25,7 @@ impl Generator<'_> {
         let accumulators: Vec<Vec<Accumulator>> =
             steps.iter().map(|&step| self.start(step)).collect();
         let inputs: Vec<StepId> = accumulators.iter().map(|copies| copies[0].input).collect();
-        self.sweep(level, |generator| {
+        self.sweep(level, Attendance::Busy, |generator| {
             generator.compute(&inputs)?;
             accumulators.iter().flatten().for_each(|each| generator.accumulate(each, level));
             Ok(())
@@ -98,7 +98,7 @@ fn select_leaves(builder: &mut Builder, condition: Value, a: &[Value], b: &[Valu
 }
 
 /// An identity pair keeps position 0. It wins only if every value equals it, and then rightly.
-fn identity(reducer: Reducer, leaf: usize, scalar: Scalar) -> Constant {
+pub(super) fn identity(reducer: Reducer, leaf: usize, scalar: Scalar) -> Constant {
     match reducer {
         Reducer::First(_) if leaf == 1 => Constant::of(scalar, 0),
         Reducer::First(Extreme::Least) | Reducer::Fold(BinaryOp::Minimum) => {
@@ -114,7 +114,7 @@ fn identity(reducer: Reducer, leaf: usize, scalar: Scalar) -> Constant {
 }
 
 /// Integers have no NaN to propagate.
-fn operator_for(op: BinaryOp, scalar: Scalar) -> BinaryOp {
+pub(super) fn operator_for(op: BinaryOp, scalar: Scalar) -> BinaryOp {
     match op {
         BinaryOp::Minimum if !scalar.is_float() => BinaryOp::Min,
         BinaryOp::Maximum if !scalar.is_float() => BinaryOp::Max,
