@@ -11,6 +11,7 @@ use super::operand::Operand;
 use super::slicing::{Slice, slice};
 use super::strided::Strided;
 use crate::Result;
+use crate::device::Tensor;
 use crate::lang::Element;
 
 impl<T: Element> Array<T> {
@@ -29,7 +30,8 @@ impl<T: Element> Array<T> {
         let root = self.fitted(self.shape(), source.into_expr())?;
         let (dag, at) = (Dag::new([&root]), Location::caller());
         let has_kernel = root.len > 0 && root.tensor().is_none() && !root.is_standalone();
-        let is_spare = self.owns_storage()
+        let is_spare = self.data_node().check_data().is_ok()
+            && self.owns_storage()
             && self.tensor().is_whole()
             && dag.is_last_reader_of(self.data_node());
         let tensor = if has_kernel && is_spare {
@@ -76,7 +78,8 @@ impl<T: Element> Array<T> {
         if root.len == 0 {
             return Ok(());
         }
-        if Dag::new([&root]).reads(self.tensor()) || root.is_standalone() {
+        let reads_itself = Dag::new([&root]).reads(self.tensor());
+        if reads_itself || root.is_standalone() {
             // Storing the source lets go of this array, which can then be written in place.
             let mut stored = fuse::evaluate(&Dag::new([&root]), self.device(), at)?.swap_remove(0);
             if root.tensor().is_some() {
@@ -84,8 +87,42 @@ impl<T: Element> Array<T> {
             }
             root = Node::data(stored, root.element);
         }
+        if reads_itself && self.lenders.is_empty() && !self.is_exclusive() {
+            return self.write_part_later(part.clone(), root, at);
+        }
+        self.write_part(part, &root, at)
+    }
+
+    #[track_caller]
+    fn write_part(
+        &mut self,
+        part: &Strided,
+        source: &Arc<Node>,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
         self.unshare()?;
-        fuse::evaluate_into(&Dag::new([&root]), self.tensor(), part, at)
+        fuse::evaluate_into(&Dag::new([source]), self.tensor(), part, at)
+    }
+
+    /// In `a.assign_slice(s![0], a.slice(s![1]).abs())`, a temporary holds the old value until the
+    /// statement ends. Writing now would copy the whole array for it; by the next use it has gone.
+    fn write_part_later(
+        &mut self,
+        part: Strided,
+        source: Arc<Node>,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let (mut array, lost) =
+            (self.clone(), Tensor::uninit(self.device(), &[0], size_of::<T>())?);
+        let write = move || match array.write_part(&part, &source, at) {
+            Ok(()) => array.tensor().clone(),
+            Err(error) => {
+                lost.poison(error);
+                lost
+            }
+        };
+        *self = Self::of_node(self.data_node().deferred(Box::new(write)));
+        Ok(())
     }
 
     /// `source`, checked to be on this array's device and broadcast to `shape`.

@@ -75,12 +75,12 @@ impl<T: Element> Array<T> {
 
     /// The extent of each axis.
     pub fn shape(&self) -> &[usize] {
-        self.tensor().shape()
+        &self.data_node().shape
     }
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.tensor().len()
+        self.data_node().len
     }
 
     /// Whether some axis has no elements.
@@ -90,7 +90,7 @@ impl<T: Element> Array<T> {
 
     /// The device that holds it.
     pub fn device(&self) -> &Device {
-        self.tensor().device()
+        self.data_node().device.as_ref().expect("data is on a device")
     }
 
     /// Waits to learn whether a fault has reached this array, and if so clears and returns it.
@@ -102,8 +102,11 @@ impl<T: Element> Array<T> {
     }
 
     pub(crate) fn new(tensor: Tensor) -> Self {
-        let expr = Expr::from_node(Ok(Node::data(tensor, ElementType::of::<T>())));
-        Self { expr, lenders: Vec::new(), writes_through: false }
+        Self::of_node(Node::data(tensor, ElementType::of::<T>()))
+    }
+
+    pub(super) fn of_node(data: Arc<Node>) -> Self {
+        Self { expr: Expr::from_node(Ok(data)), lenders: Vec::new(), writes_through: false }
     }
 
     /// A handle through which kernels write to `tensor` itself, as an algorithm must to its output.
@@ -134,11 +137,17 @@ impl<T: Element> Array<T> {
         Arc::strong_count(self.tensor().storage()) == 1 + self.open_lenders()
     }
 
+    /// Whether nothing else can read the storage.
+    pub(super) fn is_exclusive(&mut self) -> bool {
+        let owns_node = self.expr.node.as_mut().is_ok_and(|node| Arc::get_mut(node).is_some());
+        self.writes_through || owns_node && self.owns_storage()
+    }
+
     /// Gives the array storage that nothing else reads.
     #[track_caller]
     pub(crate) fn unshare(&mut self) -> Result<()> {
-        let owns_node = self.expr.node.as_mut().is_ok_and(|node| Arc::get_mut(node).is_some());
-        if !(self.writes_through || owns_node && self.owns_storage()) {
+        self.data_node().check_data()?;
+        if !self.is_exclusive() {
             *self = Self::new(self.tensor().duplicate()?);
         }
         Ok(())

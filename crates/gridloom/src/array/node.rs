@@ -2,7 +2,7 @@
 
 use std::mem;
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use gridloom_backends::ValueBytes;
 use gridloom_ir::BinaryOp;
@@ -12,8 +12,8 @@ use super::element_type::ElementType;
 use super::operation::{LOAD_COST, Operation};
 use super::shape::{AxisSet, broadcast_together, checked_len, row_major_strides};
 use super::strided::Strided;
-use crate::Result;
 use crate::device::{Device, Shape, Tensor};
+use crate::{Error, ErrorKind, Result};
 
 pub(crate) type Inputs = SmallVec<[Arc<Node>; 2]>;
 
@@ -38,6 +38,8 @@ pub(crate) struct Node {
 
 pub(crate) enum Kind {
     Data(Tensor),
+    /// Data that is made when first used. If that fails, the tensor is empty and holds the error.
+    Deferred(LazyLock<Tensor, Box<dyn FnOnce() -> Tensor + Send>>),
     /// One value, which reaches a kernel as a parameter and so never causes a compilation.
     Scalar(ValueBytes),
     /// Each element is its own number, as a `u32` or a `u64`.
@@ -126,6 +128,14 @@ impl Node {
         let streaming_axis = shape.iter().rposition(|&extent| extent > 1);
         let mut node = Self::leaf(Kind::Data(tensor), element, shape, Some(device));
         (node.cost, node.streaming_axis) = (LOAD_COST, streaming_axis);
+        Arc::new(node)
+    }
+
+    /// Data like this node's, which `make` gives when it is first used.
+    pub(crate) fn deferred(&self, make: Box<dyn FnOnce() -> Tensor + Send>) -> Arc<Self> {
+        let kind = Kind::Deferred(LazyLock::new(make));
+        let mut node = Self::leaf(kind, self.element, self.shape.clone(), self.device.clone());
+        (node.cost, node.streaming_axis) = (self.cost, self.streaming_axis);
         Arc::new(node)
     }
 
@@ -292,9 +302,19 @@ impl Node {
         Ok(node)
     }
 
+    /// Fails if this is deferred data that could not be made.
+    pub(crate) fn check_data(&self) -> Result<()> {
+        let Some(poisoned) = self.tensor().filter(|data| data.len() != self.len) else {
+            return Ok(());
+        };
+        let taken = || Error::new(ErrorKind::Fault, "an assignment to this array failed earlier");
+        Err(poisoned.read(&mut [], Location::caller()).err().unwrap_or_else(taken))
+    }
+
     pub(crate) fn tensor(&self) -> Option<&Tensor> {
         match &self.kind {
             Kind::Data(tensor) => Some(tensor),
+            Kind::Deferred(tensor) => Some(tensor),
             _ => None,
         }
     }

@@ -22,6 +22,7 @@ impl<T: Element> Array<T> {
     /// `Shape` if `part` is out of range or has gaps. [`slice`](Expr::slice) takes any part.
     #[track_caller]
     pub fn window(&self, part: impl AsRef<[Slice]>) -> Result<Self> {
+        self.data_node().check_data()?;
         Ok(self.window_at(&self.contiguous_part(part.as_ref())?))
     }
 

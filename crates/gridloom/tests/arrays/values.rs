@@ -21,7 +21,8 @@ fn an_update_that_nobody_can_see_reuses_the_storage() {
         let mut a = counting(device, &[2, 20])?;
         let ((), profile) = device.profile(|| {
             a.assign(&a * 2)?;
-            a.assign(&a - a.max_axis(1).insert_axis(1))
+            let centred = &a - a.max_axis(1).insert_axis(1);
+            a.assign(centred)
         })?;
         assert_eq!((profile.commands().len(), profile.allocated_bytes()), (2, 0));
         assert_eq!(a.to_vec()?, (0..40).map(|i| i % 20 * 2 - 38).collect::<Vec<_>>());
@@ -90,6 +91,26 @@ fn assigning_a_slice_costs_only_the_slice() {
         })?;
         assert!(profile.allocated_bytes() <= 2 * 16, "{} bytes", profile.allocated_bytes());
         assert_eq!(a.slice(s![..3]).to_vec()?, [399, 399, 399, 399, 8, 9, 10, 11, 8, 9, 10, 11]);
+        Ok(())
+    });
+}
+
+#[test]
+fn temporaries_in_the_statement_cause_no_copy_of_the_whole() {
+    each_device(|device| {
+        let mut a = counting(device, &[100, 2])?;
+        let (last, profile) = device.profile(|| {
+            for row in 1..4 {
+                a.assign_slice(s![row], a.slice(s![row - 1]).square() + 1)?;
+            }
+            a.window(s![3])?.to_vec()
+        })?;
+        assert_eq!((last, count(&profile, CommandKind::Copy)), (vec![5, 26], 0));
+
+        // One that really lives on keeps its value.
+        let first = a.slice(s![0]);
+        a.assign_slice(s![0], &first + 7)?;
+        assert_eq!((a.slice(s![0]).to_vec()?, first.to_vec()?), (vec![7, 8], vec![0, 1]));
         Ok(())
     });
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Result;
 use crate::array::node::{Kind, Node};
 use crate::device::Tensor;
 
@@ -114,6 +115,10 @@ impl<'a> Dag<'a> {
 
     pub(super) fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    pub(super) fn check_data(&self) -> Result<()> {
+        self.entries.iter().try_for_each(|entry| entry.node.check_data())
     }
 
     /// Whether any node is data in the same storage as `tensor`.

@@ -79,6 +79,7 @@ pub(super) fn schedule<'a>(
     device: &'a Device,
     destination: Option<Destination<'a>>,
 ) -> Result<Schedule<'a>> {
+    dag.check_data()?;
     let mut scheduler = Scheduler {
         dag,
         device,

@@ -195,7 +195,7 @@ impl<'e, 'a> Growth<'e, 'a> {
         }
 
         let entry = &self.context.dag[node];
-        let is_leaf = matches!(entry.node.kind, Kind::Data(_) | Kind::Scalar(_) | Kind::Position);
+        let is_leaf = entry.node.inputs.is_empty() && !entry.always_stored;
         let definition = if is_leaf { Definition::Leaf } else { Definition::Stored };
         self.context.marks[node].latest = Some(instances.len());
         instances.push(Instance { node, index, definition, used: true, sibling });
@@ -262,7 +262,11 @@ impl<'e, 'a> Growth<'e, 'a> {
                 let start = inputs.get(1).map(|&starts| self.request(starts, chunk));
                 Definition::Scan { input: self.request(inputs[0], index), start }
             }
-            Kind::Data(_) | Kind::Scalar(_) | Kind::Position | Kind::Opaque(_) => {
+            Kind::Data(_)
+            | Kind::Deferred(_)
+            | Kind::Scalar(_)
+            | Kind::Position
+            | Kind::Opaque(_) => {
                 unreachable!("leaves are never undecided, and opaque nodes are always stored")
             }
         }
