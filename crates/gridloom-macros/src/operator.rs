@@ -43,6 +43,7 @@ pub fn twins(item: &ItemImpl, errors: &mut Vec<Error>) -> Option<TokenStream> {
         let private = quote!(::gridloom::__private::twin);
         quote! {
             #quiet
+            #[diagnostic::do_not_recommend]
             impl #generics #private::Operator<#private::op::#operator, #right> for #left #clause {
                 fn trace(__operands: &[#private::Id]) -> #private::Id {
                     use #private as __t;
