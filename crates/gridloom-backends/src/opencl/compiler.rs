@@ -42,11 +42,19 @@ pub fn compile(
             build(&mut program, description, &source, options)
         })
     });
+    let from_source = |options: &str| {
+        let mut program = api::Program::from_source(context, &source.text)?;
+        build(&mut program, description, &source, options).map(|kernel| (program, kernel))
+    };
     let mut kernel = match cached {
         Some(kernel) => kernel,
         None => {
-            let mut program = api::Program::from_source(context, &source.text)?;
-            let kernel = build(&mut program, description, &source, options)?;
+            let (program, kernel) = match from_source(options) {
+                Err(_) if description.workarounds.optimises_beyond_itself => {
+                    from_source(&format!("{options} -cl-opt-disable"))
+                }
+                built => built,
+            }?;
             if let Some(entry) = entry
                 && let Ok(binary) = program.binary()
                 && !binary.is_empty()

@@ -14,6 +14,8 @@ pub struct Workarounds {
     pub false_subgroup_sizes: bool,
     /// It compiles a kernel again, on a thread of its own, for each new group size.
     pub compiles_at_launch: bool,
+    /// It refuses some kernels unless its optimiser is off.
+    pub optimises_beyond_itself: bool,
     /// The most groups along each dimension, for which OpenCL has no query.
     pub group_counts: Option<[usize; 3]>,
     /// What the layers above must know.
@@ -30,6 +32,12 @@ struct Entry {
 }
 
 const TABLE: &[Entry] = &[
+    Entry {
+        platform: "Oclgrind",
+        device: "",
+        reason: "its optimiser makes 65-bit integers and intrinsics that its interpreter refuses",
+        apply: |it| it.optimises_beyond_itself = true,
+    },
     Entry {
         platform: "Oclgrind",
         device: "",

@@ -40,6 +40,8 @@ fn integer_row(b: &mut Builder, x: Value, y: Value) -> Vec<Value> {
     row.extend([Div, Rem, Shl, Shr].map(|op| b.binary_with(op, x, -1)));
     let least = b.constant(Constant::lowest(b.type_of(x)));
     row.push(b.compare(CompareOp::Lt, least, x));
+    let negated = b.unary(UnaryOp::Neg, x);
+    row.push(b.compare(CompareOp::Lt, negated, y));
     row
 }
 
@@ -58,7 +60,7 @@ macro_rules! check_integers {
                 &counts.map(|count| count as $ty),
                 &divided(!0),
                 &shifted(!0),
-                &[(<$ty>::MIN < x).into()],
+                &[(<$ty>::MIN < x).into(), (x.wrapping_neg() < y).into()],
             ];
             row.concat().into_iter().map(|result| result as u64).collect()
         });
@@ -68,7 +70,7 @@ macro_rules! check_integers {
 #[test]
 fn integers_wrap_and_divide_as_in_rust() {
     each_device(|device| {
-        check_integers!(device, i8, u16, i32, u32, i64, u64);
+        check_integers!(device, i8, i16, u16, i32, u32, i64, u64);
     });
 }
 

@@ -13,12 +13,28 @@ fn word(scalar: Scalar) -> Scalar {
     if scalar.bits() == 64 { Scalar::U64 } else { Scalar::U32 }
 }
 
-/// An expression in [`word`]s, as a `scalar`.
-fn wrap(expression: String, scalar: Scalar) -> String {
-    if scalar == word(scalar) { expression } else { format!("({scalar})({expression})") }
-}
+/// NVIDIA's assembler does not wrap `neg.s16` of the least integer before comparing it. The
+/// optimiser cannot see through this move, and so cannot narrow what comes before it to 16 bits.
+const KEEP_WIDE: &str = r#"u32 keep_wide(u32 value) {
+    u32 wide;
+    asm("mov.b32 %0, %1;" : "=r"(wide) : "r"(value));
+    return wide;
+}"#;
 
 impl Emitter<'_> {
+    /// An expression in [`word`]s, as a `scalar`.
+    fn wrap(&self, expression: String, scalar: Scalar) -> String {
+        if scalar == word(scalar) {
+            expression
+        } else if let (16, Some(qualifier)) = (scalar.bits(), self.dialect.ptx_function_qualifier())
+        {
+            self.define_once(format!("{qualifier}{KEEP_WIDE}"));
+            format!("({scalar})keep_wide({expression})")
+        } else {
+            format!("({scalar})({expression})")
+        }
+    }
+
     pub fn unary(&self, op: UnaryOp, a: Value) -> String {
         let scalar = self.kernel.type_of(a);
         match op {
@@ -54,7 +70,7 @@ impl Emitter<'_> {
             }
             _ => unreachable!("{op:?} is for floats"),
         };
-        wrap(expression, scalar)
+        self.wrap(expression, scalar)
     }
 
     pub fn binary(&self, op: BinaryOp, a: Value, b: Value) -> String {
@@ -87,13 +103,15 @@ impl Emitter<'_> {
         let in_word = |value| self.value_as(value, word(scalar));
         match op {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => {
-                wrap(format!("{} {} {}", in_word(a), symbol(op), in_word(b)), scalar)
+                self.wrap(format!("{} {} {}", in_word(a), symbol(op), in_word(b)), scalar)
             }
             BinaryOp::MulHigh => {
                 format!("{}({x}, {y})", self.dialect.bit_function(BitFunction::MulHigh, scalar))
             }
             BinaryOp::Div | BinaryOp::Rem => self.divide(op, a, b, scalar),
-            BinaryOp::Shl => wrap(format!("{} << {}", in_word(a), self.shift_amount(b)), scalar),
+            BinaryOp::Shl => {
+                self.wrap(format!("{} << {}", in_word(a), self.shift_amount(b)), scalar)
+            }
             BinaryOp::Shr => format!("{x} >> {}", self.shift_amount(b)),
             BinaryOp::Min | BinaryOp::Minimum => format!("{y} < {x} ? {y} : {x}"),
             BinaryOp::Max | BinaryOp::Maximum => format!("{x} < {y} ? {y} : {x}"),

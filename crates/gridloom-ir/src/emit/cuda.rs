@@ -97,6 +97,10 @@ impl Dialect for Cuda {
         false
     }
 
+    fn ptx_function_qualifier(&self) -> Option<&'static str> {
+        Some("static __device__ ")
+    }
+
     fn bit_function(&self, function: BitFunction, scalar: Scalar) -> &'static str {
         let [narrow, wide] = match function {
             BitFunction::CountOnes => ["__popc", "__popcll"],

@@ -134,6 +134,10 @@ impl Dialect for OpenCl {
         self.widen_division
     }
 
+    fn ptx_function_qualifier(&self) -> Option<&'static str> {
+        (self.subgroups == Some(Subgroups::Ptx)).then_some("")
+    }
+
     fn bit_function(&self, function: BitFunction, _: Scalar) -> &'static str {
         match function {
             BitFunction::CountOnes => "popcount",

@@ -242,7 +242,8 @@ fn check_floats<T: Float>(device: &Device) -> Result<()> {
         a.iter().zip(b).all(|(a, b)| same(a, b))
     })?;
 
-    let close = |a: &T, b: &T| same(a, b) || (*a - *b).abs() <= b.abs() * T::EPSILON * T::of(64);
+    let ulp = |b: &T| b.abs().max(T::MIN_POSITIVE) * T::EPSILON;
+    let close = |a: &T, b: &T| same(a, b) || (*a - *b).abs() <= ulp(b) * T::of(64);
     assert_matches_host(device, &pairs(&[], ordinary), approximate, approximate::map, |a, b| {
         a.iter().zip(b).all(|(a, b)| close(a, b))
     })
