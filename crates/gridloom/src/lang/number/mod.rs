@@ -47,6 +47,7 @@ macro_rules! compound_assignments {
         const _: () = {
             use crate::lang::trace::{Id, Operator, op, operator::update};
 
+            #[diagnostic::do_not_recommend]
             impl<$($generics)*> Operator<op::$Assign, $Right> for $Left {
                 fn trace(operands: &[Id]) -> Id {
                     update(operands, <Self as Operator<op::$Operator, $Right>>::trace)
