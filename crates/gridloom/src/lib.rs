@@ -10,19 +10,26 @@ mod device;
 mod error;
 pub mod lang;
 mod launch;
+#[cfg(feature = "npy")]
+pub mod npy;
 
-pub use array::{Array, Expr, Operand, Outputs, PendingRead, Slice, WindowMut, eval};
+pub use array::{
+    Array, Expr, Operand, Outputs, Padding, PendingRead, Slice, Targets, WindowMut, eval, eval_into,
+};
 pub use device::{
     Api, CommandKind, Departure, Device, DeviceInfo, DeviceKind, Graph, GraphStats, Limits,
     MemoryUsage, Profile, ProfiledCommand, Survey, set_kernel_cache, trace_to,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use launch::{Call, Extents, Grid, LocalPart, LocalSize, Plan};
+#[cfg(feature = "ndarray")]
+pub use ndarray;
+pub use {half, num_complex};
 
 /// What most programs need: `use gridloom::prelude::*`.
 pub mod prelude {
     pub use crate::lang::*;
-    pub use crate::{Array, Device, Expr, Graph, Grid, eval, s};
+    pub use crate::{Array, Device, Expr, Graph, Grid, Padding, eval, eval_into, s};
 }
 
 #[doc(hidden)]

@@ -127,7 +127,7 @@ impl<T: Element> Array<T> {
 
     /// `source`, checked to be on this array's device and broadcast to `shape`.
     #[track_caller]
-    fn fitted(&self, shape: &[usize], source: Expr<T>) -> Result<Arc<Node>> {
+    pub(super) fn fitted(&self, shape: &[usize], source: Expr<T>) -> Result<Arc<Node>> {
         let source = source.node?;
         let same_device =
             source.device.as_ref().map_or(Ok(()), |other| self.device().expect_same(other));

@@ -1,6 +1,5 @@
 //! Data on a device.
 
-use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
@@ -171,12 +170,6 @@ impl<T> From<Array<T>> for Expr<T> {
 impl<T> Clone for Array<T> {
     fn clone(&self) -> Self {
         Self { expr: self.expr.clone(), lenders: Vec::new(), writes_through: false }
-    }
-}
-
-impl<T: Element> fmt::Debug for Array<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Array<{}> of shape {:?} on {}", T::layout(), self.shape(), self.device())
     }
 }
 

@@ -2,15 +2,14 @@
 
 use super::expr::Expr;
 use super::operand::Operand;
-use crate::lang::device_fn;
-use crate::lang::{Float, Number, Real};
+use crate::lang::{Float, Integer, Number, Real, device_fn};
 
 /// Defines a device function that calls the scalar method, and the method that maps it.
 macro_rules! methods {
-    ($Bound:ident: $($name:ident($($argument:ident),*) -> $Out:tt: $doc:literal;)*) => {
+    ($Bound:ident: $($name:ident($($argument:ident: $Type:ty),*) -> $Out:ty: $doc:literal;)*) => {
         $(
             #[device_fn]
-            fn $name<T: $Bound>(element: T $(, $argument: T)*) -> $Out {
+            fn $name<T: $Bound>(element: T $(, $argument: $Type)*) -> $Out {
                 element.$name($($argument),*)
             }
         )*
@@ -18,7 +17,7 @@ macro_rules! methods {
         impl<T: $Bound> Expr<T> {$(
             #[doc = $doc]
             #[track_caller]
-            pub fn $name(&self $(, $argument: impl Operand<T>)*) -> Expr<$Out> {
+            pub fn $name(&self $(, $argument: impl Operand<$Type>)*) -> Expr<$Out> {
                 $name::map(self $(, $argument)*)
             }
         )*}
@@ -28,8 +27,36 @@ macro_rules! methods {
 methods! {
     Real:
     abs() -> T: "The absolute value. That of an integer's least value wraps.";
-    minimum(other) -> T: "The lesser of each element and `other`, or NaN if either is.";
-    maximum(other) -> T: "The greater of each element and `other`, or NaN if either is.";
+    minimum(other: T) -> T: "The lesser of each element and `other`, or NaN if either is.";
+    maximum(other: T) -> T: "The greater of each element and `other`, or NaN if either is.";
+    signum() -> T: "1 or -1, by the sign. An integer zero gives 0, but a float zero has a sign.";
+    midpoint(other: T) -> T: "Half way to `other`, without overflow. Integers round toward zero.";
+    div_euclid(divisor: T) -> T: "The quotient that leaves a remainder which is not negative.";
+    rem_euclid(divisor: T) -> T: "The remainder that is not negative.";
+}
+
+methods! {
+    Integer:
+    pow(exponent: u32) -> T: "Each element to the power `exponent`, wrapping on overflow.";
+    isqrt() -> T: "The square root, rounded down. A negative element is a fault.";
+    ilog2() -> u32: "The logarithm to base 2, rounded down. An element below 1 is a fault.";
+    ilog10() -> u32: "The logarithm to base 10, rounded down. An element below 1 is a fault.";
+    saturating_add(other: T) -> T: "The sum, held within the type's range.";
+    saturating_sub(other: T) -> T: "The difference, held within the type's range.";
+    saturating_mul(other: T) -> T: "The product, held within the type's range.";
+    wrapping_div(divisor: T) -> T: "The quotient, in which `MIN / -1` wraps and is no fault.";
+    wrapping_rem(divisor: T) -> T: "The remainder, in which `MIN % -1` is zero and no fault.";
+    wrapping_neg() -> T: "The negation, wrapping, which unsigned types have too.";
+    count_ones() -> u32: "The number of bits that are set.";
+    count_zeros() -> u32: "The number of bits that are clear.";
+    leading_zeros() -> u32: "The number of clear bits at the top.";
+    leading_ones() -> u32: "The number of set bits at the top.";
+    trailing_zeros() -> u32: "The number of clear bits at the bottom.";
+    trailing_ones() -> u32: "The number of set bits at the bottom.";
+    rotate_left(by: u32) -> T: "Shifts the bits up, and brings those that leave in at the bottom.";
+    rotate_right(by: u32) -> T: "Shifts the bits down, and brings those that leave in at the top.";
+    reverse_bits() -> T: "Reverses the order of the bits.";
+    swap_bytes() -> T: "Reverses the order of the bytes.";
 }
 
 methods! {
@@ -39,6 +66,7 @@ methods! {
     trunc() -> T: "Rounds toward zero.";
     round() -> T: "Rounds to the nearest integer, and halves away from zero.";
     round_ties_even() -> T: "Rounds to the nearest integer, and halves to the even one.";
+    fract() -> T: "What `trunc` removes.";
     recip() -> T: "One divided by each element.";
     sqrt() -> T: "The square root.";
     cbrt() -> T: "The cube root.";
@@ -49,6 +77,9 @@ methods! {
     ln_1p() -> T: "The natural logarithm of one plus each element, accurate near zero.";
     log2() -> T: "The logarithm to base 2.";
     log10() -> T: "The logarithm to base 10.";
+    log(base: T) -> T: "The logarithm to any base.";
+    to_degrees() -> T: "Converts radians to degrees.";
+    to_radians() -> T: "Converts degrees to radians.";
     sin() -> T: "The sine, of radians.";
     cos() -> T: "The cosine, of radians.";
     tan() -> T: "The tangent, of radians.";
@@ -63,14 +94,54 @@ methods! {
     atanh() -> T: "The inverse hyperbolic tangent.";
     erf() -> T: "The error function.";
     erfc() -> T: "`1 - erf()`, accurate for large elements.";
-    powf(exponent) -> T: "Each element to the power `exponent`.";
-    atan2(x) -> T: "The angle of the point `(x, self)`, in radians.";
-    hypot(other) -> T: "The length of the vector `(self, other)`, without needless overflow.";
-    copysign(sign) -> T: "Each element with the sign of `sign`.";
-    mul_add(factor, addend) -> T: "`self * factor + addend`, rounded once.";
+    gamma() -> T: "The gamma function.";
+    ln_gamma() -> T: "The natural logarithm of the gamma function's magnitude.";
+    powi(exponent: i32) -> T: "Each element to an integer power, by repeated multiplication.";
+    powf(exponent: T) -> T: "Each element to the power `exponent`.";
+    atan2(x: T) -> T: "The angle of the point `(x, self)`, in radians.";
+    hypot(other: T) -> T: "The length of the vector `(self, other)`, without needless overflow.";
+    copysign(sign: T) -> T: "Each element with the sign of `sign`.";
+    mul_add(factor: T, addend: T) -> T: "`self * factor + addend`, rounded once.";
     is_nan() -> bool: "Whether each element is NaN.";
     is_infinite() -> bool: "Whether each element is an infinity.";
     is_finite() -> bool: "Whether each element is neither NaN nor an infinity.";
+    is_normal() -> bool: "Whether each element is finite, and neither zero nor subnormal.";
+    is_subnormal() -> bool: "Whether each element is nearer zero than any normal number, but not zero.";
+    is_sign_negative() -> bool: "Whether each element's sign bit is set, as that of -0.0 is.";
+    is_sign_positive() -> bool: "Whether each element's sign bit is clear.";
+    to_bits() -> T::Bits: "The bits of each element.";
+}
+
+#[device_fn]
+fn from_bits<T: Float>(bits: T::Bits) -> T {
+    T::from_bits(bits)
+}
+
+/// The exponential is never of a positive number, so it cannot overflow.
+#[device_fn]
+fn sigmoid<T: Float>(element: T) -> T {
+    let (small, one) = ((-element.abs()).exp(), T::ONE);
+    (if element < T::ZERO { small } else { one }) / (one + small)
+}
+
+impl<T: Float> Expr<T> {
+    /// The floats that have these bits.
+    #[track_caller]
+    pub fn from_bits(bits: impl Operand<T::Bits>) -> Self {
+        from_bits::map(bits)
+    }
+
+    /// The logistic function, `1 / (1 + exp(-x))`.
+    #[track_caller]
+    pub fn sigmoid(&self) -> Self {
+        sigmoid::map(self.cast::<T::Accumulator>()).cast()
+    }
+
+    /// The sine and the cosine, of radians.
+    #[track_caller]
+    pub fn sin_cos(&self) -> (Self, Self) {
+        (self.sin(), self.cos())
+    }
 }
 
 #[device_fn]

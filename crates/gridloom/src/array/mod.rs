@@ -6,24 +6,33 @@
 mod arithmetic;
 mod assign;
 mod comparisons;
+mod complex;
 mod construct;
 mod dense;
+mod display;
 pub(crate) mod element_type;
 mod evaluate;
 mod expr;
 mod fuse;
+mod gather;
+mod interop;
+mod join;
 mod maths;
 pub(crate) mod node;
 mod operand;
 mod operation;
+mod pad;
 mod pending;
 mod random;
+mod rearrange;
 mod reductions;
-pub(crate) mod shape;
 mod scans;
+pub(crate) mod shape;
 mod slicing;
+mod statistics;
 mod strided;
 mod take;
+mod targets;
 mod views;
 mod window;
 
@@ -31,8 +40,10 @@ pub use dense::Array;
 pub use evaluate::{Outputs, eval};
 pub use expr::Expr;
 pub use operand::Operand;
+pub use pad::Padding;
 pub use pending::PendingRead;
 pub use slicing::Slice;
+pub use targets::{Targets, eval_into};
 pub use window::WindowMut;
 
 /// What the macros' output calls.

@@ -48,7 +48,7 @@ pub(crate) enum Kind {
     Map(Map),
     /// Picks elements of its input.
     View(Strided),
-    /// Picks elements of its first input, at the `u64` positions in its second, all in bounds.
+    /// Picks elements of its first input, at the `u32` or `u64` positions in its second, all in bounds.
     Gather,
     Reduce(Reduction),
     /// Running totals of its first input. If it is split, each chunk starts from its second.

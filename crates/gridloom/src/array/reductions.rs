@@ -8,12 +8,12 @@ use super::construct::filled;
 use super::element_type::ElementType;
 use super::expr::Expr;
 use super::fuse::reduce_in_stages;
+use super::gather::counting_to;
 use super::node::{Extreme, Node, Reducer};
 use super::shape::{AxisSet, shape_error};
 use super::views::reshape;
 use crate::Result;
-use crate::lang::{Element, device_fn};
-use crate::lang::{Float, Integer, Number, Real};
+use crate::lang::{Element, Integer, Number, Real, Working, device_fn};
 
 /// The axes that a reduction runs over.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub(super) enum Over<'a> {
 }
 
 impl Over<'_> {
-    fn of(self, shape: &[usize]) -> Result<AxisSet> {
+    pub(super) fn of(self, shape: &[usize]) -> Result<AxisSet> {
         match self {
             Self::All => Ok(AxisSet::all(shape.len())),
             Self::Axes(axes) => AxisSet::of(axes, shape),
@@ -31,38 +31,64 @@ impl Over<'_> {
     }
 }
 
-/// Defines the three public forms of each reduction from a private method that takes [`Over`].
+/// What sums and products of `T` are computed in: 64 bits for integers, and `f32` for half types.
+pub(crate) type Accumulator<T> = <Working<T> as Number>::Sum;
+
+/// Defines the public forms of each reduction from a private method that takes [`Over`].
 macro_rules! reductions {
-    ($($(#[doc = $doc:literal])* $all:ident, $one:ident $(, $several:ident)? = $inner:ident -> $Out:ty;)*) => {$(
+    ($(
+        $(#[doc = $doc:literal])*
+        $all:ident, $one:ident $(, $several:ident)? = $inner:ident $(($extra:ident: $Extra:ty))? -> $Out:ty;
+    )*) => {$(
+        reductions!(@forms [$($doc)*] $all $one [$($several)?] $inner [$($extra: $Extra)?] $Out);
+    )*};
+    (@forms [$($doc:literal)*] $all:ident $one:ident [$($several:ident)?] $inner:ident $extra:tt $Out:ty) => {
+        reductions!(@form [$($doc)*] $all() Over::All, $inner $extra $Out);
+        reductions!(
+            @form [concat!("As [`", stringify!($all), "`](Self::", stringify!($all), "), along one axis, which is removed.")]
+            $one(axis: usize) Over::Axes(&[axis]), $inner $extra $Out
+        );
+        $(reductions!(
+            @form [concat!("As [`", stringify!($all), "`](Self::", stringify!($all), "), along some axes, which are removed.")]
+            $several(axes: impl AsRef<[usize]>) Over::Axes(axes.as_ref()), $inner $extra $Out
+        );)?
+    };
+    (@form [$($doc:expr)*] $name:ident($($axes:ident: $Axes:ty)?) $over:expr, $inner:ident [$($extra:ident: $Extra:ty)?] $Out:ty) => {
         $(#[doc = $doc])*
         #[track_caller]
-        pub fn $all(&self) -> Expr<$Out> {
-            self.$inner(Over::All)
+        pub fn $name(&self $(, $axes: $Axes)? $(, $extra: $Extra)?) -> Expr<$Out> {
+            self.$inner($over $(, $extra)?)
         }
-
-        #[doc = concat!("As [`", stringify!($all), "`](Self::", stringify!($all), "), along one axis, which is removed.")]
-        #[track_caller]
-        pub fn $one(&self, axis: usize) -> Expr<$Out> {
-            self.$inner(Over::Axes(&[axis]))
-        }
-
-        $(
-            #[doc = concat!("As [`", stringify!($all), "`](Self::", stringify!($all), "), along some axes, which are removed.")]
-            #[track_caller]
-            pub fn $several(&self, axes: impl AsRef<[usize]>) -> Expr<$Out> {
-                self.$inner(Over::Axes(axes.as_ref()))
-            }
-        )?
-    )*};
+    };
 }
 
-impl<T: Real> Expr<T> {
+pub(super) use reductions;
+
+impl<T: Number> Expr<T> {
     reductions! {
         /// The sum of the elements: zero if there are none, and 64 bits wide for integers.
         ///
         /// Floats are added in a tree that is the same from run to run, but may differ with the
-        /// device and with what the sum is fused with.
+        /// device and with what the sum is fused with. Half types are added as `f32`.
         sum, sum_axis, sum_axes = sum_over -> T::Sum;
+        /// The number of elements that are not zero.
+        count, count_axis, count_axes = nonzero_over -> u64;
+    }
+
+    #[track_caller]
+    pub(super) fn sum_over(&self, over: Over<'_>) -> Expr<T::Sum> {
+        let terms = self.cast::<Accumulator<T>>();
+        terms.reduce(Reducer::Fold(BinaryOp::Add), over, Some(Number::ZERO)).cast()
+    }
+
+    #[track_caller]
+    fn nonzero_over(&self, over: Over<'_>) -> Expr<u64> {
+        self.ne(T::ZERO).count_over(over)
+    }
+}
+
+impl<T: Real> Expr<T> {
+    reductions! {
         /// The product of the elements: one if there are none, and 64 bits wide for integers.
         product, product_axis, product_axes = product_over -> T::Sum;
         /// The least element, or NaN if any is. Having no elements is a `Shape` error.
@@ -76,23 +102,19 @@ impl<T: Real> Expr<T> {
     }
 
     #[track_caller]
-    fn sum_over(&self, over: Over<'_>) -> Expr<T::Sum> {
-        self.cast::<T::Sum>().reduce(Reducer::Fold(BinaryOp::Add), over, Some(Number::ZERO))
-    }
-
-    #[track_caller]
     fn product_over(&self, over: Over<'_>) -> Expr<T::Sum> {
-        self.cast::<T::Sum>().reduce(Reducer::Fold(BinaryOp::Mul), over, Some(Number::ONE))
+        let factors = self.cast::<Accumulator<T>>();
+        factors.reduce(Reducer::Fold(BinaryOp::Mul), over, Some(Number::ONE)).cast()
     }
 
     #[track_caller]
     fn min_over(&self, over: Over<'_>) -> Self {
-        self.reduce(Reducer::Fold(BinaryOp::Minimum), over, None)
+        self.cast::<Working<T>>().reduce(Reducer::Fold(BinaryOp::Minimum), over, None).cast()
     }
 
     #[track_caller]
     fn max_over(&self, over: Over<'_>) -> Self {
-        self.reduce(Reducer::Fold(BinaryOp::Maximum), over, None)
+        self.cast::<Working<T>>().reduce(Reducer::Fold(BinaryOp::Maximum), over, None).cast()
     }
 
     #[track_caller]
@@ -107,10 +129,7 @@ impl<T: Real> Expr<T> {
 
     #[track_caller]
     fn position_of(&self, extreme: Extreme, over: Over<'_>) -> Expr<u64> {
-        match u32::try_from(self.run_length(over)) {
-            Ok(_) => self.position_as::<u32>(extreme, over).cast(),
-            Err(_) => self.position_as::<u64>(extreme, over),
-        }
+        counting_to!(self.run_length(over), P => self.position_as::<P>(extreme, over).cast())
     }
 
     #[track_caller]
@@ -121,26 +140,19 @@ impl<T: Real> Expr<T> {
             let shape: Vec<usize> = node.shape.iter().enumerate().map(along).collect();
             Node::position(None, &shape, ElementType::of::<P>())
         });
-        position::map(ranked::map(self, positions).reduce(Reducer::First(extreme), over, None))
-    }
-}
-
-impl<T: Float> Expr<T> {
-    reductions! {
-        /// The sum divided by the number of elements: NaN if there are none.
-        mean, mean_axis, mean_axes = mean_over -> T;
-    }
-
-    #[track_caller]
-    fn mean_over(&self, over: Over<'_>) -> Self {
-        self.sum_over(over) / T::of(self.run_length(over))
+        let pairs = ranked::map(self.cast::<Working<T>>(), positions);
+        position::map(pairs.reduce(Reducer::First(extreme), over, None))
     }
 }
 
 impl Expr<bool> {
     reductions! {
         /// The number of elements that are true.
+        count, count_axis, count_axes = count_over -> u64;
+        /// The same as [`count`](Self::count).
         sum, sum_axis, sum_axes = count_over -> u64;
+        /// One if every element is true, and otherwise zero.
+        product, product_axis, product_axes = product_over -> u64;
         /// Whether any element is true.
         any, any_axis, any_axes = any_over -> bool;
         /// Whether every element is true, as it is if there are none.
@@ -154,6 +166,11 @@ impl Expr<bool> {
             Ok(_) => self.cast::<u32>().reduce(Reducer::Fold(BinaryOp::Add), over, Some(0)).cast(),
             Err(_) => self.cast::<u64>().sum_over(over),
         }
+    }
+
+    #[track_caller]
+    fn product_over(&self, over: Over<'_>) -> Expr<u64> {
+        self.all_over(over).cast()
     }
 
     #[track_caller]
@@ -200,11 +217,11 @@ struct Ranked<T, P> {
 }
 
 #[device_fn]
-fn ranked<T: Real, P: Integer>(value: T, position: P) -> Ranked<T, P> {
+fn ranked<T: Number, P: Integer>(value: T, position: P) -> Ranked<T, P> {
     Ranked { value, position }
 }
 
 #[device_fn]
-fn position<T: Real, P: Integer>(ranked: Ranked<T, P>) -> P {
+fn position<T: Number, P: Integer>(ranked: Ranked<T, P>) -> P {
     ranked.position
 }

@@ -6,10 +6,11 @@ use super::construct::filled;
 use super::expr::Expr;
 use super::fuse::scan_in_stages;
 use super::node::Running;
+use super::reductions::Accumulator;
 use super::shape::check_axis;
-use crate::lang::{Element, Number, Real};
+use crate::lang::{Element, Number, Real, Working};
 
-impl<T: Real> Expr<T> {
+impl<T: Number> Expr<T> {
     /// The sum of each element and those before it along `axis`, 64 bits wide for integers.
     ///
     /// Floats are added in a tree, so the last total can differ from a loop's in its low bits.
@@ -24,37 +25,39 @@ impl<T: Real> Expr<T> {
     /// ```
     #[track_caller]
     pub fn cumsum(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<T::Sum>().scan(BinaryOp::Add, axis, None)
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Add, axis, None).cast()
     }
 
     /// The sum of the elements before each one along `axis`, which starts at zero.
     #[track_caller]
     pub fn cumsum_exclusive(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<T::Sum>().scan(BinaryOp::Add, axis, Some(Number::ZERO))
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Add, axis, Some(Number::ZERO)).cast()
     }
+}
 
+impl<T: Real> Expr<T> {
     /// The product of each element and those before it along `axis`, 64 bits wide for integers.
     #[track_caller]
     pub fn cumprod(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<T::Sum>().scan(BinaryOp::Mul, axis, None)
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Mul, axis, None).cast()
     }
 
     /// The product of the elements before each one along `axis`, which starts at one.
     #[track_caller]
     pub fn cumprod_exclusive(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<T::Sum>().scan(BinaryOp::Mul, axis, Some(Number::ONE))
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Mul, axis, Some(Number::ONE)).cast()
     }
 
     /// The least element so far along `axis`, or NaN from the first NaN on.
     #[track_caller]
     pub fn cummin(&self, axis: usize) -> Self {
-        self.scan(BinaryOp::Minimum, axis, None)
+        self.cast::<Working<T>>().scan(BinaryOp::Minimum, axis, None).cast()
     }
 
     /// The greatest element so far along `axis`, or NaN from the first NaN on.
     #[track_caller]
     pub fn cummax(&self, axis: usize) -> Self {
-        self.scan(BinaryOp::Maximum, axis, None)
+        self.cast::<Working<T>>().scan(BinaryOp::Maximum, axis, None).cast()
     }
 }
 

@@ -7,9 +7,10 @@ use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Va
 
 use super::element_type::ElementType;
 use super::expr::Expr;
+use super::gather::counting_to;
 use super::node::Node;
 use super::operand::{map, operand};
-use super::shape::{check_axis, shape_error};
+use super::shape::{broadcast_together, check_axis, shape_error};
 use crate::Result;
 use crate::lang::{Element, Function, Integer};
 
@@ -69,6 +70,38 @@ impl<T: Element> Expr<T> {
             }
             Node::gather(node.clone(), positions.clone())
         })
+    }
+
+    /// For each line along `axis`, the elements at that line's own `indices`, as from `argsort`.
+    ///
+    /// `indices` has as many axes as this expression, and broadcasts against all but `axis`. An
+    /// index that is negative or too large is a fault.
+    #[track_caller]
+    pub fn take_along_axis<I: Integer>(&self, axis: usize, indices: &Expr<I>) -> Self {
+        let (shape, picks) = match (self.shape(), indices.shape()) {
+            (Ok(shape), Ok(picks)) => (shape, picks),
+            (Err(earlier), _) | (_, Err(earlier)) => return Self::from_node(Err(earlier)),
+        };
+        if let Err(mistake) = check_picks(shape, axis, picks) {
+            return Self::built(Err(mistake));
+        }
+        let checked: Expr<u64> =
+            map(checked_index::<I>(), [operand(indices), operand(shape[axis] as u64)]);
+        let span: usize = shape.iter().product();
+        counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())]))
+    }
+}
+
+fn check_picks(shape: &[usize], axis: usize, picks: &[usize]) -> Result<()> {
+    check_axis(axis, shape)?;
+    let mut lines = shape.to_vec();
+    lines[axis] = 1;
+    match broadcast_together(&lines, picks).ok().filter(|_| picks.len() == shape.len()) {
+        Some(taken) if shape[axis] > 0 || taken.contains(&0) => Ok(()),
+        Some(_) => Err(shape_error(format!("axis {axis} of shape {shape:?} has nothing to take"))),
+        None => Err(shape_error(format!(
+            "indices of shape {picks:?} do not fit shape {shape:?} along axis {axis}"
+        ))),
     }
 }
 

@@ -119,7 +119,7 @@ impl<T: Element> Drop for WindowMut<'_, T> {
     }
 }
 
-impl<T: Element> fmt::Debug for WindowMut<'_, T> {
+impl<T: Element + fmt::Debug> fmt::Debug for WindowMut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("WindowMut").field(&self.window).finish()
     }

@@ -32,10 +32,21 @@ pub struct Tensor {
 impl Tensor {
     /// A tensor with unspecified contents.
     pub(crate) fn uninit(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
+        let len = Self::check_size(device, shape, element_size)?;
+        let storage = Arc::new(Storage::new(device, len * element_size)?);
+        Ok(Self { storage, shape: Shape::from_slice(shape), offset: 0, len, element_size })
+    }
+
+    /// The number of elements, if `device` allows an array so large.
+    pub(crate) fn check_size(
+        device: &Device,
+        shape: &[usize],
+        element_size: usize,
+    ) -> Result<usize> {
         let limit = device.limits().allocation_bytes();
         let sizes =
             element_count(shape).and_then(|len| Some((len, len.checked_mul(element_size)?)));
-        let Some((len, bytes)) = sizes.filter(|(_, bytes)| *bytes <= limit) else {
+        let Some((len, _)) = sizes.filter(|(_, bytes)| *bytes <= limit) else {
             let needs = sizes.map_or("more bytes than can be counted".into(), |(_, bytes)| {
                 format!("{bytes} bytes")
             });
@@ -45,8 +56,7 @@ impl Tensor {
             );
             return Err(Error::new(ErrorKind::Limit, message));
         };
-        let storage = Arc::new(Storage::new(device, bytes)?);
-        Ok(Self { storage, shape: Shape::from_slice(shape), offset: 0, len, element_size })
+        Ok(len)
     }
 
     #[track_caller]
@@ -142,6 +152,18 @@ impl Tensor {
             len,
             element_size: self.element_size,
         }
+    }
+
+    /// The same bytes as elements of another size, which `shape` must fill exactly. They are
+    /// copied only if they do not start at a multiple of that size.
+    #[track_caller]
+    pub(crate) fn regrouped(&self, shape: &[usize], element_size: usize) -> Result<Self> {
+        if !self.byte_offset().is_multiple_of(element_size) {
+            return self.duplicate()?.regrouped(shape, element_size);
+        }
+        let (offset, len) = (self.byte_offset() / element_size, shape.iter().product::<usize>());
+        self.expect_bytes(len * element_size)?;
+        Ok(Self { storage: self.storage.clone(), shape: shape.into(), offset, len, element_size })
     }
 
     pub(crate) fn device(&self) -> &Device {

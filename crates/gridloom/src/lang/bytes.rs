@@ -78,3 +78,15 @@ pub(crate) fn collect<T: Element>(
     // SAFETY: every leaf now holds a valid scalar, which `Data` promises is enough.
     Ok(unsafe { storage.assume_init() }.into_vec())
 }
+
+/// Replaces `values` with the elements whose bytes `fill` writes.
+pub(crate) fn overwrite<T: Element>(
+    values: &mut [T],
+    fill: impl FnOnce(&mut [u8]) -> Result<()>,
+) -> Result<()> {
+    if !T::PLAIN {
+        return collect(values.len(), fill).map(|read| values.copy_from_slice(&read));
+    }
+    // SAFETY: every byte of a plain type is initialised, and any bytes make a valid one.
+    fill(unsafe { slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) })
+}

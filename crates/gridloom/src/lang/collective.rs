@@ -11,6 +11,7 @@ use super::number::{Number, Real};
 use super::trace::num::Num;
 use super::trace::term::Term;
 use super::trace::tracer::{self, build};
+use super::trace::{Id, Twin, witness};
 
 fn mark() {
     require_grid();
@@ -40,9 +41,35 @@ fn wait() {
 #[traced(wait)]
 pub fn barrier() {}
 
-fn combine(scope: Scope, kind: fn(BinaryOp) -> Collective, op: BinaryOp, value: Num) -> Num {
-    let collective = kind(for_type_of(value, op));
-    together(value.scalar(), [value], |[value]| Op::Collective(scope, collective, value))
+type Kind = fn(BinaryOp) -> Collective;
+
+fn combine(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
+    value.map(&mut |leaf| {
+        let leaf = Num::from(leaf.clone());
+        let collective = kind(for_type_of(leaf, op));
+        together(leaf.scalar(), [leaf], |[leaf]| Op::Collective(scope, collective, leaf)).into()
+    })
+}
+
+/// A type that a collective operation takes.
+trait Combined {
+    fn combine(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
+        combine(scope, kind, op, value)
+    }
+}
+
+impl Combined for bool {}
+
+/// Half types are combined as `f32`, and rounded once.
+impl<T: Number> Combined for T {
+    fn combine(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
+        convert::<T::Working, T>(combine(scope, kind, op, convert::<T, T::Working>(value)))
+    }
+}
+
+fn convert<A: Number, B: Number>(value: Term) -> Term {
+    let twin = if false { witness::<A>().converted_on_device::<B>() } else { Twin::inferred() };
+    twin.call(&[Id::of(value)]).0.term()
 }
 
 macro_rules! collectives {
@@ -54,7 +81,7 @@ macro_rules! collectives {
         ///
         /// Every item of the group must make the same call.
         #[device_fn]
-        #[traced(combine(Scope::Group, $kind, BinaryOp::$op))]
+        #[traced(<$ty as Combined>::combine(Scope::Group, $kind, BinaryOp::$op))]
         pub fn $group $(<T: $bound>)? ($value: $ty) -> $ty {
             $alone
         }
@@ -63,7 +90,7 @@ macro_rules! collectives {
         ///
         /// Every item of the sub-group must make the same call.
         #[device_fn]
-        #[traced(combine(Scope::Subgroup, $kind, BinaryOp::$op))]
+        #[traced(<$ty as Combined>::combine(Scope::Subgroup, $kind, BinaryOp::$op))]
         pub fn $subgroup $(<T: $bound>)? ($value: $ty) -> $ty {
             $alone
         }
@@ -74,7 +101,7 @@ collectives! {
     "The sum of all the items' values."
     group_sum, subgroup_sum<T: Number>(T): Reduce(Add), alone |value| value;
     "The product of all the items' values."
-    group_product, subgroup_product<T: Number>(T): Reduce(Mul), alone |value| value;
+    group_product, subgroup_product<T: Real>(T): Reduce(Mul), alone |value| value;
     "The least of all the items' values, or NaN if one is NaN."
     group_min, subgroup_min<T: Real>(T): Reduce(Minimum), alone |value| value;
     "The greatest of all the items' values, or NaN if one is NaN."
@@ -88,7 +115,7 @@ collectives! {
     "The sum of the values before this item's, in row-major order."
     group_exclusive_sum, subgroup_exclusive_sum<T: Number>(T): ExclusiveScan(Add), alone |_value| T::ZERO;
     "The product of the values up to and including this item's, in row-major order."
-    group_inclusive_product, subgroup_inclusive_product<T: Number>(T): InclusiveScan(Mul), alone |value| value;
+    group_inclusive_product, subgroup_inclusive_product<T: Real>(T): InclusiveScan(Mul), alone |value| value;
     "The least of the values up to and including this item's, or NaN if one is NaN."
     group_inclusive_min, subgroup_inclusive_min<T: Real>(T): InclusiveScan(Minimum), alone |value| value;
     "The greatest of the values up to and including this item's, or NaN if one is NaN."

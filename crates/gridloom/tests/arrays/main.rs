@@ -1,13 +1,16 @@
 //! Arrays and expressions, on every device under test.
 
 mod cases;
+mod comfort;
 #[path = "../common/mod.rs"]
 mod common;
 mod faults;
 mod fusion;
 mod host;
 mod mistakes;
+mod numbers;
 mod random_graphs;
+mod rearranging;
 mod values;
 
 use gridloom::prelude::*;

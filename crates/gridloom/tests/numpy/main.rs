@@ -3,4 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod elementwise;
+#[cfg(feature = "npy")]
+mod files;
 mod harness;
+mod reductions;
+mod structure;

@@ -53,6 +53,8 @@ impl<'a> Dag<'a> {
     /// term next to its user, so that cutting a long chain leaves few temporaries alive.
     fn add(&mut self, root: &'a Arc<Node>, shared: &mut FxHashMap<*const Node, NodeId>) -> NodeId {
         const UNSEEN: NodeId = NodeId::MAX;
+        /// More inputs than this are taken in order, since finding each deepest one is quadratic.
+        const MOST_SORTED: usize = 16;
         let open = |node: &'a Arc<Node>| {
             // Nothing beneath an empty node is ever computed.
             let inputs =
@@ -79,9 +81,16 @@ impl<'a> Dag<'a> {
                     self.entries[input].uses += 1;
                 }
                 let node = entry.node;
-                let unseen = (0..entry.inputs.len()).filter(|&i| entry.inputs[i] == UNSEEN);
-                if let Some(deepest) = unseen.min_by_key(|&i| Reverse(node.inputs[i].depth)) {
-                    (*place, next) = (deepest, &node.inputs[deepest]);
+                let (count, is_unseen) =
+                    (entry.inputs.len(), |&i: &usize| entry.inputs[i] == UNSEEN);
+                let chosen = match count > MOST_SORTED {
+                    true => (*place..count).find(is_unseen),
+                    false => {
+                        (0..count).filter(is_unseen).min_by_key(|&i| Reverse(node.inputs[i].depth))
+                    }
+                };
+                if let Some(input) = chosen {
+                    (*place, next) = (input, &node.inputs[input]);
                     break;
                 }
                 finished = Some(self.entries.len());

@@ -18,6 +18,8 @@ use crate::lang::builtin::{binary, float, unary};
 pub trait Float: Real<Sum = Self> + Neg<Output = Self> {
     /// The unsigned integer of the same size.
     type Bits: Integer;
+    /// What to add many of these in: `f32` for the half types, and otherwise the type itself.
+    type Accumulator: Float;
 
     /// The number of significant bits.
     const MANTISSA_DIGITS: u32;
@@ -249,6 +251,7 @@ macro_rules! floats {
     ($($rust:ident: $bits:ty),*) => {$(
         impl Float for $rust {
             type Bits = $bits;
+            type Accumulator = Self;
 
             const MANTISSA_DIGITS: u32 = Self::MANTISSA_DIGITS;
             const INFINITY: Self = Self::INFINITY;

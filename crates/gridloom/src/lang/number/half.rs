@@ -252,6 +252,7 @@ macro_rules! halves {
         as_f32! {
             impl Float for $Half {
                 type Bits = u16;
+                type Accumulator = f32;
 
                 const MANTISSA_DIGITS: u32 = Self::MANTISSA_DIGITS;
                 const TAU: Self = Self::from_f32_const(std::f32::consts::TAU);

@@ -18,6 +18,7 @@ pub use complex::{ComplexMethods, ComplexPart};
 pub use float::Float;
 pub use half::HalfMethods;
 pub use integer::Integer;
+pub(crate) use real::Working;
 pub use real::{Number, Ordered, Real};
 
 /// Implements methods by calling the inherent ones of the same names.

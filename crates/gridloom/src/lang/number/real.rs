@@ -66,6 +66,9 @@ pub trait Arithmetic:
     type Working: Number;
 }
 
+/// What a device computes a `T` in.
+pub(crate) type Working<T> = <T as Arithmetic>::Working;
+
 /// A [`Number`] with an order and `%`: an integer or a float.
 ///
 /// It also has `min`, `max`, `clamp` and `abs`, as in std. An unsigned integer is its own `abs`.

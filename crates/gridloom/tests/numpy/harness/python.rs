@@ -51,3 +51,15 @@ pub fn ask(request: &Json, bytes: &[u8]) -> Option<String> {
     let answer = pipes.0.write_all(&message).and_then(|()| pipes.answer());
     answer.unwrap_or_else(|error| Some(error.to_string()))
 }
+
+/// Runs Python statements, with `folder` set to the path given.
+#[track_caller]
+#[cfg(feature = "npy")]
+pub fn run_in(folder: &std::path::Path, script: &str) {
+    let variables = serde_json::json!({ "folder": serde_json::json!(folder).to_string() });
+    if let Some(failure) =
+        ask(&serde_json::json!({ "script": script, "variables": variables, "arrays": [] }), &[])
+    {
+        panic!("{failure}");
+    }
+}
