@@ -42,8 +42,8 @@ pub(crate) enum Kind {
     Deferred(LazyLock<Tensor, Box<dyn FnOnce() -> Tensor + Send>>),
     /// One value, which reaches a kernel as a parameter and so never causes a compilation.
     Scalar(ValueBytes),
-    /// Each element is its own number, as a `u32` or a `u64`.
-    Position,
+    /// Each element is its own number, or some bits of it, as a `u32` or a `u64`.
+    Position(Bits),
     /// Applies an operation to inputs that have this node's shape, or one element.
     Map(Map),
     /// Picks elements of its input.
@@ -55,6 +55,18 @@ pub(crate) enum Kind {
     Scan(Scan),
     /// Work that does not fuse.
     Opaque(Box<dyn Algorithm>),
+}
+
+/// A part of a position, for work that runs of elements share, such as a block of random bits.
+///
+/// The fuser gives each item whole runs where it can, so that such work is done once a run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Bits {
+    All,
+    /// The position divided by this power of two.
+    Run(usize),
+    /// The remainder of that.
+    WithinRun(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -152,8 +164,17 @@ impl Node {
         shape: &[usize],
         element: ElementType,
     ) -> Result<Arc<Self>> {
+        Self::position_bits(Bits::All, device, shape, element)
+    }
+
+    pub(crate) fn position_bits(
+        bits: Bits,
+        device: Option<&Device>,
+        shape: &[usize],
+        element: ElementType,
+    ) -> Result<Arc<Self>> {
         checked_len(shape)?;
-        Ok(Arc::new(Self::leaf(Kind::Position, element, shape.into(), device.cloned())))
+        Ok(Arc::new(Self::leaf(Kind::Position(bits), element, shape.into(), device.cloned())))
     }
 
     /// Broadcasts the inputs together.

@@ -8,9 +8,9 @@ use super::expand::{Budget, Definition, POINTER_BYTES, scalar_bytes};
 use super::index::{Affine, Origin, Terms, Var, Vars};
 use super::layout::{self, Layout};
 use super::recipe::{Access, Level, Number, Recipe, Step, StepId};
-use super::tiling::{Axes, extent_of, streams_along};
+use super::tiling::{Axes, extent_of};
 use crate::array::element_type::ElementType;
-use crate::array::node::Kind;
+use crate::array::node::{Bits, Kind};
 use crate::device::Use;
 
 /// The largest index that is held in 32 bits: 2³¹, less room for a tile or chunk that overhangs.
@@ -152,8 +152,15 @@ impl<'a> Still<'_, 'a> {
                     self.values.scalars.push(bytes);
                     Step::Scalar(node.element)
                 }
-                (_, Kind::Position) => {
-                    Step::AsElement(self.index(&instance.index, false), node.element)
+                (_, &Kind::Position(bits)) => {
+                    let vector_level =
+                        self.vector_level(&instance.index).filter(|_| bits != Bits::All);
+                    Step::AsElement {
+                        index: self.index(&instance.index, false),
+                        bits,
+                        element: node.element,
+                        vector_level,
+                    }
                 }
                 _ => continue,
             };
@@ -163,9 +170,16 @@ impl<'a> Still<'_, 'a> {
         }
     }
 
+    /// The tiling has made sure that each index which streams along such a level is aligned.
+    fn vector_level(&self, index: &Affine) -> Option<usize> {
+        self.vector_axes
+            .iter()
+            .find(|(axis, _)| index.coefficient(*axis) == 1)
+            .map(|&(_, level)| level)
+    }
+
     fn access(&mut self, transfer: &Transfer, offset_moves: bool) -> Access {
-        let along = self.vector_axes.iter().find(|(axis, _)| streams_along(transfer, *axis));
-        let vector_level = along.map(|&(_, level)| level);
+        let vector_level = self.vector_level(&transfer.address);
         Access {
             buffer: transfer.buffer,
             address: self.index(&transfer.address, offset_moves),

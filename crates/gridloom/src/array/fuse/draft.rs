@@ -6,7 +6,7 @@ use super::dag::Dag;
 use super::expand::{Expansion, InstanceId};
 use super::index::{Affine, Origin, VarList, Vars};
 use crate::array::element_type::ElementType;
-use crate::array::node::{Kind, Node};
+use crate::array::node::{Bits, Kind, Node};
 use crate::device::{Tensor, Use};
 
 /// An index into [`Schedule::slots`](super::schedule::Schedule::slots).
@@ -77,10 +77,21 @@ impl<'a> Draft<'a> {
         self.loads.iter().chain(&self.stores)
     }
 
+    /// The indices whose runs share work, with the length of those runs.
+    pub(super) fn shared_runs(&self) -> impl Iterator<Item = (&Affine, usize)> + Clone {
+        self.expansion.instances.iter().filter_map(|instance| {
+            match self.dag[instance.node].node.kind {
+                Kind::Position(Bits::Run(length)) => Some((&instance.index, length)),
+                _ => None,
+            }
+        })
+    }
+
     /// Every index that the kernel computes.
     pub(super) fn indices<'v>(&'v self, vars: &'v Vars) -> SmallVec<[&'v Affine; 8]> {
         let instances = self.expansion.instances.iter();
-        let positions = instances.filter(|i| matches!(self.dag[i.node].node.kind, Kind::Position));
+        let positions =
+            instances.filter(|i| matches!(self.dag[i.node].node.kind, Kind::Position(_)));
         let chunks = self.expansion.sweeps.iter().filter_map(|sweep| sweep.chunk.as_ref());
         let mut indices: SmallVec<[_; 8]> =
             self.transfers().map(|transfer| &transfer.address).collect();

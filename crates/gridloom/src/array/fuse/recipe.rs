@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::array::element_type::ElementType;
-use crate::array::node::{Map, Reducer, Running};
+use crate::array::node::{Bits, Map, Reducer, Running};
 
 /// An index into [`Recipe::steps`].
 pub(super) type StepId = usize;
@@ -81,8 +81,13 @@ pub(super) enum Step {
     Quotient(StepId, Number),
     /// An index from a `u64` element.
     AsIndex(StepId),
-    /// A `u32` or `u64` element from an index.
-    AsElement(StepId, ElementType),
+    /// A `u32` or `u64` element from an index, which may count in whole vectors along a level.
+    AsElement {
+        index: StepId,
+        bits: Bits,
+        element: ElementType,
+        vector_level: Option<usize>,
+    },
     /// The next scalar that the launch passes.
     Scalar(ElementType),
     Load(Access),
@@ -139,7 +144,7 @@ impl Step {
             Self::Offset(input, _)
             | Self::Quotient(input, _)
             | Self::AsIndex(input)
-            | Self::AsElement(input, _)
+            | Self::AsElement { index: input, .. }
             | Self::Load(Access { address: input, .. })
             | Self::Reduce { input, .. } => SmallVec::from_slice(&[*input]),
         }

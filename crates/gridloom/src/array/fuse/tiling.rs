@@ -57,9 +57,8 @@ impl Tiler<'_, '_> {
         };
         let along: Axes = axes.drain(first..).collect();
         let extent = extent_of(&along);
-        let tile = match if is_large && !tuning.lockstep { self.vector_width(&along) } else { 0 } {
-            0 => SINGLE,
-            1 if extent < fills_groups => SINGLE,
+        let tile = match if is_large { self.vector_width(&along) } else { 1 } {
+            1 if !is_large || tuning.lockstep || extent < fills_groups => SINGLE,
             1 => Tile { copies: LOADS_IN_FLIGHT.min(self.most_copies), vector: 1 },
             vector => Tile { copies: vector, vector },
         };
@@ -105,7 +104,7 @@ impl Tiler<'_, '_> {
         };
         let whole = |vector| Tile { copies: vector, vector };
         let (rows, tile_across) = match vector {
-            _ if lockstep => (2 * PATCH_SIDE, SINGLE),
+            _ if lockstep => (4 * PATCH_SIDE, SINGLE),
             (1, 1) if transposed.is_some() => (2 * PATCH_SIDE, SINGLE),
             (1, 1) => {
                 (PATCH_SIDE / 2, Tile { copies: LOADS_IN_FLIGHT.min(self.most_copies), vector: 1 })
@@ -123,13 +122,13 @@ impl Tiler<'_, '_> {
     /// The role of a cooperative sweep, and the size of its group.
     pub(super) fn share(&self, axes: &Axes, chunk: Option<usize>) -> (Role, usize) {
         let (lockstep, run) = (self.tuning.lockstep, chunk.unwrap_or(extent_of(axes)));
-        let vector = match if lockstep { 1 } else { self.vector_width(axes) } {
+        let vector = match self.vector_width(axes) {
             vector if run / vector >= NARROWEST_GROUP => vector,
             _ => 1,
         };
         let is_scan = matches!(self.draft.node_of(0).kind, Kind::Scan(_));
         let per_step = match () {
-            () if lockstep => 1,
+            () if lockstep => vector,
             // Each run of a scan costs two collectives.
             () if is_scan => 2 * vector,
             () => (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector),
@@ -147,29 +146,38 @@ impl Tiler<'_, '_> {
         (Role::Shared { tile: Tile { copies, vector }, held }, group)
     }
 
-    /// How many consecutive elements every access that streams along `axes` can move at once.
+    /// How many consecutive elements along `axes` an item should take as one: as many as every
+    /// access that streams along them can move at once, or as share their work.
     fn vector_width(&self, axes: &Axes) -> usize {
         let Some(&(axis, extent)) = axes.last() else { return 1 };
-        let streaming = self.draft.transfers().filter(|transfer| streams_along(transfer, axis));
+        let streams = |index: &Affine| index.coefficient(axis) == 1;
+        let streaming = self.draft.transfers().filter(|transfer| streams(&transfer.address));
+        let runs = self.draft.shared_runs().filter(|(index, _)| streams(index));
         let element = |transfer: &Transfer| self.draft.buffers[transfer.buffer].element;
-        let widest = streaming.clone().map(|transfer| element(transfer).size()).max();
-        let width =
-            (VECTOR_BYTES / widest.unwrap_or(VECTOR_BYTES).max(1)).clamp(1, self.most_copies);
 
-        let is_aligned = |transfer: &Transfer| {
-            let Affine { offset, terms } = &transfer.address;
+        let widest = streaming.clone().map(|transfer| element(transfer).size()).max();
+        let movable = widest.map(|size| VECTOR_BYTES / size.max(1));
+        let width = match runs.clone().map(|(_, length)| length).max() {
+            Some(shared) => shared.min(movable.unwrap_or(shared)),
+            None if self.tuning.lockstep => 1,
+            None => movable.unwrap_or(1),
+        };
+        let width = width.clamp(1, self.most_copies);
+
+        let is_aligned = |Affine { offset, terms }: &Affine| {
             let keeps_alignment = |&(var, coefficient): &(Var, i64)| {
                 var == axis
                     || self.vars[var].origin == Origin::Axis && coefficient % width as i64 == 0
             };
-            offset % width as i64 == 0
-                && terms.iter().all(keeps_alignment)
-                && matches!(element(transfer).layout(), Type::Scalar(_))
+            offset % width as i64 == 0 && terms.iter().all(keeps_alignment)
         };
-        if extent.is_multiple_of(width) && streaming.clone().all(is_aligned) { width } else { 1 }
+        let is_movable = |transfer: &Transfer| {
+            is_aligned(&transfer.address) && matches!(element(transfer).layout(), Type::Scalar(_))
+        };
+        let suits = width > 1
+            && extent.is_multiple_of(width)
+            && streaming.clone().all(is_movable)
+            && runs.clone().all(|(index, _)| is_aligned(index));
+        if suits { width } else { 1 }
     }
-}
-
-pub(super) fn streams_along(transfer: &Transfer, axis: Var) -> bool {
-    transfer.address.coefficient(axis) == 1
 }

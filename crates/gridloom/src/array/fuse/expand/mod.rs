@@ -265,7 +265,7 @@ impl<'e, 'a> Growth<'e, 'a> {
             Kind::Data(_)
             | Kind::Deferred(_)
             | Kind::Scalar(_)
-            | Kind::Position
+            | Kind::Position(_)
             | Kind::Opaque(_) => {
                 unreachable!("leaves are never undecided, and opaque nodes are always stored")
             }
@@ -336,7 +336,7 @@ fn code_of(node: &Node) -> usize {
 /// The bytes and number of the parameters through which instances of a node would be passed.
 fn reservation(entry: &Entry<'_>, instances: usize) -> (usize, usize) {
     match entry.node.kind {
-        Kind::Position => (0, 0),
+        Kind::Position(_) => (0, 0),
         Kind::Scalar(_) => (scalar_bytes(entry.node.element.size()), 1),
         _ if entry.is_piecewise() => (POINTER_BYTES * instances, instances),
         _ => (POINTER_BYTES, 1),

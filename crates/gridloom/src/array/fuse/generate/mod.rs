@@ -21,7 +21,7 @@ use self::levels::{Attendance, Copies, Counter, LevelSet};
 use self::order::Order;
 use super::recipe::{Number, Recipe, Role, Step, StepId};
 use crate::Result;
-use crate::array::node::Map;
+use crate::array::node::{Bits, Map};
 use crate::array::operation::is_in_library;
 
 /// The scalars of one element, or one index.
@@ -192,8 +192,9 @@ impl Generator<'_> {
             }
             &Step::Quotient(dividend, by) => self.quotient(self.index(dividend, copy), by),
             &Step::AsIndex(input) => self.builder.cast(self.index(input, copy), self.index_type),
-            &Step::AsElement(input, element) => {
-                self.builder.cast(self.index(input, copy), element.layout().leaves()[0].scalar)
+            &Step::AsElement { index, bits, element, vector_level } => {
+                let part = self.position_bits(index, bits, vector_level, copy);
+                self.builder.cast(part, element.layout().leaves()[0].scalar)
             }
             Step::Scalar(_)
             | Step::Load(_)
@@ -214,6 +215,34 @@ impl Generator<'_> {
             sites.filter(|site| is_in_library(site)).for_each(|site| site.at = caller.into());
         }
         Ok(result)
+    }
+
+    /// In a vector, the copies of one run get the very same value, and so share what follows.
+    fn position_bits(
+        &mut self,
+        index: StepId,
+        bits: Bits,
+        vector_level: Option<usize>,
+        copy: &Copies,
+    ) -> Value {
+        let (Bits::Run(length) | Bits::WithinRun(length)) = bits else {
+            return self.index(index, copy);
+        };
+        let holds_runs = |&level: &usize| {
+            self.recipe.levels[level].role.tile().is_some_and(|tile| tile.vector >= length)
+        };
+        let (mut first, mut within) = (copy.clone(), None);
+        if let Some(level) = vector_level.filter(holds_runs) {
+            first[level] -= *within.insert(copy[level] % length);
+        }
+        let position = self.index(index, &first);
+        match (bits, within) {
+            (Bits::Run(_), _) => {
+                self.builder.binary_with(BinaryOp::Shr, position, length.ilog2().into())
+            }
+            (_, Some(within)) => self.index_constant(within),
+            (_, None) => self.builder.binary_with(BinaryOp::And, position, length as i128 - 1),
+        }
     }
 
     fn quotient(&mut self, dividend: Value, by: Number) -> Value {
