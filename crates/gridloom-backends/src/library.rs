@@ -1,5 +1,9 @@
 //! Whole algorithms that a back end may hand to a library, in place of kernels.
 
+use std::sync::Arc;
+
+use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
+
 use crate::Buffer;
 
 /// Work for a library. Its inputs are only read, and its outputs are wholly written.
@@ -61,14 +65,26 @@ pub struct MatrixStrides {
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct Fourier {
-    /// Whether the parts of each number are `f64`, or else `f32`.
-    pub double: bool,
+    pub precision: Precision,
     /// Whether the exponents are positive.
     pub inverse: bool,
     pub outer: usize,
     pub len: usize,
     pub inner: usize,
 }
+
+/// The type of each part of a [`Fourier`] transform's numbers, with the CPU's planner for it.
+///
+/// rustfft takes long to compile for each type. As the planner comes with the task, only a program
+/// that makes such a task pays for that.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Precision {
+    Single(Planner<f32>),
+    Double(Planner<f64>),
+}
+
+pub(crate) type Planner<T> = fn(usize, FftDirection) -> Arc<dyn Fft<T>>;
 
 impl Task {
     /// How many bytes it reaches from each of its places: the inputs, and then the outputs.
@@ -109,6 +125,21 @@ impl MatrixStrides {
 
 impl Fourier {
     pub(crate) fn element_size(&self) -> usize {
-        if self.double { Numeric::ComplexF64 } else { Numeric::ComplexF32 }.size()
+        if self.precision.is_double() { Numeric::ComplexF64 } else { Numeric::ComplexF32 }.size()
+    }
+}
+
+impl Precision {
+    /// That of `T`, which is `f32` or `f64`.
+    pub fn of<T>() -> Self {
+        // A planner that was kept would never forget a length.
+        fn plan<T: FftNum>(len: usize, direction: FftDirection) -> Arc<dyn Fft<T>> {
+            FftPlanner::new().plan_fft(len, direction)
+        }
+        if const { size_of::<T>() == 8 } { Self::Double(plan) } else { Self::Single(plan) }
+    }
+
+    pub(crate) fn is_double(self) -> bool {
+        matches!(self, Self::Double(_))
     }
 }

@@ -5,20 +5,23 @@ use std::sync::Arc;
 use gridloom_ir::Kernel;
 use gridloom_ir::emit::Cuda;
 
-use super::api::{Context, DeviceMemory, Stream};
+use super::api::{Attribute, Context, DeviceMemory, Stream};
 use super::describe::Description;
 use super::launch::{address, compile, with_operation};
+use super::library::Libraries;
 use super::recording::CudaGraph;
 use super::timing::Clock;
 use super::transfer::Transfers;
 use crate::{
-    Backend, BinaryCache, Buffer, Command, Info, PendingRead, Program, Recording, Result, Timer,
+    Backend, BinaryCache, Buffer, Command, Info, PendingRead, Place, Program, Recording, Result,
+    Task, Timer,
 };
 
 pub struct CudaBackend {
     description: Description,
     clock: Option<Clock>,
     transfers: Transfers,
+    libraries: Libraries,
     stream: Arc<Stream>,
     context: Arc<Context>,
 }
@@ -28,7 +31,16 @@ impl CudaBackend {
         let context = Arc::new(Context::new(description.device)?);
         let stream = Arc::new(Stream::new(&context)?);
         let transfers = Transfers::new(context.clone(), stream.clone());
-        Ok(Self { description, clock: Clock::new(&context)?, transfers, stream, context })
+        let major = Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+        let libraries = Libraries::new(stream.clone(), description.device.attribute(major)?);
+        Ok(Self {
+            description,
+            clock: Clock::new(&context)?,
+            transfers,
+            libraries,
+            stream,
+            context,
+        })
     }
 }
 
@@ -91,5 +103,14 @@ impl Backend for CudaBackend {
         let graph = unsafe { CudaGraph::new(&self.context, self.stream.clone(), commands) }
             .inspect_err(|failure| tracing::debug!(%failure, "the driver refused a recording"));
         Ok(graph.ok().map(|graph| Box::new(graph) as _))
+    }
+
+    fn library_for(&self, task: &Task) -> Option<&'static str> {
+        self.libraries.name_for(task)
+    }
+
+    unsafe fn call_library(&self, task: &Task, places: &[Place]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.libraries.call(task, places) }
     }
 }

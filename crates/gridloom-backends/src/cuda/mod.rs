@@ -5,6 +5,7 @@ mod backend;
 mod compiler;
 mod describe;
 mod launch;
+mod library;
 mod recording;
 mod timing;
 mod transfer;

@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use rustfft::num_complex::Complex;
 use rustfft::num_traits::Zero;
-use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
+use rustfft::{Fft, FftDirection, FftNum};
 
 use super::element;
 use crate::cpu::engine::Engine;
+use crate::library::Planner;
 use crate::native::lock;
 use crate::recent::Recent;
-use crate::{Fourier, Place};
+use crate::{Fourier, Place, Precision};
 
 /// Fewer elements than this are transformed sooner than they are shared.
 const WORTH_SHARING: usize = 1 << 13;
@@ -34,19 +35,21 @@ impl Plans {
     pub unsafe fn run(&self, engine: &mut Engine, task: &Fourier, places: &[Place]) {
         // SAFETY: the caller's promise.
         unsafe {
-            match task.double {
-                false => transform(engine, &*plan(&self.single, task), task, places),
-                true => transform(engine, &*plan(&self.double, task), task, places),
+            match task.precision {
+                Precision::Single(new) => {
+                    transform(engine, &*plan(&self.single, new, task), task, places)
+                }
+                Precision::Double(new) => {
+                    transform(engine, &*plan(&self.double, new, task), task, places)
+                }
             }
         }
     }
 }
 
-fn plan<T: FftNum>(cache: &Cache<T>, task: &Fourier) -> Arc<dyn Fft<T>> {
+fn plan<T: FftNum>(cache: &Cache<T>, new: Planner<T>, task: &Fourier) -> Arc<dyn Fft<T>> {
     let direction = if task.inverse { FftDirection::Inverse } else { FftDirection::Forward };
-    // A planner that was kept would never forget a length.
-    let make = || FftPlanner::new().plan_fft(task.len, direction);
-    lock(cache).get_or_make((task.len, direction), make).clone()
+    lock(cache).get_or_make((task.len, direction), || new(task.len, direction)).clone()
 }
 
 /// # Safety

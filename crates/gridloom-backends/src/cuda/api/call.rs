@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use cudarc::driver::sys::{self, CUresult};
-use cudarc::nvrtc;
+use cudarc::{cublas, cufft, nvrtc};
 
 /// Why a call did not succeed.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub enum Failure {
     Missing(&'static str),
     Driver(&'static str, CUresult),
     Nvrtc(&'static str, nvrtc::sys::nvrtcResult),
+    Cublas(&'static str, cublas::sys::cublasStatus_t),
+    Cufft(&'static str, cufft::sys::cufftResult),
     /// NVRTC refused a program, with this log.
     Compilation(String),
 }
@@ -32,6 +34,8 @@ impl fmt::Display for Failure {
             Self::Missing(function) => write!(f, "the installed CUDA has no {function}"),
             Self::Driver(function, code) => write!(f, "{function} failed with {code:?}"),
             Self::Nvrtc(function, code) => write!(f, "{function} failed with {code:?}"),
+            Self::Cublas(function, code) => write!(f, "{function} failed with {code:?}"),
+            Self::Cufft(function, code) => write!(f, "{function} failed with {code:?}"),
             Self::Compilation(log) => f.write_str(log),
         }
     }
@@ -53,6 +57,8 @@ macro_rules! symbol_test {
 
 symbol_test!(driver_has, sys);
 symbol_test!(nvrtc_has, nvrtc::sys);
+symbol_test!(cublas_has, cublas::sys);
+symbol_test!(cufft_has, cufft::sys);
 
 macro_rules! checked {
     ($has:ident, $failure:ident, $library:ident, $function:ident($($argument:expr),* $(,)?)) => {{
@@ -86,7 +92,25 @@ macro_rules! compiler {
     };
 }
 
-pub(super) use {checked, compiler, driver};
+/// Calls a function of cuBLAS in a context.
+macro_rules! blas {
+    ($context:expr, $function:ident $arguments:tt) => {
+        $context.enter().and_then(|()| {
+            $crate::cuda::api::call::checked!(cublas_has, Cublas, cublas, $function $arguments)
+        })
+    };
+}
+
+/// Calls a function of cuFFT in a context.
+macro_rules! fft {
+    ($context:expr, $function:ident $arguments:tt) => {
+        $context.enter().and_then(|()| {
+            $crate::cuda::api::call::checked!(cufft_has, Cufft, cufft, $function $arguments)
+        })
+    };
+}
+
+pub(super) use {blas, checked, compiler, driver, fft};
 
 /// What a call writes through its out-parameter.
 pub fn out<T: Default>(call: impl FnOnce(*mut T) -> Outcome<()>) -> Outcome<T> {

@@ -1,9 +1,11 @@
-//! CUDA and NVRTC with nothing of gridloom in them: raw calls, `Result` calls, owning types.
+//! CUDA and its libraries with nothing of gridloom in them: raw calls, `Result` calls, owning types.
 //!
 //! The raw calls are cudarc's. They panic when a library or a symbol is missing, so every call goes
 //! through a macro that looks first.
 
 mod call;
+mod cublas;
+mod cufft;
 mod device;
 mod graph;
 mod memory;
@@ -12,6 +14,8 @@ mod nvrtc;
 mod stream;
 
 pub use call::{Failure, Outcome};
+pub use cublas::{Cublas, DataType, Gemm, Layout};
+pub use cufft::{FftPlan, Lines};
 pub use device::{Attribute, Context, Device};
 pub use graph::{Graph, GraphBuilder, Node};
 pub use memory::{DeviceMemory, PinnedMemory};

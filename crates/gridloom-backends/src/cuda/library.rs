@@ -1,0 +1,105 @@
+//! The tasks that a CUDA device gives to cuBLAS and cuFFT, where those are installed.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::api::{Cublas, DataType, Failure, FftPlan, Gemm, Layout, Lines, Outcome, Stream};
+use super::launch::address;
+use crate::native::lock;
+use crate::recent::Recent;
+use crate::{Fourier, Matmul, MatrixStrides, Numeric, Place, Result, Task};
+
+/// Each library is loaded when a task first wants it.
+pub struct Libraries {
+    stream: Arc<Stream>,
+    /// Older GPUs have no arithmetic in `bf16`.
+    has_bf16: bool,
+    cublas: OnceLock<Outcome<Cublas>>,
+    fft_plans: Mutex<Recent<Lines, Arc<FftPlan>>>,
+}
+
+impl Libraries {
+    pub fn new(stream: Arc<Stream>, compute_major: usize) -> Self {
+        let (cublas, fft_plans) = Default::default();
+        Self { stream, has_bf16: compute_major >= 8, cublas, fft_plans }
+    }
+
+    pub fn name_for(&self, task: &Task) -> Option<&'static str> {
+        let ready = match task {
+            Task::Matmul(task) => {
+                gemm(task).filter(|_| self.has_bf16 || task.element != Numeric::Bf16)?;
+                self.cublas().map(|_| "cuBLAS")
+            }
+            Task::Fourier(task) => self.fft_plan(task).map(|_| "cuFFT"),
+        };
+        ready.inspect_err(|failure| tracing::debug!(%failure, "using portable kernels")).ok()
+    }
+
+    /// # Safety
+    /// As for [`Backend::call_library`](crate::Backend::call_library).
+    pub unsafe fn call(&self, task: &Task, places: &[Place]) -> Result<()> {
+        let at = |index: usize| address(places[index].buffer, places[index].offset);
+        match task {
+            Task::Matmul(task) => {
+                let gemm = gemm(task).ok_or(Failure::Missing("product of this layout"))?;
+                // SAFETY: the caller's promise.
+                unsafe { self.cublas()?.gemm(&gemm, [at(1), at(0), at(2)]) }?;
+            }
+            Task::Fourier(task) => {
+                let (plan, (_, calls, step)) = (self.fft_plan(task)?, batches(task));
+                for start in (0..calls).map(|call| (call * step * task.element_size()) as u64) {
+                    // SAFETY: the caller's promise.
+                    unsafe { plan.run(at(0) + start, at(1) + start, task.inverse) }?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn cublas(&self) -> Outcome<&Cublas> {
+        self.cublas.get_or_init(|| Cublas::new(self.stream.clone())).as_ref().map_err(Clone::clone)
+    }
+
+    fn fft_plan(&self, task: &Fourier) -> Outcome<Arc<FftPlan>> {
+        let (lines, ..) = batches(task);
+        let make = || FftPlan::new(self.stream.clone(), lines).map(Arc::new);
+        lock(&self.fft_plans).get_or_try(lines, make).cloned()
+    }
+}
+
+/// The task with its operands swapped, since row-major `a * b` is column-major `b * a`. Nothing if
+/// cuBLAS cannot describe it.
+fn gemm(&Matmul { element, batch, rows, depth, columns, left, right }: &Matmul) -> Option<Gemm> {
+    let element = match element {
+        Numeric::F16 => DataType::CUDA_R_16F,
+        Numeric::Bf16 => DataType::CUDA_R_16BF,
+        Numeric::F32 => DataType::CUDA_R_32F,
+        Numeric::F64 => DataType::CUDA_R_64F,
+        Numeric::ComplexF32 => DataType::CUDA_C_32F,
+        Numeric::ComplexF64 => DataType::CUDA_C_64F,
+    };
+    let (a, b) = (layout(right, depth, columns)?, layout(left, rows, depth)?);
+    let [batch, m, n, k] = [batch, columns, rows, depth].map(|extent| extent.try_into().ok());
+    Some(Gemm { element, batch: batch?, m: m?, n: n?, k: k?, a, b })
+}
+
+/// One axis must be contiguous, and the steps of the other must clear it.
+fn layout(strides: MatrixStrides, rows: usize, columns: usize) -> Option<Layout> {
+    let (transposed, leading) = match strides {
+        MatrixStrides { row, column: 1, .. } if row >= columns => (false, row),
+        MatrixStrides { row: 1, column, .. } if column >= rows => (true, column),
+        _ => return None,
+    };
+    Some(Layout { transposed, leading: leading.try_into().ok()?, stride: strides.batch as i64 })
+}
+
+/// A plan's batch has one axis, so it takes the longer of the task's two and is called along the
+/// other. Gives its lines, the number of calls, and the elements from one call to the next.
+fn batches(&Fourier { precision, outer, len, inner, .. }: &Fourier) -> (Lines, usize, usize) {
+    let double = precision.is_double();
+    let lines = |count, distance| Lines { double, count, distance, len, stride: inner };
+    if outer >= inner {
+        (lines(outer, len * inner), inner, 1)
+    } else {
+        (lines(inner, 1), outer, len * inner)
+    }
+}
