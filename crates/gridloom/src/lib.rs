@@ -13,6 +13,7 @@ mod launch;
 #[cfg(feature = "npy")]
 pub mod npy;
 
+pub use algorithms::ConvolveMode;
 pub use array::{
     Array, Expr, Operand, Outputs, Padding, PendingRead, Slice, Targets, WindowMut, eval, eval_into,
 };

@@ -126,3 +126,63 @@ fn palette_refuses_a_missing_or_damaged_file_in_one_line() -> gridloom::Result<(
     }
     Ok(())
 }
+
+/// What an example prints, run in `folder`.
+fn printed(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> String {
+    let output = run(example, device, folder, arguments);
+    assert_succeeded(&output);
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// The number that ends each of the lines that contain `marker`.
+fn figures(text: &str, marker: &str) -> Vec<f64> {
+    let lines = text.lines().filter(|line| line.contains(marker));
+    lines.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect()
+}
+
+#[test]
+fn thorough_conjugate_gradient_converges_to_each_precision() {
+    each_device(|device| {
+        let text = printed("conjugate_gradient", device, tempfile::tempdir()?.path(), &[]);
+        let residuals = figures(&text, "residual");
+        assert_eq!(residuals.len(), 1 + usize::from(device.limits().has_f64()), "{text}");
+        assert!(residuals.iter().zip([1e-5, 1e-13]).all(|(got, most)| *got < most), "{text}");
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_nbody_conserves_energy() {
+    each_device(|device| {
+        let folder = tempfile::tempdir()?;
+        let energies = figures(&printed("nbody", device, folder.path(), &["64"]), "energy");
+        assert_eq!(energies.len(), 7);
+        assert!(energies.iter().all(|it| (it / energies[0] - 1.0).abs() < 0.01), "{energies:?}");
+        assert!(colours_of(&folder.path().join("nbody.png")).len() > 2);
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_option_pricing_agrees_with_the_formula() {
+    each_device(|device| {
+        let text = printed("option_pricing", device, tempfile::tempdir()?.path(), &[]);
+        let numbers = |line: &str| line.split_whitespace().map(|it| it.parse().unwrap()).collect();
+        let rows: Vec<Vec<f64>> = text.lines().skip(2).map(numbers).collect();
+        assert_eq!(rows[2][..2], [100.0, 11.348]);
+        assert!(rows.iter().all(|row| (row[1] - row[2]).abs() < 4.0 * row[3]), "{text}");
+        assert!(rows.iter().all(|row| row[3] < 0.05), "{text}");
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_spectrum_takes_the_stripes_out() {
+    each_device(|device| {
+        let folder = tempfile::tempdir()?;
+        let errors = figures(&printed("spectrum", device, folder.path(), &[]), "Error");
+        assert!(errors[0] > 0.1 && errors[1] < 0.01, "{errors:?}");
+        assert!(colours_of(&folder.path().join("spectrum.png")).len() > 100);
+        Ok(())
+    });
+}

@@ -3,6 +3,7 @@
 mod fusion;
 mod graphs;
 mod inputs;
+mod matmul;
 mod measure;
 
 use std::io::Write;
@@ -19,7 +20,7 @@ use crate::{Outcome, table};
 type Workload = (&'static str, fn(&Device, &Sizes) -> gridloom::Result<Trial>);
 
 fn workloads() -> impl Iterator<Item = &'static Workload> {
-    [fusion::WORKLOADS, graphs::WORKLOADS].into_iter().flatten()
+    [fusion::WORKLOADS, matmul::WORKLOADS, graphs::WORKLOADS].into_iter().flatten()
 }
 
 #[derive(clap::Args)]

@@ -86,7 +86,7 @@ impl<T: Element> Expr<T> {
     }
 }
 
-pub(super) fn blame(caller: &Location<'_>) -> impl FnOnce(Error) -> Error {
+pub(crate) fn blame(caller: &Location<'_>) -> impl FnOnce(Error) -> Error {
     move |error| error.with_note(format_args!("written at {caller}"))
 }
 

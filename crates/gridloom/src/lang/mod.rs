@@ -28,7 +28,7 @@ pub use half::{bf16, f16};
 pub use local_memory::{Local, local};
 pub use num_complex::Complex;
 pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
-pub(crate) use number::{ComplexMethods, Working};
+pub(crate) use number::{Arithmetic, ComplexMethods, Convertible, Working};
 pub use random::{Generator, Rng};
 pub use view::View;
 

@@ -6,5 +6,6 @@ mod elementwise;
 #[cfg(feature = "npy")]
 mod files;
 mod harness;
+mod linear_algebra;
 mod reductions;
 mod structure;

@@ -64,6 +64,10 @@ pub(super) fn signum(a: Num) -> Num {
     }
 }
 
+pub(super) fn add_product(sum: Num, a: Num, b: Num) -> Num {
+    if sum.scalar().is_float() { float::mul_add(a, b, sum) } else { sum + a * b }
+}
+
 pub(super) fn clamp(a: Num, min: Num, max: Num) -> Num {
     min.le(max).require("`clamp` needs `min <= max`");
     let raised = a.lt(min).select(min, a);

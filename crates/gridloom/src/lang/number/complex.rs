@@ -39,8 +39,14 @@ impl<T: ComplexPart> Number for Complex<T> {
     const ONE: Self = Self::new(T::ONE, T::ZERO);
 }
 
+#[device_fn]
 impl<T: ComplexPart> Arithmetic for Complex<T> {
     type Working = Self;
+
+    fn add_product(self, a: Self, b: Self) -> Self {
+        let re = self.re.add_product(a.re, b.re).add_product(-a.im, b.im);
+        Self { re, im: self.im.add_product(a.re, b.im).add_product(a.im, b.re) }
+    }
 }
 
 #[device_fn]

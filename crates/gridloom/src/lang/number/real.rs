@@ -48,8 +48,11 @@ pub trait Number:
 }
 
 /// The twins of a [`Number`]'s operators. `Neg` serves code that adds that bound.
+#[device_fn]
 pub trait Arithmetic:
     Sized
+    + Add<Output = Self>
+    + Mul<Output = Self>
     + Operator<op::Add>
     + Operator<op::Sub>
     + Operator<op::Mul>
@@ -64,6 +67,12 @@ pub trait Arithmetic:
 {
     /// What a device computes in: `f32` for the half types, and otherwise the type itself.
     type Working: Number;
+
+    /// `self + a * b` in a working type. A device rounds each product of floats with its addition.
+    #[traced(builtin::add_product)]
+    fn add_product(self, a: Self, b: Self) -> Self {
+        self + a * b
+    }
 }
 
 /// What a device computes a `T` in.

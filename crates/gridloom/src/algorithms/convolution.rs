@@ -1,0 +1,158 @@
+//! Convolution in one and two dimensions, by direct sums.
+
+use std::marker::PhantomData;
+use std::panic::Location;
+use std::sync::Arc;
+
+use smallvec::smallvec;
+
+use crate::array::node::{Algorithm, Node};
+use crate::array::shape::shape_error;
+use crate::device::Tensor;
+use crate::lang::{Number, View, global_id, kernel};
+use crate::{Array, Expr, Operand, Result};
+
+/// The most taps that one launch adds up. Some drivers end longer loops, or longer kernels.
+const TAPS_PER_LAUNCH: usize = 1 << 13;
+
+/// Which part of a convolution to keep, along an axis of `n` with a filter of `k`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ConvolveMode {
+    /// Wherever the two overlap at all: `n + k - 1` elements.
+    Full,
+    /// The middle `n` elements of the full result.
+    Same,
+    /// Wherever one lies wholly inside the other: `|n - k| + 1` elements.
+    Valid,
+}
+
+/// Convolution.
+impl<T: Number> Expr<T> {
+    /// Convolves two vectors or two matrices, as `scipy.signal.convolve`. Both are taken as zero
+    /// beyond their edges, and neither may be empty.
+    ///
+    /// Each result costs a multiplication for each element of the smaller operand. Integers wrap,
+    /// and half types accumulate in `f32`.
+    ///
+    /// ```
+    /// use gridloom::ConvolveMode;
+    /// use gridloom::prelude::*;
+    ///
+    /// let squares = Array::from_slice(&Device::cpu(), &[0, 1, 4, 9])?;
+    /// let difference = Array::from_slice(&Device::cpu(), &[1, -1])?;
+    /// assert_eq!(squares.convolve(&difference, ConvolveMode::Valid).to_vec()?, [1, 3, 5]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn convolve(&self, filter: impl Operand<T>, mode: ConvolveMode) -> Self {
+        let (signal, filter) = (self.cast::<T::Working>(), filter.into_expr().cast::<T::Working>());
+        match filter.node() {
+            Ok(filter) => signal
+                .then::<T::Working>(|signal| convolution::<T::Working>(signal, filter, mode))
+                .cast(),
+            Err(earlier) => Self::from_node(Err(earlier)),
+        }
+    }
+}
+
+fn convolution<T: Number>(
+    signal: &Arc<Node>,
+    filter: &Arc<Node>,
+    mode: ConvolveMode,
+) -> Result<Arc<Node>> {
+    let (start, extents) = kept_part(&signal.shape, &filter.shape, mode)?;
+    let (larger, smaller) =
+        if signal.len >= filter.len { (signal, filter) } else { (filter, signal) };
+    let (inputs, shape) =
+        (smallvec![larger.clone(), smaller.clone()], &extents[2 - signal.shape.len()..]);
+    Node::opaque(Convolve::<T> { start, element: PhantomData }, inputs, signal.element, shape)
+}
+
+/// Where the part that `mode` keeps starts in the full result, and its rows and columns.
+fn kept_part(
+    signal: &[usize],
+    filter: &[usize],
+    mode: ConvolveMode,
+) -> Result<([usize; 2], [usize; 2])> {
+    let refuse =
+        |why| Err(shape_error(format!("cannot convolve shapes {signal:?} and {filter:?}: {why}")));
+    if !matches!((signal.len(), filter.len()), (1, 1) | (2, 2)) {
+        return refuse("they must be two vectors or two matrices");
+    }
+    if signal.contains(&0) || filter.contains(&0) {
+        return refuse("one is empty");
+    }
+    let (n, k) = (as_matrix(signal), as_matrix(filter));
+    let fits = |inner: [usize; 2], outer: [usize; 2]| inner[0] <= outer[0] && inner[1] <= outer[1];
+    if mode == ConvolveMode::Valid && !fits(n, k) && !fits(k, n) {
+        return refuse("neither fits inside the other");
+    }
+    let [(top, rows), (left, columns)] = [(n[0], k[0]), (n[1], k[1])].map(|(n, k)| match mode {
+        ConvolveMode::Full => (0, n + k - 1),
+        ConvolveMode::Same => ((k - 1) / 2, n),
+        ConvolveMode::Valid => (n.min(k) - 1, n.abs_diff(k) + 1),
+    });
+    Ok(([top, left], [rows, columns]))
+}
+
+/// A vector is one row.
+fn as_matrix(shape: &[usize]) -> [usize; 2] {
+    if shape.len() == 1 { [1, shape[0]] } else { [shape[0], shape[1]] }
+}
+
+struct Convolve<T> {
+    start: [usize; 2],
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T: Number> Algorithm for Convolve<T> {
+    fn run(
+        &self,
+        inputs: &[Tensor],
+        output: &Tensor,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let [signal, filter, output] = [&inputs[0], &inputs[1], output]
+            .map(|tensor| tensor.window(0, &as_matrix(tensor.shape())));
+        let ([rows, columns], grid) = (as_matrix(filter.shape()), as_matrix(output.shape()));
+        let (signal, filter, mut output) =
+            (Array::<T>::new(signal), Array::new(filter), Array::writing_to(&output));
+        let wide = columns.min(TAPS_PER_LAUNCH);
+        let tall = TAPS_PER_LAUNCH / wide;
+        for top in (0..rows).step_by(tall) {
+            for left in (0..columns).step_by(wide) {
+                let end = [rows.min(top + tall), columns.min(left + wide)];
+                convolve(&signal, &filter, &mut output, self.start, [top, left], end)
+                    .launch_at(grid, at)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds what the taps from `first` to `end` give to what the taps before them gave.
+#[kernel]
+fn convolve<T: Number>(
+    signal: &View<T, 2>,
+    filter: &View<T, 2>,
+    output: &mut View<T, 2>,
+    start: [usize; 2],
+    first: [usize; 2],
+    end: [usize; 2],
+) {
+    let (row, column) = (global_id(0), global_id(1));
+    let mut sum = T::ZERO;
+    for i in first[0]..end[0] {
+        for j in first[1]..end[1] {
+            let (y, x) = ((row + start[0]).wrapping_sub(i), (column + start[1]).wrapping_sub(j));
+            if y < signal.dim(0) && x < signal.dim(1) {
+                sum = sum.add_product(signal[[y, x]], filter[[i, j]]);
+            }
+        }
+    }
+    if first[0] + first[1] > 0 {
+        sum += output[[row, column]];
+    }
+    output[[row, column]] = sum;
+}

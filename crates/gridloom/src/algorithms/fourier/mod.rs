@@ -1,0 +1,218 @@
+//! Discrete Fourier transforms, with NumPy's conventions.
+//!
+//! All of them are built from one unfused step: the unscaled complex transform along one axis.
+
+mod bluestein;
+mod roots;
+mod stockham;
+
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use gridloom_backends::{Fourier, Precision, Task};
+use smallvec::smallvec;
+
+use crate::array::element_type::ElementType;
+use crate::array::expr::blame;
+use crate::array::node::{Algorithm, Node};
+use crate::array::shape::{AxisSet, shape_error};
+use crate::device::Tensor;
+use crate::lang::{Complex, ComplexPart, Element, device_fn};
+use crate::{Array, Device, Expr, Result};
+
+/// Fourier transforms of any length. As in NumPy, the forward ones are not scaled, the inverse ones
+/// divide by the length, and transforming an empty axis is a `Shape` error.
+impl<T: ComplexPart> Expr<Complex<T>> {
+    /// The discrete Fourier transform along the last axis.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let wave = Array::from_slice(&Device::cpu(), &[1.0f32, -1.0, 1.0, -1.0])?;
+    /// let spectrum = wave.cast::<Complex<f32>>().fft();
+    /// assert_eq!(spectrum.re().to_vec()?, [0.0, 0.0, 4.0, 0.0]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn fft(&self) -> Self {
+        self.fftn([last_axis(self.shape())])
+    }
+
+    /// The inverse of [`fft`](Self::fft).
+    #[track_caller]
+    pub fn ifft(&self) -> Self {
+        self.ifftn([last_axis(self.shape())])
+    }
+
+    /// The discrete Fourier transform along each of `axes`.
+    #[track_caller]
+    pub fn fftn(&self, axes: impl AsRef<[usize]>) -> Self {
+        self.transformed(axes.as_ref(), false)
+    }
+
+    /// The inverse of [`fftn`](Self::fftn).
+    #[track_caller]
+    pub fn ifftn(&self, axes: impl AsRef<[usize]>) -> Self {
+        let sums = self.transformed(axes.as_ref(), true);
+        let count = |shape: &[usize]| axes.as_ref().iter().map(|&axis| shape[axis]).product();
+        sums.unscale(T::of::<usize>(sums.shape().map_or(1, count)))
+    }
+
+    /// The inverse of [`rfft`](Expr::rfft): `len` real numbers along the last axis.
+    ///
+    /// It uses the first `len / 2 + 1` frequencies, and takes any that are missing as zero.
+    #[track_caller]
+    pub fn irfft(&self, len: usize) -> Expr<T> {
+        self.irfftn([last_axis(self.shape())], len)
+    }
+
+    /// The inverse of [`rfftn`](Expr::rfftn), with `len` real numbers along the last of `axes`.
+    #[track_caller]
+    pub fn irfftn(&self, axes: impl AsRef<[usize]>, len: usize) -> Expr<T> {
+        let (axis, others, node) = match split_real_axis(self, axes.as_ref()) {
+            Ok(parts) => parts,
+            Err(mistake) => return Expr::from_node(Err(mistake)),
+        };
+        let mut along_axis = vec![1; node.shape.len() - axis];
+        along_axis[0] = len;
+        let position = Node::position(None, &along_axis, ElementType::of::<u64>());
+        let (frequencies, known) = (Expr::<u64>::built(position).cast(), node.shape[axis]);
+
+        let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
+        let half = half.take_axis(axis, &mirror_source::map(frequencies.flatten(), len, known));
+        mirror::map::<T>(half, frequencies, len, known).ifftn([axis]).re()
+    }
+
+    #[track_caller]
+    fn transformed(&self, axes: &[usize], inverse: bool) -> Self {
+        self.then(|node| {
+            check_axes(axes, &node.shape)?;
+            axes.iter().rev().try_fold(node.clone(), |node, &axis| {
+                let (element, shape) = (node.element, node.shape.clone());
+                let transform = Transform::<T> { axis, inverse, part: PhantomData };
+                Node::opaque(transform, smallvec![node], element, &shape)
+            })
+        })
+    }
+}
+
+/// Fourier transforms of real numbers.
+impl<T: ComplexPart> Expr<T> {
+    /// The discrete Fourier transform along the last axis, without the negative frequencies, which
+    /// mirror the others. An axis of `len` gives `len / 2 + 1`.
+    #[track_caller]
+    pub fn rfft(&self) -> Expr<Complex<T>> {
+        self.rfftn([last_axis(self.shape())])
+    }
+
+    /// The discrete Fourier transform along each of `axes`, without the negative frequencies of the
+    /// last of them.
+    #[track_caller]
+    pub fn rfftn(&self, axes: impl AsRef<[usize]>) -> Expr<Complex<T>> {
+        let (axis, others, _) = match split_real_axis(self, axes.as_ref()) {
+            Ok(parts) => parts,
+            Err(mistake) => return Expr::from_node(Err(mistake)),
+        };
+        let half = self.cast::<Complex<T>>().fftn([axis]).rearranged(|whole| {
+            let mut half = whole.clone();
+            half.shape[axis] = whole.shape[axis] / 2 + 1;
+            Ok(half)
+        });
+        half.fftn(others)
+    }
+
+    /// The frequency of each result of an [`fft`](Expr::fft) of `len` samples, in cycles a sample:
+    /// zero, the positive ones, and then the negative ones.
+    #[track_caller]
+    pub fn fftfreq(device: &Device, len: usize) -> Self {
+        frequency::map::<T>(Expr::<usize>::arange(device, len), len)
+    }
+}
+
+/// Any axis will do for a shape that has none, or for a mistake: the transform reports both.
+fn last_axis(shape: Result<&[usize]>) -> usize {
+    shape.map_or(0, |shape| shape.len().saturating_sub(1))
+}
+
+fn check_axes(axes: &[usize], shape: &[usize]) -> Result<()> {
+    AxisSet::of(axes, shape)?;
+    match axes.iter().find(|&&axis| shape[axis] == 0) {
+        Some(axis) => {
+            Err(shape_error(format!("axis {axis} of shape {shape:?} has nothing to transform")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The axis that a real transform halves, the other axes, and what is transformed.
+#[track_caller]
+fn split_real_axis<'a, T: Element>(
+    operand: &'a Expr<T>,
+    axes: &'a [usize],
+) -> Result<(usize, &'a [usize], &'a Node)> {
+    let node = operand.node()?;
+    let split = check_axes(axes, &node.shape).and_then(|()| {
+        axes.split_last().ok_or_else(|| shape_error("a real transform needs an axis".into()))
+    });
+    let (&last, others) = split.map_err(blame(Location::caller()))?;
+    Ok((last, others, node))
+}
+
+#[device_fn]
+fn frequency<T: ComplexPart>(k: usize, len: usize) -> T {
+    (if 2 * k < len { T::of(k) } else { -T::of(len - k) }) / T::of(len)
+}
+
+/// Which of the `known` frequencies of a real signal gives frequency `k` of `len`.
+#[device_fn]
+fn mirror_source(k: usize, len: usize, known: usize) -> usize {
+    k.min(len - k).min(known - 1)
+}
+
+#[device_fn]
+fn mirror<T: ComplexPart>(source: Complex<T>, k: usize, len: usize, known: usize) -> Complex<T> {
+    if k.min(len - k) >= known {
+        Complex::new(T::ZERO, T::ZERO)
+    } else if 2 * k > len {
+        source.conj()
+    } else {
+        source
+    }
+}
+
+/// The unscaled transform along one axis.
+struct Transform<T> {
+    axis: usize,
+    inverse: bool,
+    part: PhantomData<fn() -> T>,
+}
+
+impl<T: ComplexPart> Algorithm for Transform<T> {
+    fn run(
+        &self,
+        inputs: &[Tensor],
+        output: &Tensor,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let (shape, inverse) = (output.shape(), self.inverse);
+        let (outer, len) = (shape[..self.axis].iter().product(), shape[self.axis]);
+        let inner = output.len() / (outer * len);
+        let [input, output] =
+            [&inputs[0], output].map(|whole| whole.window(0, &[outer, len, inner]));
+        if len == 1 {
+            return output.copy_from(&input);
+        }
+        let task =
+            Task::Fourier(Fourier { precision: Precision::of::<T>(), inverse, outer, len, inner });
+        if output.device().call_library(&task, &[&input], &[&output], at)? {
+            return Ok(());
+        }
+        let input = Array::<Complex<T>>::new(input);
+        match stockham::radices(len) {
+            Some(radices) => {
+                stockham::transform(&input, Array::writing_to(&output), &radices, inverse, at)
+            }
+            None => output.copy_from(&bluestein::transform(&input, inverse)?.stored()?),
+        }
+    }
+}
