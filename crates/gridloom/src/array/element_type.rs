@@ -24,6 +24,10 @@ impl ElementType {
         )
     }
 
+    pub(crate) fn id(self) -> TypeId {
+        self.0.id
+    }
+
     pub(crate) fn size(self) -> usize {
         self.0.size
     }

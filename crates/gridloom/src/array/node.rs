@@ -77,7 +77,7 @@ pub(crate) struct Map {
 }
 
 /// Combines the elements along some axes, none of them empty.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Reduction {
     pub(crate) reducer: Reducer,
     pub(crate) axes: AxisSet,
@@ -88,7 +88,7 @@ pub(crate) struct Reduction {
 }
 
 /// Gives a result for each run of `chunk` elements, along an extra axis.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Split {
     pub(crate) chunk: usize,
     /// The place of the extra axis in the result.
@@ -96,7 +96,7 @@ pub(crate) struct Split {
 }
 
 /// Accumulates along an axis of more than one element.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub(crate) struct Scan {
     pub(crate) running: Running,
     pub(crate) axis: usize,
@@ -180,7 +180,7 @@ impl Node {
     /// Broadcasts the inputs together.
     pub(crate) fn map(map: Map, mut inputs: Inputs, element: ElementType) -> Result<Arc<Self>> {
         let mut shape = Shape::new();
-        for input in &inputs {
+        for input in inputs.iter().filter(|input| !input.shape.is_empty()) {
             if input.shape != shape {
                 shape = broadcast_together(&shape, &input.shape)?;
             }

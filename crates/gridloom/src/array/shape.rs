@@ -61,7 +61,7 @@ pub(crate) fn check_axis(axis: usize, shape: &[usize]) -> Result<()> {
 }
 
 /// Some of the axes of a shape.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct AxisSet(u32);
 
 impl AxisSet {

@@ -7,7 +7,7 @@ use crate::device::Shape;
 /// Maps the coordinates of `shape` to row-major positions in something else.
 ///
 /// Two coordinates give the same position only if they differ on axes of stride zero alone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Strided {
     pub(crate) shape: Shape,
     pub(crate) strides: Strides,

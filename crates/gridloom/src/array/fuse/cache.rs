@@ -1,26 +1,19 @@
 //! Each device's fused kernels, by recipe.
 
-use std::sync::{Arc, PoisonError, RwLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::distil::{Values, distil};
 use super::draft::Draft;
 use super::generate::generate;
 use super::index::Vars;
 use super::layout::lay_out;
+use super::memo::Memo;
 use super::recipe::Recipe;
 use super::schedule::parameter_space;
 use super::strategy::Tuning;
 use crate::Result;
 use crate::device::Device;
 use crate::launch::{Grid, Routine};
-
-/// A program that meets more structures than this starts afresh, so that memory stays bounded.
-const MOST_KERNELS: usize = 4096;
-
-#[derive(Default)]
-struct Cache(RwLock<FxHashMap<Recipe, Arc<Fused>>>);
 
 pub(super) struct Fused {
     pub(super) routine: Routine,
@@ -30,13 +23,13 @@ pub(super) struct Fused {
 }
 
 /// A compiled kernel with all that its launch needs but buffers.
-pub(super) struct Prepared<'a> {
+pub(super) struct Prepared {
     pub(super) fused: Arc<Fused>,
-    pub(super) values: Values<'a>,
+    pub(super) values: Values,
     pub(super) grid: Grid,
 }
 
-pub(super) fn prepare<'a>(device: &Device, draft: &Draft<'a>, vars: &Vars) -> Result<Prepared<'a>> {
+pub(super) fn prepare(device: &Device, draft: &Draft<'_>, vars: &Vars) -> Result<Prepared> {
     let mut tuning = Tuning::of(device);
     loop {
         let layout = lay_out(draft, vars, tuning);
@@ -51,17 +44,9 @@ pub(super) fn prepare<'a>(device: &Device, draft: &Draft<'a>, vars: &Vars) -> Re
 }
 
 fn find_or_compile(device: &Device, recipe: Recipe, grid: &Grid) -> Result<Arc<Fused>> {
-    let Cache(cache) = device.extension();
-    if let Some(known) = cache.read().unwrap_or_else(PoisonError::into_inner).get(&recipe) {
-        return Ok(known.clone());
-    }
-    let routine = Routine::new(generate(&recipe)?)?;
-    let max_group = routine.max_group(device, grid)?;
-    let fused = Arc::new(Fused { routine, max_group, wide: recipe.wide, spilled: recipe.spilled });
-
-    let mut cache = cache.write().unwrap_or_else(PoisonError::into_inner);
-    if cache.len() >= MOST_KERNELS {
-        cache.clear();
-    }
-    Ok(cache.entry(recipe).or_insert(fused).clone())
+    device.extension::<Memo<Recipe, Fused>>().get_or_make(recipe, |recipe| {
+        let routine = Routine::new(generate(recipe)?)?;
+        let max_group = routine.max_group(device, grid)?;
+        Ok(Fused { routine, max_group, wide: recipe.wide, spilled: recipe.spilled })
+    })
 }

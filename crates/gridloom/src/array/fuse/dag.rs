@@ -126,14 +126,18 @@ impl<'a> Dag<'a> {
         self.entries.len()
     }
 
-    pub(super) fn check_data(&self) -> Result<()> {
-        self.entries.iter().try_for_each(|entry| entry.node.check_data())
+    pub(super) fn entries(&self) -> &[Entry<'a>] {
+        &self.entries
     }
 
     /// Whether any node is data in the same storage as `tensor`.
     pub(crate) fn reads(&self, tensor: &Tensor) -> bool {
-        let mut data = self.entries.iter().filter_map(|entry| entry.node.tensor());
-        data.any(|read| Arc::ptr_eq(read.storage(), tensor.storage()))
+        self.reader_of(tensor).is_some()
+    }
+
+    pub(super) fn reader_of(&self, tensor: &Tensor) -> Option<NodeId> {
+        let shares = |data: &Tensor| Arc::ptr_eq(data.storage(), tensor.storage());
+        self.entries.iter().position(|entry| entry.node.tensor().is_some_and(shares))
     }
 
     /// Whether `node` has no holder but one handle and the nodes that go when the roots do, given

@@ -1,9 +1,9 @@
 //! Separates a laid-out kernel into its recipe and the values that one launch passes.
 
-use gridloom_backends::ValueBytes;
 use smallvec::{SmallVec, smallvec};
 
-use super::draft::{Draft, Source, Transfer};
+use super::dag::NodeId;
+use super::draft::{Draft, Transfer};
 use super::expand::{Budget, Definition, POINTER_BYTES, scalar_bytes};
 use super::index::{Affine, Origin, Terms, Var, Vars};
 use super::layout::{self, Layout};
@@ -11,25 +11,25 @@ use super::recipe::{Access, Level, Number, Recipe, Step, StepId};
 use super::tiling::{Axes, extent_of};
 use crate::array::element_type::ElementType;
 use crate::array::node::{Bits, Kind};
-use crate::device::Use;
+use crate::device::{Tensor, Use};
 
 /// The largest index that is held in 32 bits: 2³¹, less room for a tile or chunk that overhangs.
 const LARGEST_NARROW: usize = (1 << 31) - (1 << 24);
 
 /// What a launch passes besides buffers.
 #[derive(Default)]
-pub(super) struct Values<'a> {
-    pub(super) scalars: SmallVec<[&'a ValueBytes; 4]>,
+pub(super) struct Values {
+    pub(super) scalars: SmallVec<[NodeId; 4]>,
     /// Negative ones wrap, as index arithmetic does.
     pub(super) numbers: SmallVec<[u64; 8]>,
 }
 
-pub(super) fn distil<'a>(
-    draft: &Draft<'a>,
+pub(super) fn distil(
+    draft: &Draft<'_>,
     vars: &Vars,
     layout: &Layout,
     space: Budget,
-) -> (Recipe, Values<'a>) {
+) -> (Recipe, Values) {
     let instances = draft.expansion.instances.len();
     let mut steps = Vec::with_capacity(instances + 8);
     steps.resize(instances, Step::Unused);
@@ -67,36 +67,37 @@ fn needs_wide_indices(draft: &Draft<'_>) -> bool {
             && end.saturating_mul(element.size() / smallest_scalar(element)) > LARGEST_NARROW
     };
     let mut nodes = (0..draft.expansion.instances.len()).map(|instance| draft.node_of(instance));
-    nodes.any(|node| too_far(node.len, node.element))
-        || draft.buffers.iter().any(|buffer| match buffer.source {
-            Source::Data(tensor) => too_far(tensor.offset() + tensor.len(), buffer.element),
-            Source::Slot(_) => false,
-        })
+    too_far(draft.target_end, draft.node_of(0).element)
+        || nodes
+            .any(|node| too_far(node.tensor().map_or(0, Tensor::offset) + node.len, node.element))
 }
 
 fn smallest_scalar(element: ElementType) -> usize {
     element.layout().leaves().iter().map(|leaf| leaf.scalar.size()).min().unwrap_or(1)
 }
 
-fn fits(recipe: &Recipe, values: &Values<'_>, space: Budget) -> bool {
-    let scalars: usize = values.scalars.iter().map(|bytes| scalar_bytes(bytes.len())).sum();
+fn fits(recipe: &Recipe, values: &Values, space: Budget) -> bool {
+    let bytes_of = |step: &Step| {
+        if let Step::Scalar(element) = step { scalar_bytes(element.size()) } else { 0 }
+    };
+    let scalars: usize = recipe.steps.iter().map(bytes_of).sum();
     let numbers = if recipe.wide { 4 + 8 * recipe.numbers } else { 4 * recipe.numbers };
     POINTER_BYTES * recipe.buffers.len() + scalars + numbers <= space.bytes
         && recipe.buffers.len() + values.scalars.len() + recipe.numbers <= space.count
 }
 
 /// Step `i` is instance `i`; the index arithmetic comes after those.
-struct Still<'v, 'a> {
+struct Still<'v> {
     vars: &'v Vars,
     /// The axes that are walked in vectors, with their levels.
     vector_axes: SmallVec<[(Var, usize); 2]>,
     recipe: Recipe,
-    values: Values<'a>,
+    values: Values,
     var_steps: SmallVec<[(Var, StepId); 4]>,
     sums: SmallVec<[(Terms, StepId); 4]>,
 }
 
-impl<'a> Still<'_, 'a> {
+impl Still<'_> {
     fn step(&mut self, step: Step) -> StepId {
         self.recipe.steps.push(step);
         self.recipe.steps.len() - 1
@@ -132,7 +133,7 @@ impl<'a> Still<'_, 'a> {
         self.var_steps.push((first.0, counter));
     }
 
-    fn add_instances(&mut self, draft: &Draft<'a>) {
+    fn add_instances(&mut self, draft: &Draft<'_>) {
         for (id, instance) in draft.expansion.instances.iter().enumerate() {
             let node = draft.node_of(id);
             self.recipe.steps[id] = match (&instance.definition, &node.kind) {
@@ -148,8 +149,8 @@ impl<'a> Still<'_, 'a> {
                 (&Definition::Scan { input, start }, Kind::Scan(scan)) => {
                     Step::Scan { running: scan.running, input, start }
                 }
-                (_, Kind::Scalar(bytes)) => {
-                    self.values.scalars.push(bytes);
+                (_, Kind::Scalar(_)) => {
+                    self.values.scalars.push(instance.node);
                     Step::Scalar(node.element)
                 }
                 (_, &Kind::Position(bits)) => {

@@ -2,24 +2,26 @@
 
 use smallvec::SmallVec;
 
-use super::dag::Dag;
+use super::dag::{Dag, NodeId};
 use super::expand::{Expansion, InstanceId};
 use super::index::{Affine, Origin, VarList, Vars};
 use crate::array::element_type::ElementType;
 use crate::array::node::{Bits, Kind, Node};
-use crate::device::{Tensor, Use};
+use crate::device::Use;
 
 /// An index into [`Schedule::slots`](super::schedule::Schedule::slots).
 pub(super) type SlotId = usize;
 
-#[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
-    Data(&'a Tensor),
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Data(NodeId),
     Slot(SlotId),
+    /// The tensor that an assignment writes.
+    Target,
 }
 
-pub(super) struct Buffer<'a> {
-    pub(super) source: Source<'a>,
+pub(super) struct Buffer {
+    pub(super) source: Source,
     pub(super) element: ElementType,
     pub(super) usage: Use,
 }
@@ -37,12 +39,14 @@ pub(super) struct Draft<'a> {
     /// The axes of the outputs.
     pub(super) axes: VarList,
     pub(super) expansion: Expansion,
-    pub(super) buffers: SmallVec<[Buffer<'a>; 4]>,
+    pub(super) buffers: SmallVec<[Buffer; 4]>,
     /// In the order of their instances.
     pub(super) loads: SmallVec<[Transfer; 4]>,
     pub(super) stores: SmallVec<[Transfer; 2]>,
     /// Whether the output is part of a tensor, at an offset that may move from launch to launch.
     pub(super) writes_part: bool,
+    /// The end of that tensor in its storage, in elements.
+    pub(super) target_end: usize,
 }
 
 impl<'a> Draft<'a> {
@@ -56,6 +60,7 @@ impl<'a> Draft<'a> {
             loads,
             stores,
             writes_part: false,
+            target_end: 0,
         }
     }
 
@@ -63,12 +68,7 @@ impl<'a> Draft<'a> {
         self.dag[self.expansion.instances[instance].node].node
     }
 
-    pub(super) fn add_buffer(
-        &mut self,
-        source: Source<'a>,
-        element: ElementType,
-        usage: Use,
-    ) -> usize {
+    pub(super) fn add_buffer(&mut self, source: Source, element: ElementType, usage: Use) -> usize {
         self.buffers.push(Buffer { source, element, usage });
         self.buffers.len() - 1
     }

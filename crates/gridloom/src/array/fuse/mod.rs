@@ -1,6 +1,6 @@
 //! Turns a graph of nodes into as few kernels as the device allows, and runs them.
 //!
-//! Every evaluation takes these steps, which are all arithmetic on small tables:
+//! An evaluation takes these steps, which are all arithmetic on small tables:
 //!
 //! 1. [`dag`] numbers the nodes, inputs first.
 //! 2. [`schedule`] takes the highest node that must be stored, and has [`expand`] grow a kernel
@@ -11,6 +11,7 @@
 //!
 //! Only a recipe that the device has not seen goes on to [`generate`], which sees nothing else.
 //! So the [`cache`] cannot confuse two kernels, and a new number never compiles anything.
+//! A graph whose [`signature`] has been seen before skips straight from step 1 to [`execute`].
 
 mod cache;
 mod dag;
@@ -21,8 +22,10 @@ mod expand;
 mod generate;
 mod index;
 mod layout;
+mod memo;
 mod recipe;
 mod schedule;
+mod signature;
 mod strategy;
 mod tiling;
 

@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 use crate::array::element_type::ElementType;
 use crate::array::node::{Bits, Map, Reducer, Running};
 
+/// The widest access that one instruction makes.
+pub(super) const VECTOR_BYTES: usize = 16;
+
 /// An index into [`Recipe::steps`].
 pub(super) type StepId = usize;
 
@@ -65,7 +68,7 @@ pub(super) struct Tile {
 pub(super) struct Access {
     pub(super) buffer: usize,
     pub(super) address: StepId,
-    /// The level whose tile's runs are each one aligned access, if there is one.
+    /// The level whose tile's runs are moved in aligned vectors, if there is one.
     pub(super) vector_level: Option<usize>,
 }
 

@@ -1,7 +1,5 @@
 //! Divides a graph into jobs, from its results back to its data.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -12,7 +10,7 @@ use super::expand::{Budget, Definition, Expander, Expansion, Goal, Mark, POINTER
 use super::index::{Affine, VarList, Vars};
 use crate::Result;
 use crate::array::element_type::ElementType;
-use crate::array::node::{Algorithm, Kind, Node};
+use crate::array::node::{Kind, Node};
 use crate::array::strided::Strided;
 use crate::device::{Device, Shape, Tensor, Use};
 use crate::launch::HIDDEN_RESERVE;
@@ -37,18 +35,18 @@ pub(super) struct Slot {
     pub(super) last_reader: Option<usize>,
 }
 
-pub(super) enum Job<'a> {
-    Fused { kernel: Prepared<'a>, buffers: SmallVec<[Buffer<'a>; 4]> },
-    Opaque { algorithm: &'a dyn Algorithm, inputs: Vec<Source<'a>>, output: SlotId },
+pub(super) enum Job {
+    Fused { kernel: Prepared, buffers: SmallVec<[Buffer; 4]> },
+    Opaque { node: NodeId, inputs: Vec<Source>, output: SlotId },
 }
 
 #[derive(Default)]
-pub(super) struct Schedule<'a> {
+pub(super) struct Schedule {
     /// The last to run comes first.
-    pub(super) jobs: SmallVec<[Job<'a>; 1]>,
+    pub(super) jobs: SmallVec<[Job; 1]>,
     pub(super) slots: SmallVec<[Slot; 2]>,
     /// One for each root.
-    pub(super) results: SmallVec<[Source<'a>; 2]>,
+    pub(super) results: SmallVec<[Source; 2]>,
 }
 
 /// A slot that no job fills yet.
@@ -63,7 +61,7 @@ struct Scheduler<'a> {
     dag: &'a Dag<'a>,
     device: &'a Device,
     budget: Budget,
-    schedule: Schedule<'a>,
+    schedule: Schedule,
     vars: Vars,
     marks: SmallVec<[Mark; 16]>,
     /// Sorted by node, so that the last has no user left to schedule.
@@ -77,9 +75,8 @@ struct Scheduler<'a> {
 pub(super) fn schedule<'a>(
     dag: &'a Dag<'a>,
     device: &'a Device,
-    destination: Option<Destination<'a>>,
-) -> Result<Schedule<'a>> {
-    dag.check_data()?;
+    destination: Option<Destination<'_>>,
+) -> Result<Schedule> {
     let mut scheduler = Scheduler {
         dag,
         device,
@@ -130,9 +127,9 @@ impl<'a> Scheduler<'a> {
         self.dag[id].node
     }
 
-    fn source_of_whole(&mut self, id: NodeId, reader: Option<usize>) -> Source<'a> {
+    fn source_of_whole(&mut self, id: NodeId, reader: Option<usize>) -> Source {
         match self.node(id).tensor() {
-            Some(tensor) => Source::Data(tensor),
+            Some(_) => Source::Data(id),
             None => Source::Slot(self.store_whole(id, reader)),
         }
     }
@@ -169,12 +166,12 @@ impl<'a> Scheduler<'a> {
         slot
     }
 
-    fn plan(&mut self, task: Task, destination: Option<Destination<'a>>) -> Result<()> {
+    fn plan(&mut self, task: Task, destination: Option<Destination<'_>>) -> Result<()> {
         let reader = Some(self.schedule.jobs.len());
-        let job = if let Kind::Opaque(algorithm) = &self.node(task.node).kind {
+        let job = if let Kind::Opaque(_) = &self.node(task.node).kind {
             let inputs = self.dag[task.node].inputs.iter();
             let inputs = inputs.map(|&input| self.source_of_whole(input, reader)).collect();
-            Job::Opaque { algorithm: algorithm.as_ref(), inputs, output: task.slot }
+            Job::Opaque { node: task.node, inputs, output: task.slot }
         } else {
             let draft = self.draft(task, destination);
             Job::Fused {
@@ -186,7 +183,7 @@ impl<'a> Scheduler<'a> {
         Ok(())
     }
 
-    fn draft(&mut self, task: Task, destination: Option<Destination<'a>>) -> Draft<'a> {
+    fn draft(&mut self, task: Task, destination: Option<Destination<'_>>) -> Draft<'a> {
         let mut axes = match &task.piece {
             Some(index) => self.vars.axes_of(index),
             None => self.vars.axes(&self.node(task.node).shape),
@@ -281,7 +278,7 @@ impl<'a> Scheduler<'a> {
             let source = match (&instance.definition, node.tensor()) {
                 (_, Some(tensor)) => {
                     address.offset += tensor.offset() as i64;
-                    Source::Data(tensor)
+                    Source::Data(instance.node)
                 }
                 (Definition::Stored, _)
                     if instance.used && self.dag[instance.node].is_piecewise() =>
@@ -301,28 +298,27 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn redirect(&mut self, draft: &mut Draft<'a>, destination: Destination<'a>) {
-        let tensor = match destination {
+    fn redirect(&mut self, draft: &mut Draft<'a>, destination: Destination<'_>) {
+        match destination {
             Destination::Part(tensor, part) => {
                 draft.stores[0].address = part_address(tensor, part, &draft.axes);
-                draft.writes_part = true;
+                (draft.writes_part, draft.target_end) = (true, tensor.offset() + tensor.len());
                 if part.reach() < tensor.len() {
                     draft.buffers[0].usage = Use::Write;
                 }
-                tensor
             }
             Destination::Reuse(tensor) => {
-                let is_target = |buffer: &Buffer<'_>| matches!(buffer.source, Source::Data(read) if Arc::ptr_eq(read.storage(), tensor.storage()));
-                if let Some(read) = draft.buffers.iter().position(is_target)
+                let target = self.dag.reader_of(tensor).map(Source::Data);
+                if let Some(read) =
+                    draft.buffers.iter().position(|buffer| Some(buffer.source) == target)
                     && !draft.update_in_place(read)
                 {
                     return;
                 }
-                tensor
             }
-        };
-        draft.buffers[draft.stores[0].buffer].source = Source::Data(tensor);
-        self.schedule.results[0] = Source::Data(tensor);
+        }
+        draft.buffers[0].source = Source::Target;
+        self.schedule.results[0] = Source::Target;
     }
 }
 

@@ -5,18 +5,20 @@ use smallvec::{SmallVec, smallvec};
 
 use super::draft::{Draft, Transfer};
 use super::index::{Affine, Origin, Var, Vars};
-use super::recipe::{Role, Tile};
+use super::recipe::{Role, Tile, VECTOR_BYTES};
 use super::strategy::{SHORT_AXIS, SMALL_KERNEL, Tuning, floor_power_of_two};
 use crate::array::node::Kind;
 
-/// The widest access that one instruction makes.
-const VECTOR_BYTES: usize = 16;
 /// How many loads an item must have in flight for a GPU's memory to stay busy.
 const LOADS_IN_FLIGHT: usize = 4;
 /// The narrowest group that keeps a GPU's lanes, or a CPU's loops, worth running.
 const NARROWEST_GROUP: usize = 32;
 /// The side of a square group on a GPU.
 const PATCH_SIDE: usize = 16;
+/// The most consecutive elements that an item scans by itself.
+const SCAN_RUN: usize = 8;
+/// The group of a scan on a GPU, where a wider one spends longer at its barriers.
+const SCAN_GROUP: usize = 64;
 const SINGLE: Tile = Tile { copies: 1, vector: 1 };
 
 /// Axes that one counter runs through, in row-major order, with their extents.
@@ -106,9 +108,10 @@ impl Tiler<'_, '_> {
         let (rows, tile_across) = match vector {
             _ if lockstep => (4 * PATCH_SIDE, SINGLE),
             (1, 1) if transposed.is_some() => (2 * PATCH_SIDE, SINGLE),
-            (1, 1) => {
-                (PATCH_SIDE / 2, Tile { copies: LOADS_IN_FLIGHT.min(self.most_copies), vector: 1 })
-            }
+            (1, 1) => (
+                PATCH_SIDE / 2,
+                Tile { copies: (2 * LOADS_IN_FLIGHT).min(self.most_copies), vector: 1 },
+            ),
             (vector, _) if transposed.is_some() => (PATCH_SIDE, whole(vector)),
             (vector, _) => (PATCH_SIDE / 2, whole(vector)),
         };
@@ -122,20 +125,31 @@ impl Tiler<'_, '_> {
     /// The role of a cooperative sweep, and the size of its group.
     pub(super) fn share(&self, axes: &Axes, chunk: Option<usize>) -> (Role, usize) {
         let (lockstep, run) = (self.tuning.lockstep, chunk.unwrap_or(extent_of(axes)));
-        let vector = match self.vector_width(axes) {
+        let is_scan = matches!(self.draft.node_of(0).kind, Kind::Scan(_));
+        let mut vector = match self.vector_width(axes) {
             vector if run / vector >= NARROWEST_GROUP => vector,
             _ => 1,
         };
-        let is_scan = matches!(self.draft.node_of(0).kind, Kind::Scan(_));
-        let per_step = match () {
-            () if lockstep => vector,
-            // Each run of a scan costs two collectives.
-            () if is_scan => 2 * vector,
-            () => (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector),
+        let widest =
+            self.tuning.group.min(if is_scan && !lockstep { SCAN_GROUP } else { usize::MAX });
+        // Each run of a scan costs two collectives, so its runs are several vectors long.
+        let (extent, longest) =
+            (axes.last().map_or(1, |axis| axis.1), SCAN_RUN.min(self.most_copies));
+        while is_scan
+            && vector > 1
+            && 2 * vector <= longest.min(run / widest)
+            && extent.is_multiple_of(2 * vector)
+        {
+            vector *= 2;
+        }
+        let per_step = match (lockstep, is_scan) {
+            (true, _) => vector,
+            (false, true) => 2 * vector,
+            (false, false) => (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector),
         };
         // Every item has a first element in the row, to read again in place of missing ones.
         let group = floor_power_of_two((run / per_step).max(NARROWEST_GROUP).min(run / vector));
-        let group = group.min(self.tuning.group);
+        let group = group.min(widest);
 
         let whole_row = run.div_ceil(group * vector) * vector;
         let room = if lockstep { 8 } else { 32 };

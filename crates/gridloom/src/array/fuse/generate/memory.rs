@@ -4,7 +4,7 @@ use gridloom_ir::{Address, BinaryOp, Leaf, Memory, Op, Stmt, Value};
 
 use super::levels::Copies;
 use super::{Generator, Leaves};
-use crate::array::fuse::recipe::{Access, StepId};
+use crate::array::fuse::recipe::{Access, StepId, VECTOR_BYTES};
 
 impl Generator<'_> {
     /// Gives every copy of the load.
@@ -55,7 +55,8 @@ impl Generator<'_> {
         let Some(level) = access.vector_level else {
             return copies.map(|copy| vec![copy]).collect();
         };
-        let length = self.recipe.levels[level].role.tile().map_or(1, |tile| tile.vector);
+        let run = self.recipe.levels[level].role.tile().map_or(1, |tile| tile.vector);
+        let length = run.min(VECTOR_BYTES / self.recipe.buffers[access.buffer].0.size());
         let run_from = |first: Copies| {
             let mut run = vec![first; length];
             run.iter_mut().enumerate().for_each(|(within, copy)| copy[level] += within);
