@@ -13,6 +13,23 @@ from dataclasses import dataclass
 from typing import Any
 
 PEERS = ["numpy", "jax", "cupy", "torch", "torch-compile"]
+WORKLOADS = [
+    "triad",
+    "black_scholes",
+    "distance",
+    "softmax",
+    "standardize",
+    "column_sums",
+    "stencil",
+    "transpose_add",
+    "nearest",
+    "monte_carlo",
+    "wide_sum",
+    "small_step",
+    "cumsum",
+    "sort",
+    "matmul",
+]
 
 Array = Any
 Function = Callable[..., Any]
@@ -70,9 +87,10 @@ def open_torch(size: str, compiled: bool) -> Peer:
     )
 
 
-def open_jax() -> Peer:
+def open_jax(size: str) -> Peer:
     import jax
 
+    jax.config.update("jax_platforms", "cuda" if size == "gpu" else "cpu")
     # Otherwise a GPU multiplies matrices in TF32.
     jax.config.update("jax_default_matmul_precision", "highest")
     keys = iter(jax.random.split(jax.random.key(0), 1000))
@@ -105,7 +123,7 @@ def open_peer(name: str, size: str) -> Peer:
     if name.startswith("torch"):
         return open_torch(size, compiled=name == "torch-compile")
     if name == "jax":
-        return open_jax()
+        return open_jax(size)
     if name == "cupy":
         import cupy
         from cupyx.scipy import special
@@ -211,7 +229,7 @@ def main() -> None:
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"no workload is named {unknown[0]}; try {', '.join(known)}")
     results = {}
-    for name in options.names or known:
+    for name in options.names or WORKLOADS:
         function, arguments = known[name]
         batch = 1000 if name == "small_step" else sizes.batch
         results[name] = measure(peer, peer.jit(function), arguments(), batch)
