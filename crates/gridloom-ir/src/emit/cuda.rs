@@ -1,7 +1,7 @@
 //! The CUDA C dialect, for NVRTC with no headers.
 
 use super::Source;
-use super::dialect::{AddressSpace, BitFunction, Dialect};
+use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
 use super::text::commas;
 use crate::{AtomicOp, Kernel, NativeQuery, Scalar};
@@ -22,12 +22,8 @@ extern __shared__ __align__(16) u8 local_memory[];
 ";
 
 const SUBGROUPS: &str = "\
-static __device__ u32 live_lanes() {
-    const u32 rest = blockDim.x - (threadIdx.x & ~31U);
-    return rest < 32U ? (1U << rest) - 1U : ~0U;
-}
-#define lane_shuffle(value, lane) __shfl_sync(live_lanes(), value, lane)
-#define lane_ballot(vote) (u64)__ballot_sync(live_lanes(), vote)";
+#define lane_shuffle(value, lane) __shfl_sync(live_lanes, value, lane)
+#define lane_ballot(vote) (u64)__ballot_sync(live_lanes, vote)";
 
 impl Cuda {
     /// Writes a lowered kernel.
@@ -41,8 +37,8 @@ impl Dialect for Cuda {
         PRELUDE.into()
     }
 
-    fn subgroup_functions(&self) -> String {
-        SUBGROUPS.into()
+    fn subgroup_functions(&self, required_items: Option<usize>) -> String {
+        format!("{}\n{SUBGROUPS}", define_live_lanes(required_items, "blockDim.x", "threadIdx.x"))
     }
 
     fn entry(&self, required_group: Option<[usize; 3]>, _: bool) -> String {

@@ -24,8 +24,9 @@ pub(super) trait Dialect {
     /// What every translation unit starts with.
     fn prelude(&self, fast_math: bool) -> String;
 
-    /// Definitions of `u32 lane_shuffle(u32 value, u32 lane)` and `u64 lane_ballot(bool vote)`.
-    fn subgroup_functions(&self) -> String;
+    /// Definitions of `u32 lane_shuffle(u32 value, u32 lane)` and `u64 lane_ballot(bool vote)`,
+    /// for a kernel that may require this many items in a group.
+    fn subgroup_functions(&self, required_items: Option<usize>) -> String;
 
     /// What comes before the kernel's name. The group is in native order.
     fn entry(&self, required_group: Option<[usize; 3]>, uses_subgroups: bool) -> String;
@@ -75,4 +76,13 @@ pub(super) trait Dialect {
 
     /// The call that is a barrier.
     fn barrier(&self) -> &'static str;
+}
+
+/// Defines `live_lanes`, the mask of the lanes that an NVIDIA warp has, from a group's size and an
+/// item's id. A constant mask spares each shuffle and ballot a test for divergence.
+pub(super) fn define_live_lanes(required_items: Option<usize>, size: &str, id: &str) -> String {
+    match required_items {
+        Some(items) if items.is_multiple_of(32) => "#define live_lanes ~0U".into(),
+        _ => format!("#define live_lanes (~0U >> (32U - min({size} - ({id} & ~31U), 32U)))"),
+    }
 }

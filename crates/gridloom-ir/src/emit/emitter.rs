@@ -51,7 +51,8 @@ impl<'a> Emitter<'a> {
     pub fn emit(mut self) -> Source {
         let entry = identifier("gridloom", &self.kernel.name);
         if self.uses_subgroups {
-            self.define_once(self.dialect.subgroup_functions());
+            let items = self.kernel.required_group.as_ref().map(|group| group.iter().product());
+            self.define_once(self.dialect.subgroup_functions(items));
         }
         self.line(format!("{} {{", self.signature(&entry)));
         self.indented(|emitter| {

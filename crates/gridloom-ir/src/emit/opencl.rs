@@ -1,7 +1,7 @@
 //! The OpenCL C 1.2 dialect.
 
 use super::Source;
-use super::dialect::{AddressSpace, BitFunction, Dialect};
+use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
 use crate::{AtomicOp, Kernel, NativeQuery, Scalar};
 
@@ -38,20 +38,16 @@ typedef uchar u8; typedef ushort u16; typedef uint u32; typedef ulong u64;
 typedef float f32;
 ";
 
-const PTX_SUBGROUPS: &str = r#"u32 live_lanes(void) {
-    const u32 rest = (u32)get_local_size(0) - ((u32)get_local_id(0) & ~31U);
-    return rest < 32U ? (1U << rest) - 1U : ~0U;
-}
-u32 lane_shuffle(u32 value, u32 lane) {
+const PTX_SUBGROUPS: &str = r#"u32 lane_shuffle(u32 value, u32 lane) {
     u32 result;
     asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;"
-        : "=r"(result) : "r"(value), "r"(lane), "r"(live_lanes()));
+        : "=r"(result) : "r"(value), "r"(lane), "r"(live_lanes));
     return result;
 }
 u64 lane_ballot(bool vote) {
     u32 result;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
-        : "=r"(result) : "r"((u32)vote), "r"(live_lanes()));
+        : "=r"(result) : "r"((u32)vote), "r"(live_lanes));
     return result;
 }"#;
 
@@ -71,9 +67,12 @@ impl Dialect for OpenCl {
         format!("#pragma OPENCL FP_CONTRACT {}\n{PRELUDE}", if fast_math { "ON" } else { "OFF" })
     }
 
-    fn subgroup_functions(&self) -> String {
+    fn subgroup_functions(&self, required_items: Option<usize>) -> String {
         match self.subgroups.expect("lowering leaves no shuffle where sub-groups are not native") {
-            Subgroups::Ptx => PTX_SUBGROUPS.into(),
+            Subgroups::Ptx => {
+                let (size, id) = ("(u32)get_local_size(0)", "(u32)get_local_id(0)");
+                format!("{}\n{PTX_SUBGROUPS}", define_live_lanes(required_items, size, id))
+            }
             Subgroups::Intel(_) => INTEL_SUBGROUPS.into(),
         }
     }

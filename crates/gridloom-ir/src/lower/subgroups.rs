@@ -66,7 +66,9 @@ impl Place {
         let lane = b.binary(BinaryOp::Rem, item, full);
         let first = b.binary(BinaryOp::Sub, item, lane);
         let left = b.binary(BinaryOp::Sub, items, first);
-        let lanes = if width == 1 { full } else { b.binary(BinaryOp::Min, left, full) };
+        let required = b.kernel().required_group.as_ref().map(|group| group.iter().product());
+        let are_all_full = required.unwrap_or(1usize).is_multiple_of(width);
+        let lanes = if are_all_full { full } else { b.binary(BinaryOp::Min, left, full) };
         Self { width, item, items, subgroup, subgroups, lane, lanes }
     }
 

@@ -161,6 +161,13 @@ impl Prover<'_> {
         self.narrow(b, Interval::new(self.interval(a).low + gap, i128::MAX));
         if strict && self.below.insert((a, b)) {
             self.undo.push(Undo::Below(a, b));
+            if let Some(Op::Binary(BinaryOp::Min, first, second)) = self.definitions.get(b) {
+                for bound in [first, second] {
+                    if self.below.insert((a, bound)) {
+                        self.undo.push(Undo::Below(a, bound));
+                    }
+                }
+            }
         }
     }
 
