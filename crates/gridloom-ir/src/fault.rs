@@ -49,6 +49,9 @@ impl FaultRecord {
             SiteKind::Index(name) => {
                 format!("index {index} is out of bounds for `{name}` of length {length}")
             }
+            SiteKind::NegativeIndex(name) => {
+                format!("index {} of `{name}` is negative", index.cast_signed())
+            }
             SiteKind::Assertion(message) => message.clone(),
         };
         match site.at {

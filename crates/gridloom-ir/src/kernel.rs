@@ -159,6 +159,8 @@ pub struct Site {
 pub enum SiteKind {
     /// An access to the array of this name. A fault's details are the index and the length.
     Index(String),
+    /// As `Index`, for the check that a signed index is not negative.
+    NegativeIndex(String),
     /// A check that fails with this message, such as a division by zero or an `assert!`.
     Assertion(String),
 }

@@ -83,7 +83,9 @@ impl Kernel {
             Stmt::Barrier => "barrier".into(),
             Stmt::Mark(line) => format!("// {line}"),
             Stmt::Check { holds, site, .. } => match &self.site(*site).kind {
-                SiteKind::Index(name) => format!("check {holds} for an index of {name}"),
+                SiteKind::Index(name) | SiteKind::NegativeIndex(name) => {
+                    format!("check {holds} for an index of {name}")
+                }
                 SiteKind::Assertion(message) => format!("check {holds} for {message:?}"),
             },
             Stmt::Print(pieces) => {

@@ -31,7 +31,7 @@ pub(crate) mod shape;
 mod slicing;
 mod statistics;
 pub(crate) mod strided;
-mod take;
+pub(crate) mod take;
 mod targets;
 mod views;
 mod window;

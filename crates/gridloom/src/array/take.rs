@@ -51,8 +51,7 @@ impl<T: Element> Expr<T> {
         };
         let run = after.iter().product::<usize>() as u64;
 
-        let checked: Expr<u64> =
-            map(checked_index::<I>(), [operand(indices), operand(extent as u64)]);
+        let checked = indices.as_indices::<Take>(extent);
         let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
         if !after.is_empty() {
             positions = positions * run + Expr::built(numbered(after, 0));
@@ -105,31 +104,41 @@ fn check_picks(shape: &[usize], axis: usize, picks: &[usize]) -> Result<()> {
     }
 }
 
-/// `(index, length)` to the index as a `u64`, or to zero with a fault that names both.
-fn checked_index<I: Integer>() -> Function {
-    struct CheckedIndex<I>(I);
-    Function { id: TypeId::of::<CheckedIndex<I>>(), name: "take", inline: check_index }
+/// An operation that takes indices, as its faults name it.
+pub(crate) trait Indexing: 'static {
+    const NAME: &str;
 }
 
-fn check_index(builder: &mut Builder, arguments: &[Value]) -> Result<Vec<Value>> {
+struct Take;
+
+impl Indexing for Take {
+    const NAME: &str = "take";
+}
+
+impl<I: Integer> Expr<I> {
+    /// Each element that is in `0..length`, and for any other, zero with a fault that names it.
+    #[track_caller]
+    pub(crate) fn as_indices<O: Indexing>(&self, length: usize) -> Expr<u64> {
+        let checked =
+            Function { id: TypeId::of::<(I, O)>(), name: O::NAME, inline: check_index::<O> };
+        map(checked, [operand(self), operand(length as u64)])
+    }
+}
+
+fn check_index<O: Indexing>(builder: &mut Builder, arguments: &[Value]) -> Result<Vec<Value>> {
     let (given, length) = (arguments[0], arguments[1]);
-    let check = |builder: &mut Builder, holds, kind, details| {
-        let site = builder.site(Site { kind, at: Location::caller().into() });
-        builder.push(Stmt::Check { holds, site, details });
-    };
     let index = builder.cast(given, Scalar::U64);
+    let check = |builder: &mut Builder, holds, kind| {
+        let site = builder.site(Site { kind, at: Location::caller().into() });
+        builder.push(Stmt::Check { holds, site, details: Some([index, length]) });
+    };
     if builder.type_of(given).is_signed() {
         let zero = builder.constant_like(given, 0);
         let not_negative = builder.compare(CompareOp::Le, zero, given);
-        check(
-            builder,
-            not_negative,
-            SiteKind::Assertion("an index of `take` is negative".into()),
-            None,
-        );
+        check(builder, not_negative, SiteKind::NegativeIndex(O::NAME.into()));
     }
     let inside = builder.compare(CompareOp::Lt, index, length);
-    check(builder, inside, SiteKind::Index("take".into()), Some([index, length]));
+    check(builder, inside, SiteKind::Index(O::NAME.into()));
     let mask = builder.cast(inside, Scalar::U64);
     Ok(vec![builder.binary(BinaryOp::Mul, index, mask)])
 }
