@@ -19,5 +19,5 @@ pub use backend::{Backend, BinaryCache, PendingRead, Recording, Replay, Timer, T
 pub use command::{Argument, Buffer, Command, Dispatch, Program, ValueBytes};
 pub use error::{Error, Result};
 pub use info::{Api, Candidate, DeviceKind, Info, Quirks, Survey};
-pub use library::{Fourier, Matmul, MatrixStrides, Numeric, Place, Precision, Task};
+pub use library::{Fourier, Matmul, MatrixStrides, Numeric, Place, Precision, Sort, Task};
 pub use limits::Limits;

@@ -15,6 +15,8 @@ pub enum Task {
     Matmul(Matmul),
     /// Takes complex numbers, and gives as many.
     Fourier(Fourier),
+    /// Takes rows of numbers, and gives them or their positions in order.
+    Sort(Sort),
 }
 
 /// Where an input or an output of a [`Task`] starts. It is aligned to the size of its elements.
@@ -86,6 +88,25 @@ pub enum Precision {
 
 pub(crate) type Planner<T> = fn(usize, FftDirection) -> Arc<dyn Fft<T>>;
 
+/// A stable sort of each of `rows` dense rows, whose `len` fits a `u32`.
+///
+/// The elements are unsigned bits, ordered by a key: all ones if their `magnitude` bits exceed
+/// `infinity`; else their negation if they have `float_sign`; else themselves with `sign` flipped.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Sort {
+    pub rows: usize,
+    pub len: usize,
+    /// 1, 2, 4 or 8.
+    pub element_size: usize,
+    /// Whether it gives each element's place in its row, as a `u32`, rather than the element.
+    pub gives_positions: bool,
+    pub sign: u64,
+    pub float_sign: u64,
+    pub magnitude: u64,
+    pub infinity: u64,
+}
+
 impl Task {
     /// How many bytes it reaches from each of its places: the inputs, and then the outputs.
     pub fn reach(&self) -> Vec<usize> {
@@ -100,6 +121,10 @@ impl Task {
             }
             Self::Fourier(task) => {
                 vec![task.outer * task.len * task.inner * task.element_size(); 2]
+            }
+            Self::Sort(Sort { rows, len, element_size, gives_positions, .. }) => {
+                let output_size = if gives_positions { size_of::<u32>() } else { element_size };
+                vec![rows * len * element_size, rows * len * output_size]
             }
         }
     }

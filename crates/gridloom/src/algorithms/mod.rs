@@ -3,7 +3,17 @@
 //! Each file adds its own methods to [`Expr`](crate::Expr).
 
 mod convolution;
+mod counting;
 mod fourier;
 mod matmul;
+mod opaque;
+mod order;
+mod quantiles;
+mod reduce_with;
+mod runs;
+mod scatter;
+mod search;
+mod selection;
+mod sort;
 
 pub use convolution::ConvolveMode;

@@ -62,12 +62,15 @@ impl Tensor {
     #[track_caller]
     pub(crate) fn zeros(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
         let tensor = Self::uninit(device, shape, element_size)?;
-        if let Some(Region { buffer, offset, bytes }) = tensor.region() {
-            let command = Command::Zero { buffer: buffer.clone(), offset, bytes };
-            let label = tensor.label("zeros", CommandKind::Fill);
-            tensor.queue().enqueue(label, command, &[tensor.touch(Use::Overwrite)])?;
-        }
-        Ok(tensor)
+        tensor.fill_with_zeros().map(|()| tensor)
+    }
+
+    #[track_caller]
+    pub(crate) fn fill_with_zeros(&self) -> Result<()> {
+        let Some(Region { buffer, offset, bytes }) = self.region() else { return Ok(()) };
+        let command = Command::Zero { buffer: buffer.clone(), offset, bytes };
+        let label = self.label("zeros", CommandKind::Fill);
+        self.queue().enqueue(label, command, &[self.touch(Use::Overwrite)])
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@
 
 mod fourier;
 mod matmul;
+mod sort;
 
 use super::engine::{Engine, address};
 use crate::{Place, Result, Task};
@@ -19,6 +20,7 @@ impl Libraries {
         match task {
             Task::Matmul(task) => matmul::knows(task.element).then_some("gemm"),
             Task::Fourier(_) => Some("rustfft"),
+            Task::Sort(_) => Some("sort"),
         }
     }
 
@@ -30,6 +32,7 @@ impl Libraries {
             match task {
                 Task::Matmul(task) => matmul::run(engine, task, places),
                 Task::Fourier(task) => self.fourier.run(engine, task, places),
+                Task::Sort(task) => sort::run(engine, task, places)?,
             }
         }
         Ok(())

@@ -1,0 +1,76 @@
+//! What it takes to put an algorithm's kernels behind an expression.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use crate::array::element_type::ElementType;
+use crate::array::node::{Algorithm, Inputs, Node};
+use crate::device::Tensor;
+use crate::lang::Element;
+use crate::{Error, ErrorKind, Expr, Result};
+
+/// The user's line that started an evaluation.
+pub(super) type Caller = &'static Location<'static>;
+
+/// The most elements that kernels number with a `u32`. It leaves room to add two such numbers.
+pub(super) const MOST_NUMBERED: usize = 1 << 31;
+
+/// Like `?` in a function that returns an [`Expr`], for the mistake that an input carries.
+macro_rules! carried {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(earlier) => return $crate::Expr::from_node(Err(earlier)),
+        }
+    };
+}
+
+/// Like `?` in a function that returns an [`Expr`], for a new mistake of its caller's.
+macro_rules! checked {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(mistake) => return $crate::Expr::built(Err(mistake)),
+        }
+    };
+}
+
+pub(super) use {carried, checked};
+
+/// An expression that `run` computes: it gets the stored inputs, and an output to fill.
+#[track_caller]
+pub(super) fn computed<T: Element, const N: usize>(
+    inputs: [Result<&Arc<Node>>; N],
+    shape: &[usize],
+    run: impl Fn(&[Tensor; N], &Tensor, Caller) -> Result<()> + Send + Sync + 'static,
+) -> Expr<T> {
+    let inputs =
+        carried!(inputs.into_iter().map(|input| input.cloned()).collect::<Result<Inputs>>());
+    Expr::built(Node::opaque(Closure(run), inputs, ElementType::of::<T>(), shape))
+}
+
+struct Closure<F, const N: usize>(F);
+
+impl<F, const N: usize> Algorithm for Closure<F, N>
+where
+    F: Fn(&[Tensor; N], &Tensor, Caller) -> Result<()> + Send + Sync,
+{
+    fn run(&self, inputs: &[Tensor], output: &Tensor, at: Caller) -> Result<()> {
+        self.0(inputs.first_chunk().expect("each input has a tensor"), output, at)
+    }
+}
+
+/// The row-major number of each element of `shape`, on whichever device it meets.
+#[track_caller]
+pub(super) fn numbered(shape: &[usize]) -> Expr<u64> {
+    Expr::built(Node::position(None, shape, ElementType::of::<u64>()))
+}
+
+/// Refuses over [`MOST_NUMBERED`] of `what`.
+pub(super) fn check_numbered(count: usize, what: &str) -> Result<()> {
+    if count <= MOST_NUMBERED {
+        return Ok(());
+    }
+    let message = format!("there are {count} {what}, and the most is {MOST_NUMBERED}");
+    Err(Error::new(ErrorKind::Limit, message))
+}

@@ -1,0 +1,158 @@
+//! Reducing each run of equal keys.
+//!
+//! An item reduces a short chunk. The runs that lie inside it are finished, and those at its two
+//! ends go on to a shorter list, which is reduced in the same way. So a long run is reduced in a
+//! tree, by many items, and gives the same result every time.
+
+use super::opaque::Caller;
+use super::selection::starts_run;
+use crate::lang::*;
+use crate::{Array, Expr, Result, eval};
+
+const CHUNK: usize = 16;
+
+/// An associative operator.
+#[device_fn]
+pub(super) trait Fold<T>: 'static {
+    fn fold(a: T, b: T) -> T;
+}
+
+macro_rules! folds {
+    ($($Fold:ident: $Bound:ident = |$a:ident, $b:ident| $result:expr;)*) => {$(
+        pub(super) struct $Fold;
+
+        #[device_fn]
+        impl<T: $Bound> Fold<T> for $Fold {
+            fn fold($a: T, $b: T) -> T {
+                $result
+            }
+        }
+    )*};
+}
+
+folds! {
+    Sum: Number = |a, b| a + b;
+    Product: Number = |a, b| a * b;
+    Least: Real = |a, b| a.minimum(b);
+    Greatest: Real = |a, b| a.maximum(b);
+}
+
+/// Reductions by key, of values and keys that each have one axis of the same length.
+///
+/// Each gives a key and a result for every run of equal neighbouring keys, among which all NaNs
+/// are equal. To have each key once, [`sort_by_key`](Self::sort_by_key) first. They wait for the
+/// device, and fail as [`eval`](Self::eval) does or with any fault of the keys.
+impl<T: Real> Expr<T> {
+    /// The sum of each run, 64 bits wide for integers.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let device = Device::cpu();
+    /// let shops = Array::from_slice(&device, &[4, 4, 9, 4])?;
+    /// let (shops, sales) = Array::from_slice(&device, &[1.0, 2.0, 5.0, 7.0])?.sum_by_key(&shops)?;
+    /// assert_eq!((shops.to_vec()?, sales.to_vec()?), (vec![4, 9, 4], vec![3.0, 5.0, 7.0]));
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sum_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
+        by_key::<_, _, Sum>(keys, &self.cast(), Number::ZERO)
+    }
+
+    /// The product of each run, 64 bits wide for integers.
+    #[track_caller]
+    pub fn product_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
+        by_key::<_, _, Product>(keys, &self.cast(), Number::ONE)
+    }
+
+    /// The least element of each run, or NaN if any is.
+    #[track_caller]
+    pub fn min_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T>)> {
+        by_key::<_, _, Least>(keys, self, T::of(f32::INFINITY))
+    }
+
+    /// The greatest element of each run, or NaN if any is.
+    #[track_caller]
+    pub fn max_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T>)> {
+        by_key::<_, _, Greatest>(keys, self, T::of(f32::NEG_INFINITY))
+    }
+}
+
+#[track_caller]
+fn by_key<K: Real, T: Element, F: Fold<T>>(
+    keys: &Expr<K>,
+    values: &Expr<T>,
+    identity: T,
+) -> Result<(Array<K>, Array<T>)> {
+    let values = values.spanning(0, values.shape()?);
+    let (keys, values) = eval((keys.spanning(0, values.shape()?), &values))?;
+    let starts = starts_run(&keys);
+    let distinct = keys.extract(&starts)?;
+    let mut totals = Expr::full(keys.device(), distinct.shape(), identity).eval()?;
+    let runs = (starts.cumsum(0) - 1).eval()?;
+    fold_into::<T, F>(&mut totals, runs, values, identity, std::panic::Location::caller())?;
+    Ok((distinct, totals))
+}
+
+/// Folds each value into the total that it names. The `targets` must be in order.
+pub(super) fn fold_into<T: Element, F: Fold<T>>(
+    totals: &mut Array<T>,
+    mut targets: Array<u64>,
+    mut values: Array<T>,
+    identity: T,
+    at: Caller,
+) -> Result<()> {
+    while !targets.is_empty() {
+        let chunks = targets.len().div_ceil(CHUNK);
+        let open = [if chunks > 1 { 2 * chunks } else { 0 }];
+        let mut open_targets = Array::uninit(totals.device(), &open)?;
+        let mut open_values = Array::uninit(totals.device(), &open)?;
+        fold_chunks::<T, F>(
+            identity,
+            &targets,
+            &values,
+            totals,
+            &mut open_targets,
+            &mut open_values,
+        )
+        .launch_at(chunks, at)?;
+        (targets, values) = (open_targets, open_values);
+    }
+    Ok(())
+}
+
+#[kernel]
+fn fold_chunks<T: Element, F: Fold<T>>(
+    identity: T,
+    targets: &[u64],
+    values: &[T],
+    totals: &mut [T],
+    open_targets: &mut [u64],
+    open_values: &mut [T],
+) {
+    let (chunk, is_only_chunk) = (global_id(0), open_targets.is_empty());
+    let start = chunk * CHUNK;
+    let (first_target, mut first_total) = (targets[start], identity);
+    let (mut target, mut total) = (first_target, values[start]);
+    for i in start + 1..targets.len().min(start + CHUNK) {
+        if targets[i] == target {
+            total = F::fold(total, values[i]);
+            continue;
+        }
+        if target == first_target && !is_only_chunk {
+            first_total = total;
+        } else {
+            totals[target as usize] = F::fold(totals[target as usize], total);
+        }
+        target = targets[i];
+        total = values[i];
+    }
+    if is_only_chunk {
+        totals[target as usize] = F::fold(totals[target as usize], total);
+    } else {
+        open_targets[2 * chunk] = first_target;
+        open_values[2 * chunk] = first_total;
+        open_targets[2 * chunk + 1] = target;
+        open_values[2 * chunk + 1] = total;
+    }
+}

@@ -1,0 +1,134 @@
+//! Selections whose size depends on the data. Each waits for the device to learn that size.
+
+use super::opaque::{carried, checked, numbered};
+use crate::array::shape::{check_axis, shape_error};
+use crate::lang::*;
+use crate::{Array, Expr, Result, eval, s};
+
+impl Expr<bool> {
+    /// The row-major positions of the true elements, in order, as [`take`](Self::take) wants them.
+    ///
+    /// # Errors
+    /// As [`to_vec`](Self::to_vec), faults included.
+    #[inline]
+    #[track_caller]
+    pub fn nonzero(&self) -> Result<Array<u64>> {
+        let counts = self.flatten().cumsum(0).eval()?;
+        let last = counts.slice(s![counts.len().saturating_sub(1)..]).to_vec()?;
+        let mut positions = Array::uninit(counts.device(), &[last.iter().sum::<u64>() as usize])?;
+        place_steps(&counts, &mut positions).launch(counts.len())?;
+        Ok(positions)
+    }
+}
+
+/// Lists the positions at which the running count goes up.
+#[kernel]
+fn place_steps(counts: &[u64], positions: &mut [u64]) {
+    let i = global_id(0);
+    let before = if i > 0 { counts[i - 1] } else { 0 };
+    if counts[i] > before {
+        positions[before as usize] = i as u64;
+    }
+}
+
+impl<T: Number> Expr<T> {
+    /// The row-major positions of the elements that are not zero, in order.
+    ///
+    /// # Errors
+    /// As [`to_vec`](Self::to_vec), faults included.
+    #[track_caller]
+    pub fn nonzero(&self) -> Result<Array<u64>> {
+        self.ne(T::ZERO).nonzero()
+    }
+}
+
+impl<T: Element> Expr<T> {
+    /// The elements where `mask` is true, in row-major order. The mask broadcasts to this shape.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::cpu(), &[3, -1, 4, -5])?;
+    /// assert_eq!(x.extract(&x.gt(0))?.to_vec()?, [3, 4]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`eval`](Self::eval), and any fault of the mask.
+    #[track_caller]
+    pub fn extract(&self, mask: &Expr<bool>) -> Result<Array<T>> {
+        let positions = mask.broadcast(self.shape()?).nonzero()?;
+        self.take(&positions).eval()
+    }
+
+    /// The slices along `axis` where `mask`, which has one axis of the same length, is true.
+    ///
+    /// # Errors
+    /// As [`eval`](Self::eval), and any fault of the mask.
+    #[track_caller]
+    pub fn compress(&self, axis: usize, mask: &Expr<bool>) -> Result<Array<T>> {
+        let positions = mask.spanning(axis, self.shape()?).nonzero()?;
+        self.take_axis(axis, &positions).eval()
+    }
+
+    /// This, if it has one element for each position along `axis` of `shape`.
+    #[track_caller]
+    pub(super) fn spanning(&self, axis: usize, shape: &[usize]) -> Self {
+        let own = carried!(self.shape());
+        checked!(check_axis(axis, shape));
+        if own != [shape[axis]] {
+            let message = format!("shape {own:?} does not match axis {axis} of shape {shape:?}");
+            checked!(Err(shape_error(message)));
+        }
+        self.clone()
+    }
+}
+
+/// Distinct values. All NaNs count as one value, and so do -0.0 and 0.0.
+impl<T: Real> Expr<T> {
+    /// Each distinct element once, in the order of [`sort`](Self::sort).
+    ///
+    /// # Errors
+    /// As [`to_vec`](Self::to_vec), faults included.
+    #[track_caller]
+    pub fn unique(&self) -> Result<Array<T>> {
+        let sorted = self.flatten().sort(0).eval()?;
+        sorted.extract(&starts_run(&sorted))
+    }
+
+    /// As [`unique`](Self::unique), with how often each occurs.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let (values, counts) = Array::from_slice(&Device::cpu(), &[7, 2, 7])?.unique_counts()?;
+    /// assert_eq!((values.to_vec()?, counts.to_vec()?), (vec![2, 7], vec![1, 2]));
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`to_vec`](Self::to_vec), faults included.
+    #[track_caller]
+    pub fn unique_counts(&self) -> Result<(Array<T>, Array<u64>)> {
+        let sorted = self.flatten().sort(0).eval()?;
+        let starts = starts_run(&sorted).nonzero()?;
+        let (next, runs) = (numbered(starts.shape()) + 1, starts.len() as u64);
+        let has_next = next.lt(runs);
+        let ends = has_next.select(starts.take(&has_next.select(next, 0)), sorted.len() as u64);
+        eval((sorted.take(&starts), ends - &starts))
+    }
+}
+
+/// Whether each element of one axis is the first, or differs from the one before it.
+#[track_caller]
+pub(super) fn starts_run<T: Real>(keys: &Array<T>) -> Expr<bool> {
+    let positions = numbered(keys.shape());
+    let is_first = positions.eq(0);
+    let previous = keys.take(&is_first.select(0, positions - 1));
+    is_first | differs::map(keys, previous)
+}
+
+#[device_fn]
+fn differs<T: Real>(a: T, b: T) -> bool {
+    if a.is_nan() || b.is_nan() { a.is_nan() != b.is_nan() } else { a != b }
+}

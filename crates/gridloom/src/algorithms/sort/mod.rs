@@ -1,0 +1,172 @@
+//! Stable sorting along an axis, and what follows directly from it.
+//!
+//! The axis is moved last, so that there are only rows to sort. The CPU device sorts them itself;
+//! elsewhere long rows go to [`radix`] if the device suits it, and all others to [`merge`].
+
+mod merge;
+mod passes;
+mod radix;
+
+use gridloom_backends::{Sort, Task};
+
+use self::passes::Job;
+use super::opaque::{carried, check_numbered, checked, computed, numbered};
+use super::order::{Order, with_bits};
+use crate::array::shape::{check_axis, shape_error};
+use crate::lang::{Element, Integer, Number, Real};
+use crate::{Expr, Result, Slice};
+
+/// Sorting. It is ascending and stable: NaN comes last, and -0.0 ties with 0.0.
+impl<T: Real> Expr<T> {
+    /// The elements in order along `axis`.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let x = Array::from_shape(&Device::cpu(), [2, 3], &[3, 1, 2, 0, 9, 0])?;
+    /// assert_eq!(x.sort(1).to_vec()?, [1, 2, 3, 0, 0, 9]);
+    /// assert_eq!(x.argsort(1).to_vec()?, [1, 2, 0, 0, 2, 1]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sort(&self, axis: usize) -> Self {
+        self.swapped_with_last(axis).sorted_rows::<T, false>().swapped_with_last(axis)
+    }
+
+    /// For each place along `axis`, the position of the element that [`sort`](Self::sort) puts there.
+    #[track_caller]
+    pub fn argsort(&self, axis: usize) -> Expr<u64> {
+        self.swapped_with_last(axis).sorted_rows::<u32, true>().swapped_with_last(axis).cast()
+    }
+
+    /// The `k` greatest elements along `axis`, greatest first, and their positions along it.
+    ///
+    /// NaN counts as the greatest, and of equal elements the earlier comes first. Pass the pair to
+    /// [`eval`](crate::eval), so that they share one sort.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let scores = Array::from_slice(&Device::cpu(), &[5, 9, 1, 9])?;
+    /// let (best, places) = eval(scores.top_k(0, 3))?;
+    /// assert_eq!((best.to_vec()?, places.to_vec()?), (vec![9, 9, 5], vec![1, 3, 0]));
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn top_k(&self, axis: usize, k: usize) -> (Self, Expr<u64>) {
+        let positions = self.greatest_positions(axis, k);
+        (self.picked_along(axis, &positions), positions)
+    }
+
+    #[track_caller]
+    fn greatest_positions(&self, axis: usize, k: usize) -> Expr<u64> {
+        let shape = carried!(self.shape());
+        checked!(check_axis(axis, shape));
+        if k > shape[axis] {
+            checked!(Err(shape_error(format!("axis {axis} of shape {shape:?} has no top {k}"))));
+        }
+        // Reversing both the input and the order leaves ties as they were.
+        let backwards = Slice::from(..).step_by(-1);
+        let order = self.sliced_along(axis, backwards).argsort(axis).sliced_along(axis, backwards);
+        (shape[axis] as u64).saturating_sub(1) - order.sliced_along(axis, ..k)
+    }
+
+    /// `U` is `u32` for the `POSITIONS` in sorted order, and `T` for the values.
+    #[track_caller]
+    fn sorted_rows<U: Element, const POSITIONS: bool>(&self) -> Expr<U> {
+        let shape = carried!(self.shape());
+        checked!(check_numbered(shape[shape.len() - 1], "elements along the axis to sort"));
+        computed([self.node()], shape, |[input], output, at| {
+            with_bits!(T, B => {
+                let order = Order::<B>::of::<T>();
+                run::<B, POSITIONS>(&Job { order, input, output, gives_positions: POSITIONS, at })
+            })
+        })
+    }
+}
+
+impl Expr<bool> {
+    /// The elements along `axis`, with false before true.
+    #[inline]
+    #[track_caller]
+    pub fn sort(&self, axis: usize) -> Self {
+        self.cast::<u8>().sort(axis).ne(0)
+    }
+
+    /// The positions along `axis` of the false elements, and then of the true ones.
+    #[inline]
+    #[track_caller]
+    pub fn argsort(&self, axis: usize) -> Expr<u64> {
+        self.cast::<u8>().argsort(axis)
+    }
+}
+
+impl<T: Element> Expr<T> {
+    /// The elements along `axis`, in the order that sorts `keys`, which broadcast to this shape.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let device = Device::cpu();
+    /// let points = Array::from_slice(&device, &[[0, 5], [1, 2], [2, 5]])?;
+    /// let depths = Array::from_slice(&device, &[0.7, 0.1, 0.7])?;
+    /// assert_eq!(points.sort_by_key(0, &depths).to_vec()?, [[1, 2], [0, 5], [2, 5]]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn sort_by_key<K: Real>(&self, axis: usize, keys: &Expr<K>) -> Self {
+        let (shape, given) = (carried!(self.shape()), carried!(keys.shape()));
+        checked!(check_axis(axis, shape));
+        carried!(keys.broadcast(shape).node());
+        // Keys that repeat along the other axes are sorted only once.
+        let mut distinct = [&vec![1; shape.len() - given.len()], given].concat();
+        distinct[axis] = shape[axis];
+        self.picked_along(axis, &keys.broadcast(distinct).argsort(axis))
+    }
+
+    /// The elements at `positions` along `axis`, each from the line that it lies on.
+    #[track_caller]
+    fn picked_along(&self, axis: usize, positions: &Expr<u64>) -> Self {
+        carried!(positions.node());
+        let shape = carried!(self.shape());
+        let (before, after) = (&shape[..axis], &shape[axis + 1..]);
+        let stride = after.iter().product::<usize>() as u64;
+        let blocks = numbered(&[before, &vec![1; 1 + after.len()]].concat());
+        self.take(&((blocks * shape[axis] as u64 + positions) * stride + numbered(after)))
+    }
+
+    #[track_caller]
+    pub(super) fn sliced_along(&self, axis: usize, part: impl Into<Slice>) -> Self {
+        let mut parts = vec![Slice::from(..); axis];
+        parts.push(part.into());
+        self.slice(parts)
+    }
+
+    #[track_caller]
+    fn swapped_with_last(&self, axis: usize) -> Self {
+        let shape = carried!(self.shape());
+        checked!(check_axis(axis, shape));
+        let mut axes: Vec<usize> = (0..shape.len()).collect();
+        axes.swap(axis, shape.len() - 1);
+        self.permuted_axes(axes)
+    }
+}
+
+fn run<B: Integer, const POSITIONS: bool>(job: &Job<'_, B>) -> Result<()> {
+    let Order { sign, float_sign, magnitude, infinity } = job.order;
+    let [sign, float_sign, magnitude, infinity] =
+        [sign, float_sign, magnitude, infinity].map(u64::of);
+    let task = Task::Sort(Sort {
+        rows: job.row_count(),
+        len: job.row_len(),
+        element_size: size_of::<B>(),
+        gives_positions: POSITIONS,
+        sign,
+        float_sign,
+        magnitude,
+        infinity,
+    });
+    let is_done = job.device().call_library(&task, &[job.input], &[job.output], job.at)?
+        || (job.row_len() > merge::SHORT_ROW && radix::sort::<B, POSITIONS>(job)?);
+    if is_done { Ok(()) } else { merge::sort(job) }
+}
