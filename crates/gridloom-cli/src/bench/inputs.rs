@@ -11,6 +11,7 @@ pub struct Sizes {
     pub columns: usize,
     pub points: usize,
     pub wide: usize,
+    pub sorted: usize,
     pub matrix: usize,
     /// Calls between two synchronisations.
     pub batch: u32,
@@ -28,12 +29,12 @@ pub enum Scale {
 
 impl Scale {
     pub fn sizes(self) -> Sizes {
-        let (vector, side, rows, columns, points, wide, matrix, batch) = match self {
-            Self::Tiny => (1 << 12, 64, 32, 64, 1 << 8, 1 << 6, 48, 1),
-            Self::Cpu => (1 << 25, 4096, 8192, 2048, 1 << 16, 1 << 15, 1024, 2),
-            Self::Gpu => (1 << 28, 16384, 32768, 4096, 1 << 21, 1 << 18, 8192, 20),
+        let (vector, side, rows, columns, points, wide, sorted, matrix, batch) = match self {
+            Self::Tiny => (1 << 12, 64, 32, 64, 1 << 8, 1 << 6, 1 << 13, 48, 1),
+            Self::Cpu => (1 << 25, 4096, 8192, 2048, 1 << 16, 1 << 15, 1 << 22, 1024, 2),
+            Self::Gpu => (1 << 28, 16384, 32768, 4096, 1 << 21, 1 << 18, 1 << 26, 8192, 20),
         };
-        Sizes { vector, side, rows, columns, points, wide, matrix, batch }
+        Sizes { vector, side, rows, columns, points, wide, sorted, matrix, batch }
     }
 }
 

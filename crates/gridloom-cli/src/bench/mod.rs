@@ -5,6 +5,7 @@ mod graphs;
 mod inputs;
 mod matmul;
 mod measure;
+mod sorting;
 
 use std::io::Write;
 
@@ -20,7 +21,7 @@ use crate::{Outcome, table};
 type Workload = (&'static str, fn(&Device, &Sizes) -> gridloom::Result<Trial>);
 
 fn workloads() -> impl Iterator<Item = &'static Workload> {
-    [fusion::WORKLOADS, matmul::WORKLOADS, graphs::WORKLOADS].into_iter().flatten()
+    [fusion::WORKLOADS, sorting::WORKLOADS, matmul::WORKLOADS, graphs::WORKLOADS].into_iter().flatten()
 }
 
 #[derive(clap::Args)]

@@ -8,4 +8,5 @@ mod files;
 mod harness;
 mod linear_algebra;
 mod reductions;
+mod sorting;
 mod structure;
