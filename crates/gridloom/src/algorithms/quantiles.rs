@@ -2,7 +2,7 @@
 
 use super::opaque::{carried, checked};
 use crate::array::shape::shape_error;
-use crate::lang::{Float, device_fn};
+use crate::lang::{Float, Number, device_fn};
 use crate::{Error, ErrorKind, Expr};
 
 /// Medians and quantiles. Each is NaN if any element is. Having no elements is a `Shape` error.
@@ -40,6 +40,23 @@ impl<T: Float> Expr<T> {
         self.sort(axis).quantile_of_sorted(axis, fraction)
     }
 
+    /// The [`quantile`](Self::quantile) for each of one or more `fractions`, from one sort.
+    #[track_caller]
+    pub fn quantiles(&self, fractions: impl AsRef<[f64]>) -> Self {
+        self.flatten().quantiles_axis(0, fractions)
+    }
+
+    /// As [`quantiles`](Self::quantiles), along one axis, which is removed. The fractions make a
+    /// new first axis.
+    #[track_caller]
+    pub fn quantiles_axis(&self, axis: usize, fractions: impl AsRef<[f64]>) -> Self {
+        let (sorted, mut quantiles) = (self.sort(axis), Vec::new());
+        for &fraction in fractions.as_ref() {
+            quantiles.push(sorted.quantile_of_sorted(axis, fraction));
+        }
+        Self::stack(0, quantiles)
+    }
+
     #[track_caller]
     fn quantile_of_sorted(&self, axis: usize, fraction: f64) -> Self {
         let shape = carried!(self.shape());
@@ -52,8 +69,9 @@ impl<T: Float> Expr<T> {
         }));
         let place = fraction * last as f64;
         let [below, above, last] = [place.floor() as usize, place.ceil() as usize, last]
-            .map(|position| self.sliced_along(axis, position));
-        interpolate::map(below, above, T::of(place.fract()), last)
+            .map(|position| self.sliced_along(axis, position).cast::<T::Accumulator>());
+        let weight: T::Accumulator = Number::of(place.fract());
+        interpolate::map(below, above, weight, last).cast()
     }
 }
 

@@ -4,8 +4,11 @@
 //! ends go on to a shorter list, which is reduced in the same way. So a long run is reduced in a
 //! tree, by many items, and gives the same result every time.
 
+use std::panic::Location;
+
 use super::opaque::Caller;
 use super::selection::starts_run;
+use crate::array::reductions::Accumulator;
 use crate::lang::*;
 use crate::{Array, Expr, Result, eval};
 
@@ -37,13 +40,11 @@ folds! {
     Greatest: Real = |a, b| a.maximum(b);
 }
 
-/// Reductions by key, of values and keys that each have one axis of the same length.
-///
-/// Each gives a key and a result for every run of equal neighbouring keys, among which all NaNs
-/// are equal. To have each key once, [`sort_by_key`](Self::sort_by_key) first. They wait for the
-/// device, and fail as [`eval`](Self::eval) does or with any fault of the keys.
-impl<T: Real> Expr<T> {
-    /// The sum of each run, 64 bits wide for integers.
+impl<T: Number> Expr<T> {
+    /// A key and a sum for each run of equal neighbouring `keys`, among which all NaNs are equal.
+    ///
+    /// Both have one axis, of the same length. The sums are as wide as those of [`sum`](Self::sum).
+    /// To have each key once, [`sort_by_key`](Self::sort_by_key) first.
     ///
     /// ```
     /// use gridloom::prelude::*;
@@ -54,15 +55,23 @@ impl<T: Real> Expr<T> {
     /// assert_eq!((shops.to_vec()?, sales.to_vec()?), (vec![4, 9, 4], vec![3.0, 5.0, 7.0]));
     /// # Ok::<(), gridloom::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// As [`eval`](Self::eval), and any fault of the keys, which it waits for.
     #[track_caller]
     pub fn sum_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
-        by_key::<_, _, Sum>(keys, &self.cast(), Number::ZERO)
+        let (keys, sums) = by_key::<_, Accumulator<T>, Sum>(keys, &self.cast(), Number::ZERO)?;
+        Ok((keys, sums.cast().eval()?))
     }
+}
 
+/// More reductions by key, which work as [`sum_by_key`](Self::sum_by_key) does.
+impl<T: Real> Expr<T> {
     /// The product of each run, 64 bits wide for integers.
     #[track_caller]
     pub fn product_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
-        by_key::<_, _, Product>(keys, &self.cast(), Number::ONE)
+        let (keys, totals) = by_key::<_, Accumulator<T>, Product>(keys, &self.cast(), Number::ONE)?;
+        Ok((keys, totals.cast().eval()?))
     }
 
     /// The least element of each run, or NaN if any is.
@@ -90,7 +99,7 @@ fn by_key<K: Real, T: Element, F: Fold<T>>(
     let distinct = keys.extract(&starts)?;
     let mut totals = Expr::full(keys.device(), distinct.shape(), identity).eval()?;
     let runs = (starts.cumsum(0) - 1).eval()?;
-    fold_into::<T, F>(&mut totals, runs, values, identity, std::panic::Location::caller())?;
+    fold_into::<T, F>(&mut totals, runs, values, identity, Location::caller())?;
     Ok((distinct, totals))
 }
 

@@ -85,7 +85,7 @@ impl<T: Element> Expr<T> {
 
 impl<T: Number> Expr<T> {
     /// This, with each of `values` added to the element at its index, as in
-    /// [`scatter`](Self::scatter). Integers wrap.
+    /// [`scatter`](Self::scatter). Integers wrap, and half types are added as `f32`.
     ///
     /// Where an index repeats, all its values are added. Floats are added in a tree that depends
     /// on the indices alone, so the result is the same from run to run.
@@ -109,7 +109,9 @@ impl<T: Number> Expr<T> {
         let shape = carried!(self.shape());
         let (targets, values) =
             (numbered(shape).take_axis(axis, &indices).flatten(), values.flatten());
-        computed([self.node(), targets.node(), values.node()], shape, add_at::<T>)
+        let (start, values) = (self.cast::<Working<T>>(), values.cast::<Working<T>>());
+        let inputs = [start.node(), targets.node(), values.node()];
+        computed::<Working<T>, 3>(inputs, shape, add_at::<Working<T>>).cast()
     }
 }
 

@@ -25,7 +25,7 @@ mod pad;
 mod pending;
 mod random;
 mod rearrange;
-mod reductions;
+pub(crate) mod reductions;
 mod scans;
 pub(crate) mod shape;
 mod slicing;

@@ -84,8 +84,7 @@ impl<T: Element> Expr<T> {
         if let Err(mistake) = check_picks(shape, axis, picks) {
             return Self::built(Err(mistake));
         }
-        let checked: Expr<u64> =
-            map(checked_index::<I>(), [operand(indices), operand(shape[axis] as u64)]);
+        let checked = indices.as_indices::<Take>(shape[axis]);
         let span: usize = shape.iter().product();
         counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())]))
     }

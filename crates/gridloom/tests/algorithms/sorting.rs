@@ -43,7 +43,7 @@ fn short_rows_sort_stably_with_nan_last() {
 }
 
 #[test]
-fn rows_beyond_the_smallest_local_memory_are_merged() {
+fn thorough_rows_beyond_the_smallest_local_memory_are_merged() {
     each_device(|device| {
         for profile in ["opencl-embedded", "raspberry-pi-3"] {
             let device = held_to(device, profile)?;
@@ -147,9 +147,8 @@ fn thorough_quantiles_interpolate_and_propagate_nan() {
         let medians = x.median_axis(1).to_vec()?;
         assert!(medians[1].is_nan());
         assert_eq!([medians[0], medians[2], medians[3]], [4.0, 0.0, infinity]);
-        for (fraction, expected) in [(0.0, 1.0), (0.25, 2.5), (0.75, 6.0), (1.0, 9.0)] {
-            assert_eq!(x.slice(s![0]).quantile(fraction).item()?, expected);
-        }
+        let quartiles = x.slice(s![0]).quantiles([0.0, 0.25, 0.75, 1.0]);
+        assert_eq!(quartiles.to_vec()?, [1.0, 2.5, 6.0, 9.0]);
         Ok(())
     });
 }

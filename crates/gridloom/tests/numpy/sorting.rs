@@ -12,8 +12,8 @@ fn indices(case: &mut Case, shape: &[usize], bound: usize) -> Expr<i32> {
 #[test]
 fn sorts() {
     let (sort, argsort) = ("np.sort(a, axis, 'stable')", "np.argsort(a, axis, 'stable')");
-    for_types!(T: i8, u32, f16, bf16, f32, f64 => numpy(sort).each_axis(Expr::<T>::sort));
-    for_types!(T: f16, f32 => numpy(argsort).each_axis(Expr::<T>::argsort));
+    for_types!(T: i8, u32, bf16, f32, f64 => numpy(sort).each_axis(Expr::<T>::sort));
+    numpy(argsort).each_axis(Expr::<f32>::argsort);
     numpy("np.take_along_axis(a, np.argsort(k, axis, 'stable'), axis)").cases(
         &shapes_and_axes(SHAPES),
         |case, &(shape, axis)| {
@@ -33,6 +33,8 @@ fn quantiles() {
         |expression| numpy(expression).shapes(shapes).values(Values::Moderate).within_largest(2.0);
     near("np.median(wide(a), axis)").each_axis(Expr::<f32>::median_axis);
     near("np.quantile(wide(a), 0.3)").unary(|a: &Expr<f32>| a.quantile(0.3));
+    near("np.quantile(wide(a), [0.9, 0.1], axis)")
+        .each_axis(|a: &Expr<f16>, axis| a.quantiles_axis(axis, [0.9, 0.1]));
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod radix;
 use gridloom_backends::{Sort, Task};
 
 use self::passes::Job;
-use super::opaque::{carried, check_numbered, checked, computed, numbered};
+use super::opaque::{carried, check_numbered, checked, computed};
 use super::order::{Order, with_bits};
 use crate::array::shape::{check_axis, shape_error};
 use crate::lang::{Element, Integer, Number, Real};
@@ -55,7 +55,7 @@ impl<T: Real> Expr<T> {
     #[track_caller]
     pub fn top_k(&self, axis: usize, k: usize) -> (Self, Expr<u64>) {
         let positions = self.greatest_positions(axis, k);
-        (self.picked_along(axis, &positions), positions)
+        (self.take_along_axis(axis, &positions), positions)
     }
 
     #[track_caller]
@@ -66,8 +66,7 @@ impl<T: Real> Expr<T> {
             checked!(Err(shape_error(format!("axis {axis} of shape {shape:?} has no top {k}"))));
         }
         // Reversing both the input and the order leaves ties as they were.
-        let backwards = Slice::from(..).step_by(-1);
-        let order = self.sliced_along(axis, backwards).argsort(axis).sliced_along(axis, backwards);
+        let order = self.flip(axis).argsort(axis).flip(axis);
         (shape[axis] as u64).saturating_sub(1) - order.sliced_along(axis, ..k)
     }
 
@@ -121,18 +120,7 @@ impl<T: Element> Expr<T> {
         // Keys that repeat along the other axes are sorted only once.
         let mut distinct = [&vec![1; shape.len() - given.len()], given].concat();
         distinct[axis] = shape[axis];
-        self.picked_along(axis, &keys.broadcast(distinct).argsort(axis))
-    }
-
-    /// The elements at `positions` along `axis`, each from the line that it lies on.
-    #[track_caller]
-    fn picked_along(&self, axis: usize, positions: &Expr<u64>) -> Self {
-        carried!(positions.node());
-        let shape = carried!(self.shape());
-        let (before, after) = (&shape[..axis], &shape[axis + 1..]);
-        let stride = after.iter().product::<usize>() as u64;
-        let blocks = numbered(&[before, &vec![1; 1 + after.len()]].concat());
-        self.take(&((blocks * shape[axis] as u64 + positions) * stride + numbered(after)))
+        self.take_along_axis(axis, &keys.broadcast(distinct).argsort(axis))
     }
 
     #[track_caller]
