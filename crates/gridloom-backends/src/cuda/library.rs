@@ -30,6 +30,7 @@ impl Libraries {
                 self.cublas().map(|_| "cuBLAS")
             }
             Task::Fourier(task) => self.fft_plan(task).map(|_| "cuFFT"),
+            Task::Sort(_) => return None,
         };
         ready.inspect_err(|failure| tracing::debug!(%failure, "using portable kernels")).ok()
     }
@@ -51,6 +52,7 @@ impl Libraries {
                     unsafe { plan.run(at(0) + start, at(1) + start, task.inverse) }?;
                 }
             }
+            Task::Sort(_) => return Err(Failure::Missing("library that sorts").into()),
         }
         Ok(())
     }
