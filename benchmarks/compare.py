@@ -54,10 +54,10 @@ def print_table(
     speedups = [f"best peer / {device}" for device in ours]
     print_row("µs", *peers, *ours, *speedups)
     print_row("---", *["--:"] * (len(peers) + 2 * len(ours)))
-    for name in best:
+    for name, fastest in best.items():
         columns = [*peers.values(), *ours.values()]
         cells = [f"{times[name]:,.0f}" if name in times else "" for times in columns]
-        ratios = [f"{best[name] / times[name]:.2f}" for times in ours.values()]
+        ratios = [f"{fastest / times[name]:.2f}" for times in ours.values()]
         print_row(name, *cells, *ratios)
     means = [
         statistics.geometric_mean(best[name] / times[name] for name in best)

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::distil::{Values, distil};
 use super::draft::Draft;
 use super::generate::generate;
@@ -9,7 +10,6 @@ use super::index::Vars;
 use super::layout::lay_out;
 use super::memo::Memo;
 use super::recipe::Recipe;
-use super::schedule::parameter_space;
 use super::strategy::Tuning;
 use crate::Result;
 use crate::device::Device;
@@ -33,7 +33,7 @@ pub(super) fn prepare(device: &Device, draft: &Draft<'_>, vars: &Vars) -> Result
     let mut tuning = Tuning::of(device);
     loop {
         let layout = lay_out(draft, vars, tuning);
-        let (recipe, values) = distil(draft, vars, &layout, parameter_space(device));
+        let (recipe, values) = distil(draft, vars, &layout, Budget::whole(device));
         let fused = find_or_compile(device, recipe, &layout.grid)?;
         // Only the compiled kernel tells how large a group it can take.
         if layout.group <= fused.max_group.max(1) {

@@ -2,9 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::budget::{Budget, POINTER_BYTES, scalar_bytes};
 use super::dag::NodeId;
 use super::draft::{Draft, Transfer};
-use super::expand::{Budget, Definition, POINTER_BYTES, scalar_bytes};
+use super::expand::Definition;
 use super::index::{Affine, Origin, Terms, Var, Vars};
 use super::layout::{self, Layout};
 use super::recipe::{Access, Level, Number, Recipe, Step, StepId};

@@ -13,6 +13,7 @@
 //! So the [`cache`] cannot confuse two kernels, and a new number never compiles anything.
 //! A graph whose [`signature`] has been seen before skips straight from step 1 to [`execute`].
 
+mod budget;
 mod cache;
 mod dag;
 mod distil;

@@ -3,17 +3,17 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::budget::{Budget, POINTER_BYTES};
 use super::cache::{self, Prepared};
 use super::dag::{Dag, NodeId};
 use super::draft::{Buffer, Draft, SlotId, Source, Transfer};
-use super::expand::{Budget, Definition, Expander, Expansion, Goal, Mark, POINTER_BYTES, Row};
+use super::expand::{Definition, Expander, Expansion, Goal, Mark, Row};
 use super::index::{Affine, VarList, Vars};
 use crate::Result;
 use crate::array::element_type::ElementType;
 use crate::array::node::{Kind, Node};
 use crate::array::strided::Strided;
 use crate::device::{Device, Shape, Tensor, Use};
-use crate::launch::HIDDEN_RESERVE;
 
 /// The most results that one kernel writes.
 const MOST_OUTPUTS: usize = 8;
@@ -80,7 +80,7 @@ pub(super) fn schedule<'a>(
     let mut scheduler = Scheduler {
         dag,
         device,
-        budget: budget_of(device),
+        budget: Budget::for_data(device),
         schedule: Schedule::default(),
         vars: Vars::default(),
         marks: smallvec![Mark::default(); dag.len()],
@@ -100,26 +100,6 @@ pub(super) fn schedule<'a>(
         scheduler.plan(task, destination.take())?;
     }
     Ok(scheduler.schedule)
-}
-
-/// The device's parameter space, less what every fused kernel may need besides data.
-fn budget_of(device: &Device) -> Budget {
-    /// Room for a few extents and strides, or else for the table that holds them all.
-    const INDEXING: Budget = Budget { bytes: 2 * POINTER_BYTES, count: 4 };
-    let whole = parameter_space(device);
-    Budget {
-        bytes: whole.bytes.saturating_sub(INDEXING.bytes),
-        count: whole.count.saturating_sub(INDEXING.count),
-    }
-}
-
-/// The parameters that a fused kernel may declare.
-pub(super) fn parameter_space(device: &Device) -> Budget {
-    let limits = &device.info().limits;
-    Budget {
-        bytes: limits.parameter_bytes.saturating_sub(HIDDEN_RESERVE.bytes),
-        count: limits.parameter_count.saturating_sub(HIDDEN_RESERVE.count),
-    }
 }
 
 impl<'a> Scheduler<'a> {

@@ -10,12 +10,11 @@ use std::collections::BinaryHeap;
 use smallvec::{SmallVec, smallvec};
 
 use self::decide::Decision;
+use super::budget::{Budget, POINTER_BYTES, scalar_bytes};
 use super::dag::{Dag, Entry, NodeId};
 use super::index::{Affine, Coordinates, Origin, Var, VarList, Vars};
 use crate::array::node::{Kind, Node, Reduction};
 use crate::array::shape::row_major_strides;
-
-pub(super) const POINTER_BYTES: usize = 8;
 
 pub(super) type InstanceId = usize;
 
@@ -78,13 +77,6 @@ pub(super) struct Goal<'a> {
     pub(super) axes: &'a [Var],
     /// The first is the highest node and must be written; the rest only if they fit in well.
     pub(super) outputs: &'a [(NodeId, Affine)],
-}
-
-/// What is left for a kernel's buffers and scalars.
-#[derive(Clone, Copy)]
-pub(super) struct Budget {
-    pub(super) bytes: usize,
-    pub(super) count: usize,
 }
 
 #[derive(Default)]
@@ -341,10 +333,4 @@ fn reservation(entry: &Entry<'_>, instances: usize) -> (usize, usize) {
         _ if entry.is_piecewise() => (POINTER_BYTES * instances, instances),
         _ => (POINTER_BYTES, 1),
     }
-}
-
-/// The room that a value takes among parameters that each fill a multiple of four bytes, with
-/// the padding that may come before one that is aligned to eight.
-pub(super) fn scalar_bytes(size: usize) -> usize {
-    size.next_multiple_of(4) + if size.is_multiple_of(8) { 4 } else { 0 }
 }
