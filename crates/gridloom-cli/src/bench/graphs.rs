@@ -6,16 +6,17 @@ use gridloom::Result;
 use gridloom::prelude::*;
 
 use super::Workload;
-use super::inputs::Sizes;
 use super::measure::Trial;
 
 pub const WORKLOADS: &[Workload] = &[
-    ("100_launches", |device, sizes| chain(device, sizes, None)),
-    ("100_in_a_graph", |device, sizes| chain(device, sizes, Some(Graph::new(device)))),
+    ("100_launches", |device, _| chain(device, None)),
+    ("100_in_a_graph", |device, _| chain(device, Some(Graph::new(device)))),
 ];
 
 const KERNELS: usize = 100;
 const ITEMS: usize = 1024;
+/// A batch, in the first of which a graph settles on its route to the device.
+const CALLS: u32 = 100;
 
 #[kernel]
 fn blend(keep: f32, add: f32, x: &mut [f32]) {
@@ -24,7 +25,7 @@ fn blend(keep: f32, add: f32, x: &mut [f32]) {
 }
 
 /// The first kernel's scalar changes on every call, so a graph is patched each time.
-fn chain(device: &Device, sizes: &Sizes, graph: Option<Graph>) -> Result<Trial> {
+fn chain(device: &Device, graph: Option<Graph>) -> Result<Trial> {
     let (x, calls) = (RefCell::new(Array::<f32>::zeros(device, [ITEMS])?), Cell::new(0.0));
     let call = move || {
         let x = &mut *x.borrow_mut();
@@ -40,5 +41,5 @@ fn chain(device: &Device, sizes: &Sizes, graph: Option<Graph>) -> Result<Trial> 
         Ok([x.clone()])
     };
     // Halving and adding one converges on two, wherever it starts.
-    Ok(Trial::new(2 * KERNELS * ITEMS, call, |_| [2.0]).in_batches_of(5 * sizes.batch))
+    Ok(Trial::new(2 * KERNELS * ITEMS, call, |_| [2.0]).in_batches_of(CALLS))
 }

@@ -87,7 +87,12 @@ fn error<T: Float>(name: &str, seen: T, reference: f64) -> f64 {
 fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut draw = || {
-        let scale = random.choice([1e-3, 1.0, 1.0, 3.0, 10.0, 30.0]).unwrap();
+        // Half lie where functions do the most, and half anywhere among the normal numbers.
+        let anywhere = T::from_bits(Number::of(random.u64(..)));
+        if random.bool() && anywhere.is_normal() {
+            return anywhere;
+        }
+        let scale = random.choice([1e-3, 1.0, 1.0, 3.0, 10.0, 30.0, 100.0, 750.0]).unwrap();
         T::of((2.0 * random.f64() - 1.0) * scale)
     };
     let mut pairs: Vec<_> = (0..samples).map(|_| (draw(), draw())).collect();
@@ -95,28 +100,30 @@ fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
     let rows = map_pairs(device, &pairs, |a, b| row::map(a, b));
     let Some(rows) = if_supported(supports::<T>(device), rows)? else { return Ok(()) };
 
-    let mut failures = Vec::new();
+    let (mut failures, mut measured) = (Vec::new(), Vec::new());
     for (column, Function { name, reference, bounds }) in FUNCTIONS.iter().enumerate() {
         let errors = rows.iter().map(|&((a, b), row)| {
             let expected = reference(a.to_f64(), b.to_f64());
             (error(name, row[column], expected), a, b, row[column], expected)
         });
         let (error, a, b, seen, expected) = errors.max_by(|x, y| x.0.total_cmp(&y.0)).unwrap();
+        measured.push(format!("{name} {error:.1}"));
         if error > bounds[usize::from(device.description().api() != Api::Cpu)] {
             failures
                 .push(format!("{name}({a:?}, {b:?}) is {seen:?}, {error} ULP from {expected:?}"));
         }
     }
+    println!("ULP in {} on {device}: {}", std::any::type_name::<T>(), measured.join(", "));
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
 }
 
 #[test]
 fn single_precision_thorough() {
-    each_device(|device| check::<f32>(device, 20_000));
+    each_device(|device| check::<f32>(device, 40_000));
 }
 
 #[test]
 fn double_precision_thorough() {
-    each_device(|device| check::<f64>(device, 20_000));
+    each_device(|device| check::<f64>(device, 40_000));
 }
