@@ -119,8 +119,7 @@ macro_rules! assert_lacks {
             }
             impl<T> Lacks<()> for T {}
             impl<T: $Trait> Lacks<u8> for T {}
-            <Array<i32> as Lacks<_>>::PROOF;
-            <Expr<i32> as Lacks<_>>::PROOF
+            let _ = (<Array<i32> as Lacks<_>>::PROOF, <Expr<i32> as Lacks<_>>::PROOF);
         };
     )*};
 }

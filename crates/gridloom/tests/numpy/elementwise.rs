@@ -9,7 +9,7 @@ type C64 = Complex<f64>;
 
 /// Shapes make no difference to a function, so it gets one with room for every special value.
 fn function(expression: &str) -> Check<'_> {
-    numpy(expression).shapes(&[&[401]])
+    numpy(expression).shapes(&[&[401]]).one_of_many()
 }
 
 /// Checks each method of `Expr<$T>` against its expression, with `$setup` applied to the check.

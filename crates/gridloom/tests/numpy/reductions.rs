@@ -18,7 +18,7 @@ fn shapes_and_axis_sets() -> Vec<(&'static [usize], Vec<usize>)> {
 /// Runs the three forms of a reduction against an expression of `a` and `axis`.
 macro_rules! forms {
     ($T:ty: $expression:literal $(.$setup:ident($with:expr))*, $all:ident $one:ident $($several:ident)? $(, $extra:expr)?) => {{
-        let set_up = |expression, run: &dyn Fn(Check<'_>)| run(numpy(expression)$(.$setup($with))*);
+        let set_up = |expression, run: &dyn Fn(Check<'_>)| run(numpy(expression).one_of_many()$(.$setup($with))*);
         forms!(@run $T, $expression, set_up, [$all $one $($several)?] [$($extra)?]);
     }};
     (@run $T:ty, $expression:literal, $set_up:ident, [$all:ident $one:ident $($several:ident)?] $extra:tt) => {

@@ -129,8 +129,9 @@ impl<T: ComplexPart> PartialEq for Complex<T> {
 }
 
 /// The methods of [`Complex`] that a device has.
+#[allow(missing_docs, reason = "num-complex documents them")]
 #[device_fn]
-pub trait ComplexMethods<T>: Sized {
+pub trait ComplexMethods<T>: Copy {
     fn new(re: T, im: T) -> Self;
     fn i() -> Self;
     fn cis(phase: T) -> Self;

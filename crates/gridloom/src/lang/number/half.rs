@@ -22,6 +22,7 @@ const DROPPED: u32 = 13;
 const REBIAS: u32 = (127 - 15) << 23;
 
 /// The conversions of the half crate's types that a device has.
+#[allow(missing_docs, reason = "half documents them")]
 #[device_fn]
 pub trait HalfMethods: Float {
     fn to_f32(self) -> f32;
@@ -84,16 +85,17 @@ impl Rounding {
         (bits + (1u32 << (by - 1)) - 1 + ((bits >> by) & 1)) >> by
     }
 
-    /// The odd one of `nearest` and its neighbour toward the exact value.
-    fn odd(nearest: f32, exact_is_less: bool, exact_is_greater: bool) -> f32 {
-        let overshot = if nearest.is_sign_negative() { exact_is_greater } else { exact_is_less };
-        let truncated = nearest.to_bits() - u32::from(overshot);
+    /// The odd one of `near` and its neighbour toward the exact value.
+    fn odd(near: f32, exact_is_less: bool, exact_is_greater: bool) -> f32 {
+        let overshot = if near.is_sign_negative() { exact_is_greater } else { exact_is_less };
+        let truncated = near.to_bits() - u32::from(overshot);
         f32::from_bits(truncated | u32::from(exact_is_less | exact_is_greater))
     }
 
     fn convert_to_odd<R: Real>(exact: R) -> f32 {
-        let nearest = f32::of(exact);
-        Self::odd(nearest, exact < R::of(nearest), exact > R::of(nearest))
+        // The even neighbour serves as well, and no driver can take its way back for a no-op.
+        let even = f32::from_bits(f32::of(exact).to_bits() & !1);
+        Self::odd(even, exact < R::of(even), exact > R::of(even))
     }
 
     /// The product of two half-precision numbers is exact, so only the sum has an error.

@@ -11,8 +11,8 @@
 //! The expression has `np`, `scipy`, and `wide`, which converts floats to double precision. Where
 //! NumPy raises `ValueError` or `IndexError`, gridloom must give an error too.
 //!
-//! The CPU device runs every case. Drivers build kernels slowly, so each runs one case of each
-//! check, or `GRIDLOOM_TEST_SAMPLE` of them.
+//! The CPU device runs every case. Drivers build kernels slowly, so each runs at most one case
+//! of each check, or `GRIDLOOM_TEST_SAMPLE` of them.
 
 mod case;
 pub mod python;
@@ -58,7 +58,8 @@ pub(crate) use for_types;
 
 /// Starts a check that a result is exactly `expression`, for [`Values::Any`] in each of [`SHAPES`].
 pub fn numpy(expression: &str) -> Check<'_> {
-    Check { expression, epsilons: 0.0, of_largest: false, values: Values::Any, shapes: SHAPES }
+    let (values, shapes) = (Values::Any, SHAPES);
+    Check { expression, epsilons: 0.0, of_largest: false, values, shapes, one_in: 1 }
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +70,7 @@ pub struct Check<'a> {
     of_largest: bool,
     values: Values,
     shapes: &'a [&'a [usize]],
+    one_in: u64,
 }
 
 impl<'a> Check<'a> {
@@ -88,6 +90,11 @@ impl<'a> Check<'a> {
 
     pub fn shapes(self, shapes: &'a [&'a [usize]]) -> Self {
         Self { shapes, ..self }
+    }
+
+    /// Marks one of many similar checks, of which drivers run only a quarter by default.
+    pub fn one_of_many(self) -> Self {
+        Self { one_in: 4, ..self }
     }
 
     /// Python gets `a`.
@@ -131,6 +138,7 @@ impl<'a> Check<'a> {
         let mut hasher = DefaultHasher::new();
         (self.expression, dtype).hash(&mut hasher);
         let (seed, at) = (hasher.finish(), std::panic::Location::caller());
+        let by_default = usize::from(seed.is_multiple_of(self.one_in));
         each_device(|device| {
             let prepare = |n| {
                 let mut case = Case::new(device, seed ^ n as u64, self.values);
@@ -140,7 +148,7 @@ impl<'a> Check<'a> {
             fastrand::Rng::with_seed(seed).shuffle(&mut cases);
             // A sample should not be spent on inputs that are all but empty.
             cases.sort_by_key(|(_, case)| case.longest < 8);
-            for (outcome, case) in cases.into_iter().take(sample_size(device)) {
+            for (outcome, case) in cases.into_iter().take(sample_size(device, by_default)) {
                 if let Err(wrong) = self.compare(&*outcome, case) {
                     panic!("{at}: `{}` as {dtype} on {device}\n{wrong}", self.expression);
                 }
@@ -176,10 +184,22 @@ pub fn shapes_and_axes<'a>(shapes: &[&'a [usize]]) -> Vec<(&'a [usize], usize)> 
     shapes.iter().flat_map(|&shape| (0..shape.len()).map(move |axis| (shape, axis))).collect()
 }
 
-fn sample_size(device: &Device) -> usize {
+fn sample_size(device: &Device, by_default: usize) -> usize {
     match std::env::var("GRIDLOOM_TEST_SAMPLE") {
         _ if device.description().api() == Api::Cpu => usize::MAX,
         Ok(count) => count.parse().expect("GRIDLOOM_TEST_SAMPLE is a number"),
-        Err(_) => 1,
+        Err(_) => by_default,
+    }
+}
+
+#[test]
+fn a_wrong_answer_fails_its_check() {
+    let fails = |expression| {
+        let check = numpy(expression).within(4.0).values(Values::Between(1.0, 2.0));
+        std::panic::catch_unwind(|| check.shapes(&[&[9]]).unary(Expr::<f32>::clone)).is_err()
+    };
+    if python::has_numpy() {
+        let wrong = ["a * 1.00001", "a * np.nan", "a * np.inf", "a[None]", "a[9]", "typo"];
+        assert!(wrong.into_iter().all(fails) && !fails("a"));
     }
 }
