@@ -21,7 +21,9 @@ use crate::{Outcome, table};
 type Workload = (&'static str, fn(&Device, &Sizes) -> gridloom::Result<Trial>);
 
 fn workloads() -> impl Iterator<Item = &'static Workload> {
-    [fusion::WORKLOADS, sorting::WORKLOADS, matmul::WORKLOADS, graphs::WORKLOADS].into_iter().flatten()
+    [fusion::WORKLOADS, sorting::WORKLOADS, matmul::WORKLOADS, graphs::WORKLOADS]
+        .into_iter()
+        .flatten()
 }
 
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 //! The other float functions stay within the bounds that `docs/accuracy.md` gives.
 
 use gridloom::prelude::*;
-use gridloom::{Api, Result};
+use gridloom::{Api, Departure, Result};
 
 use crate::common::each_device;
 use crate::edges;
@@ -68,6 +68,13 @@ functions! {
     ln_gamma() like lgamma within [16.0, 16.0];
 }
 
+/// Platforms whose own functions miss a bound. `docs/accuracy.md` says how.
+const KNOWN_MISSES: &[(&str, &[&str])] = &[
+    ("Portable Computing Language", &["gamma"]),
+    ("rusticl", &["erfc", "gamma", "ln_gamma"]),
+    ("Oclgrind", &["cbrt"]),
+];
+
 /// How far a result is from the reference, in units of the last place of its type.
 fn error<T: Float>(name: &str, seen: T, reference: f64) -> f64 {
     let rounded = T::of(reference);
@@ -100,15 +107,22 @@ fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
     let rows = map_pairs(device, &pairs, |a, b| row::map(a, b));
     let Some(rows) = if_supported(supports::<T>(device), rows)? else { return Ok(()) };
 
+    let about = device.description();
+    let flushes = about.departures().contains(&Departure::FlushesDenormals);
+    let misses = KNOWN_MISSES
+        .iter()
+        .find(|known| about.platform() == known.0)
+        .map_or(&[][..], |known| known.1);
     let (mut failures, mut measured) = (Vec::new(), Vec::new());
     for (column, Function { name, reference, bounds }) in FUNCTIONS.iter().enumerate() {
         let errors = rows.iter().map(|&((a, b), row)| {
             let expected = reference(a.to_f64(), b.to_f64());
             (error(name, row[column], expected), a, b, row[column], expected)
         });
+        let errors = errors.filter(|&(.., expected)| !(flushes && T::of(expected).is_subnormal()));
         let (error, a, b, seen, expected) = errors.max_by(|x, y| x.0.total_cmp(&y.0)).unwrap();
         measured.push(format!("{name} {error:.1}"));
-        if error > bounds[usize::from(device.description().api() != Api::Cpu)] {
+        if error > bounds[usize::from(about.api() != Api::Cpu)] && !misses.contains(name) {
             failures
                 .push(format!("{name}({a:?}, {b:?}) is {seen:?}, {error} ULP from {expected:?}"));
         }
