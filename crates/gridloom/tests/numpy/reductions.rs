@@ -56,6 +56,9 @@ fn sums_and_products() {
     for_types!(T: f16, f32 => {
         forms!(T: "wide(a).prod(axis)".values(Values::Between(0.9, 1.1)).within(32.0), product product_axis);
     });
+    // These have a magnitude near one, so that a thousand of them do not overflow.
+    const FACTORS: Values = Values::Between(0.69, 0.72);
+    forms!(Complex<f32>: "wide(a).prod(axis)".values(FACTORS).within(256.0), product product_axis product_axes);
 }
 
 #[test]
