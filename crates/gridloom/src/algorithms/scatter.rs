@@ -2,7 +2,7 @@
 
 use gridloom_ir::Type;
 
-use super::opaque::{Caller, carried, check_numbered, checked, computed, numbered};
+use super::opaque::{Caller, carried, check_numbered, computed, numbered};
 use super::runs::{Sum, fold_into};
 use crate::array::shape::{check_axis, shape_error};
 use crate::array::take::Indexing;
