@@ -29,7 +29,7 @@ pub fn compile(
 ) -> Result<Program> {
     use FunctionAttribute::*;
 
-    dump(lowered, &OpenCl { subgroups: Some(Subgroups::Ptx), widen_division: false });
+    dump(lowered, &OpenCl { subgroups: Some(Subgroups::Ptx), ..OpenCl::default() });
     let function = load(context, description, lowered, cache)?;
     let reserved = function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
     let max_group = function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;

@@ -45,7 +45,11 @@ impl Description {
         let limits = limits(device, subgroups, &workarounds)?;
         let floats = device.query(CL_DEVICE_SINGLE_FP_CONFIG)?.number();
         let rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
-        let dialect = OpenCl { subgroups, widen_division: !rounds_division && limits.f64 };
+        let dialect = OpenCl {
+            subgroups,
+            widen_division: !rounds_division && limits.f64,
+            hide_byte_extension: workarounds.breaks_byte_extension,
+        };
         let info = Info {
             api: Api::OpenCl,
             kind: kind(device.query(CL_DEVICE_TYPE)?.number()),

@@ -16,6 +16,8 @@ pub struct Workarounds {
     pub compiles_at_launch: bool,
     /// It refuses some kernels unless its optimiser is off.
     pub optimises_beyond_itself: bool,
+    /// It miscompiles some conversions of an `i8` to a wider integer.
+    pub breaks_byte_extension: bool,
     /// The most groups along each dimension, for which OpenCL has no query.
     pub group_counts: Option<[usize; 3]>,
     /// What the layers above must know.
@@ -61,6 +63,12 @@ const TABLE: &[Entry] = &[
         device: "",
         reason: "it folds `inf * 0.0` to zero",
         apply: |it| it.quirks.unsafe_folding = true,
+    },
+    Entry {
+        platform: "rusticl",
+        device: "",
+        reason: "22.3 crashes or gives garbage for a choice between a constant and a widened `i8`",
+        apply: |it| it.breaks_byte_extension = true,
     },
     Entry {
         platform: "rusticl",

@@ -166,12 +166,13 @@ impl Emitter<'_> {
             self.number(from, end.as_integer().expect("the type is an integer") + beyond)
         };
         format!(
-            "isnan({x}) ? {} : {x} <= {} ? {} : {x} >= {} ? {} : ({to}){x}",
+            "isnan({x}) ? {} : {x} <= {} ? {} : {x} >= {} ? {} : {}",
             self.number(to, 0),
             bound(least, 0),
             self.literal(least),
             bound(greatest, 1),
             self.literal(greatest),
+            self.arm(format!("({to}){x}"), to),
         )
     }
 

@@ -62,6 +62,11 @@ pub(super) trait Dialect {
     /// Whether `f32` division and square root must go through `f64` to round correctly.
     fn widens_division(&self) -> bool;
 
+    /// Whether the compiler must not see an `i8` being sign-extended.
+    fn hides_byte_extension(&self) -> bool {
+        false
+    }
+
     /// What comes before a function of inline PTX, if the compiler is NVIDIA's.
     fn ptx_function_qualifier(&self) -> Option<&'static str>;
 

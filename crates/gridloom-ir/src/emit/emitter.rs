@@ -92,7 +92,23 @@ impl<'a> Emitter<'a> {
 
     /// A value as an operand.
     pub fn value(&self, value: Value) -> String {
-        self.constant(value).map_or_else(|| format!("v{}", value.0), |known| self.literal(known))
+        match self.constant(value) {
+            Some(known) => self.literal(known),
+            // The `int` that C would promote it to.
+            None if self.hides_extension(self.kernel.type_of(value)) => {
+                format!("(((u8)v{} ^ 128) - 128)", value.0)
+            }
+            None => format!("v{}", value.0),
+        }
+    }
+
+    /// An operand as an arm of `?:`, which promotes it, for a result that is bound to a `scalar`.
+    pub fn arm(&self, operand: String, scalar: Scalar) -> String {
+        if self.hides_extension(scalar) { format!("(u8){operand}") } else { operand }
+    }
+
+    fn hides_extension(&self, scalar: Scalar) -> bool {
+        scalar == Scalar::I8 && self.dialect.hides_byte_extension()
     }
 
     /// A value converted by C's rules, as an operand.

@@ -137,7 +137,8 @@ impl Emitter<'_> {
     }
 
     pub fn load(&self, address: &Address, scalar: Scalar) -> String {
-        self.guarded(address, self.element(address, scalar), &self.number(stored(scalar), 0))
+        let element = self.arm(self.element(address, scalar), scalar);
+        self.guarded(address, element, &self.number(stored(scalar), 0))
     }
 
     pub fn store(&mut self, address: &Address, value: Value) {

@@ -13,6 +13,8 @@ pub struct OpenCl {
     /// Whether `f32` division and square root go through `f64`, which rounds them correctly on a
     /// device that does not promise to.
     pub widen_division: bool,
+    /// Whether an `i8` is widened by arithmetic on its bits, instead of by a conversion.
+    pub hide_byte_extension: bool,
 }
 
 /// A way to reach sub-groups from OpenCL C.
@@ -131,6 +133,10 @@ impl Dialect for OpenCl {
 
     fn widens_division(&self) -> bool {
         self.widen_division
+    }
+
+    fn hides_byte_extension(&self) -> bool {
+        self.hide_byte_extension
     }
 
     fn ptx_function_qualifier(&self) -> Option<&'static str> {

@@ -60,17 +60,21 @@ fn unsigned_words() {
     });
 }
 
-/// Not for every driver: rusticl 22.3 takes a wrong branch in the `i8` row, and Oclgrind cannot run
-/// the instruction that its compiler makes of `i64::abs`.
+#[test]
+fn the_narrowest_and_widest_signed_integers() {
+    each_device(|device| {
+        check::<i8>(device)?;
+        check::<i64>(device)
+    });
+}
+
 #[test]
 fn the_other_integers_thorough() {
     each_device(|device| {
         check::<u8>(device)?;
         check::<u16>(device)?;
-        check::<i8>(device)?;
         check::<i16>(device)?;
-        check::<i32>(device)?;
-        check::<i64>(device)
+        check::<i32>(device)
     });
 }
 
