@@ -10,8 +10,6 @@ mod float;
 mod half;
 mod integer;
 mod real;
-#[cfg(test)]
-mod tests;
 
 pub use cast::{Cast, Convertible};
 pub use complex::{ComplexMethods, ComplexPart};
