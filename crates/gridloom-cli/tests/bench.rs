@@ -1,0 +1,44 @@
+//! `gridloom bench`, as a user runs it.
+
+use std::process::Command;
+
+use assert_cmd::prelude::*;
+use serde_json::Value;
+
+fn bench(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gridloom"));
+    command.args(["bench", "--device", "cpu", "--size", "tiny"]).args(arguments);
+    command.env_remove("GRIDLOOM_LIMITS").env_remove("GRIDLOOM_CHECK");
+    command
+}
+
+fn measured(names: &[&str]) -> Vec<String> {
+    let finished = bench(&["--json"]).args(names).assert().success();
+    let document: Value = serde_json::from_slice(&finished.get_output().stdout).unwrap();
+    assert_eq!(document["device"], "cpu");
+    let name = |workload: &Value| {
+        assert!(workload["microseconds"].is_f64() && workload["bytes"].is_u64(), "{workload}");
+        workload["name"].as_str().unwrap().to_owned()
+    };
+    document["workloads"].as_array().unwrap().iter().map(name).collect()
+}
+
+#[test]
+fn every_workload_passes_its_own_check() {
+    let names = measured(&[]);
+    for expected in ["triad", "black_scholes", "distance", "small_step"] {
+        assert!(names.iter().any(|name| name == expected), "{names:?}");
+    }
+}
+
+#[test]
+fn only_the_named_workloads_run() {
+    assert_eq!(measured(&["triad"]), ["triad"]);
+}
+
+#[test]
+fn an_unknown_workload_is_an_error_that_offers_the_known_ones() {
+    let failure = bench(&["banana"]).assert().code(2).stdout("");
+    let message = String::from_utf8_lossy(&failure.get_output().stderr);
+    assert!(message.contains("banana") && message.contains("triad"), "{message}");
+}
