@@ -10,6 +10,8 @@ mod device;
 mod error;
 pub mod lang;
 mod launch;
+#[cfg(doctest)]
+mod manual;
 #[cfg(feature = "npy")]
 pub mod npy;
 
