@@ -9,8 +9,11 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gridloom::prelude::*;
-use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 use indicatif::ProgressBar;
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 const COLOURS: usize = 16;
 const ROUNDS: u64 = 40;
@@ -60,12 +63,28 @@ fn run(photo: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
 }
 
 /// Reads a PNG or a JPEG, turned the way that the camera was held.
-fn load(path: &Path) -> image::ImageResult<RgbaImage> {
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+fn load(path: &Path) -> Result<RgbaImage, Box<dyn Error>> {
+    let reader = ImageReader::open(path)?.with_guessed_format()?;
+    let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+    let mut decoder = reader.into_decoder()?;
     let orientation = decoder.orientation()?;
     let mut image = DynamicImage::from_decoder(decoder)?;
+    if is_jpeg && !is_intact_jpeg(&std::fs::read(path)?) {
+        return Err("the JPEG is damaged or cut short".into());
+    }
     image.apply_orientation(orientation);
     Ok(image.into_rgba8())
+}
+
+/// `image` paints what a JPEG lacks in grey, and says nothing.
+fn is_intact_jpeg(bytes: &[u8]) -> bool {
+    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new(ZCursor::new(bytes));
+    // Cameras bend the rules for headers, so only the pixels are held to them.
+    decoder.set_options(options.set_strict_mode(false));
+    let headers = decoder.decode_headers();
+    decoder.set_options(options.set_strict_mode(true));
+    headers.is_ok() && decoder.decode().is_ok()
 }
 
 /// Lloyd's algorithm. No table of distances or memberships is ever stored: they fuse away.

@@ -36,6 +36,10 @@ fn colours_of(path: &Path) -> std::collections::BTreeSet<[u8; 3]> {
     image::open(path).unwrap().into_rgb8().pixels().map(|pixel| pixel.0).collect()
 }
 
+fn noise() -> RgbImage {
+    RgbImage::from_fn(64, 64, |x, y| Rgb([(x * y) as u8, (x * x) as u8, (y * 91) as u8]))
+}
+
 #[test]
 fn first() {
     passes_everywhere("first");
@@ -102,13 +106,20 @@ fn thorough_palette_keeps_a_picture_that_has_few_colours() {
 }
 
 #[test]
+fn thorough_palette_reads_a_jpeg() -> gridloom::Result<()> {
+    let folder = tempfile::tempdir()?;
+    noise().save(folder.path().join("noise.jpg")).unwrap();
+    assert_succeeded(&run("palette", &Device::cpu(), folder.path(), &["noise.jpg"]));
+    assert_eq!(colours_of(&folder.path().join("noise-16-colours.png")).len(), 16);
+    Ok(())
+}
+
+#[test]
 fn palette_refuses_a_missing_or_damaged_file_in_one_line() -> gridloom::Result<()> {
     let folder = tempfile::tempdir()?;
-    let noise =
-        RgbImage::from_fn(64, 64, |x, y| Rgb([(x * y) as u8, (x * x) as u8, (y * 91) as u8]));
     for name in ["cut.png", "cut.jpg"] {
         let path = folder.path().join(name);
-        noise.save(&path).unwrap();
+        noise().save(&path).unwrap();
         let bytes = std::fs::read(&path)?;
         std::fs::write(&path, &bytes[..bytes.len() / 2])?;
     }

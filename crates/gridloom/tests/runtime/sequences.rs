@@ -2,8 +2,6 @@
 
 use gridloom::prelude::*;
 use gridloom::{ErrorKind, Result};
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::process::each_idle_device;
 use crate::support::{add, filled, fours, triple};
@@ -43,20 +41,13 @@ struct Step {
 
 type Observation = std::result::Result<Vec<u32>, ErrorKind>;
 
-fn steps() -> impl Strategy<Value = Step> {
+fn random_step(rng: &mut fastrand::Rng) -> Step {
     use Action::*;
     let work = [Add { overruns: false }, Add { overruns: true }, Triple, Assign, AssignSlice, Swap];
     let rest = [Share, Replace, Upload, TakeFault, Read, Sync, Fail];
-    let action = prop_oneof![
-        2 => prop::sample::select(work.to_vec()),
-        1 => prop::sample::select(rest.to_vec()),
-    ];
-    (action, 0..ARRAYS, 1..ARRAYS, any::<bool>()).prop_map(|(action, a, apart, varies)| Step {
-        action,
-        a,
-        b: (a + apart) % ARRAYS,
-        varies,
-    })
+    let actions: &[Action] = if rng.u8(..3) < 2 { &work } else { &rest };
+    let (action, a) = (actions[rng.usize(..actions.len())], rng.usize(..ARRAYS));
+    Step { action, a, b: (a + rng.usize(1..ARRAYS)) % ARRAYS, varies: rng.bool() }
 }
 
 impl Step {
@@ -179,22 +170,16 @@ fn on_host(program: &[Step], runs: usize) -> Vec<Observation> {
 
 fn check_programs(cases: u32, seed: u64) {
     each_idle_device(|device| {
-        let rng_seed = RngSeed::Fixed(seed);
-        let config = Config { cases, failure_persistence: None, rng_seed, ..Config::default() };
-        let programs = (prop::collection::vec(steps(), 1..10), 1..10usize);
-        let outcome = TestRunner::new(config).run(&programs, |(program, runs)| {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for _ in 0..cases {
+            let program: Vec<_> = (0..rng.usize(1..10)).map(|_| random_step(&mut rng)).collect();
+            let runs = rng.usize(1..10);
             let expected = on_host(&program, runs);
             for graph in [None, Some(&Graph::new(device))] {
-                prop_assert_eq!(
-                    &on_device(device, graph, &program, runs)?,
-                    &expected,
-                    "{:?}",
-                    graph
-                );
+                let seen = on_device(device, graph, &program, runs)?;
+                assert_eq!(seen, expected, "{runs} runs of {program:#?} in {graph:?}");
             }
-            Ok(())
-        });
-        outcome.unwrap_or_else(|failure| panic!("{failure}"));
+        }
         Ok(())
     });
 }

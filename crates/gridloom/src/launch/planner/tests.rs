@@ -1,8 +1,9 @@
 //! The planner against a plain statement of the rules, over random limits, needs and grids.
 
+use std::ops::Range;
+
+use fastrand::Rng;
 use gridloom_ir::{Scalar, Type};
-use proptest::prelude::*;
-use proptest::{array, collection, option, sample};
 
 use super::*;
 use crate::launch::local::{LocalSize, Origin};
@@ -21,43 +22,38 @@ struct Case {
     reserved_local_bytes: usize,
 }
 
-prop_compose! {
-    fn limits()(
-        group_size in 1..80usize,
-        group_extents in array::uniform3(1..24usize),
-        group_counts in array::uniform3(1..12usize),
-        launch_items in 1..600usize,
-        local_bytes in 0..400usize,
-        subgroup_width in sample::select(&[1, 4, 32]),
-    ) -> Limits {
-        let rest = crate::Device::cpu().info().limits.clone();
-        Limits { group_size, group_extents, group_counts, launch_items, local_bytes, subgroup_width, ..rest }
+fn random_limits(rng: &mut Rng) -> Limits {
+    Limits {
+        group_size: rng.usize(1..80),
+        group_extents: std::array::from_fn(|_| rng.usize(1..24)),
+        group_counts: std::array::from_fn(|_| rng.usize(1..12)),
+        launch_items: rng.usize(1..600),
+        local_bytes: rng.usize(0..400),
+        subgroup_width: [1, 4, 32][rng.usize(..3)],
+        ..crate::Device::cpu().info().limits.clone()
     }
 }
 
-fn axes(rank: usize, values: std::ops::Range<usize>) -> impl Strategy<Value = Vec<usize>> {
-    collection::vec(values, rank)
-}
-
-prop_compose! {
-    fn case()(rank in 1..=3usize)(
-        limits in limits(),
-        (preferred_group, max_group, reserved_local_bytes) in (1..300usize, 1..100usize, 0..16usize),
-        (range, offset) in (axes(rank, 0..[0, 200, 25, 13][rank]), axes(rank, 0..3)),
-        group in option::weighted(0.4, axes(rank, 0..5)),
-        required_group in option::weighted(0.15, axes(rank, 1..4)),
-        [padded, whole_groups, flat] in any::<[bool; 3]>(),
-        local in collection::vec(
-            (sample::select(&[Scalar::U8, Scalar::U16, Scalar::F64]), 0..12usize, 0..3u8),
-            0..4,
-        ),
-    ) -> Case {
-        let group = group.as_deref().map(Axes::new);
-        let grid = Grid { group, padded, ..Grid::new(&*range).offset(&*offset) };
-        Case {
-            limits, preferred_group, grid, required_group, whole_groups, flat, local, max_group,
-            reserved_local_bytes,
-        }
+fn random_case(rng: &mut Rng) -> Case {
+    let rank = rng.usize(1..=3);
+    let axes = |rng: &mut Rng, values: Range<usize>| -> Vec<usize> {
+        (0..rank).map(|_| rng.usize(values.clone())).collect()
+    };
+    let (range, offset) = (axes(rng, 0..[0, 200, 25, 13][rank]), axes(rng, 0..3));
+    let group = (rng.f64() < 0.4).then(|| Axes::new(&axes(rng, 0..5)));
+    let scalars = [Scalar::U8, Scalar::U16, Scalar::F64];
+    Case {
+        limits: random_limits(rng),
+        preferred_group: rng.usize(1..300),
+        grid: Grid { group, padded: rng.bool(), ..Grid::new(&*range).offset(&*offset) },
+        required_group: (rng.f64() < 0.15).then(|| axes(rng, 1..4)),
+        whole_groups: rng.bool(),
+        flat: rng.bool(),
+        local: (0..rng.usize(..4))
+            .map(|_| (scalars[rng.usize(..3)], rng.usize(..12), rng.u8(..3)))
+            .collect(),
+        max_group: rng.usize(1..100),
+        reserved_local_bytes: rng.usize(..16),
     }
 }
 
@@ -141,29 +137,24 @@ impl Case {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 4000,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn a_plan_is_legal_covers_the_range_once_and_exists_whenever_it_can(case in case()) {
+#[test]
+fn a_plan_is_legal_covers_the_range_once_and_exists_whenever_it_can() {
+    let mut rng = Rng::with_seed(1);
+    for _ in 0..4000 {
+        let case = random_case(&mut rng);
         let Grid { range, padded, .. } = case.grid;
         match case.plan() {
             Ok((layout, local_bytes)) => {
-                prop_assert!(case.allows(&layout.group), "{layout:?}");
-                prop_assert_eq!(local_bytes, case.local_bytes(layout.group_items()) as u128);
+                assert!(case.allows(&layout.group), "{layout:?} for {case:?}");
+                assert_eq!(local_bytes, case.local_bytes(layout.group_items()) as u128, "{case:?}");
                 let step = |axis| if padded { layout.group[axis] } else { 1 };
                 let wanted = Axes::from_fn(range.rank(), |a| range[a].next_multiple_of(step(a)));
-                prop_assert_eq!(case.items_run(&layout), points(&wanted));
-                prop_assert_eq!(Some(layout.items()), wanted.product());
+                assert_eq!(case.items_run(&layout), points(&wanted), "{case:?}");
+                assert_eq!(Some(layout.items()), wanted.product(), "{case:?}");
             }
             Err(error) => {
                 let groups = points(&vec![9; range.rank()]);
-                prop_assert!(!groups.iter().any(|group| case.allows(group)), "{error}");
+                assert!(!groups.iter().any(|group| case.allows(group)), "{error} for {case:?}");
             }
         }
     }
