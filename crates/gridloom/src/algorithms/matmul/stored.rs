@@ -106,17 +106,49 @@ impl<T: Number> Algorithm for Multiply<T> {
             let (input, offset) = (&inputs[side], self.offsets[side]);
             input.window(offset, &[input.len() - offset])
         });
-        if let Some(task) = self.products.task(TypeId::of::<T>())
-            && output.device().call_library(&task, &[&left, &right], &[output], at)?
-        {
+        let products = &self.products;
+        if products.by_library::<T>(&left, &right, output, at)? {
             return Ok(());
         }
-        let mut output = Array::<T>::writing_to(&output.window(0, &[output.len()]));
-        tiled::multiply(&self.products, &Array::new(left), &Array::new(right), &mut output, at)
+        if TypeId::of::<T>() == TypeId::of::<T::Working>() {
+            return products.by_tiles::<T::Working>(left, right, output, at);
+        }
+
+        // Widening once is cheaper than widening in every tile, and suits more libraries.
+        let widen = |halves| Array::<T>::new(halves).cast::<T::Working>().stored();
+        let (left, right) = (widen(left)?, widen(right)?);
+        let sums = Array::<T::Working>::uninit(output.device(), output.shape())?;
+        if !products.by_library::<T::Working>(&left, &right, sums.tensor(), at)? {
+            products.by_tiles::<T::Working>(left, right, sums.tensor(), at)?;
+        }
+        output.copy_from(&sums.cast::<T>().stored()?)
     }
 }
 
 impl Products {
+    /// Returns false if the device has no library for them.
+    fn by_library<T: Number>(
+        &self,
+        left: &Tensor,
+        right: &Tensor,
+        output: &Tensor,
+        at: &'static Location<'static>,
+    ) -> Result<bool> {
+        let Some(task) = self.task(TypeId::of::<T>()) else { return Ok(false) };
+        output.device().call_library(&task, &[left, right], &[output], at)
+    }
+
+    fn by_tiles<T: Number>(
+        &self,
+        left: Tensor,
+        right: Tensor,
+        output: &Tensor,
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let mut output = Array::<T>::writing_to(&output.window(0, &[output.len()]));
+        tiled::multiply(self, &Array::new(left), &Array::new(right), &mut output, at)
+    }
+
     fn task(&self, element: TypeId) -> Option<Task> {
         let known = [
             (TypeId::of::<f16>(), Numeric::F16),

@@ -8,15 +8,14 @@
 use std::panic::Location;
 
 use super::stored::Products;
-use crate::lang::{
-    Arithmetic, Convertible, Element, Number, barrier, device_fn, group_id, kernel, local, local_id,
-};
+use crate::lang::{Element, Number, barrier, device_fn, group_id, kernel, local, local_id};
 use crate::{Array, DeviceKind, ErrorKind, Grid, Result};
 
 /// An item's lines come in runs of this many neighbours, which a GPU reads as one vector.
 const RUN: usize = 4;
 
-/// Uses the largest tiles that the product fills and the device has room for.
+/// Uses the largest tiles that the product fills and the device has room for. `T` is not a
+/// half type.
 pub(super) fn multiply<T: Number>(
     products: &Products,
     left: &Array<T>,
@@ -28,7 +27,7 @@ pub(super) fn multiply<T: Number>(
     let device = left.device();
     let large_tiles = batch * rows.div_ceil(128) * columns.div_ceil(128);
     let suits_large = device.description().kind() == DeviceKind::Gpu
-        && size_of::<T::Working>() <= 8
+        && size_of::<T>() <= 8
         && rows.min(columns) > 64
         && 2 * large_tiles > device.info().compute_units;
 
@@ -96,14 +95,14 @@ fn fetch<T: Number, const SIDE: usize, const BLOCK: usize>(
     share: Share,
     done: usize,
     depth: usize,
-) -> [T::Working; BLOCK] {
-    let mut values = [<T::Working as Number>::ZERO; BLOCK];
+) -> [T; BLOCK] {
+    let mut values = [T::ZERO; BLOCK];
     let (first, has_step) = (share.start + done * lines.step, done + (share.step as usize) < depth);
     #[unroll]
     for i in 0..BLOCK {
         let index = first + i * SIDE * lines.line;
         if has_step && index < matrices.len() {
-            values[i] = matrices[index].converted::<T::Working>();
+            values[i] = matrices[index];
         }
     }
     values
@@ -124,13 +123,13 @@ fn matmul<T: Number, const SIDE: usize, const BLOCK: usize, const PITCH: usize>(
     columns: Lines,
     depth: usize,
 ) {
-    let left_panel = local::<[[T::Working; PITCH]; SIDE]>();
-    let right_panel = local::<[[T::Working; PITCH]; SIDE]>();
+    let left_panel = local::<[[T; PITCH]; SIDE]>();
+    let right_panel = local::<[[T; PITCH]; SIDE]>();
     let (y, x) = (local_id(1), local_id(2));
     let left_share = share::<SIDE, BLOCK>(rows, group_id(1));
     let right_share = share::<SIDE, BLOCK>(columns, group_id(2));
 
-    let mut sums = [[<T::Working as Number>::ZERO; BLOCK]; BLOCK];
+    let mut sums = [[T::ZERO; BLOCK]; BLOCK];
     let mut next_left = fetch::<T, SIDE, BLOCK>(left, rows, left_share, 0, depth);
     let mut next_right = fetch::<T, SIDE, BLOCK>(right, columns, right_share, 0, depth);
     for panel in 0..depth.div_ceil(SIDE) {
@@ -147,7 +146,7 @@ fn matmul<T: Number, const SIDE: usize, const BLOCK: usize, const PITCH: usize>(
         next_right = fetch::<T, SIDE, BLOCK>(right, columns, right_share, done, depth);
         #[unroll]
         for step in 0..SIDE {
-            let mut across = [<T::Working as Number>::ZERO; BLOCK];
+            let mut across = [T::ZERO; BLOCK];
             #[unroll]
             for j in 0..BLOCK {
                 across[j] = right_panel[step][line_of::<SIDE>(x, j)];
@@ -173,7 +172,7 @@ fn matmul<T: Number, const SIDE: usize, const BLOCK: usize, const PITCH: usize>(
             let index = (group_id(0) * rows.count + row) * columns.count + column;
             // The last test always holds, and spares the kernel the code that reports a fault.
             if row < rows.count && column < columns.count && index < output.len() {
-                output[index] = sums[i][j].converted::<T>();
+                output[index] = sums[i][j];
             }
         }
     }

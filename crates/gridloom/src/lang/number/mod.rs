@@ -11,13 +11,13 @@ mod half;
 mod integer;
 mod real;
 
-pub use cast::{Cast, Convertible};
+pub use cast::Cast;
 pub use complex::{ComplexMethods, ComplexPart};
 pub use float::Float;
 pub use half::HalfMethods;
 pub use integer::Integer;
 pub(crate) use real::Working;
-pub use real::{Arithmetic, Number, Ordered, Real};
+pub use real::{Number, Ordered, Real};
 
 /// Implements methods by calling the inherent ones of the same names.
 macro_rules! forward {
