@@ -84,11 +84,13 @@ fn error<T: Float>(name: &str, seen: T, reference: f64) -> f64 {
     // Near its zeros, no library keeps the relative error of `ln_gamma` small.
     let least = if name == "ln_gamma" { 1.0 } else { T::MIN_POSITIVE.to_f64() };
     let is_wrong_zero = reference == 0.0 && seen == T::ZERO && name != "ln_gamma";
-    if !seen.is_finite() || !rounded.is_finite() || is_wrong_zero {
+    if seen.is_nan() || !rounded.is_finite() || is_wrong_zero {
         return f64::INFINITY;
     }
     let unit = libm::scalbn(T::EPSILON.to_f64(), libm::ilogb(reference.abs().max(least)));
-    (seen.to_f64() - reference).abs() / unit
+    // An infinity is the number after the greatest.
+    let finite = seen.clamp(T::MIN, T::MAX);
+    (finite.to_f64() - reference).abs() / unit + f64::from(finite != seen)
 }
 
 fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
