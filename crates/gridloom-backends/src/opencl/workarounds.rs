@@ -18,6 +18,8 @@ pub struct Workarounds {
     pub optimises_beyond_itself: bool,
     /// It miscompiles some conversions of an `i8` to a wider integer.
     pub breaks_byte_extension: bool,
+    /// It may repeat a load on the far side of a barrier.
+    pub repeats_loads: bool,
     /// The most groups along each dimension, for which OpenCL has no query.
     pub group_counts: Option<[usize; 3]>,
     /// What the layers above must know.
@@ -93,6 +95,12 @@ const TABLE: &[Entry] = &[
         device: "",
         reason: "3.1 crashes compiling a loop that can skip either of two runs of barriers",
         apply: |it| it.quirks.fragile_barriers = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
+        device: "",
+        reason: "7.1 loads a value again after a barrier to save keeping it, though it has changed",
+        apply: |it| it.repeats_loads = true,
     },
     Entry {
         platform: "NVIDIA CUDA",

@@ -67,6 +67,11 @@ pub(super) trait Dialect {
         false
     }
 
+    /// Whether the compiler must be kept from repeating a load after a barrier.
+    fn pins_loads(&self) -> bool {
+        false
+    }
+
     /// What comes before a function of inline PTX, if the compiler is NVIDIA's.
     fn ptx_function_qualifier(&self) -> Option<&'static str>;
 

@@ -8,7 +8,8 @@ use super::emitter::{Emitter, convert};
 use super::local_end;
 use super::text::{commas, identifier};
 use crate::{
-    Address, AtomicOp, Constant, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type, Value,
+    Access, Address, AtomicOp, Constant, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type,
+    Value,
 };
 
 /// How a scalar lies in memory: C does not fix the size of `bool`.
@@ -116,8 +117,13 @@ impl Emitter<'_> {
         if scalar == cell {
             return name;
         }
+        format!("(({}{} *){name})", self.dialect.qualifier(space), self.aliasing(scalar))
+    }
+
+    /// The name of a type like `scalar` that may alias anything.
+    fn aliasing(&self, scalar: Scalar) -> String {
         self.define_once(format!("typedef {scalar} __attribute__((may_alias)) any_{scalar};"));
-        format!("(({}any_{scalar} *){name})", self.dialect.qualifier(space))
+        format!("any_{scalar}")
     }
 
     fn element(&self, address: &Address, scalar: Scalar) -> String {
@@ -139,6 +145,24 @@ impl Emitter<'_> {
     pub fn load(&self, address: &Address, scalar: Scalar) -> String {
         let element = self.arm(self.element(address, scalar), scalar);
         self.guarded(address, element, &self.number(stored(scalar), 0))
+    }
+
+    /// As [`load`](Self::load), but so that the compiler cannot repeat it later.
+    pub fn pinned_load(&self, address: &Address, scalar: Scalar) -> String {
+        let space = self.dialect.qualifier(self.place(address.memory).0);
+        let cell = self.aliasing(stored(scalar));
+        let element = format!("*(volatile {space}{cell} *)&{}", self.element(address, scalar));
+        self.guarded(address, self.arm(element, scalar), &self.number(stored(scalar), 0))
+    }
+
+    pub fn may_change(&self, memory: Memory) -> bool {
+        match memory {
+            Memory::Param(id) => !matches!(
+                self.kernel.param(id).kind,
+                ParamKind::Buffer { access: Access::Read, .. }
+            ),
+            Memory::Region(id) => !matches!(self.kernel.region(id).space, Space::Constant(_)),
+        }
     }
 
     pub fn store(&mut self, address: &Address, value: Value) {

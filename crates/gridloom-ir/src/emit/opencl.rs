@@ -15,6 +15,8 @@ pub struct OpenCl {
     pub widen_division: bool,
     /// Whether an `i8` is widened by arithmetic on its bits, instead of by a conversion.
     pub hide_byte_extension: bool,
+    /// Whether loads that a barrier follows are `volatile`.
+    pub pin_loads: bool,
 }
 
 /// A way to reach sub-groups from OpenCL C.
@@ -137,6 +139,10 @@ impl Dialect for OpenCl {
 
     fn hides_byte_extension(&self) -> bool {
         self.hide_byte_extension
+    }
+
+    fn pins_loads(&self) -> bool {
+        self.pin_loads
     }
 
     fn ptx_function_qualifier(&self) -> Option<&'static str> {

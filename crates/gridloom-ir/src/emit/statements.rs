@@ -21,8 +21,18 @@ impl Emitter<'_> {
 
     /// Writes statements, given the loop that C's `break` would leave.
     pub fn block(&mut self, block: &[Stmt], innermost: Option<Label>) {
-        for statement in block {
-            self.statement(statement, innermost);
+        // Only these values can live past a barrier. Pinning more trips another fault of PoCL's.
+        let last_barrier = self.dialect.pins_loads().then(|| block.iter().rposition(holds_barrier));
+        let pinned = last_barrier.flatten().unwrap_or(0);
+        for (place, statement) in block.iter().enumerate() {
+            match statement {
+                Stmt::Let(value, Op::Load(address))
+                    if place < pinned && self.may_change(address.memory) =>
+                {
+                    self.bind(*value, &self.pinned_load(address, self.kernel.type_of(*value)));
+                }
+                _ => self.statement(statement, innermost),
+            }
         }
     }
 
@@ -116,4 +126,8 @@ fn needs_goto(block: &[Stmt], target: Label, innermost: Option<Label>) -> bool {
         }
         _ => statement.blocks().any(|inner| needs_goto(inner, target, innermost)),
     })
+}
+
+fn holds_barrier(statement: &Stmt) -> bool {
+    *statement == Stmt::Barrier || statement.blocks().flatten().any(holds_barrier)
 }

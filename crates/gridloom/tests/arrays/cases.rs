@@ -208,6 +208,15 @@ fn extremes_take_the_first_nan_or_the_first_tie() {
 }
 
 #[test]
+fn a_scan_keeps_each_total_past_the_next_collective() {
+    each_device(|device| {
+        let totals = Expr::<u32>::arange(device, 150).eval()?.cumsum(0);
+        assert!(totals.to_vec()?.into_iter().eq((0..150).map(|n| n * (n + 1) / 2)));
+        Ok(())
+    });
+}
+
+#[test]
 fn bad_integer_divisions_are_faults() {
     each_device(|device| {
         let (seven, zero) =
