@@ -97,3 +97,23 @@ fn take_faults_on_an_index_out_of_range_and_names_it() {
         Ok(())
     });
 }
+
+#[test]
+fn thorough_take_stays_in_bounds_when_a_fault_cuts_its_indices_short() {
+    each_device(|device| {
+        // Dear, repeated indices are stored, by a kernel that leaves its row at the fault.
+        let shape = [2, 9000];
+        let mut divisors = Expr::<i32>::ones(device, shape).eval()?;
+        divisors.assign_slice(s![0, 0], 0)?;
+        let indices = divisors.max_axis(1).insert_axis(1) / &divisors;
+        let indices = (0..300).fold(indices, |same, _| same + 0);
+        let table = Array::from_shape(device, [16, 2], &[7u8; 32])?;
+
+        // This is what the pool's memory holds where no index is stored.
+        drop(Expr::full(device, shape, 0x5fff_fff0u64).eval()?);
+        let mut taken = table.take_axis(1, &indices).eval()?;
+        assert_eq!(taken.take_fault().map(|error| error.kind()), Some(ErrorKind::Fault));
+        assert_eq!(taken.slice(s![.., 1]).ne(7).count().item()?, 0);
+        Ok(())
+    });
+}

@@ -224,7 +224,10 @@ impl Still<'_> {
         let vars = self.vars;
         let step = match &vars[var].origin {
             Origin::Axis => return None,
-            Origin::Gathered { instance, .. } => self.step(Step::AsIndex(*instance)),
+            &Origin::Gathered { instance, clamped, .. } => {
+                let last = clamped.then(|| self.number(vars[var].extent as i64 - 1));
+                self.step(Step::AsIndex(instance, last))
+            }
             Origin::Digit { of, divisor } => {
                 let whole = self.index(of, false);
                 let shifted = if *divisor == 1 { whole } else { self.quotient(whole, *divisor) };

@@ -75,7 +75,10 @@ pub(super) enum Origin {
     /// `of / divisor % extent`, where a reshape leaves no simpler way to a coordinate.
     Digit { of: Affine, divisor: usize },
     /// The element that this instance of the kernel being grown gives, at this index.
-    Gathered { instance: usize, at: Affine },
+    ///
+    /// A fault can end a kernel before it has stored every position, so one that comes from work
+    /// that can fault may be anything, and is `clamped` to the extent.
+    Gathered { instance: usize, at: Affine, clamped: bool },
 }
 
 /// The variables of one evaluation.

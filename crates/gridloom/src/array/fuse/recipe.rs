@@ -82,8 +82,8 @@ pub(super) enum Step {
     Offset(StepId, Number),
     /// An index divided by a number. Narrow indices pass a multiplier there and a shift after it.
     Quotient(StepId, Number),
-    /// An index from a `u64` element.
-    AsIndex(StepId),
+    /// An index from a `u64` element, and the most that it may be if it cannot be trusted.
+    AsIndex(StepId, Option<Number>),
     /// A `u32` or `u64` element from an index, which may count in whole vectors along a level.
     AsElement {
         index: StepId,
@@ -146,7 +146,7 @@ impl Step {
             }
             Self::Offset(input, _)
             | Self::Quotient(input, _)
-            | Self::AsIndex(input)
+            | Self::AsIndex(input, _)
             | Self::AsElement { index: input, .. }
             | Self::Load(Access { address: input, .. })
             | Self::Reduce { input, .. } => SmallVec::from_slice(&[*input]),

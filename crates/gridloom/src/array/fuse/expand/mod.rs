@@ -230,7 +230,8 @@ impl<'e, 'a> Growth<'e, 'a> {
             }
             Kind::Gather => {
                 let instance = self.request(inputs[1], index.clone());
-                let origin = Origin::Gathered { instance, at: index };
+                let clamped = node.inputs[1].can_fault;
+                let origin = Origin::Gathered { instance, at: index, clamped };
                 let position = self.context.vars.fresh(node.inputs[0].len, origin);
                 Definition::Picked {
                     value: self.request(inputs[0], position.into()),

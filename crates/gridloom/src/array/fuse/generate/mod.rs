@@ -191,7 +191,12 @@ impl Generator<'_> {
                 self.builder.binary(BinaryOp::Add, self.index(base, copy), self.number(by))
             }
             &Step::Quotient(dividend, by) => self.quotient(self.index(dividend, copy), by),
-            &Step::AsIndex(input) => self.builder.cast(self.index(input, copy), self.index_type),
+            &Step::AsIndex(input, last) => {
+                let index = self.builder.cast(self.index(input, copy), self.index_type);
+                last.map_or(index, |last| {
+                    self.builder.binary(BinaryOp::Min, index, self.number(last))
+                })
+            }
             &Step::AsElement { index, bits, element, vector_level } => {
                 let part = self.position_bits(index, bits, vector_level, copy);
                 self.builder.cast(part, element.layout().leaves()[0].scalar)
