@@ -32,6 +32,8 @@ pub(crate) struct Node {
     pub(crate) cost: u32,
     /// Whether computing an element, inputs included, can fault.
     pub(crate) can_fault: bool,
+    /// Whether it is a view that shows every element of its input, or a copy of it.
+    pub(crate) covers_input: bool,
     /// The axis along which its elements stream from memory, if they do.
     pub(crate) streaming_axis: Option<usize>,
 }
@@ -204,21 +206,38 @@ impl Node {
         self: &Arc<Self>,
         rearrange: impl FnOnce(&Strided) -> Result<Strided>,
     ) -> Result<Arc<Self>> {
-        match &self.kind {
-            Kind::View(view) => self.inputs[0].view(rearrange(view)?),
-            _ => self.view(rearrange(&Strided::dense(&self.shape))?),
-        }
+        self.viewed_discarding(true, rearrange)
+    }
+
+    /// As [`viewed`](Self::viewed). Unless it `may_discard`, the view leaves out only copies of
+    /// elements that it shows.
+    pub(crate) fn viewed_discarding(
+        self: &Arc<Self>,
+        may_discard: bool,
+        rearrange: impl FnOnce(&Strided) -> Result<Strided>,
+    ) -> Result<Arc<Self>> {
+        let Kind::View(earlier) = &self.kind else {
+            return self.pick(rearrange(&Strided::dense(&self.shape))?, !may_discard);
+        };
+        let view = rearrange(earlier)?;
+        let shows_as_much = !may_discard || view.reach() == earlier.reach();
+        self.inputs[0].pick(view, self.covers_input && shows_as_much)
     }
 
     /// Picks elements by their row-major numbers in this node.
     pub(crate) fn view(self: &Arc<Self>, view: Strided) -> Result<Arc<Self>> {
+        self.pick(view, false)
+    }
+
+    fn pick(self: &Arc<Self>, view: Strided, known_to_cover: bool) -> Result<Arc<Self>> {
         if view.shape == self.shape && view.is_contiguous() {
             return Ok(self.clone());
         }
+        let covers_input = known_to_cover || view.reach() == self.len;
         let (shape, streaming_axis) = (view.shape.clone(), self.streaming_axis_in(&view));
         let mut node =
             Self::derived(Kind::View(view), smallvec![self.clone()], self.element, shape)?;
-        node.streaming_axis = streaming_axis;
+        (node.covers_input, node.streaming_axis) = (covers_input, streaming_axis);
         Ok(Arc::new(node))
     }
 
@@ -301,7 +320,19 @@ impl Node {
     fn leaf(kind: Kind, element: ElementType, shape: Shape, device: Option<Device>) -> Self {
         let (inputs, len) = (Inputs::new(), shape.iter().product());
         let (depth, cost, can_fault, streaming_axis) = (0, 0, false, None);
-        Self { kind, inputs, element, shape, len, device, depth, cost, can_fault, streaming_axis }
+        Self {
+            kind,
+            inputs,
+            element,
+            shape,
+            len,
+            device,
+            depth,
+            cost,
+            can_fault,
+            covers_input: false,
+            streaming_axis,
+        }
     }
 
     fn derived(kind: Kind, inputs: Inputs, element: ElementType, shape: Shape) -> Result<Self> {

@@ -63,8 +63,9 @@ impl<T: Element> Expr<T> {
                 Ok(without_unit_axes(&view))
             })?;
             shape[axis] = copies * extent;
-            reshape(&repeated, &shape)?
-                .viewed(|view| slice_axis(view, axis, (start..start + len).into()))
+            reshape(&repeated, &shape)?.viewed_discarding(len < extent, |view| {
+                slice_axis(view, axis, (start..start + len).into())
+            })
         })
     }
 

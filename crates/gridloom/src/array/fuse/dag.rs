@@ -109,7 +109,7 @@ impl<'a> Dag<'a> {
             for (place, &input) in user.inputs.iter().enumerate() {
                 let input = &mut earlier[input];
                 input.wholly_needed |= match &user.node.kind {
-                    Kind::View(view) => user.wholly_needed && view.reach() == input.node.len,
+                    Kind::View(_) => user.wholly_needed && user.node.covers_input,
                     _ if user.node.is_standalone() => true,
                     // What a gather will pick is not known, so all of its source counts as used.
                     Kind::Gather if place == 0 => {

@@ -228,7 +228,7 @@ impl Still<'_> {
                 let last = clamped.then(|| self.number(vars[var].extent as i64 - 1));
                 self.step(Step::AsIndex(instance, last))
             }
-            Origin::Digit { of, divisor } => {
+            Origin::Digit { of, divisor, .. } => {
                 let whole = self.index(of, false);
                 let shifted = if *divisor == 1 { whole } else { self.quotient(whole, *divisor) };
                 self.divide(shifted, vars[var].extent).1

@@ -73,7 +73,7 @@ pub(super) enum Origin {
     /// An axis that a kernel runs over.
     Axis,
     /// `of / divisor % extent`, where a reshape leaves no simpler way to a coordinate.
-    Digit { of: Affine, divisor: usize },
+    Digit { of: Affine, divisor: usize, nesting: usize },
     /// The element that this instance of the kernel being grown gives, at this index.
     ///
     /// A fault can end a kernel before it has stored every position, so one that comes from work
@@ -89,6 +89,15 @@ impl Vars {
     pub(super) fn fresh(&mut self, extent: usize, origin: Origin) -> Var {
         self.0.push(Variable { extent, origin });
         Var(self.0.len() as u32 - 1)
+    }
+
+    /// The longest chain of divisions that `index` waits for.
+    pub(super) fn nesting(&self, index: &Affine) -> usize {
+        let of_term = |&(var, _): &(Var, i64)| match self[var].origin {
+            Origin::Digit { nesting, .. } => nesting,
+            Origin::Axis | Origin::Gathered { .. } => 0,
+        };
+        index.terms.iter().map(of_term).max().unwrap_or(0)
     }
 
     /// A fresh axis for each extent above 1.
@@ -176,11 +185,12 @@ impl Vars {
         /// Equal digits are looked for only among recent variables, to keep evaluation linear.
         const RECENT: usize = 64;
 
+        let nesting = self.nesting(position) + 1;
         let digit = |(&extent, stride): (&usize, i64)| {
             if extent == 1 {
                 return Affine::default();
             }
-            let origin = Origin::Digit { of: position.clone(), divisor: stride as usize };
+            let origin = Origin::Digit { of: position.clone(), divisor: stride as usize, nesting };
             let wanted = Variable { extent, origin };
             let mut recent = (0..self.0.len()).rev().take(RECENT);
             match recent.find(|&known| self.0[known] == wanted) {
@@ -233,6 +243,6 @@ mod tests {
         let mut vars = Vars::default();
         let run = Affine::from(vars.axes(&[6])[0]);
         let column = vars.coordinates(&run, &[4, 5])[1].terms[0].0;
-        assert!(vars[column].origin == Origin::Digit { of: run, divisor: 1 });
+        assert!(vars[column].origin == Origin::Digit { of: run, divisor: 1, nesting: 1 });
     }
 }

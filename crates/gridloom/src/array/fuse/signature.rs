@@ -41,7 +41,7 @@ impl Signature {
                     map.blame.map(std::ptr::from_ref).hash(words);
                 }
                 Kind::Position(bits) => bits.hash(words),
-                Kind::View(view) => view.hash(words),
+                Kind::View(view) => (view, node.covers_input).hash(words),
                 Kind::Reduce(reduction) => reduction.hash(words),
                 Kind::Scan(scan) => scan.hash(words),
                 Kind::Scalar(_) | Kind::Gather | Kind::Opaque(_) => {}

@@ -16,6 +16,8 @@ const DEAR: u32 = 256;
 /// The longest reduction that one item takes on inside another, or beside a cooperative one.
 const LONGEST_INNER_RUN: usize = 4 * SHORT_AXIS;
 const MOST_SWEEPS: usize = 12;
+/// An index that is this many divisions deep goes through no more views, as each may add one.
+const DEEPEST_INDEX: usize = 8;
 
 pub(super) enum Decision {
     Compute,
@@ -36,7 +38,7 @@ impl Growth<'_, '_> {
         if output == Some(0) {
             return Decision::Compute;
         }
-        if !self.fits(entry, instances.len()) {
+        if !self.fits(entry, instances.len()) || self.is_view_too_many(entry, instances) {
             return Decision::Store;
         }
         if reduction.is_some_and(|reduction| reduction.split.is_some()) {
@@ -77,6 +79,16 @@ impl Growth<'_, '_> {
         let no_worse = bytes - freed.0 <= self.bytes && count - freed.1 <= self.count;
         (no_worse || bytes - freed.0 <= budget.bytes && count - freed.1 <= budget.count)
             && (code == 0 || self.kernel.code + code <= MOST_CODE)
+    }
+
+    /// Storing does not help a piece, which keeps its index arithmetic, or a broadcast larger than
+    /// the two copies that a roll makes.
+    fn is_view_too_many(&self, entry: &Entry<'_>, instances: &[InstanceId]) -> bool {
+        let nesting =
+            |&id: &InstanceId| self.context.vars.nesting(&self.kernel.instances[id].index);
+        matches!(&entry.node.kind, Kind::View(view) if view.reach() >= entry.node.len / 2)
+            && !entry.is_piecewise()
+            && instances.iter().map(nesting).any(|nesting| nesting >= DEEPEST_INDEX)
     }
 
     /// Whether a broadcast or a gather has each element of `node` computed many times over.
