@@ -30,10 +30,11 @@ impl<T: Element> Array<T> {
         let root = self.fitted(self.shape(), source.into_expr())?;
         let (dag, at) = (Dag::new([&root]), Location::caller());
         let has_kernel = root.len > 0 && root.tensor().is_none() && !root.is_standalone();
+        // The node comes before its storage: another thread can turn a share of it into a window.
         let is_spare = self.data_node().check_data().is_ok()
+            && dag.is_last_reader_of(self.data_node())
             && self.owns_storage()
-            && self.tensor().is_whole()
-            && dag.is_last_reader_of(self.data_node());
+            && self.tensor().is_whole();
         let tensor = if has_kernel && is_spare {
             fuse::evaluate_reusing(&dag, self.tensor(), at)?
         } else {

@@ -65,7 +65,7 @@ impl<T: Element> Expr<T> {
     pub(crate) fn stored(&self) -> Result<Tensor> {
         let node = self.node()?;
         match node.tensor() {
-            Some(tensor) => Ok(tensor.clone()),
+            Some(tensor) => node.check_data().map(|()| tensor.clone()),
             None => Ok(store_together(&[node], Location::caller())?.swap_remove(0)),
         }
     }

@@ -359,7 +359,8 @@ impl Node {
         let Some(poisoned) = self.tensor().filter(|data| data.len() != self.len) else {
             return Ok(());
         };
-        let taken = || Error::new(ErrorKind::Fault, "an assignment to this array failed earlier");
+        let taken =
+            || Error::new(ErrorKind::InvalidInput, "an assignment to this array failed earlier");
         Err(poisoned.read(&mut [], Location::caller()).err().unwrap_or_else(taken))
     }
 

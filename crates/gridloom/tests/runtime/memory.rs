@@ -69,3 +69,17 @@ fn memory_that_is_reused_while_work_is_in_flight_keeps_results_right() {
         Ok(())
     });
 }
+
+#[test]
+fn an_array_whose_deferred_write_ran_out_of_memory_never_reads_as_empty() {
+    each_device(|device| {
+        let small = device.limited_to(&device.limits().with_memory_bytes(6000));
+        let mut x = filled(&small, 1000, 1)?;
+        let shared = x.clone();
+        x.assign_slice(s![0], shared.slice(s![1]))?;
+        assert_error(x.eval(), ErrorKind::OutOfMemory, &["4000"]);
+        assert!(x.take_fault().is_some());
+        assert_error(x.to_vec(), ErrorKind::InvalidInput, &["assignment"]);
+        Ok(())
+    });
+}
