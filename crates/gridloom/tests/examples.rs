@@ -85,7 +85,7 @@ fn thorough_palette_draws_its_own_picture() {
         let folder = tempfile::tempdir()?;
         let output = run("palette", device, folder.path(), &[]);
         assert_succeeded(&output);
-        assert!(String::from_utf8_lossy(&output.stdout).contains(device.name()));
+        assert!(String::from_utf8_lossy(&output.stdout).contains(&format!(" on {device} ")));
         assert_eq!(colours_of(&folder.path().join("julia-16-colours.png")).len(), 16);
         Ok(())
     });
