@@ -27,8 +27,8 @@ pub use gridloom_macros::{Element, device_fn, kernel};
 pub use half::{bf16, f16};
 pub use local_memory::{Local, local};
 pub use num_complex::Complex;
-pub(crate) use number::{ComplexMethods, Working};
 pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
+pub(crate) use number::{ComplexMethods, Working};
 pub use random::{Generator, Rng};
 pub use view::View;
 

@@ -329,7 +329,8 @@ fn check<T: Sample>(device: &Device, seed: u64, most_elements: usize) -> gridloo
 
     let mut results = eval(outputs.iter().map(|output| &output.expr).collect::<Vec<_>>())?;
     // One more step, into storage that only this step reads.
-    if let (Some(mut array), Some(last)) = (results.pop().filter(|_| seed % 2 == 0), outputs.pop())
+    if let (Some(mut array), Some(last)) =
+        (results.pop().filter(|_| seed.is_multiple_of(2)), outputs.pop())
     {
         graph.nodes.clear();
         let Twin { expr, host } =

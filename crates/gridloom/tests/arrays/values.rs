@@ -32,14 +32,16 @@ fn an_update_that_nobody_can_see_reuses_the_storage() {
 
 #[test]
 fn clones_expressions_and_windows_keep_their_values() {
+    type Write = fn(&mut Array<i32>) -> gridloom::Result<()>;
+    type Holder = fn(&Array<i32>) -> Expr<i32>;
     each_device(|device| {
-        let writes: [fn(&mut Array<i32>) -> gridloom::Result<()>; 4] = [
+        let writes: [Write; 4] = [
             |a| a.assign(&*a + 1),
             |a| a.assign_slice(s![..], &*a + 1),
             |a| increment(a).launch(4),
             |a| increment(&mut *a.window_mut(s![..])?).launch(4),
         ];
-        let holders: [fn(&Array<i32>) -> Expr<i32>; 4] = [
+        let holders: [Holder; 4] = [
             |a| a.clone().into(),
             |a| a * 1,
             |a| a.window(s![..]).unwrap().into(),

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::Result;
 use crate::array::node::{Kind, Node};
 use crate::device::Tensor;
 

@@ -35,6 +35,7 @@ pub(super) struct Slot {
     pub(super) last_reader: Option<usize>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every job is fused")]
 pub(super) enum Job {
     Fused { kernel: Prepared, buffers: SmallVec<[Buffer; 4]> },
     Opaque { node: NodeId, inputs: Vec<Source>, output: SlotId },

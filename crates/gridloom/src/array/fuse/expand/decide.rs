@@ -98,9 +98,8 @@ impl Growth<'_, '_> {
         // What is constant along the last axis is computed once for several elements.
         let shared = node.cost < DEAR || self.kernel.writes_rows || self.may_write_rows(&axes);
         let mut around = self.independent_axes();
-        around.retain(|axis| {
-            !axes.contains(axis) && !(shared && self.goal.axes.last() == Some(axis))
-        });
+        around
+            .retain(|axis| !(axes.contains(axis) || shared && self.goal.axes.last() == Some(axis)));
         axes.extend(around);
         let evaluations = vars.volume(&axes);
         evaluations / 4 >= node.len && evaluations >= SMALL_KERNEL
