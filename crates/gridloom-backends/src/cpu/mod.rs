@@ -1,15 +1,15 @@
 //! The CPU device, which runs a kernel one operation at a time over blocks of lanes.
 //!
-//! A dispatch is cut into tiles of up to 1024 items ([`tiling`]), which threads share
-//! ([`engine`]). A tile runs as one block with a lane for each item. [`compile`] turns each
+//! A dispatch is cut into tiles of up to 1024 items (`tiling`), which threads share
+//! (`engine`). A tile runs as one block with a lane for each item. `compile` turns each
 //! statement into a closure that handles all the lanes, so the cost of interpreting is paid once
-//! a block, and the work itself is a vector loop over the first-level cache ([`simd`]).
+//! a block, and the work itself is a vector loop over the first-level cache (`simd`).
 //!
-//! Most values never become lanes ([`form`]). What is the same for all items stays a scalar, an
+//! Most values never become lanes (`form`). What is the same for all items stays a scalar, an
 //! index stays `base + lane * step`, and comparing the two gives a range of lanes. So bounds checks
 //! cost the same for a block as for one item, and a contiguous load is just a pointer.
 //!
-//! Lanes that diverge are masked ([`mask`]), and work shrinks to the span of those still active.
+//! Lanes that diverge are masked (`mask`), and work shrinks to the span of those still active.
 //! All lanes move in step, so a barrier costs nothing.
 
 mod access;
