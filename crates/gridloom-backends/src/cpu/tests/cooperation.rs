@@ -24,11 +24,12 @@ fn collectives_work_at_every_size_of_group() {
             let input: Vec<_> = (0..2 * size).map(|_| dice.below(1000) as u32).collect();
             let contents = vec![input.clone(); 4];
             let seen = run(&cpu, b.kernel(), ([2, 1, 1], [size, 1, 1]), &contents).unwrap();
+            let results = |item: usize| [1, 2, 3].map(|out| seen[out][item]);
             for item in 0..2 * size {
                 let first = item / size * size;
                 let ends = [first + size, item + 1, item];
                 let sums = ends.map(|end| input[first..end].iter().sum::<u32>());
-                assert_eq!([1, 2, 3].map(|out| seen[out][item]), sums, "item {item} of {size}");
+                assert_eq!(results(item), sums, "item {item} of {size}");
             }
         }
     }
