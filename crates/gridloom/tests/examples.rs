@@ -56,7 +56,7 @@ fn graphs() {
 }
 
 #[test]
-fn thorough_particles() {
+fn particles() {
     passes_everywhere("particles");
 }
 
