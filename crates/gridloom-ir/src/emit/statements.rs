@@ -67,7 +67,9 @@ impl Emitter<'_> {
                 }
                 let scalar = self.kernel.type_of(*counter);
                 let [i, start, end, step] = [counter, start, end, step].map(|v| self.value(*v));
-                let head = format!("for ({scalar} {i} = {start}; {i} < {end}; {i} += {step}) {{");
+                let name = format!("v{}", counter.0);
+                let head =
+                    format!("for ({scalar} {name} = {start}; {i} < {end}; {name} += {step}) {{");
                 self.labelled(&head, *label, body, Some(*label));
             }
             Stmt::Break(label) if innermost == Some(*label) => self.line("break;"),
