@@ -88,7 +88,7 @@ impl<T: Element> Array<T> {
             }
             root = Node::data(stored, root.element);
         }
-        if reads_itself && self.lenders.is_empty() && !self.is_exclusive() {
+        if reads_itself && self.lenders.is_empty() && self.owns_storage() && !self.is_exclusive() {
             return self.write_part_later(part.clone(), root, at);
         }
         self.write_part(part, &root, at)
@@ -113,8 +113,10 @@ impl<T: Element> Array<T> {
         source: Arc<Node>,
         at: &'static Location<'static>,
     ) -> Result<()> {
-        let (mut array, lost) =
-            (self.clone(), Tensor::uninit(self.device(), &[0], size_of::<T>())?);
+        let (mut array, lost) = (
+            Self::of_node(self.data_node().clone()),
+            Tensor::uninit(self.device(), &[0], size_of::<T>())?,
+        );
         let write = move || match array.write_part(&part, &source, at) {
             Ok(()) => array.tensor().clone(),
             Err(error) => {

@@ -167,9 +167,14 @@ impl<T> From<Array<T>> for Expr<T> {
     }
 }
 
-impl<T> Clone for Array<T> {
+impl<T: Element> Clone for Array<T> {
     fn clone(&self) -> Self {
-        Self { expr: self.expr.clone(), lenders: Vec::new(), writes_through: false }
+        // With a node of its own, a writer can tell this holder from a passing expression.
+        let own = |node: &Arc<Node>| match node.tensor() {
+            Some(tensor) if tensor.len() == node.len => Node::data(tensor.clone(), node.element),
+            _ => node.clone(),
+        };
+        Self::of_node(own(self.data_node()))
     }
 }
 

@@ -76,7 +76,17 @@ fn an_array_whose_deferred_write_ran_out_of_memory_never_reads_as_empty() {
         let small = device.limited_to(&device.limits().with_memory_bytes(6000));
         let mut x = filled(&small, 1000, 1)?;
         let shared = x.clone();
-        x.assign_slice(s![0], shared.slice(s![1]))?;
+        assert_error(
+            x.assign_slice(s![0], shared.slice(s![1]) + 1),
+            ErrorKind::OutOfMemory,
+            &["4000"],
+        );
+        assert_eq!(x.slice(s![0]).item()?, 1);
+        drop(shared);
+
+        // An expression that lives on cannot be told from one that ends with the statement.
+        let held = x.slice(s![1]);
+        x.assign_slice(s![0], &held)?;
         assert_error(x.eval(), ErrorKind::OutOfMemory, &["4000"]);
         assert!(x.take_fault().is_some());
         assert_error(x.to_vec(), ErrorKind::InvalidInput, &["assignment"]);
