@@ -1,5 +1,8 @@
 //! The repository's pages, so that `cargo test` runs the programs in them.
 
+#[doc = include_str!("../../../README.md")]
+mod readme {}
+
 #[doc = include_str!("../../../docs/accuracy.md")]
 mod accuracy {}
 
@@ -26,6 +29,9 @@ mod kernels {}
 
 #[doc = include_str!("../../../docs/linear-algebra.md")]
 mod linear_algebra {}
+
+#[doc = include_str!("../../../docs/performance.md")]
+mod performance {}
 
 #[doc = include_str!("../../../docs/random.md")]
 mod random {}
