@@ -239,7 +239,12 @@ fn bad_integer_divisions_are_faults() {
 #[test]
 fn thorough_long_float_sums_do_not_stall() {
     each_device(|device| {
-        let ones = Expr::full(device, [1 << 25, 2], 1.0f32).eval()?;
+        let mut ones = Expr::full(device, [1 << 25, 2], 1.0f32);
+        if device.limits().allocation_bytes() < 4 * ones.len()? {
+            assert_eq!(ones.eval().unwrap_err().kind(), ErrorKind::Limit);
+        } else {
+            ones = ones.eval()?.into();
+        }
         assert_eq!(ones.flatten().slice(s![..1 << 25]).sum().item()?, 33_554_432.0);
         assert_eq!(ones.sum_axis(0).to_vec()?, [33_554_432.0; 2]);
         Ok(())
