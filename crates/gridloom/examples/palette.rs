@@ -57,7 +57,7 @@ fn run(photo: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
     let image =
         RgbaImage::from_raw(width as u32, height as u32, pixels).ok_or("pixels are missing")?;
     image.save(&output).map_err(|error| format!("cannot write {output}: {error}"))?;
-    println!("Reduced {width} x {height} pixels to {COLOURS} colours on {device} in {time:.0?}.");
+    println!("Reduced {width} x {height} pixels to {COLOURS} colours on {device} in {time:.2?}.");
     println!("Wrote {output}");
     Ok(())
 }
