@@ -48,6 +48,8 @@ fn fourier_transforms() {
     check("np.fft.fft(wide(a))").unary(Z::fft);
     check("np.fft.ifft(wide(a), axis=axis)").each_axis(|a: &Z, axis| a.ifftn([axis]));
     check("np.fft.rfft(wide(a))").unary(Expr::<f32>::rfft);
+    check("np.fft.fftn(wide(a), axes=(2, 0))").shapes(&[&[3, 5, 6]]).unary(|a: &Z| a.fftn([2, 0]));
+    check("np.fft.irfft(wide(a), 9)").shapes(&[&[3, 5]]).unary(|a: &Z| a.irfft(9));
     check("np.fft.rfftn(wide(a), axes=(2, 0, 1))")
         .shapes(&[&[3, 19, 6]])
         .unary(|a: &Expr<f32>| a.rfftn([2, 0, 1]));

@@ -70,3 +70,51 @@ fn scatters() {
         case.input("a", &[20]).scatter_add(&at, values)
     }));
 }
+
+#[test]
+fn along_one_axis() {
+    const SHAPE: &[usize] = &[5, 7, 3];
+    numpy("np.quantile(wide(a), 0.6, axis)")
+        .shapes(&[SHAPE])
+        .values(Values::Moderate)
+        .within_largest(2.0)
+        .each_axis(|a: &Expr<f32>, axis| a.quantile_axis(axis, 0.6));
+    numpy("np.compress(i > 0, a, axis)").cases(&[0, 1, 2], |case, &axis| {
+        let mask = indices(case, &[SHAPE[axis]], 3).gt(0);
+        case.input::<f32>("a", SHAPE).compress(case.set("axis", axis), &mask).unwrap().into()
+    });
+    numpy("(c := a.copy(), c.__setitem__((slice(None), i), v))[0]").cases(&[0, 11], |case, &n| {
+        let (at, values) = (indices(case, &[n], 7), case.input::<f32>("v", &[5, n, 3]));
+        case.input("a", SHAPE).scatter_axis(1, &at, values)
+    });
+    numpy("(c := a.copy(), np.add.at(c, (slice(None), i), v))[0]").cases(&[0, 11], |case, &n| {
+        let (at, values) = (indices(case, &[n], 7), case.input::<i8>("v", &[5, n, 3]));
+        case.input("a", SHAPE).scatter_add_axis(1, &at, values)
+    });
+}
+
+#[test]
+fn histogram_with_uneven_edges() {
+    numpy("np.histogram(a, [-9, -1, 0, 5])[0]").cases(SHAPES, |case, shape| {
+        let edges = Array::from_slice(case.device, &[-9, -1, 0, 5]).unwrap();
+        case.input::<i8>("a", shape).histogram_with_edges(&edges)
+    });
+}
+
+#[test]
+fn reductions_by_key() {
+    type ByKey = fn(&Expr<i64>, &Expr<i32>) -> gridloom::Result<(Array<i32>, Array<i64>)>;
+    let reductions: [(&str, ByKey); 4] = [
+        ("add", Expr::sum_by_key),
+        ("multiply", Expr::product_by_key),
+        ("minimum", Expr::min_by_key),
+        ("maximum", Expr::max_by_key),
+    ];
+    for (name, reduce) in reductions {
+        let expression = format!("np.{name}.reduceat(a, np.flatnonzero(np.diff(i, prepend=-1)))");
+        numpy(&expression).cases(&[1, 131], |case, &len| {
+            let keys = indices(case, &[len], 2);
+            reduce(&case.input("a", &[len]), &keys).unwrap().1.into()
+        });
+    }
+}
