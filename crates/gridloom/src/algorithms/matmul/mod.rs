@@ -1,5 +1,6 @@
 //! Matrix products: NumPy's rules for shapes, and the choice of a way to multiply.
 
+mod products;
 mod stored;
 mod tiled;
 

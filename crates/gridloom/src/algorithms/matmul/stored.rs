@@ -8,23 +8,13 @@ use std::sync::Arc;
 use gridloom_backends::{Matmul, MatrixStrides, Numeric, Task};
 use smallvec::smallvec;
 
+use super::products::Products;
 use super::{Sizes, tiled};
 use crate::array::node::{Algorithm, Kind, Node};
 use crate::array::strided::Strided;
 use crate::device::Tensor;
 use crate::lang::{Complex, Number, bf16, f16};
 use crate::{Array, Result};
-
-/// A batch of products, with one batch axis.
-#[derive(Clone, Copy)]
-pub(super) struct Products {
-    pub batch: usize,
-    pub rows: usize,
-    pub depth: usize,
-    pub columns: usize,
-    pub left: MatrixStrides,
-    pub right: MatrixStrides,
-}
 
 struct Multiply<T> {
     products: Products,

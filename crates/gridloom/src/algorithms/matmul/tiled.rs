@@ -7,7 +7,7 @@
 
 use std::panic::Location;
 
-use super::stored::Products;
+use super::products::Products;
 use crate::lang::{Element, Number, barrier, device_fn, group_id, kernel, local, local_id};
 use crate::{Array, DeviceKind, ErrorKind, Grid, Result};
 
