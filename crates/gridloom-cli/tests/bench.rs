@@ -37,6 +37,11 @@ fn only_the_named_workloads_run() {
 }
 
 #[test]
+fn a_group_stands_for_its_workloads() {
+    assert_eq!(measured(&["sort", "algorithms", "triad"]), ["triad", "sort", "matmul"]);
+}
+
+#[test]
 fn an_unknown_workload_is_an_error_that_offers_the_known_ones() {
     let failure = bench(&["banana"]).assert().code(2).stdout("");
     let message = String::from_utf8_lossy(&failure.get_output().stderr);

@@ -9,21 +9,23 @@ use super::Workload;
 use super::inputs::{Noise, Sizes};
 use super::measure::Trial;
 
-pub const WORKLOADS: &[Workload] = &[
-    ("triad", triad),
-    ("black_scholes", black_scholes),
-    ("distance", distance),
-    ("softmax", softmax),
-    ("standardize", standardize),
-    ("column_sums", column_sums),
-    ("stencil", stencil),
-    ("transpose_add", transpose_add),
-    ("nearest", nearest),
-    ("monte_carlo", monte_carlo),
-    ("wide_sum", wide_sum),
-    ("small_step", small_step),
-    ("cumsum", cumsum),
-];
+pub fn workloads() -> Vec<Workload> {
+    vec![
+        Workload::new("triad", triad),
+        Workload::new("black_scholes", black_scholes),
+        Workload::new("distance", distance),
+        Workload::new("softmax", softmax),
+        Workload::new("standardize", standardize),
+        Workload::new("column_sums", column_sums),
+        Workload::new("stencil", stencil),
+        Workload::new("transpose_add", transpose_add),
+        Workload::new("nearest", nearest),
+        Workload::new("monte_carlo", monte_carlo),
+        Workload::new("wide_sum", wide_sum),
+        Workload::new("small_step", small_step),
+        Workload::new("cumsum", cumsum),
+    ]
+}
 
 fn triad(device: &Device, &Sizes { vector: n, .. }: &Sizes) -> Result<Trial> {
     let noise = [1, 2].map(Noise::around_one);

@@ -8,10 +8,12 @@ use gridloom::prelude::*;
 use super::Workload;
 use super::measure::Trial;
 
-pub const WORKLOADS: &[Workload] = &[
-    ("100_launches", |device, _| chain(device, None)),
-    ("100_in_a_graph", |device, _| chain(device, Some(Graph::new(device)))),
-];
+pub fn workloads() -> Vec<Workload> {
+    vec![
+        Workload::new("100_launches", |device, _| chain(device, None)),
+        Workload::new("100_in_a_graph", |device, _| chain(device, Some(Graph::new(device)))),
+    ]
+}
 
 const KERNELS: usize = 100;
 const ITEMS: usize = 1024;

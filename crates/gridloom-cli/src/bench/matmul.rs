@@ -7,7 +7,9 @@ use super::Workload;
 use super::inputs::{Noise, Sizes};
 use super::measure::Trial;
 
-pub const WORKLOADS: &[Workload] = &[("matmul", matmul)];
+pub fn workload() -> Workload {
+    Workload::new("matmul", matmul)
+}
 
 fn matmul(device: &Device, &Sizes { matrix: n, .. }: &Sizes) -> Result<Trial> {
     let noise = [1, 2].map(Noise::around_one);

@@ -10,12 +10,25 @@ const BATCHES: usize = 5;
 const SPOT_CHECKS: usize = 64;
 const TOLERANCE: f64 = 1e-4;
 
-/// A workload whose inputs are on the device.
+pub type Fallible<T> = Result<T, Box<dyn Error>>;
+
+/// Work to time, wherever it runs and keeps its results.
+pub trait Job {
+    /// Does the work once, or queues it.
+    fn call(&mut self) -> Fallible<()>;
+
+    /// Waits for work that is queued anywhere but on the device's own queue.
+    fn wait(&mut self) -> Fallible<()> {
+        Ok(())
+    }
+
+    /// Fails unless the work computes the right result. See [`spot_check`].
+    fn check(&mut self) -> Fallible<()>;
+}
+
+/// A workload whose inputs are in place.
 pub struct Trial {
-    /// Builds the expressions and queues their evaluation.
-    call: Box<dyn Fn() -> gridloom::Result<Vec<Expr<f32>>>>,
-    /// The right value at a position of each result.
-    reference: Box<dyn Fn(usize) -> Vec<f64>>,
+    job: Box<dyn Job>,
     /// The least that one call must move to or from memory.
     bytes: usize,
     batch: Option<u32>,
@@ -30,17 +43,18 @@ pub struct Measurement {
 }
 
 impl Trial {
+    /// Array work on `f32` data. `call` builds the expressions and queues their evaluation, and
+    /// `reference` gives the right value at a position of each result.
     pub fn new<T: Real, const RESULTS: usize>(
         elements_moved: usize,
         call: impl Fn() -> gridloom::Result<[Array<T>; RESULTS]> + 'static,
         reference: impl Fn(usize) -> [f64; RESULTS] + 'static,
     ) -> Self {
-        Self {
-            call: Box::new(move || Ok(call()?.iter().map(|result| result.cast()).collect())),
-            reference: Box::new(move |position| reference(position).to_vec()),
-            bytes: elements_moved * size_of::<f32>(),
-            batch: None,
-        }
+        Self::of(elements_moved * size_of::<f32>(), ArrayJob { call, reference })
+    }
+
+    pub fn of(bytes_moved: usize, job: impl Job + 'static) -> Self {
+        Self { job: Box::new(job), bytes: bytes_moved, batch: None }
     }
 
     /// For a call so short that synchronising would swamp the usual batch.
@@ -48,45 +62,68 @@ impl Trial {
         Self { batch: Some(calls), ..self }
     }
 
-    pub fn measure(
-        &self,
-        device: &Device,
-        usual_batch: u32,
-    ) -> Result<Measurement, Box<dyn Error>> {
-        let time = |calls: u32| {
-            device.sync()?;
-            let start = Instant::now();
-            for _ in 0..calls {
-                drop((self.call)()?);
-            }
-            device.sync().map(|()| start.elapsed() / calls)
-        };
-        let first_call = time(1)?;
-        self.check()?;
-        time(2)?;
-        let batches = (0..BATCHES).map(|_| time(self.batch.unwrap_or(usual_batch)));
-        let mut times = batches.collect::<gridloom::Result<Vec<_>>>()?;
+    pub fn measure(mut self, device: &Device, usual_batch: u32) -> Fallible<Measurement> {
+        let first_call = self.time(device, 1)?;
+        self.job.check()?;
+        self.time(device, 2)?;
+        let calls = self.batch.unwrap_or(usual_batch);
+        let mut times =
+            (0..BATCHES).map(|_| self.time(device, calls)).collect::<Fallible<Vec<_>>>()?;
         times.sort();
         Ok(Measurement { per_call: times[BATCHES / 2], first_call, bytes: self.bytes })
     }
 
-    fn check(&self) -> Result<(), Box<dyn Error>> {
-        for (which, result) in (self.call)()?.iter().enumerate() {
-            let last = result.len()? - 1;
-            let spots = last.min(SPOT_CHECKS);
-            for position in (0..=spots).map(|spot| spot * last / spots.max(1)) {
-                let got = f64::from(result.flatten().slice(s![position]).item()?);
-                let expected = (self.reference)(position)[which];
-                let is_close = (got - expected).abs() <= TOLERANCE * (expected.abs() + 0.05);
-                if !is_close {
-                    return Err(
-                        format!("element {position} is {got}, but should be {expected}").into()
-                    );
-                }
-            }
-        }
+    /// The time of each call in one batch.
+    fn time(&mut self, device: &Device, calls: u32) -> Fallible<Duration> {
+        device.sync()?;
+        let start = Instant::now();
+        (0..calls).try_for_each(|_| self.job.call())?;
+        self.job.wait()?;
+        device.sync()?;
+        Ok(start.elapsed() / calls)
+    }
+}
+
+struct ArrayJob<Call, Reference> {
+    call: Call,
+    reference: Reference,
+}
+
+impl<T: Real, const RESULTS: usize, Call, Reference> Job for ArrayJob<Call, Reference>
+where
+    Call: Fn() -> gridloom::Result<[Array<T>; RESULTS]>,
+    Reference: Fn(usize) -> [f64; RESULTS],
+{
+    fn call(&mut self) -> Fallible<()> {
+        (self.call)()?;
         Ok(())
     }
+
+    fn check(&mut self) -> Fallible<()> {
+        (self.call)()?.iter().enumerate().try_for_each(|(which, result)| {
+            let values = result.cast::<f32>().flatten();
+            let got = |position| Ok(values.slice(s![position]).item()?.into());
+            spot_check(result.len(), got, |position| (self.reference)(position)[which])
+        })
+    }
+}
+
+/// Compares evenly spaced elements of a result, the first and last among them, with a reference.
+pub fn spot_check(
+    len: usize,
+    got: impl Fn(usize) -> Fallible<f64>,
+    expected: impl Fn(usize) -> f64,
+) -> Fallible<()> {
+    let last = len - 1;
+    let spots = last.min(SPOT_CHECKS);
+    for position in (0..=spots).map(|spot| spot * last / spots.max(1)) {
+        let (got, expected) = (got(position)?, expected(position));
+        let is_close = (got - expected).abs() <= TOLERANCE * (expected.abs() + 0.05);
+        if !is_close {
+            return Err(format!("element {position} is {got}, but should be {expected}").into());
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ mod inputs;
 mod matmul;
 mod measure;
 mod sorting;
+mod workload;
 
 use std::io::Write;
 
@@ -13,18 +14,20 @@ use clap::builder::PossibleValuesParser;
 use gridloom::{Device, DeviceKind};
 use serde_json::json;
 
-use self::inputs::{Scale, Sizes};
-use self::measure::{Measurement, Trial};
+use self::inputs::Scale;
+use self::measure::Measurement;
+use self::workload::{Group, Workload};
 use crate::{Outcome, table};
 
-/// A name, and what puts the inputs on a device.
-type Workload = (&'static str, fn(&Device, &Sizes) -> gridloom::Result<Trial>);
-
-fn workloads() -> impl Iterator<Item = &'static Workload> {
-    [fusion::WORKLOADS, sorting::WORKLOADS, matmul::WORKLOADS, graphs::WORKLOADS]
-        .into_iter()
-        .flatten()
-}
+const GROUPS: &[Group] = &[
+    Group { name: "fusion", workloads: fusion::workloads, is_usual: true },
+    Group {
+        name: "algorithms",
+        workloads: || vec![sorting::workload(), matmul::workload()],
+        is_usual: true,
+    },
+    Group { name: "graphs", workloads: graphs::workloads, is_usual: true },
+];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -37,8 +40,8 @@ pub struct Options {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
-    /// The workloads to run [default: all]
-    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(workloads().map(|workload| workload.0)))]
+    /// The workloads or groups to run [default: the usual groups]
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(GROUPS.iter().flat_map(Group::names)))]
     names: Vec<String>,
 }
 
@@ -46,17 +49,16 @@ pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
     let device = options.device.as_deref().map_or_else(Device::best, Device::open)?;
     let is_gpu = device.description().kind() == DeviceKind::Gpu;
     let sizes = options.size.unwrap_or(if is_gpu { Scale::Gpu } else { Scale::Cpu }).sizes();
-    let is_chosen =
-        |name: &str| options.names.is_empty() || options.names.iter().any(|chosen| chosen == name);
-    let chosen: Vec<_> = workloads().filter(|workload| is_chosen(workload.0)).collect();
+    let chosen: Vec<_> = GROUPS.iter().flat_map(|group| group.chosen_by(&options.names)).collect();
 
     let progress = indicatif::ProgressBar::new(chosen.len() as u64);
     let mut results = Vec::new();
-    for &(name, prepare) in progress.wrap_iter(chosen.into_iter()) {
-        let measured = prepare(&device, &sizes)
-            .map_err(Into::into)
-            .and_then(|trial| trial.measure(&device, sizes.batch));
-        results.push((name, measured.map_err(|error| format!("{name}: {error}"))?));
+    for Workload { name, prepare } in progress.wrap_iter(chosen.iter()) {
+        let measure = || {
+            prepare(&device, &sizes)?.map(|trial| trial.measure(&device, sizes.batch)).transpose()
+        };
+        let measured = measure().map_err(|error| format!("{name}: {error}"))?;
+        results.extend(measured.map(|measurement| (name.as_str(), measurement)));
         device.trim_memory();
     }
     progress.finish_and_clear();

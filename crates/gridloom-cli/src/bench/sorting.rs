@@ -7,7 +7,9 @@ use super::Workload;
 use super::inputs::{Noise, Sizes};
 use super::measure::Trial;
 
-pub const WORKLOADS: &[Workload] = &[("sort", sort)];
+pub fn workload() -> Workload {
+    Workload::new("sort", sort)
+}
 
 fn sort(device: &Device, sizes: &Sizes) -> Result<Trial> {
     let (noise, len) = (Noise::around_one(1), sizes.sorted);
