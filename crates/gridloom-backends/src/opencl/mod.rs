@@ -1,6 +1,7 @@
 //! The OpenCL back end, for version 1.2 and later. The loader is found at run time.
 
-mod api;
+#[doc(hidden)]
+pub mod api;
 mod backend;
 mod compiler;
 mod describe;
@@ -16,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 
 use cl3::platform::CL_PLATFORM_NAME;
 
-use self::api::{Failure, Outcome, Platform};
+use self::api::{Failure, Outcome, Platform, Precautions};
 use self::backend::OpenClBackend;
 use self::describe::Description;
 use self::workarounds::Workarounds;
@@ -24,24 +25,42 @@ use crate::{Candidate, Error, Survey};
 
 /// Finds the devices of every installed driver.
 pub fn survey() -> Survey {
-    // Loaders and drivers set themselves up in their first call, and not all do so under a lock.
-    static SURVEY: OnceLock<Survey> = OnceLock::new();
-    SURVEY.get_or_init(look).clone()
+    found().survey.clone()
 }
 
-fn look() -> Survey {
-    let mut survey = Survey::default();
+/// The device with this index in [`survey`], as its driver has it: with no workaround.
+pub fn bare_device(index: usize) -> Option<api::Device> {
+    let mut device = *found().devices.get(index)?;
+    device.platform = device.platform.with(Precautions::default());
+    Some(device)
+}
+
+#[derive(Default)]
+struct Found {
+    survey: Survey,
+    devices: Vec<api::Device>,
+}
+
+fn found() -> &'static Found {
+    // Loaders and drivers set themselves up in their first call, and not all do so under a lock.
+    static FOUND: OnceLock<Found> = OnceLock::new();
+    FOUND.get_or_init(look)
+}
+
+fn look() -> Found {
+    let mut found = Found::default();
     match platforms() {
         Ok(platforms) => {
             for platform in platforms {
-                if let Err(failure) = add_devices(platform, &mut survey) {
-                    survey.unavailable.push(format!("an OpenCL platform is broken: {failure}"));
+                if let Err(failure) = add_devices(platform, &mut found) {
+                    let reason = format!("an OpenCL platform is broken: {failure}");
+                    found.survey.unavailable.push(reason);
                 }
             }
         }
-        Err(reason) => survey.unavailable.push(reason),
+        Err(reason) => found.survey.unavailable.push(reason),
     }
-    survey
+    found
 }
 
 fn platforms() -> Result<Vec<Platform>, String> {
@@ -54,7 +73,8 @@ fn platforms() -> Result<Vec<Platform>, String> {
     }
 }
 
-fn add_devices(platform: Platform, survey: &mut Survey) -> Outcome<()> {
+fn add_devices(platform: Platform, found: &mut Found) -> Outcome<()> {
+    let survey = &mut found.survey;
     let name = platform.query(CL_PLATFORM_NAME)?.text();
     let devices = platform.with(Workarounds::of(&name, "").precautions).devices()?;
     if devices.is_empty() {
@@ -62,10 +82,13 @@ fn add_devices(platform: Platform, survey: &mut Survey) -> Outcome<()> {
     }
     for device in devices {
         match Description::of(device) {
-            Ok(description) => survey.devices.push(Candidate {
-                info: description.info.clone(),
-                open: Arc::new(move || Ok(Arc::new(OpenClBackend::open(description.clone())?))),
-            }),
+            Ok(description) => {
+                found.devices.push(device);
+                survey.devices.push(Candidate {
+                    info: description.info.clone(),
+                    open: Arc::new(move || Ok(Arc::new(OpenClBackend::open(description.clone())?))),
+                });
+            }
             Err(error) => survey.unavailable.push(error.to_string()),
         }
     }

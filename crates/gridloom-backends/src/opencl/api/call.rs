@@ -7,6 +7,9 @@ use std::{fmt, ptr};
 use cl3::OpenClRuntime;
 use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
 
+/// Any OpenCL object.
+pub type Handle = *mut c_void;
+
 /// A call that gave an error code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -57,7 +60,9 @@ pub fn found<T>(function: &'static str, result: Option<T>) -> Outcome<T> {
 }
 
 /// Calls a function, and gives what it returns unless the loader lacks it.
-macro_rules! raw {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! opencl_raw {
     ($driver:expr, $function:ident($($argument:expr),*)) => {{
         let _turn = $driver.turn();
         // cl3 declares these as safe functions. They are not, so ask for an `unsafe` block.
@@ -70,7 +75,9 @@ macro_rules! raw {
 }
 
 /// Calls a function that returns an error code.
-macro_rules! call {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! opencl_call {
     ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {
         $crate::opencl::api::call::raw!($driver, $function($($argument),*))
             .and_then(|code| $crate::opencl::api::call::check(stringify!($function), code))
@@ -78,7 +85,9 @@ macro_rules! call {
 }
 
 /// Calls a function that returns an object, and whose last parameter receives an error code.
-macro_rules! create {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! opencl_create {
     ($driver:expr, $function:ident($($argument:expr),* $(,)?)) => {{
         let mut code = 0;
         $crate::opencl::api::call::raw!($driver, $function($($argument,)* &raw mut code)).and_then(
@@ -96,6 +105,21 @@ macro_rules! owner {
             pub(super) raw: *mut std::ffi::c_void,
         }
 
+        impl $name {
+            /// # Safety
+            /// `raw` is a reference to such an object of this driver, which nothing else releases.
+            pub unsafe fn adopt(
+                driver: $crate::opencl::api::call::Driver,
+                raw: $crate::opencl::api::call::Handle,
+            ) -> Self {
+                Self { driver, raw }
+            }
+
+            pub fn raw(&self) -> $crate::opencl::api::call::Handle {
+                self.raw
+            }
+        }
+
         // SAFETY: OpenCL's calls are thread-safe, but for setting a kernel's arguments, which takes
         // `&mut`.
         unsafe impl Send for $name {}
@@ -111,7 +135,8 @@ macro_rules! owner {
     };
 }
 
-pub(super) use {call, create, owner, raw};
+pub(super) use owner;
+pub use {opencl_call as call, opencl_create as create, opencl_raw as raw};
 
 /// A query's answer: an array of numbers.
 pub struct Answer(Vec<u8>);

@@ -12,7 +12,7 @@ use super::call::{Answer, Driver, Outcome, Precautions, call, create, owner, raw
 /// One installed driver.
 #[derive(Clone, Copy)]
 pub struct Platform {
-    pub(super) driver: Driver,
+    pub driver: Driver,
     raw: *mut c_void,
 }
 
@@ -102,6 +102,10 @@ impl Platform {
 }
 
 impl Device {
+    pub fn raw(self) -> *mut c_void {
+        self.raw
+    }
+
     pub fn query(self, name: u32) -> Outcome<Answer> {
         // SAFETY: `Answer::of` passes room for as much as it asks for.
         Answer::of(|room, answer, size| unsafe {

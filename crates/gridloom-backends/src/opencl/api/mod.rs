@@ -3,9 +3,10 @@
 //! The raw calls are cl3's function table. Its own `Result` calls are not used, since they make an
 //! event for every launch and cannot serialise a driver that is not thread-safe.
 
-mod call;
+pub mod call;
 mod command_buffer;
 mod device;
+pub mod entries;
 mod mapped;
 mod memory;
 mod program;

@@ -85,7 +85,7 @@ pub enum KernelArgument<'a> {
 
 impl KernelArgument<'_> {
     /// The size and the pointer that OpenCL takes.
-    pub(super) fn raw(self) -> (usize, *const c_void) {
+    pub fn raw(self) -> (usize, *const c_void) {
         match self {
             Self::Value(bytes) => (bytes.len(), bytes.as_ptr().cast()),
             Self::Memory(memory) => (size_of_val(&memory.raw), (&raw const memory.raw).cast()),

@@ -50,7 +50,7 @@ impl Queue {
         Self::with_properties(context, device, CL_QUEUE_PROFILING_ENABLE)
     }
 
-    fn with_properties(context: &Context, device: Device, properties: u64) -> Outcome<Self> {
+    pub fn with_properties(context: &Context, device: Device, properties: u64) -> Outcome<Self> {
         let driver = context.driver;
         // SAFETY: both handles are alive.
         let raw =
