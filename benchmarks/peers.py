@@ -5,6 +5,7 @@ synchronised batch, and the median of five batches.
 """
 
 import argparse
+import itertools
 import json
 import statistics
 import time
@@ -12,46 +13,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from variants import SIZES, Sizes, sizes_for
+
 PEERS = ["numpy", "jax", "cupy", "torch", "torch-compile"]
-WORKLOADS = [
-    "triad",
-    "black_scholes",
-    "distance",
-    "softmax",
-    "standardize",
-    "column_sums",
-    "stencil",
-    "transpose_add",
-    "nearest",
-    "monte_carlo",
-    "wide_sum",
-    "small_step",
-    "cumsum",
-    "sort",
-    "matmul",
-]
 
 Array = Any
 Function = Callable[..., Any]
-
-
-@dataclass(frozen=True)
-class Sizes:
-    vector: int
-    side: int
-    rows: int
-    columns: int
-    points: int
-    wide: int
-    sort: int
-    matrix: int
-    batch: int
-
-
-SIZES = {
-    "cpu": Sizes(1 << 25, 4096, 8192, 2048, 1 << 16, 1 << 15, 1 << 22, 1024, 2),
-    "gpu": Sizes(1 << 28, 16384, 32768, 4096, 1 << 21, 1 << 18, 1 << 26, 8192, 20),
-}
 
 
 @dataclass(frozen=True)
@@ -60,12 +27,15 @@ class Peer:
 
     xp: Any
     version: str
-    random: Callable[..., Array]
+    # Takes a shape and the name of a float type.
+    random: Callable[[tuple[int, ...], str], Array]
     erf: Function
     sync: Callable[[Any], object]
     jit: Callable[[Function], Function] = lambda function: function
-    row_max: Function = lambda x: x.max(1)
+    to_bytes: Function = lambda x: x.astype("uint8")
+    reverse: Function = lambda x: x[..., ::-1]
     sort: Function | None = None
+    use_dtype: Callable[[str], object] = lambda _: None
     # JAX passes its random state as an argument.
     random_state: Callable[[], list[Any]] = list
     random_pair: Callable[..., Any] | None = None
@@ -74,15 +44,23 @@ class Peer:
 def open_torch(size: str, compiled: bool) -> Peer:
     import torch
 
+    def compile_afresh(function: Function) -> Function:
+        # After a few shapes of one function it would give up compiling.
+        torch.compiler.reset()
+        return torch.compile(function, dynamic=False)
+
     where = "cuda" if size == "gpu" else "cpu"
     return Peer(
         xp=torch,
         version=torch.__version__,
-        random=lambda *shape: torch.rand(shape, device=where),
+        random=lambda shape, dtype: torch.rand(
+            shape, dtype=getattr(torch, dtype), device=where
+        ),
         erf=torch.erf,
         sync=lambda _: size == "gpu" and torch.cuda.synchronize(),
-        jit=lambda f: torch.compile(f, dynamic=False) if compiled else f,
-        row_max=lambda x: x.amax(1),
+        jit=compile_afresh if compiled else lambda function: function,
+        to_bytes=lambda x: x.byte(),
+        reverse=lambda x: x.flip(-1),
         sort=lambda x: torch.sort(x)[0],
     )
 
@@ -93,17 +71,18 @@ def open_jax(size: str) -> Peer:
     jax.config.update("jax_platforms", "cuda" if size == "gpu" else "cpu")
     # Otherwise a GPU multiplies matrices in TF32.
     jax.config.update("jax_default_matmul_precision", "highest")
-    keys = iter(jax.random.split(jax.random.key(0), 1000))
+    keys = map(jax.random.key, itertools.count())
     return Peer(
         xp=jax.numpy,
         version=jax.__version__,
-        random=lambda *shape: jax.random.uniform(next(keys), shape),
+        random=lambda shape, dtype: jax.random.uniform(next(keys), shape, dtype),
         erf=jax.scipy.special.erf,
         sync=jax.block_until_ready,
         jit=jax.jit,
+        use_dtype=lambda dtype: jax.config.update("jax_enable_x64", dtype == "float64"),
         random_state=lambda: [next(keys)],
-        random_pair=lambda n, key: [
-            jax.random.uniform(part, (n,)) for part in jax.random.split(key)
+        random_pair=lambda shape, dtype, key: [
+            jax.random.uniform(part, shape, dtype) for part in jax.random.split(key)
         ],
     )
 
@@ -113,7 +92,7 @@ def open_eager(xp: Any, erf: Function, sync: Callable[[Any], object]) -> Peer:
     return Peer(
         xp=xp,
         version=xp.__version__,
-        random=lambda *shape: generator.random(shape, dtype=xp.float32),
+        random=lambda shape, dtype: generator.random(shape, dtype=dtype),
         erf=erf,
         sync=sync,
     )
@@ -139,7 +118,10 @@ def workloads(
     peer: Peer, n: Sizes
 ) -> dict[str, tuple[Function, Callable[[], list[Array]]]]:
     """Each workload's function, and what makes its arguments."""
-    xp = peer.xp
+    xp, axis, is_bytes = peer.xp, n.axis, n.dtype == "uint8"
+
+    def kept(reduced: Array) -> Array:
+        return reduced[:, None] if axis == 1 else reduced[None, :]
 
     def black_scholes(spot: Array, strike: Array, years: Array) -> Any:
         spread = 0.3 * xp.sqrt(years)
@@ -151,54 +133,68 @@ def workloads(
         return call, call - spot + discounted
 
     def softmax(x: Array) -> Array:
-        e = xp.exp(x - peer.row_max(x)[:, None])
-        return e / e.sum(1)[:, None]
+        e = xp.exp(x - kept(xp.amax(x, axis)))
+        return e / kept(e.sum(axis))
 
     def standardize(x: Array) -> Array:
-        centred = x - x.mean(1)[:, None]
-        return centred / xp.sqrt((centred * centred).mean(1)[:, None] + 1e-5)
+        centred = x - kept(x.mean(axis))
+        return centred / xp.sqrt(kept((centred * centred).mean(axis)) + 1e-5)
 
     def stencil(u: Array) -> Array:
-        return 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+        total = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]
+        return total >> 2 if is_bytes else 0.25 * total
 
     def nearest(points: Array, centres: Array) -> Array:
         return ((points[:, None, :] - centres[None, :, :]) ** 2).sum(2).argmin(1)
 
     def monte_carlo(*state: Any) -> Array:
         if peer.random_pair:
-            x, y = peer.random_pair(n.vector, *state)
+            x, y = peer.random_pair((n.vector,), n.dtype, *state)
         else:
-            x, y = peer.random(n.vector), peer.random(n.vector)
+            x, y = peer.random((n.vector,), n.dtype), peer.random((n.vector,), n.dtype)
         return (x * x + y * y < 1).sum()
 
     def small_step(x: Array, v: Array) -> Any:
         v = v - 0.01 * xp.sin(x)
         return x + 0.01 * v, v
 
+    def stored(shape: tuple[int, ...], least: float) -> Array:
+        if n.view == "offset":
+            shape = (*shape[:-1], shape[-1] + 1)
+        noise = peer.random(shape, "float32" if is_bytes else n.dtype) + least
+        return peer.to_bytes(8 * noise) if is_bytes else noise
+
     def vectors(count: int, length: int) -> Callable[[], list[Array]]:
-        return lambda: [peer.random(length) + 0.5 for _ in range(count)]
+        return lambda: [stored((length,), 0.5) for _ in range(count)]
 
-    def shaped(*shapes: tuple[int, int]) -> Callable[[], list[Array]]:
-        return lambda: [peer.random(*shape) for shape in shapes]
+    def shaped(*shapes: tuple[int, ...]) -> Callable[[], list[Array]]:
+        return lambda: [stored(shape, 0) for shape in shapes]
 
-    table, square = (n.rows, n.columns), (n.side, n.side)
     return {
-        "triad": (lambda b, c: b + 3.0 * c, vectors(2, n.vector)),
-        "black_scholes": (black_scholes, vectors(3, n.vector // 4)),
+        "triad": (lambda b, c: b + 3 * c, vectors(2, n.vector)),
+        "black_scholes": (black_scholes, vectors(3, n.options)),
         "distance": (lambda x, y: ((x - y) * (x - y)).sum(), vectors(2, n.vector)),
-        "softmax": (softmax, shaped(table)),
-        "standardize": (standardize, shaped(table)),
-        "column_sums": (lambda x: (x * x).sum(0), shaped(table)),
-        "stencil": (stencil, shaped(square)),
-        "transpose_add": (lambda a, b: a + b.T, shaped(square, square)),
-        "nearest": (nearest, shaped((n.points, 8), (64, 8))),
+        "softmax": (softmax, shaped(n.table)),
+        "standardize": (standardize, shaped(n.table)),
+        "column_sums": (lambda x: (x * x).sum(1 - axis), shaped(n.table)),
+        "stencil": (stencil, shaped(n.field)),
+        "transpose_add": (lambda a, b: a + b.T, shaped(n.field, n.field[::-1])),
+        "nearest": (nearest, shaped((n.points, 8), (n.centres, 8))),
         "monte_carlo": (monte_carlo, peer.random_state),
         "wide_sum": (lambda *xs: sum(xs[1:], xs[0]), vectors(600, n.wide)),
-        "small_step": (small_step, vectors(2, 4096)),
+        "small_step": (small_step, vectors(2, n.small)),
         "cumsum": (lambda x: xp.cumsum(x, 0), vectors(1, n.vector)),
         "sort": (peer.sort or xp.sort, vectors(1, n.sort)),
         "matmul": (lambda a, b: a @ b, shaped(*[(n.matrix, n.matrix)] * 2)),
     }
+
+
+def through_view(peer: Peer, view: str, function: Function) -> Function:
+    """The view is taken inside the function, where a compiler can fuse it."""
+    if view == "whole":
+        return function
+    take = peer.reverse if view == "reversed" else lambda x: x[..., 1:]
+    return lambda *arrays: function(*[take(array) for array in arrays])
 
 
 def measure(
@@ -221,18 +217,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("size", choices=list(SIZES))
-    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    parser.add_argument("names", nargs="+", metavar="NAME[/VARIANT]")
     options = parser.parse_args()
 
-    peer, sizes = open_peer(options.peer, options.size), SIZES[options.size]
-    known = workloads(peer, sizes)
-    if unknown := [name for name in options.names if name not in known]:
-        parser.error(f"no workload is named {unknown[0]}; try {', '.join(known)}")
-    results = {}
-    for name in options.names or WORKLOADS:
-        function, arguments = known[name]
-        batch = 1000 if name == "small_step" else sizes.batch
-        results[name] = measure(peer, peer.jit(function), arguments(), batch)
+    peer, results = open_peer(options.peer, options.size), {}
+    for name in options.names:
+        workload, _, variant = name.partition("/")
+        try:
+            sizes = sizes_for(options.size, variant)
+            function, arguments = workloads(peer, sizes)[workload]
+        except KeyError:
+            parser.error(f"no workload is named {name}")
+        peer.use_dtype(sizes.dtype)
+        function = peer.jit(through_view(peer, sizes.view, function))
+        batch = 1000 if workload == "small_step" else sizes.batch
+        results[name] = measure(peer, function, arguments(), batch)
     print(json.dumps({"peer": options.peer, "version": peer.version, **results}))
 
 

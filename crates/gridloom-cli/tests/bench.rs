@@ -38,7 +38,14 @@ fn only_the_named_workloads_run() {
 
 #[test]
 fn a_group_stands_for_its_workloads() {
-    assert_eq!(measured(&["sort", "algorithms", "triad"]), ["triad", "sort", "matmul"]);
+    assert_eq!(measured(&["sort", "algorithms", "triad"]), ["triad", "cumsum", "sort", "matmul"]);
+}
+
+#[test]
+fn the_awkward_variants_pass_their_checks_and_run_only_on_request() {
+    let variant = "softmax/50257_columns".to_owned();
+    assert!(measured(&["awkward"]).contains(&variant));
+    assert!(!measured(&["fusion"]).contains(&variant));
 }
 
 #[test]

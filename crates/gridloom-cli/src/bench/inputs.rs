@@ -55,8 +55,12 @@ impl Noise {
     }
 
     pub fn on(self, device: &Device, shape: &[usize]) -> gridloom::Result<Array<f32>> {
+        self.expression(device, shape).eval()
+    }
+
+    pub fn expression(self, device: &Device, shape: &[usize]) -> Expr<f32> {
         let positions = Expr::arange(device, shape.iter().product()).reshape(shape);
-        noise::map(positions, self.seed, self.least).eval()
+        noise::map(positions, self.seed, self.least)
     }
 
     pub fn at(self, position: usize) -> f64 {

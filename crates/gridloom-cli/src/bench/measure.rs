@@ -50,7 +50,16 @@ impl Trial {
         call: impl Fn() -> gridloom::Result<[Array<T>; RESULTS]> + 'static,
         reference: impl Fn(usize) -> [f64; RESULTS] + 'static,
     ) -> Self {
-        Self::of(elements_moved * size_of::<f32>(), ArrayJob { call, reference })
+        Self::moving(elements_moved * size_of::<f32>(), call, reference)
+    }
+
+    /// As [`new`](Self::new), for data of any type.
+    pub fn moving<T: Real, const RESULTS: usize>(
+        bytes: usize,
+        call: impl Fn() -> gridloom::Result<[Array<T>; RESULTS]> + 'static,
+        reference: impl Fn(usize) -> [f64; RESULTS] + 'static,
+    ) -> Self {
+        Self::of(bytes, ArrayJob { call, reference })
     }
 
     pub fn of(bytes_moved: usize, job: impl Job + 'static) -> Self {

@@ -1,5 +1,6 @@
 //! `gridloom bench`: times workloads on one device, and checks their results.
 
+mod cumsum;
 mod fusion;
 mod graphs;
 mod inputs;
@@ -21,9 +22,10 @@ use crate::{Outcome, table};
 
 const GROUPS: &[Group] = &[
     Group { name: "fusion", workloads: fusion::workloads, is_usual: true },
+    Group { name: "awkward", workloads: fusion::awkward_workloads, is_usual: false },
     Group {
         name: "algorithms",
-        workloads: || vec![sorting::workload(), matmul::workload()],
+        workloads: || vec![cumsum::workload(), sorting::workload(), matmul::workload()],
         is_usual: true,
     },
     Group { name: "graphs", workloads: graphs::workloads, is_usual: true },
