@@ -12,15 +12,19 @@ fn bench(arguments: &[&str]) -> Command {
     command
 }
 
-fn measured(names: &[&str]) -> Vec<String> {
+fn report(names: &[&str]) -> Value {
     let finished = bench(&["--json"]).args(names).assert().success();
     let document: Value = serde_json::from_slice(&finished.get_output().stdout).unwrap();
     assert_eq!(document["device"], "cpu");
+    document
+}
+
+fn measured(names: &[&str]) -> Vec<String> {
     let name = |workload: &Value| {
         assert!(workload["microseconds"].is_f64() && workload["bytes"].is_u64(), "{workload}");
         workload["name"].as_str().unwrap().to_owned()
     };
-    document["workloads"].as_array().unwrap().iter().map(name).collect()
+    report(names)["workloads"].as_array().unwrap().iter().map(name).collect()
 }
 
 #[test]
@@ -46,6 +50,27 @@ fn the_awkward_variants_pass_their_checks_and_run_only_on_request() {
     let variant = "softmax/50257_columns".to_owned();
     assert!(measured(&["awkward"]).contains(&variant));
     assert!(!measured(&["fusion"]).contains(&variant));
+}
+
+#[test]
+fn memory_beyond_inputs_and_results_is_counted() {
+    let rows = &report(&["triad"])["workloads"];
+    assert_eq!(rows[0]["extra_memory_bytes"], 0);
+    assert!(rows[0]["percent_of_copy_bandwidth"].as_f64() > Some(0.0));
+    // A sum of four bytes takes a buffer of the smallest size.
+    assert!(report(&["distance"])["workloads"][0]["extra_memory_bytes"].as_u64() > Some(0));
+}
+
+#[test]
+fn figures_have_a_name_a_value_and_a_unit() {
+    let report = report(&["host_cost", "first_result"]);
+    assert_eq!(report["workloads"], Value::Array(Vec::new()));
+    let figures = report["figures"].as_array().unwrap();
+    for (name, unit) in [("host_cost/launch/driver", "µs"), ("first_result/reduction/cold", "ms")]
+    {
+        let figure = figures.iter().find(|figure| figure["name"] == name).expect(name);
+        assert!(figure["unit"] == unit && figure["value"].as_f64() > Some(0.0), "{figure}");
+    }
 }
 
 #[test]

@@ -15,15 +15,21 @@ pub fn workloads() -> Vec<Workload> {
     ]
 }
 
-const KERNELS: usize = 100;
-const ITEMS: usize = 1024;
+pub const KERNELS: usize = 100;
+pub const ITEMS: usize = 1024;
 /// A batch, in the first of which a graph settles on its route to the device.
 const CALLS: u32 = 100;
 
 #[kernel]
-fn blend(keep: f32, add: f32, x: &mut [f32]) {
+pub fn blend(keep: f32, add: f32, x: &mut [f32]) {
     let i = global_id(0);
     x[i] = keep * x[i] + add;
+}
+
+/// Sets each element to `start`, and then takes it towards two.
+pub fn blend_many(start: f32, x: &mut Array<f32>) -> Result<()> {
+    blend(0.0, start, x).launch(ITEMS)?;
+    (1..KERNELS).try_for_each(|_| blend(0.5, 1.0, x).launch(ITEMS))
 }
 
 /// The first kernel's scalar changes on every call, so a graph is patched each time.
@@ -32,13 +38,9 @@ fn chain(device: &Device, graph: Option<Graph>) -> Result<Trial> {
     let call = move || {
         let x = &mut *x.borrow_mut();
         let start = calls.replace(calls.get() + 1.0);
-        let mut launches = || {
-            blend(0.0, start, x).launch(ITEMS)?;
-            (1..KERNELS).try_for_each(|_| blend(0.5, 1.0, x).launch(ITEMS))
-        };
         match &graph {
-            Some(graph) => graph.run(launches)?,
-            None => launches()?,
+            Some(graph) => graph.run(|| blend_many(start, x))?,
+            None => blend_many(start, x)?,
         }
         Ok([x.clone()])
     };

@@ -1,5 +1,6 @@
 //! Times a workload and checks what it computed.
 
+use std::any::Any;
 use std::error::Error;
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,11 @@ pub trait Job {
         Ok(())
     }
 
+    /// Does the work once, and gives the arrays that it makes on the device.
+    fn results(&mut self) -> Fallible<Box<dyn Any>> {
+        self.call().map(|()| Box::new(()) as _)
+    }
+
     /// Fails unless the work computes the right result. See [`spot_check`].
     fn check(&mut self) -> Fallible<()>;
 }
@@ -40,6 +46,16 @@ pub struct Measurement {
     /// Compilation included, unless the kernels were cached.
     pub first_call: Duration,
     pub bytes: usize,
+    pub memory: Memory,
+}
+
+/// Bytes on the device.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    /// For the inputs and the results.
+    pub needed: usize,
+    /// What one call takes from the driver beside those.
+    pub extra: usize,
 }
 
 impl Trial {
@@ -74,12 +90,21 @@ impl Trial {
     pub fn measure(mut self, device: &Device, usual_batch: u32) -> Fallible<Measurement> {
         let first_call = self.time(device, 1)?;
         self.job.check()?;
+        let memory = self.memory(device)?;
         self.time(device, 2)?;
         let calls = self.batch.unwrap_or(usual_batch);
-        let mut times =
-            (0..BATCHES).map(|_| self.time(device, calls)).collect::<Fallible<Vec<_>>>()?;
-        times.sort();
-        Ok(Measurement { per_call: times[BATCHES / 2], first_call, bytes: self.bytes })
+        let times = (0..BATCHES).map(|_| self.time(device, calls)).collect::<Fallible<_>>()?;
+        Ok(Measurement { per_call: median(times), first_call, bytes: self.bytes, memory })
+    }
+
+    /// Once the results are dropped, an empty pool has come to hold all that a call allocated.
+    fn memory(&mut self, device: &Device) -> Fallible<Memory> {
+        device.trim_memory();
+        let results = self.job.results()?;
+        let needed = device.memory().in_use();
+        drop(results);
+        let after = device.memory();
+        Ok(Memory { needed, extra: (after.in_use() + after.pooled()).saturating_sub(needed) })
     }
 
     /// The time of each call in one batch.
@@ -91,6 +116,12 @@ impl Trial {
         device.sync()?;
         Ok(start.elapsed() / calls)
     }
+}
+
+/// The middle one of some times.
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
 }
 
 struct ArrayJob<Call, Reference> {
@@ -106,6 +137,10 @@ where
     fn call(&mut self) -> Fallible<()> {
         (self.call)()?;
         Ok(())
+    }
+
+    fn results(&mut self) -> Fallible<Box<dyn Any>> {
+        Ok(Box::new((self.call)()?))
     }
 
     fn check(&mut self) -> Fallible<()> {

@@ -1,11 +1,13 @@
 //! `gridloom bench`: times workloads on one device, and checks their results.
 
 mod cumsum;
+mod figures;
 mod fusion;
 mod graphs;
 mod inputs;
 mod matmul;
 mod measure;
+mod report;
 mod sorting;
 mod workload;
 
@@ -13,12 +15,13 @@ use std::io::Write;
 
 use clap::builder::PossibleValuesParser;
 use gridloom::{Device, DeviceKind};
-use serde_json::json;
 
-use self::inputs::Scale;
-use self::measure::Measurement;
+use self::figures::{PROBES, first_result};
+use self::inputs::{Scale, Sizes};
+use self::measure::Fallible;
+use self::report::{Report, Row};
 use self::workload::{Group, Workload};
-use crate::{Outcome, table};
+use crate::Outcome;
 
 const GROUPS: &[Group] = &[
     Group { name: "fusion", workloads: fusion::workloads, is_usual: true },
@@ -42,70 +45,63 @@ pub struct Options {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
-    /// The workloads or groups to run [default: the usual groups]
-    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(GROUPS.iter().flat_map(Group::names)))]
+    /// The workloads, figures or groups of them to measure [default: the usual groups]
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(names()))]
     names: Vec<String>,
+    #[arg(long = first_result::OPTION, hide = true)]
+    first_result_len: Option<usize>,
+}
+
+fn names() -> impl Iterator<Item = String> {
+    let figures = [figures::GROUP].into_iter().chain(PROBES.iter().map(|probe| probe.name));
+    GROUPS.iter().flat_map(Group::names).chain(figures.map(String::from))
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
     let device = options.device.as_deref().map_or_else(Device::best, Device::open)?;
+    if let Some(len) = options.first_result_len {
+        return first_result::sample(&device, len, out);
+    }
     let is_gpu = device.description().kind() == DeviceKind::Gpu;
     let sizes = options.size.unwrap_or(if is_gpu { Scale::Gpu } else { Scale::Cpu }).sizes();
-    let chosen: Vec<_> = GROUPS.iter().flat_map(|group| group.chosen_by(&options.names)).collect();
+    let report = measure(&device, &sizes, &options.names)?;
+    if options.json { report.write_json(&device, out) } else { report.write_tables(&device, out) }
+}
 
-    let progress = indicatif::ProgressBar::new(chosen.len() as u64);
-    let mut results = Vec::new();
-    for Workload { name, prepare } in progress.wrap_iter(chosen.iter()) {
-        let measure = || {
-            prepare(&device, &sizes)?.map(|trial| trial.measure(&device, sizes.batch)).transpose()
-        };
-        let measured = measure().map_err(|error| format!("{name}: {error}"))?;
-        results.extend(measured.map(|measurement| (name.as_str(), measurement)));
-        device.trim_memory();
+fn measure(device: &Device, sizes: &Sizes, names: &[String]) -> Fallible<Report> {
+    let workloads: Vec<_> = GROUPS.iter().flat_map(|group| group.chosen_by(names)).collect();
+    let is_chosen = |probe: &str| {
+        names.is_empty() || names.iter().any(|name| name == probe || name == figures::GROUP)
+    };
+    let probes: Vec<_> = PROBES.iter().filter(|probe| is_chosen(probe.name)).collect();
+    let progress = indicatif::ProgressBar::new((workloads.len() + probes.len()) as u64);
+    let mut report = Report::default();
+
+    if !workloads.is_empty() {
+        let bandwidth = step(device, "copy_bandwidth", || figures::copy_bandwidth(device, sizes))?;
+        for Workload { name, prepare } in progress.wrap_iter(workloads.into_iter()) {
+            let measured = step(device, &name, || {
+                prepare(device, sizes)?.map(|trial| trial.measure(device, sizes.batch)).transpose()
+            })?;
+            let copy_bandwidth = bandwidth.value;
+            report.rows.extend(measured.map(|measurement| Row {
+                name,
+                measurement,
+                copy_bandwidth,
+            }));
+        }
+        report.figures.push(bandwidth);
+    }
+    for probe in progress.wrap_iter(probes.into_iter()) {
+        report.figures.extend(step(device, probe.name, || (probe.measure)(device, sizes))?);
     }
     progress.finish_and_clear();
-    if options.json {
-        print_json(&device, &results, out)
-    } else {
-        print_table(&device, &results, out)
-    }
+    Ok(report)
 }
 
-fn microseconds(measurement: &Measurement) -> f64 {
-    measurement.per_call.as_nanos() as f64 / 1e3
-}
-
-fn first_milliseconds(measurement: &Measurement) -> f64 {
-    measurement.first_call.as_micros() as f64 / 1e3
-}
-
-fn print_json(device: &Device, results: &[(&str, Measurement)], out: &mut impl Write) -> Outcome {
-    let workloads = results.iter().map(|(name, measurement)| {
-        json!({
-            "name": name,
-            "microseconds": microseconds(measurement),
-            "first_call_milliseconds": first_milliseconds(measurement),
-            "bytes": measurement.bytes,
-        })
-    });
-    let (id, workloads) = (device.description().id(), workloads.collect::<Vec<_>>());
-    Ok(writeln!(
-        out,
-        "{:#}",
-        json!({ "device": id, "name": device.name(), "workloads": workloads })
-    )?)
-}
-
-fn print_table(device: &Device, results: &[(&str, Measurement)], out: &mut impl Write) -> Outcome {
-    let mut rows = vec![["workload", "µs a call", "GB/s", "first call, ms"].map(String::from)];
-    rows.extend(results.iter().map(|(name, measurement)| {
-        [
-            name.to_string(),
-            format!("{:.1}", microseconds(measurement)),
-            format!("{:.1}", measurement.bytes as f64 / microseconds(measurement) / 1e3),
-            format!("{:.1}", first_milliseconds(measurement)),
-        ]
-    }));
-    writeln!(out, "{device}: {}", device.name())?;
-    Ok(table::write(out, &rows)?)
+/// Takes one measurement, names it in any error, and leaves the device's memory free for the next.
+fn step<T>(device: &Device, name: &str, measure: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
+    let measured = measure().map_err(|error| format!("{name}: {error}"))?;
+    device.trim_memory();
+    Ok(measured)
 }
