@@ -39,4 +39,13 @@ pub mod prelude {
 pub mod __private {
     pub use crate::array::plumbing::{map, operand, read, write};
     pub use crate::lang::generated::twin;
+
+    /// What `gridloom-mpi` calls. It is pinned to this exact version.
+    pub mod mpi {
+        pub use crate::array::staging::{download, prepare_upload, upload};
+
+        pub fn error(kind: crate::ErrorKind, message: String) -> crate::Error {
+            crate::Error::new(kind, message)
+        }
+    }
 }

@@ -29,6 +29,7 @@ pub(crate) mod reductions;
 mod scans;
 pub(crate) mod shape;
 mod slicing;
+pub(crate) mod staging;
 mod statistics;
 pub(crate) mod strided;
 pub(crate) mod take;

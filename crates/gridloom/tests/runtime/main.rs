@@ -11,5 +11,6 @@ mod memory;
 mod process;
 mod profiles;
 mod sequences;
+mod several_devices;
 mod support;
 mod threads;
