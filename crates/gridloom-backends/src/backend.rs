@@ -2,6 +2,7 @@
 
 use gridloom_ir::Kernel;
 
+use crate::foreign::Interop;
 use crate::{Buffer, Command, Error, Info, Place, Program, Result, Task};
 
 /// One device with one in-order queue.
@@ -73,6 +74,11 @@ pub trait Backend: Send + Sync {
     /// As for [`submit`](Self::submit).
     unsafe fn record(&self, _commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {
         Ok(None)
+    }
+
+    /// The way in for other people's code, if the device has a driver.
+    fn interop(&self) -> Option<&dyn Interop> {
+        None
     }
 
     /// The name of a library that can do `task` on this device. Asking may load and prepare it.

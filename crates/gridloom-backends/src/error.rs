@@ -13,6 +13,12 @@ pub enum Error {
     /// to its end, and the commands after it did not run.
     #[error("{0}")]
     Checked(String),
+    /// The device does not take some foreign code.
+    #[error("{0}")]
+    Unsupported(String),
+    /// Foreign code, or what came with it, makes no sense.
+    #[error("{0}")]
+    InvalidInput(String),
     /// The driver is missing or a call to it failed.
     #[error("{0}")]
     Driver(String),

@@ -8,6 +8,7 @@ mod command;
 pub mod cpu;
 pub mod cuda;
 mod error;
+pub mod foreign;
 mod info;
 mod library;
 mod limits;

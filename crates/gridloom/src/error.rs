@@ -88,6 +88,8 @@ impl From<gridloom_backends::Error> for Error {
             Backend::OutOfMemory => ErrorKind::OutOfMemory,
             Backend::Compile(_) => ErrorKind::Compile,
             Backend::Checked(_) => ErrorKind::Fault,
+            Backend::Unsupported(_) => ErrorKind::Unsupported,
+            Backend::InvalidInput(_) => ErrorKind::InvalidInput,
             Backend::Driver(_) => ErrorKind::Device,
         };
         Self::new(kind, error.to_string())

@@ -1,5 +1,6 @@
 //! An open CUDA device.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use gridloom_ir::Kernel;
@@ -7,11 +8,13 @@ use gridloom_ir::emit::Cuda;
 
 use super::api::{Attribute, Context, DeviceMemory, Stream};
 use super::describe::Description;
+use super::foreign;
 use super::launch::{address, compile, with_operation};
 use super::library::Libraries;
 use super::recording::CudaGraph;
 use super::timing::Clock;
 use super::transfer::Transfers;
+use crate::foreign::{Handles, Interop, Module, Source};
 use crate::{
     Backend, BinaryCache, Buffer, Command, Info, PendingRead, Place, Program, Recording, Result,
     Task, Timer,
@@ -41,6 +44,21 @@ impl CudaBackend {
             stream,
             context,
         })
+    }
+}
+
+impl Interop for CudaBackend {
+    fn build(&self, source: &Source) -> Result<Box<dyn Module>> {
+        foreign::build(&self.context, &self.description, source)
+    }
+
+    fn join(&self) -> Result<Handles> {
+        let (context, queue) = self.stream.handles()?;
+        Ok(Handles { context, queue })
+    }
+
+    fn handle(&self, buffer: &Buffer) -> *mut c_void {
+        address(buffer, 0) as *mut c_void
     }
 }
 
@@ -96,6 +114,10 @@ impl Backend for CudaBackend {
     fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
         let Some(clock) = &self.clock else { return work().map(|()| None) };
         Ok(Some(Box::new(clock.time(&self.stream, work)?)))
+    }
+
+    fn interop(&self) -> Option<&dyn Interop> {
+        Some(self)
     }
 
     unsafe fn record(&self, commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {

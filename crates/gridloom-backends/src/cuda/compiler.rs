@@ -1,8 +1,7 @@
 //! Compiles CUDA C for one kind of GPU.
 
-use std::ffi::CString;
-
 use super::api::{Failure, Nvrtc, Output};
+use crate::foreign::c_string;
 use crate::native::on_deep_stack;
 use crate::{Error, Result};
 
@@ -40,24 +39,46 @@ impl Compiler {
         self.nvrtc.version
     }
 
-    pub(super) fn options(&self, fast_math: bool) -> String {
-        let target = match self.output {
+    /// The option that names the architecture.
+    pub(super) fn target(&self) -> String {
+        let kind = match self.output {
             Output::Cubin => "sm",
             Output::Ptx => "compute",
         };
+        format!("--gpu-architecture={kind}_{}", self.architecture)
+    }
+
+    pub(super) fn options(&self, fast_math: bool) -> String {
         let floats = match fast_math {
             true => "--use_fast_math",
             false => "--fmad=false --ftz=false --prec-div=true --prec-sqrt=true",
         };
-        format!("--gpu-architecture={target}_{} --disable-warnings {floats}", self.architecture)
+        format!("{} --disable-warnings {floats}", self.target())
     }
 
     /// The image that a driver loads.
     pub fn compile(&self, source: &str, fast_math: bool) -> Result<Vec<u8>> {
-        let c_string = |text| CString::new(text).map_err(|nul| Error::Compile(nul.to_string()));
-        let options = self.options(fast_math);
-        let options: Vec<_> = options.split(' ').map(c_string).collect::<Result<_>>()?;
-        let source = c_string(source)?;
-        on_deep_stack(|| Ok(self.nvrtc.compile(&source, &options, self.output)?))
+        let options: Vec<_> = self.options(fast_math).split(' ').map(str::to_owned).collect();
+        Ok(self.compile_with(source, &options, &[])?.0)
+    }
+
+    /// The image, and the mangled form of each of `names`.
+    pub(super) fn compile_with(
+        &self,
+        source: &str,
+        options: &[String],
+        names: &[&str],
+    ) -> Result<(Vec<u8>, Vec<String>)> {
+        let source = c_string(source, "the source")?;
+        let options = options.iter().map(|it| c_string(it, "an option"));
+        let names = names.iter().map(|it| c_string(it, "the name"));
+        let (options, names): (Vec<_>, Vec<_>) =
+            (options.collect::<Result<_>>()?, names.collect::<Result<_>>()?);
+        match on_deep_stack(|| Ok(self.nvrtc.compile(&source, &options, &names, self.output)?))? {
+            (image, _) if image.is_empty() => {
+                Err(Error::Compile("with these options NVRTC makes no code for the GPU".into()))
+            }
+            compiled => Ok(compiled),
+        }
     }
 }

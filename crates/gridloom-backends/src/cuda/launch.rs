@@ -27,14 +27,9 @@ pub fn compile(
     lowered: &ir::Kernel,
     cache: Option<&dyn BinaryCache>,
 ) -> Result<Program> {
-    use FunctionAttribute::*;
-
     dump(lowered, &OpenCl { subgroups: Some(Subgroups::Ptx), ..OpenCl::default() });
     let function = load(context, description, lowered, cache)?;
-    let reserved = function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
-    let max_group = function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?;
-    let dynamic = description.info.limits.local_bytes - reserved;
-    function.set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic)?;
+    let (max_group, reserved) = open_up(&function, description)?;
 
     let local_params = lowered.params.iter().enumerate().filter_map(|(index, param)| {
         let ParamKind::Local { element } = &param.kind else { return None };
@@ -42,6 +37,28 @@ pub fn compile(
     });
     let (region_bytes, local_params) = (local_region_bytes(lowered), local_params.collect());
     Ok(Program::new(Loaded { function, region_bytes, local_params }, max_group, reserved))
+}
+
+/// A foreign kernel, and its static shared memory. Its dynamic shared memory is an argument after
+/// its last parameter, which the driver never reads.
+pub fn with_shared_memory(
+    function: Function,
+    description: &Description,
+    parameters: usize,
+) -> Result<(Program, usize)> {
+    let (max_group, declared) = open_up(&function, description)?;
+    let loaded = Loaded { function, region_bytes: 0, local_params: vec![(parameters, 1)] };
+    Ok((Program::new(loaded, max_group, 0), declared))
+}
+
+/// Lets a function have all of shared memory. Gives its largest group and its static share.
+fn open_up(function: &Function, description: &Description) -> Result<(usize, usize)> {
+    use FunctionAttribute::*;
+
+    let fixed = function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+    let dynamic = description.info.limits.local_bytes.saturating_sub(fixed);
+    function.set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic)?;
+    Ok((function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?, fixed))
 }
 
 fn load(

@@ -4,6 +4,7 @@ mod api;
 mod backend;
 mod compiler;
 mod describe;
+mod foreign;
 mod launch;
 mod library;
 mod recording;

@@ -1,5 +1,6 @@
 //! An open OpenCL device.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -8,11 +9,12 @@ use gridloom_ir::Kernel;
 use super::api::{CommandBuffers, Context, Queue};
 use super::compiler::{compile, with_operation};
 use super::describe::Description;
-use super::exit;
 use super::memory::{Allocator, memory};
 use super::recording::CommandRing;
 use super::stream::Stream;
 use super::transfer::Transfers;
+use super::{exit, foreign};
+use crate::foreign::{Handles, Interop, Module, Source};
 use crate::{
     Backend, BinaryCache, Buffer, Command, DeviceKind, Info, PendingRead, Program, Recording,
     Result, Timer,
@@ -57,6 +59,22 @@ impl OpenClBackend {
         }
         exit::precede_driver();
         Ok(())
+    }
+}
+
+impl Interop for OpenClBackend {
+    fn build(&self, source: &Source) -> Result<Box<dyn Module>> {
+        let module = foreign::build(&self.context, &self.description, source)?;
+        exit::precede_driver();
+        Ok(module)
+    }
+
+    fn join(&self) -> Result<Handles> {
+        Ok(Handles { context: self.context.raw(), queue: self.stream.join()?.raw() })
+    }
+
+    fn handle(&self, buffer: &Buffer) -> *mut c_void {
+        memory(buffer).raw()
     }
 }
 
@@ -121,6 +139,10 @@ impl Backend for OpenClBackend {
         }
         let (result, span) = self.stream.timed(work);
         result.map(|()| span.map(|span| Box::new(span) as _))
+    }
+
+    fn interop(&self) -> Option<&dyn Interop> {
+        Some(self)
     }
 
     unsafe fn record(&self, commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {

@@ -1,13 +1,13 @@
 //! Builds kernels, and sets their arguments.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::Mutex;
 
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
 use gridloom_ir::emit::{Source, local_region_bytes};
 use gridloom_ir::{self as ir, ParamKind};
 
-use super::api::{self, Context, Kernel, KernelArgument, Operation, Outcome};
+use super::api::{self, Context, Device, Kernel, KernelArgument, Operation, Outcome};
 use super::describe::Description;
 use super::memory::memory;
 use crate::native::binaries::Entry;
@@ -67,8 +67,13 @@ pub fn compile(
 
     let max_group = kernel.query(*device, CL_KERNEL_WORK_GROUP_SIZE)?.size();
     let reserved = reserved_local_bytes(&mut kernel, description, lowered)?;
-    let bound = Bound { kernel, arguments: vec![None; lowered.params.len()] };
-    Ok(Program::new(Mutex::new(bound), max_group, reserved))
+    Ok(bind(kernel, lowered.params.len(), max_group, reserved))
+}
+
+/// A kernel of this many parameters, as a dispatch takes it.
+pub fn bind(kernel: Kernel, parameters: usize, max_group: usize, reserved: usize) -> Program {
+    let bound = Bound { kernel, arguments: vec![None; parameters] };
+    Program::new(Mutex::new(bound), max_group, reserved)
 }
 
 /// Warnings are off because some drivers print them.
@@ -90,12 +95,29 @@ fn build(
     options: &str,
 ) -> Result<Kernel> {
     let c_string = |text: &str| CString::new(text).expect("options and identifiers have no NUL");
+    build_then(program, description.device, &c_string(options), |program| {
+        Ok(Kernel::new(program, &c_string(&source.entry))?)
+    })
+}
+
+/// Builds a program. A failure carries the compiler's log.
+pub fn build_program(program: &mut api::Program, device: Device, options: &CStr) -> Result<()> {
+    build_then(program, device, options, |_| Ok(()))
+}
+
+/// `then` has the compiler's stack too.
+fn build_then<T: Send>(
+    program: &mut api::Program,
+    device: Device,
+    options: &CStr,
+    then: impl FnOnce(&api::Program) -> Result<T> + Send,
+) -> Result<T> {
     on_deep_stack(|| {
-        program.build(description.device, &c_string(options)).map_err(|failure| {
-            let log = program.build_log(description.device).unwrap_or_default();
+        program.build(device, options).map_err(|failure| {
+            let log = program.build_log(device).unwrap_or_default();
             Error::Compile(if log.is_empty() { failure.to_string() } else { log })
         })?;
-        Ok(Kernel::new(program, &c_string(&source.entry))?)
+        then(program)
     })
 }
 

@@ -6,6 +6,7 @@ mod backend;
 mod compiler;
 mod describe;
 mod exit;
+mod foreign;
 mod memory;
 mod recording;
 mod stream;

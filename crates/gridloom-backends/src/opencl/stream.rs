@@ -60,6 +60,11 @@ impl Stream {
         })
     }
 
+    /// The plain queue, having made it the one with the latest command.
+    pub fn join(&self) -> Outcome<&Queue> {
+        self.leave_profiled(&mut lock(&self.state)).map(|()| &*self.plain)
+    }
+
     /// The queue to record command buffers for.
     pub fn plain_queue(&self) -> &Queue {
         &self.plain

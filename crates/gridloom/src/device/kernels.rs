@@ -37,6 +37,11 @@ impl Compiled {
         Self { program, name, sites, fault_params }
     }
 
+    /// A kernel that gridloom did not write, and that so reports no faults.
+    pub(crate) fn foreign(program: Program, name: &str) -> Self {
+        Self { program, name: name.into(), sites: Vec::new(), fault_params: None }
+    }
+
     pub(crate) fn program(&self) -> &Program {
         &self.program
     }

@@ -12,6 +12,7 @@ mod disk_cache;
 mod environment;
 mod extensions;
 mod faults;
+mod foreign;
 mod graph;
 mod handle;
 mod hardware;

@@ -261,7 +261,8 @@ impl Queue {
         Ok(held)
     }
 
-    fn flush(&mut self) -> Result<()> {
+    /// Submits what is held.
+    pub(super) fn flush(&mut self) -> Result<()> {
         self.holds.flush(&*self.backend, &self.ledger)
     }
 

@@ -120,8 +120,19 @@ impl Tensor {
     /// A copy in storage of its own, for a writer that found this storage shared.
     #[track_caller]
     pub(crate) fn duplicate(&self) -> Result<Self> {
+        self.duplicate_as("copy on write")
+    }
+
+    /// Itself, or a copy if its elements do not start where its buffer does.
+    #[track_caller]
+    pub(crate) fn at_start(&self) -> Result<Self> {
+        if self.offset == 0 { Ok(self.clone()) } else { self.duplicate_as("copy of a window") }
+    }
+
+    #[track_caller]
+    fn duplicate_as(&self, name: &'static str) -> Result<Self> {
         let copy = Self::uninit(self.device(), &self.shape, self.element_size)?;
-        copy.copy("copy on write", self)?;
+        copy.copy(name, self)?;
         Ok(copy)
     }
 

@@ -7,6 +7,7 @@
 mod argument;
 mod call;
 mod dispatch;
+mod foreign;
 mod grid;
 mod layout;
 mod local;
@@ -14,11 +15,13 @@ mod parameters;
 mod plan;
 mod planner;
 mod routine;
+mod signature;
 mod specialised;
 
 pub(crate) use argument::Binding;
 pub use argument::{Argument, Target};
 pub use call::Call;
+pub(crate) use foreign::{ForeignArguments, ForeignRoutine};
 pub use grid::{Extents, Grid};
 pub use local::LocalSize;
 pub(crate) use parameters::HIDDEN_RESERVE;

@@ -250,7 +250,7 @@ fn fit<'a>(
     fit(specialised, needs, grid, machine).map_err(|_| refusal)
 }
 
-fn machine(device: &Device) -> Machine<'_> {
+pub(super) fn machine(device: &Device) -> Machine<'_> {
     let info = device.info();
     Machine { name: device, limits: &info.limits, preferred_group: info.preferred_group }
 }

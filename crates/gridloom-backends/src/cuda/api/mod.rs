@@ -19,6 +19,6 @@ pub use cufft::{FftPlan, Lines};
 pub use device::{Attribute, Context, Device};
 pub use graph::{Graph, GraphBuilder, Node};
 pub use memory::{DeviceMemory, PinnedMemory};
-pub use module::{Function, FunctionAttribute};
+pub use module::{Function, FunctionAttribute, Module};
 pub use nvrtc::{Nvrtc, Output};
 pub use stream::{Event, Launch, Operation, Stream};

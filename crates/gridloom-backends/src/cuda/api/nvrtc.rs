@@ -38,19 +38,33 @@ impl Nvrtc {
         }
     }
 
-    pub fn compile(&self, source: &CStr, options: &[CString], output: Output) -> Outcome<Vec<u8>> {
+    /// Gives the image, and the mangled form of each of `names`, which are C++ expressions.
+    pub fn compile(
+        &self,
+        source: &CStr,
+        options: &[CString],
+        names: &[CString],
+        output: Output,
+    ) -> Outcome<(Vec<u8>, Vec<String>)> {
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let (source, name) = (source.as_ptr(), c"kernel.cu".as_ptr());
         // SAFETY: these are C strings, and there are no headers.
         let program = Program(out(|program| unsafe {
             compiler!(nvrtcCreateProgram(program, source, name, 0, null(), null()))
         })?);
+        for name in names {
+            // SAFETY: the name is a C string, which NVRTC copies.
+            unsafe { compiler!(nvrtcAddNameExpression(program.0, name.as_ptr())) }?;
+        }
         // SAFETY: there are that many options, each a C string.
         let compiled = unsafe {
             compiler!(nvrtcCompileProgram(program.0, options.len() as i32, options.as_ptr()))
         };
         match compiled {
-            Ok(()) => program.output(output),
+            Ok(()) => {
+                let mangled = names.iter().map(|name| program.mangled(name));
+                Ok((program.output(output)?, mangled.collect::<Outcome<_>>()?))
+            }
             Err(failure) => Err(Failure::Compilation(format!("{failure}\n{}", program.log()?))),
         }
     }
@@ -62,6 +76,14 @@ impl Program {
         unsafe {
             let size = out(|size| compiler!(nvrtcGetProgramLogSize(self.0, size)))?;
             text(size, |log| compiler!(nvrtcGetProgramLog(self.0, log)))
+        }
+    }
+
+    fn mangled(&self, name: &CStr) -> Outcome<String> {
+        // SAFETY: on success NVRTC gives a C string that lives as long as the program.
+        unsafe {
+            let mangled = out(|it| compiler!(nvrtcGetLoweredName(self.0, name.as_ptr(), it)))?;
+            Ok(CStr::from_ptr(mangled).to_string_lossy().into_owned())
         }
     }
 

@@ -112,6 +112,11 @@ impl Stream {
         }
     }
 
+    /// The `CUcontext`, made current, and the `CUstream`.
+    pub fn handles(&self) -> Outcome<(*mut c_void, *mut c_void)> {
+        self.context.enter().map(|()| (self.context.raw.cast(), self.raw.cast()))
+    }
+
     pub fn synchronize(&self) -> Outcome<()> {
         // SAFETY: the stream is alive.
         unsafe { driver!(self.context, cuStreamSynchronize(self.raw)) }

@@ -11,6 +11,7 @@ mod mapped;
 mod memory;
 mod program;
 mod queue;
+mod reflection;
 
 pub use call::{Failure, Outcome, Precautions};
 pub use command_buffer::{CommandBuffer, CommandBuffers, MutableCommand, Patch};

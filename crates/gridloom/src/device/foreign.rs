@@ -1,0 +1,66 @@
+//! Sharing a device's driver with code that gridloom did not write.
+
+use std::ffi::c_void;
+use std::panic::Location;
+use std::time::Instant;
+
+use gridloom_backends::Timing;
+use gridloom_backends::foreign::{Handles, Interop, Module, Source};
+
+use super::faults::Use;
+use super::handle::Device;
+use super::profile::{CommandKind, Compilation};
+use super::recorder::{self, Clock, Label};
+use super::tensor::Tensor;
+use crate::{Error, ErrorKind, Result};
+
+impl Device {
+    fn interop(&self) -> Result<&dyn Interop> {
+        let refusal = || Error::new(ErrorKind::Unsupported, "it has no OpenCL or CUDA driver");
+        self.hardware().backend.interop().ok_or_else(refusal)
+    }
+
+    pub(crate) fn build_foreign(&self, source: &Source) -> Result<Box<dyn Module>> {
+        let start = Instant::now();
+        let module = self.interop()?.build(source)?;
+        let (name, duration) = (format!("({})", source.code.language()).into(), start.elapsed());
+        let compilation = Compilation { name, start, duration, cached: false };
+        recorder::note_compilation(self.hardware().id, compilation);
+        Ok(module)
+    }
+
+    /// Lets `work` put commands on the native queue, given the buffer of each tensor.
+    ///
+    /// The queue is not locked meanwhile, so `work` may use this device. Nothing else can write the
+    /// tensors, so it does not matter how other threads' commands fall among its own.
+    pub(crate) fn lend<R>(
+        &self,
+        name: &str,
+        tensors: &[(&Tensor, Use)],
+        at: &'static Location<'static>,
+        work: impl FnOnce(Handles, Vec<*mut c_void>) -> R,
+    ) -> Result<R> {
+        let (interop, hardware) = (self.interop()?, self.hardware());
+        let touches: Vec<_> = tensors.iter().map(|(tensor, how)| tensor.touch(*how)).collect();
+        let (queued, watched) = (Instant::now(), recorder::is_watching(hardware.id));
+        let handles = {
+            let mut queue = hardware.queue();
+            queue.flush()?;
+            queue.track(&touches)?;
+            interop.join()?
+        };
+        if watched {
+            hardware.backend.sync()?;
+        }
+        let buffers = tensors.iter().map(|(tensor, _)| interop.handle(tensor.buffer())).collect();
+        let (start, result) = (Instant::now(), work(handles, buffers));
+        interop.join()?;
+        if watched {
+            hardware.backend.sync()?;
+            let clock = Clock::Host(Timing { queued, start, end: Instant::now() });
+            let label = Label { name, kind: CommandKind::Kernel, at, bytes: None };
+            recorder::note_command(hardware.id, &hardware.info.id().into(), label, clock);
+        }
+        Ok(result)
+    }
+}

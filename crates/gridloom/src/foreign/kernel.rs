@@ -1,0 +1,86 @@
+//! Launching a foreign kernel.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::argument::Argument;
+use crate::launch::{ForeignArguments, ForeignRoutine};
+use crate::{Grid, Plan, Result};
+
+/// A kernel of a [`Program`](super::Program), which it may outlive.
+///
+/// It is cheap to clone, and threads may launch it at the same time.
+#[derive(Clone)]
+pub struct Kernel(Arc<ForeignRoutine>);
+
+impl Kernel {
+    pub(super) fn new(routine: ForeignRoutine) -> Self {
+        Self(Arc::new(routine))
+    }
+
+    /// The number of its parameters.
+    pub fn parameter_count(&self) -> usize {
+        self.0.parameter_count()
+    }
+
+    /// Starts a call, with no arguments yet.
+    pub fn call(&self) -> Call<'_> {
+        Call { routine: &self.0, arguments: ForeignArguments::default() }
+    }
+}
+
+/// A foreign kernel with its arguments.
+#[must_use = "a kernel runs only when it is launched"]
+pub struct Call<'a> {
+    routine: &'a ForeignRoutine,
+    arguments: ForeignArguments<'a>,
+}
+
+impl<'a> Call<'a> {
+    /// Adds the next argument.
+    pub fn arg(mut self, argument: impl Argument<'a>) -> Self {
+        let (value, kind) = argument.bind().0;
+        self.arguments.push(value, kind);
+        self
+    }
+
+    /// Queues the kernel to run once for each item of `grid`, and returns without waiting.
+    ///
+    /// The **last** axis of the grid is the kernel's dimension 0, or `x`. The kernel runs in whole
+    /// groups: they divide the range, unless the grid is [`padded`](Grid::padded).
+    ///
+    /// # Errors
+    /// As for [`plan`](Self::plan). Nothing has then run, and nothing has changed.
+    ///
+    /// # Safety
+    /// On this grid, padding included, the kernel has no undefined behaviour in its own language.
+    /// It stays inside its arguments, and writes no array that was passed without `&mut`. Each
+    /// argument has its parameter's layout: only what the driver reports can be checked.
+    #[track_caller]
+    pub unsafe fn launch(self, grid: impl Into<Grid>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.routine.launch(self.arguments, &grid.into()) }
+    }
+
+    /// What [`launch`](Self::launch) would do.
+    ///
+    /// # Errors
+    /// `Launch` for a wrong number, kind or type of argument, or a group that does not suit;
+    /// `Limit` if the device cannot run the grid in one native launch or lacks the local memory;
+    /// `Device` for another device's array; `Unsupported` for a grid with an offset.
+    pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
+        self.routine.describe(&self.arguments, &grid.into())
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.0.name()).finish()
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("kernel", &self.routine.name()).finish_non_exhaustive()
+    }
+}

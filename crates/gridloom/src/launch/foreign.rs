@@ -1,0 +1,259 @@
+//! The way from a kernel that gridloom did not write to a launch.
+//!
+//! Such a kernel takes no hidden arguments, so it can be told neither where a window starts, nor
+//! where a ragged range ends, nor which pass it is in.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use gridloom_backends::{self as backend, Api, Dispatch, ValueBytes, foreign};
+use gridloom_ir::{Param, ParamKind, Scalar, Type};
+use smallvec::{SmallVec, smallvec};
+
+use super::argument::Argument;
+use super::grid::{Axes, Grid};
+use super::layout::Layout;
+use super::local::{LocalArray, LocalSize, Origin, place};
+use super::parameters::{self, Parameters};
+use super::plan::Plan;
+use super::planner::{Needs, plan};
+use super::routine::{launched_at, machine};
+use super::signature;
+use crate::device::{Compiled, Device, Launch, Tensor, Use};
+use crate::{Error, ErrorKind, Result};
+
+/// A foreign kernel on its device.
+pub(crate) struct ForeignRoutine {
+    name: String,
+    device: Device,
+    kernel: foreign::Kernel,
+    /// What messages call each parameter.
+    labels: Vec<String>,
+    compiled: Arc<Compiled>,
+}
+
+/// The arguments of a call, each with the parameter that it would suit.
+#[derive(Default)]
+pub(crate) struct ForeignArguments<'a> {
+    values: Vec<Argument<'a>>,
+    params: Vec<Param>,
+}
+
+impl<'a> ForeignArguments<'a> {
+    pub(crate) fn push(&mut self, value: Argument<'a>, kind: ParamKind) {
+        self.values.push(value);
+        self.params.push(Param { name: String::new(), kind, hidden: None });
+    }
+}
+
+/// A launch that has passed every check.
+struct Settled<'a> {
+    layout: Layout,
+    needs: Needs<'a>,
+    parameters: Parameters,
+}
+
+impl ForeignRoutine {
+    pub(crate) fn new(name: &str, device: &Device, kernel: foreign::Kernel) -> Self {
+        let compiled = Arc::new(Compiled::foreign(kernel.program.clone(), name));
+        let labels = kernel.parameters.iter().enumerate().map(signature::label).collect();
+        Self { name: name.into(), device: device.clone(), kernel, labels, compiled }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn parameter_count(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub(crate) fn describe(&self, arguments: &ForeignArguments<'_>, grid: &Grid) -> Result<Plan> {
+        let width = self.device.info().limits.subgroup_width;
+        self.settle(arguments, grid, |it| Plan::new(&it.layout, &it.needs, it.parameters, width))
+    }
+
+    /// # Safety
+    /// The kernel is sound to run on this grid with these arguments.
+    #[track_caller]
+    pub(crate) unsafe fn launch(
+        &self,
+        mut arguments: ForeignArguments<'_>,
+        grid: &Grid,
+    ) -> Result<()> {
+        let (at, width) = (Location::caller(), self.device.info().limits.subgroup_width);
+        let (layout, local) = self
+            .settle(&arguments, grid, |Settled { layout, needs, .. }| {
+                let placed = place(needs.local, layout.group_items(), width)
+                    .filter(|at| at.array.origin == Origin::Argument);
+                (layout, placed.map(|at| (at.bytes as usize, at.end as usize)).collect())
+            })
+            .map_err(|error| launched_at(error, at))?;
+        if layout.items() == 0 {
+            return Ok(());
+        }
+        let mut tensors = SmallVec::<[(Tensor, Use); 8]>::new();
+        for value in &mut arguments.values {
+            match value {
+                Argument::Read(tensor) => tensors.push((tensor.at_start()?, Use::Read)),
+                Argument::Write(target) => {
+                    target.unshare()?;
+                    tensors.push((target.tensor().at_start()?, Use::Write));
+                }
+                _ => {}
+            }
+        }
+        let passes = smallvec![self.dispatch(&arguments, &layout, &tensors, local)];
+        let used: SmallVec<[_; 8]> = tensors.iter().map(|(tensor, how)| (tensor, *how)).collect();
+        let (kernel, rank) = (&self.compiled, layout.rank());
+        self.device.run(Launch { kernel, passes, rank, tensors: &used, at })?;
+        for (given, (passed, how)) in arguments.values.iter().filter_map(Argument::tensor).zip(used)
+        {
+            if how == Use::Write && given.offset() != passed.offset() {
+                given.copy_from(passed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `local` has the size of each local argument, and where it ends if all lie in one block.
+    fn dispatch(
+        &self,
+        given: &ForeignArguments<'_>,
+        layout: &Layout,
+        tensors: &[(Tensor, Use)],
+        local: SmallVec<[(usize, usize); 4]>,
+    ) -> Dispatch {
+        let (mut tensors, mut sizes) = (tensors.iter(), local.iter());
+        let passed = given.values.iter().filter_map(|value| match value {
+            Argument::Value(bytes) => Some(backend::Argument::Value(ValueBytes::from_slice(bytes))),
+            Argument::Local(_) if self.pools_local_memory() => None,
+            Argument::Local(_) => Some(backend::Argument::Local(sizes.next()?.0)),
+            _ => Some(backend::Argument::Buffer(tensors.next()?.0.buffer().clone())),
+        });
+        let pool = backend::Argument::Local(local.last().map_or(0, |&(_, end)| end));
+        Dispatch {
+            program: self.kernel.program.clone(),
+            arguments: passed.chain(self.pools_local_memory().then_some(pool)).collect(),
+            groups: layout.groups.native(),
+            group: layout.group.native(),
+        }
+    }
+
+    /// CUDA has no local parameters: local arguments add up to one block of shared memory.
+    fn pools_local_memory(&self) -> bool {
+        self.device.info().api == Api::Cuda
+    }
+
+    fn refuse<T>(&self, kind: ErrorKind, reason: &str) -> Result<T> {
+        Err(Error::new(kind, format!("kernel `{}` {reason}", self.name)))
+    }
+
+    /// Does all of a launch that can be refused.
+    fn settle<T>(
+        &self,
+        arguments: &ForeignArguments<'_>,
+        grid: &Grid,
+        finish: impl FnOnce(Settled<'_>) -> T,
+    ) -> Result<T> {
+        let parameters = self.check_arguments(arguments)?;
+        let byte = Type::from(Scalar::U8);
+        let mut local = self.local_arguments(arguments);
+        local.extend((self.kernel.local_bytes > 0).then(|| LocalArray {
+            name: "(declared by the kernel)",
+            element: &byte,
+            size: LocalSize::elements(self.kernel.local_bytes),
+            origin: Origin::Declared,
+        }));
+        let required = self.kernel.required_group.map(|group| row_major(group, grid.range.rank()));
+        let needs = Needs {
+            name: &self.name,
+            axes: 0,
+            required_group: required.as_deref(),
+            whole_groups: true,
+            flat: false,
+            local: &local,
+            max_group: self.kernel.program.max_group(),
+            reserved_local_bytes: self.kernel.program.reserved_local_bytes(),
+        };
+        Ok(finish(Settled { layout: self.layout(&needs, grid)?, needs, parameters }))
+    }
+
+    fn layout(&self, needs: &Needs<'_>, grid: &Grid) -> Result<Layout> {
+        if grid.offset.is_some_and(|offset| offset.iter().any(|&first| first != 0)) {
+            let reason = "is foreign, so its grid takes no offset: pass that as an argument";
+            return self.refuse(ErrorKind::Unsupported, reason);
+        }
+        let (machine, range) = (machine(&self.device), grid.range);
+        let layout = plan(needs, grid, machine).or_else(|error| {
+            let Ok(Layout { group, .. }) = plan(needs, &grid.padded(), machine) else {
+                return Err(error);
+            };
+            if error.kind() != ErrorKind::Launch {
+                return Err(error);
+            }
+            let reason = format!(
+                "runs in whole groups, but a group of {group:?} does not divide the range \
+                 {range:?}\n  if the kernel checks its ids, use `.padded()` to round the range up"
+            );
+            self.refuse(ErrorKind::Launch, &reason)
+        })?;
+        if layout.pass_count() > 1 {
+            let (groups, most, device) = (layout.groups, layout.pass, &self.device);
+            let reason = format!(
+                "needs {groups:?} groups for a range of {range:?}, but {device} runs {most:?} at \
+                 once, and a foreign kernel cannot be run in passes"
+            );
+            return self.refuse(ErrorKind::Limit, &reason);
+        }
+        Ok(layout)
+    }
+
+    fn check_arguments(&self, arguments: &ForeignArguments<'_>) -> Result<Parameters> {
+        for tensor in arguments.values.iter().filter_map(Argument::tensor) {
+            self.device.expect_same(tensor.device())?;
+        }
+        let passed = || {
+            let is_local = |param: &Param| matches!(param.kind, ParamKind::Local { .. });
+            arguments.params.iter().filter(move |it| !(self.pools_local_memory() && is_local(it)))
+        };
+        let (parameters, count) = (Parameters::of(passed()), self.parameter_count());
+        if parameters.count != count {
+            let reason = format!("takes {count} arguments, not {}", parameters.count);
+            return self.refuse(ErrorKind::Launch, &reason);
+        }
+        for ((declared, label), given) in
+            self.kernel.parameters.iter().zip(&self.labels).zip(passed())
+        {
+            if let Some(mismatch) = signature::mismatch(declared, label, &given.kind) {
+                return self.refuse(ErrorKind::Launch, &mismatch);
+            }
+        }
+        match parameters.fit(machine(&self.device)) {
+            true => Ok(parameters),
+            false => Err(parameters::refuse(&self.name, &arguments.params, machine(&self.device))),
+        }
+    }
+
+    fn local_arguments<'a>(
+        &'a self,
+        ForeignArguments { values, params }: &'a ForeignArguments<'_>,
+    ) -> SmallVec<[LocalArray<'a>; 4]> {
+        let arrays = values.iter().zip(params).enumerate().filter_map(|(index, (value, param))| {
+            let (Argument::Local(size), ParamKind::Local { element }) = (value, &param.kind) else {
+                return None;
+            };
+            let name =
+                if self.pools_local_memory() { "shared memory" } else { &self.labels[index] };
+            Some(LocalArray { name, element, size: *size, origin: Origin::Argument })
+        });
+        arrays.collect()
+    }
+}
+
+/// A native group on `rank` axes, or on more if it has items along more.
+fn row_major(native: [usize; 3], rank: usize) -> Axes {
+    let used = native.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
+    let rank = rank.clamp(used, native.len());
+    Axes::from_fn(rank, |axis| native[rank - 1 - axis])
+}

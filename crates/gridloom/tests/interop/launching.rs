@@ -1,0 +1,189 @@
+//! Foreign launches behave as gridloom's own do.
+
+use gridloom::foreign::Kernel;
+use gridloom::prelude::*;
+use gridloom::{Api, ErrorKind, Result};
+
+use crate::support::{Step, assert_refused, counting, each_driver, each_of, kernel};
+
+/// `to = from + amount`, with the kernel `add`.
+fn add(kernel: &Kernel, amount: i32, from: &Array<i32>, to: &mut Array<i32>) -> Result<()> {
+    let len = from.len().min(to.len());
+    let call = kernel.call().arg(amount).arg(from).arg(to).arg(len as u32);
+    // SAFETY: the kernel checks its ids against `len`.
+    unsafe { call.launch(Grid::new(len).group(4).padded()) }
+}
+
+/// Checks the kernel `apply`, however it was built.
+pub fn check_apply(device: &Device, apply: &Kernel) -> Result<()> {
+    let steps = [1, -2].map(|bias| Step { shift: 0, scale: f32::from(bias) / 2.0, bias });
+    let (steps, mut out) = (Array::from_slice(device, &steps)?, Array::<f32>::zeros(device, [2])?);
+    let step = Step { shift: 3, scale: 10.0, bias: -5 };
+    let call = apply.call().arg(step).arg([0.0f32, 0.0, 0.0, 4.0]).arg(&steps).arg(&mut out);
+    // SAFETY: each item touches one element of each array.
+    unsafe { call.launch(2) }?;
+    assert_eq!(out.to_vec()?, [77.0, -169.0]);
+    Ok(())
+}
+
+#[test]
+fn structs_and_vectors_pass_by_value() {
+    each_driver(|device| check_apply(device, &kernel(device, "apply")?));
+}
+
+#[test]
+fn the_last_axis_is_dimension_zero() {
+    each_driver(|device| {
+        let mut out = Array::<i32>::zeros(device, [2, 4, 8])?;
+        // SAFETY: the kernel is written for this shape.
+        unsafe { kernel(device, "coordinates")?.call().arg(&mut out).launch([2, 4, 8]) }?;
+        assert_eq!(
+            out.to_vec()?,
+            Vec::from_iter((0..64).map(|i| i / 32 * 100 + i / 8 % 4 * 10 + i % 8))
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn local_memory_is_sized_in_elements_and_counted_in_the_plan() {
+    each_driver(|device| {
+        let (reverse, mut values) = (kernel(device, "reverse")?, counting(device, 8)?);
+        let call = reverse.call().arg(&mut values).arg(Local::<[i32]>::per_item(1));
+        let plan = call.plan(Grid::new(8).group(4))?;
+        assert_eq!((plan.local_argument_bytes(), plan.group_counts()), (16, &[2][..]));
+        assert!(plan.local_bytes() > 16 + 4, "{plan}");
+        // SAFETY: each item has an element of the array, and of both kinds of local memory.
+        unsafe { call.launch(Grid::new(8).group(4)) }?;
+        assert_eq!(values.to_vec()?, [3, 2, 1, 0, 7, 6, 5, 4]);
+        Ok(())
+    });
+}
+
+#[test]
+fn all_the_local_memory_that_the_planner_allows_can_be_used() {
+    each_driver(|device| {
+        let (reverse, mut values) = (kernel(device, "reverse")?, counting(device, 4)?);
+        let grid = Grid::new(4).group(4);
+        let empty = reverse.call().arg(&mut values).arg(Local::<[i32]>::elements(1)).plan(grid)?;
+        let most = 1 + (device.limits().local_bytes() - empty.local_bytes()) / 4;
+        // SAFETY: each item has an element of the array, and of both kinds of local memory.
+        let mut launch = |elements| unsafe {
+            reverse.call().arg(&mut values).arg(Local::<[i32]>::elements(elements)).launch(grid)
+        };
+        for elements in [most + 1, usize::MAX] {
+            assert_refused(launch(elements), ErrorKind::Limit, &["bytes of local memory", "x i32"]);
+        }
+        launch(most)?;
+        assert_eq!(values.to_vec()?, [3, 2, 1, 0]);
+        Ok(())
+    });
+}
+
+/// Checks the kernel `fixed`, however it was built.
+pub fn check_fixed(device: &Device, fixed: &Kernel) -> Result<()> {
+    let mut out = Array::<i32>::zeros(device, [4, 8])?;
+    // SAFETY: the kernel is written for this shape.
+    let mut launch = |grid| unsafe { fixed.call().arg(&mut out).launch(grid) };
+    let other = launch(Grid::new([4, 8]).group([4, 2]));
+    assert_refused(other, ErrorKind::Launch, &["requires a group of [2, 4]"]);
+    assert_refused(launch(Grid::new(8)), ErrorKind::Launch, &["required group has rank 2"]);
+    launch(Grid::new([1, 4, 8]))?;
+    assert_eq!(out.to_vec()?, [24; 32]);
+    Ok(())
+}
+
+#[test]
+fn a_required_group_is_honoured() {
+    each_of(&[Api::OpenCl], |device| check_fixed(device, &kernel(device, "fixed")?));
+}
+
+#[test]
+fn a_write_leaves_clones_and_expressions_alone() {
+    each_driver(|device| {
+        let mut x = counting(device, 3)?;
+        let (before, doubled) = (x.clone(), &x * 2);
+        add(&kernel(device, "add")?, 10, &before, &mut x)?;
+        assert_eq!(x.to_vec()?, [10, 11, 12]);
+        assert_eq!((before.to_vec()?, doubled.to_vec()?), (vec![0, 1, 2], vec![0, 2, 4]));
+        Ok(())
+    });
+}
+
+#[test]
+fn windows_and_empty_arrays_are_arguments_like_any_other() {
+    each_driver(|device| {
+        let (kernel, from, mut to) =
+            (kernel(device, "add")?, counting(device, 8)?, counting(device, 8)?);
+        add(&kernel, 10, &from.window(s![5..])?, &mut *to.window_mut(s![1..5])?)?;
+        add(&kernel, 20, &from.window(s![..1])?, &mut *to.window_mut(s![..2])?)?;
+        let (none, mut nothing) = (from.window(s![8..])?, counting(device, 0)?);
+        add(&kernel, 30, &none, &mut to)?;
+        // SAFETY: with a length of 0 the kernel touches nothing.
+        unsafe { kernel.call().arg(1).arg(&none).arg(&mut nothing).arg(0u32).launch(4) }?;
+        assert_eq!(to.to_vec()?, [20, 15, 16, 17, 4, 5, 6, 7]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_passes_through() {
+    each_driver(|device| {
+        let (x, mut y) = (counting(device, 4)?, counting(device, 4)?);
+        let faulty = (&x / &x).eval()?;
+        add(&kernel(device, "add")?, 1, &faulty, &mut y)?;
+        assert_refused(y.to_vec(), ErrorKind::Fault, &["zero"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn graphs_replay_it_with_new_arguments() {
+    each_driver(|device| {
+        let (kernel, graph) = (kernel(device, "add")?, Graph::new(device));
+        let (mut x, mut y) = (counting(device, 4)?, counting(device, 4)?);
+        for round in 1..=40 {
+            graph.run(|| {
+                (0..4).try_for_each(|_| {
+                    add(&kernel, round, &x, &mut y)?;
+                    add(&kernel, 1, &y, &mut x)
+                })
+            })?;
+        }
+        assert_eq!(x.to_vec()?, [3440, 3441, 3442, 3443]);
+        if device.description().api() == Api::Cuda {
+            assert!(graph.stats().patched > 0, "{:?}", graph.stats());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn profiles_name_it_and_the_copy_of_a_window() {
+    each_driver(|device| {
+        let (kernel, from, mut to) =
+            (kernel(device, "add")?, counting(device, 8)?, counting(device, 4)?);
+        let ((), profile) = device.profile(|| add(&kernel, 1, &from.window(s![4..])?, &mut to))?;
+        let seen = profile.commands().iter().map(|it| (it.name(), it.location().file()));
+        assert_eq!(Vec::from_iter(seen), [("copy of a window", file!()), ("add", file!())]);
+        Ok(())
+    });
+}
+
+#[test]
+fn threads_share_a_kernel() {
+    each_driver(|device| {
+        let (kernel, zeros) = (&kernel(device, "add")?, &Array::zeros(device, [4])?);
+        let work = |amount| {
+            let mut out = zeros.clone();
+            (0..20).try_for_each(|_| add(kernel, amount, &out.clone(), &mut out))?;
+            out.to_vec()
+        };
+        std::thread::scope(|scope| {
+            for (amount, thread) in [1, 2, 3].map(|it| (it, scope.spawn(move || work(it)))) {
+                assert_eq!(thread.join().unwrap()?, [20 * amount; 4]);
+            }
+            Ok(())
+        })
+    });
+}

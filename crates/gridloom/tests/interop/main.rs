@@ -1,0 +1,11 @@
+//! Other people's kernels on gridloom's arrays, and gridloom's kernels in other people's programs.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod building;
+mod launching;
+mod mistakes;
+mod native;
+mod spirv;
+mod support;
