@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use gridloom_ir::lower::Platform;
+
 use crate::{Backend, Limits, Result};
 
 /// The interface through which a device is driven.
@@ -47,6 +49,19 @@ pub struct Info {
     pub limits: Limits,
     /// Where it departs from Rust's semantics or from its specification.
     pub quirks: Quirks,
+}
+
+impl Info {
+    /// How kernels are lowered for the device.
+    pub fn lowering(&self) -> Platform {
+        Platform {
+            subgroup_width: self.limits.subgroup_width,
+            native_collectives: self.native_collectives,
+            native_float_atomics: self.native_float_atomics,
+            caps_loops: self.quirks.caps_loops,
+            fragile_barriers: self.quirks.fragile_barriers,
+        }
+    }
 }
 
 /// Departures that the layers above a back end must work around or report.

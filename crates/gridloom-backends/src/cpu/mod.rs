@@ -66,7 +66,15 @@ use crate::{
 /// and reads of unwritten local memory.
 pub fn candidate(checked: bool) -> Candidate {
     let isa = Isa::available().pop().unwrap_or(Isa::PORTABLE);
-    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    candidate_with(isa, thread::available_parallelism().map_or(1, NonZero::get), checked)
+}
+
+/// For tests: the CPU device on each instruction set that this processor has.
+pub fn on_each_instruction_set(threads: usize) -> impl Iterator<Item = Candidate> {
+    Isa::available().into_iter().map(move |isa| candidate_with(isa, threads, false))
+}
+
+fn candidate_with(isa: Isa, threads: usize, checked: bool) -> Candidate {
     let info = describe(isa, threads, checked);
     Candidate {
         info: info.clone(),

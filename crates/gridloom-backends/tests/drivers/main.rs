@@ -8,4 +8,5 @@ mod harness;
 mod memory;
 mod process;
 mod queue;
+mod random;
 mod recording;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use gridloom_ir::Kernel;
 use gridloom_ir::analysis::{Features, Stage, verify};
-use gridloom_ir::lower::{Lowering, Platform, Variant};
+use gridloom_ir::lower::{Lowering, Variant};
 
 use super::parameters::Parameters;
 use crate::device::{Compiled, Device};
@@ -67,14 +67,8 @@ impl Specialised {
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let platform = Platform {
-            subgroup_width: info.limits.subgroup_width,
-            native_collectives: info.native_collectives,
-            native_float_atomics: info.native_float_atomics,
-            caps_loops: info.quirks.caps_loops,
-            fragile_barriers: info.quirks.fragile_barriers,
-        };
-        Ok(Self { lowering: Lowering::new(source.clone(), platform), variants: Shelf::default() })
+        let lowering = Lowering::new(source.clone(), info.lowering());
+        Ok(Self { lowering, variants: Shelf::default() })
     }
 
     pub(super) fn lowered(&self, variant: Variant) -> &Lowered {

@@ -2,8 +2,6 @@
 
 mod cooperation;
 mod math;
-mod programs;
-mod reference;
 
 use gridloom_ir::{Access, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Value};
 

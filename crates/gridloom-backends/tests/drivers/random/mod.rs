@@ -1,0 +1,92 @@
+//! Random source kernels, simplified, lowered and run, against a plain interpreter.
+//!
+//! `GRIDLOOM_TEST_SEEDS=100..200` chooses other programs, and `GRIDLOOM_TEST_SHRINK=1` cuts one that
+//! fails down before it is shown.
+
+mod author;
+mod case;
+mod reference;
+mod shrink;
+mod trial;
+
+use std::env;
+use std::ops::Range;
+
+use gridloom_backends::{Candidate, cpu};
+use gridloom_ir::lower::Platform;
+
+use self::case::Case;
+use self::trial::{Trial, suits};
+use crate::harness::{Device, each_device};
+
+#[test]
+fn programs_match_the_reference_on_the_drivers() {
+    each_device(|device| {
+        check_all(0..8, std::slice::from_ref(device), &[device.0.info().lowering()]);
+    });
+}
+
+#[test]
+fn thorough_programs_match_the_reference_on_the_cpu_device() {
+    let devices: Vec<_> =
+        cpu::on_each_instruction_set(3).chain([cpu::candidate(true)]).map(open).collect();
+    let own = devices[0].0.info().lowering();
+    // What is lowered for the drivers runs here too, where checked mode can find its races.
+    let emulated = Platform { native_collectives: false, ..own };
+    let narrow = Platform { subgroup_width: 1, ..emulated };
+    let wary = Platform { caps_loops: true, fragile_barriers: true, flat_barriers: true, ..narrow };
+    check_all(0..400, &devices, &[own, own, emulated, narrow, wary]);
+}
+
+fn open(candidate: Candidate) -> Device {
+    Device((candidate.open)().unwrap())
+}
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(chosen) = env::var("GRIDLOOM_TEST_SEEDS") else { return usual };
+    let (start, end) = chosen.split_once("..").expect("seeds are a range, such as 100..200");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// The programs take the `platforms` in turn.
+fn check_all(usual: Range<u64>, devices: &[Device], platforms: &[Platform]) {
+    for seed in seeds(usual) {
+        // A driver's crash leaves no other trace.
+        println!("seed {seed}");
+        if !check(seed, devices, platforms[seed as usize % platforms.len()]) {
+            println!("skipped");
+        }
+    }
+}
+
+/// Whether the program ran on all the devices, which is so unless it is beyond one of them.
+fn check(seed: u64, devices: &[Device], platform: Platform) -> bool {
+    let case = author::write(seed);
+    let expected = reference::run(&case, platform.subgroup_width).expect("the program is sound");
+    let trial = Trial::new(&case, platform);
+    devices.iter().all(|device| {
+        let report = |cause| -> bool {
+            let case = match env::var_os("GRIDLOOM_TEST_SHRINK") {
+                Some(_) => shrink::shrink(case.clone(), |case| fails(case, device, platform)),
+                None => case.clone(),
+            };
+            let lowered = Trial::new(&case, platform).lowered;
+            let code = device.0.source(&lowered).unwrap_or_else(|| lowered.to_string());
+            let (name, Case { kernel, grid, .. }) = (&device.0.info().name, &case);
+            panic!("seed {seed} on {name}: {cause}\n{grid:?}\n{kernel}\n{code}")
+        };
+        suits(&case, device.0.info()) && trial.run(device, &expected).unwrap_or_else(report)
+    })
+}
+
+/// Whether a case that has been cut is still sound, with no race, and still fails.
+fn fails(case: &Case, device: &Device, platform: Platform) -> bool {
+    let checked = open(cpu::candidate(true));
+    let is_sound = |platform: Platform| {
+        let expected = reference::run(case, platform.subgroup_width)?;
+        Trial::new(case, platform).run(&checked, &expected).ok()
+    };
+    is_sound(checked.0.info().lowering()).is_some()
+        && reference::run(case, platform.subgroup_width)
+            .is_some_and(|expected| Trial::new(case, platform).run(device, &expected).is_err())
+}
