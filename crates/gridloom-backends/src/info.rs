@@ -60,6 +60,7 @@ impl Info {
             native_float_atomics: self.native_float_atomics,
             caps_loops: self.quirks.caps_loops,
             fragile_barriers: self.quirks.fragile_barriers,
+            flat_barriers: self.quirks.flat_barriers,
         }
     }
 }
@@ -79,6 +80,8 @@ pub struct Quirks {
     pub caps_loops: bool,
     /// Its compiler may crash on a loop that has several barriers under conditions.
     pub fragile_barriers: bool,
+    /// A barrier can go wrong unless the group has all its items along dimension 0.
+    pub flat_barriers: bool,
     /// Kernels cannot print.
     pub cannot_print: bool,
 }

@@ -98,6 +98,12 @@ const TABLE: &[Entry] = &[
     },
     Entry {
         platform: "Portable Computing Language",
+        device: "pthread",
+        reason: "3.1 repeats the first item near a conditional barrier, if a group is one item wide",
+        apply: |it| it.quirks.flat_barriers = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
         device: "",
         reason: "7.1 loads a value again after a barrier to save keeping it, though it has changed",
         apply: |it| it.repeats_loads = true,

@@ -28,6 +28,8 @@ pub struct Platform {
     pub caps_loops: bool,
     /// Lowering must add no barrier under a condition.
     pub fragile_barriers: bool,
+    /// A kernel with a barrier must be launched [flat](Lowering::is_flat).
+    pub flat_barriers: bool,
 }
 
 /// What lowering must know of a launch. Sizes are left out, so that new ones compile nothing.
@@ -78,6 +80,7 @@ impl Lowering {
         }
         let flat = contains(&kernel.body, |statement| {
             matches!(statement, Stmt::Let(_, Op::Shuffle(..) | Op::Ballot(_)))
+                || (platform.flat_barriers && *statement == Stmt::Barrier)
         });
         Self { kernel, faulted, scratch, flat }
     }
@@ -88,7 +91,7 @@ impl Lowering {
     }
 
     /// Whether a group must be launched with all its items along native dimension 0, because some
-    /// drivers form sub-groups along that dimension only.
+    /// drivers form sub-groups, or get barriers right, along that dimension only.
     pub fn is_flat(&self) -> bool {
         self.flat
     }

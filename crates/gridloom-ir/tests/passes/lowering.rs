@@ -9,6 +9,7 @@ const PLAIN: Platform = Platform {
     native_float_atomics: false,
     caps_loops: false,
     fragile_barriers: false,
+    flat_barriers: false,
 };
 const LINE_OF_ITEMS: Variant =
     Variant { rank: 1, ragged: [false; 3], padded: false, offset: false, several_passes: false };
