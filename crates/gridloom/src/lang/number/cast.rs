@@ -3,11 +3,11 @@
 use gridloom_ir::{Scalar, Type};
 use gridloom_macros::device_fn;
 
-use super::real::{Number, Real};
 use crate::lang::builtin::identity;
 use crate::lang::element::{Element, Primitive};
 use crate::lang::trace::num::Num;
 use crate::lang::trace::term::Term;
+use crate::lang::trace::{Operator, op};
 
 /// A real number or a `bool`: what [`Number::of`](super::Number::of) takes.
 pub trait Cast: Widen {}
@@ -26,7 +26,7 @@ pub trait Widen: Element {
 /// A primitive, which converts to another as it would by way of its widest relative.
 pub trait Exact: Primitive {
     /// The type itself, or `u8` for `bool`.
-    type Numeric: Real;
+    type Numeric: Comparable;
 
     /// Whether an `f32` holds every value exactly.
     const FITS_F32: bool = Self::SCALAR.size() <= 2 || matches!(Self::SCALAR, Scalar::F32);
@@ -34,6 +34,11 @@ pub trait Exact: Primitive {
     /// The same number.
     fn widest(self) -> Widest;
 }
+
+/// A primitive number, which can be compared with what it was converted to and back from.
+pub trait Comparable: Exact + Narrow + PartialOrd + Operator<op::Lt> + Operator<op::Gt> {}
+
+impl<T: Exact + Narrow + PartialOrd + Operator<op::Lt> + Operator<op::Gt>> Comparable for T {}
 
 /// A number in the widest type of its kind.
 pub enum Widest {
@@ -52,20 +57,6 @@ pub trait Narrow: Element {
     /// `re + im * i`, as far as this type can hold it.
     fn narrow_complex<P: Exact>(re: P, _im: P) -> Self {
         Self::narrow(re)
-    }
-}
-
-/// Conversion from any number, which may be complex.
-#[device_fn]
-pub trait Convertible: Sized {
-    /// As [`Number::of`]. A complex number becomes real by losing its imaginary part.
-    fn converted<U: Number>(self) -> U;
-}
-
-#[device_fn]
-impl<T: Cast> Convertible for T {
-    fn converted<U: Number>(self) -> U {
-        U::of(self)
     }
 }
 

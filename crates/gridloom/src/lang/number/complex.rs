@@ -6,10 +6,10 @@ use gridloom_ir::Type;
 use gridloom_macros::{device_fn, twins};
 use num_complex::Complex;
 
-use super::cast::{Convertible, Exact, Narrow};
+use super::cast::{Exact, Narrow};
 use super::compound_assignments;
 use super::float::Float;
-use super::real::{Arithmetic, Number};
+use super::real::{Arithmetic, Convertible, Number};
 use crate::lang::element::{Data, Element, struct_layout};
 
 /// What a [`Complex`] number is made of: `f32` or `f64`.

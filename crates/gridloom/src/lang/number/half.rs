@@ -6,7 +6,7 @@ use gridloom_ir::{Scalar, Type};
 use gridloom_macros::{device_fn, twins};
 use half::{bf16, f16};
 
-use super::cast::{Cast, Exact, Narrow, Widen};
+use super::cast::{Cast, Comparable, Exact, Narrow, Widen};
 use super::compound_assignments;
 use super::float::Float;
 use super::real::{Arithmetic, Number, Ordered, Real};
@@ -92,10 +92,10 @@ impl Rounding {
         f32::from_bits(truncated | u32::from(exact_is_less | exact_is_greater))
     }
 
-    fn convert_to_odd<R: Real>(exact: R) -> f32 {
+    fn convert_to_odd<R: Comparable>(exact: R) -> f32 {
         // The even neighbour serves as well, and no driver can take its way back for a no-op.
-        let even = f32::from_bits(f32::of(exact).to_bits() & !1);
-        Self::odd(even, exact < R::of(even), exact > R::of(even))
+        let even = f32::from_bits(f32::narrow(exact).to_bits() & !1);
+        Self::odd(even, exact < R::narrow(even), exact > R::narrow(even))
     }
 
     /// The product of two half-precision numbers is exact, so only the sum has an error.

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 use gridloom_ir::BinaryOp;
 use gridloom_macros::device_fn;
 
-use super::cast::{Cast, Convertible, Exact, Narrow, Widest};
+use super::cast::{Cast, Exact, Narrow, Widest};
 use super::forward;
 use crate::lang::builtin;
 use crate::lang::element::Element;
@@ -44,6 +44,20 @@ pub trait Number:
     #[inline]
     fn of<A: Cast>(value: A) -> Self {
         Self::narrow(A::widen(value))
+    }
+}
+
+/// Conversion from any number, which may be complex.
+#[device_fn]
+pub trait Convertible: Sized {
+    /// As [`Number::of`]. A complex number becomes real by losing its imaginary part.
+    fn converted<U: Number>(self) -> U;
+}
+
+#[device_fn]
+impl<T: Cast> Convertible for T {
+    fn converted<U: Number>(self) -> U {
+        U::of(self)
     }
 }
 
