@@ -12,7 +12,7 @@ use crate::Buffer;
 #[derive(Clone, Copy, Debug)]
 pub enum Task {
     /// Takes the left and the right matrices, and gives their products.
-    Matmul(Matmul),
+    Matmul(Numeric, Matmul),
     /// Takes complex numbers, and gives as many.
     Fourier(Fourier),
     /// Takes rows of numbers, and gives them or their positions in order.
@@ -45,7 +45,6 @@ pub enum Numeric {
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct Matmul {
-    pub element: Numeric,
     pub batch: usize,
     pub rows: usize,
     pub depth: usize,
@@ -111,7 +110,7 @@ impl Task {
     /// How many bytes it reaches from each of its places: the inputs, and then the outputs.
     pub fn reach(&self) -> Vec<usize> {
         match *self {
-            Self::Matmul(Matmul { element, batch, rows, depth, columns, left, right }) => {
+            Self::Matmul(element, Matmul { batch, rows, depth, columns, left, right }) => {
                 let elements = [
                     left.reach(batch, rows, depth),
                     right.reach(batch, depth, columns),

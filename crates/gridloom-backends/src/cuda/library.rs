@@ -25,8 +25,8 @@ impl Libraries {
 
     pub fn name_for(&self, task: &Task) -> Option<&'static str> {
         let ready = match task {
-            Task::Matmul(task) => {
-                gemm(task).filter(|_| self.has_bf16 || task.element != Numeric::Bf16)?;
+            Task::Matmul(element, task) => {
+                gemm(*element, task).filter(|_| self.has_bf16 || *element != Numeric::Bf16)?;
                 self.cublas().map(|_| "cuBLAS")
             }
             Task::Fourier(task) => self.fft_plan(task).map(|_| "cuFFT"),
@@ -40,8 +40,9 @@ impl Libraries {
     pub unsafe fn call(&self, task: &Task, places: &[Place]) -> Result<()> {
         let at = |index: usize| address(places[index].buffer, places[index].offset);
         match task {
-            Task::Matmul(task) => {
-                let gemm = gemm(task).ok_or(Failure::Missing("product of this layout"))?;
+            Task::Matmul(element, task) => {
+                let gemm =
+                    gemm(*element, task).ok_or(Failure::Missing("product of this layout"))?;
                 // SAFETY: the caller's promise.
                 unsafe { self.cublas()?.gemm(&gemm, [at(1), at(0), at(2)]) }?;
             }
@@ -70,7 +71,10 @@ impl Libraries {
 
 /// The task with its operands swapped, since row-major `a * b` is column-major `b * a`. Nothing if
 /// cuBLAS cannot describe it.
-fn gemm(&Matmul { element, batch, rows, depth, columns, left, right }: &Matmul) -> Option<Gemm> {
+fn gemm(
+    element: Numeric,
+    &Matmul { batch, rows, depth, columns, left, right }: &Matmul,
+) -> Option<Gemm> {
     let element = match element {
         Numeric::F16 => DataType::CUDA_R_16F,
         Numeric::Bf16 => DataType::CUDA_R_16BF,

@@ -1,12 +1,6 @@
 //! Convolution in one and two dimensions, by direct sums.
 
-use std::marker::PhantomData;
-use std::panic::Location;
-use std::sync::Arc;
-
-use smallvec::smallvec;
-
-use crate::array::node::{Algorithm, Node};
+use super::opaque::{Caller, carried, checked, computed};
 use crate::array::shape::shape_error;
 use crate::device::Tensor;
 use crate::lang::{Number, View, global_id, kernel};
@@ -47,26 +41,15 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn convolve(&self, filter: impl Operand<T>, mode: ConvolveMode) -> Self {
         let (signal, filter) = (self.cast::<T::Working>(), filter.into_expr().cast::<T::Working>());
-        match filter.node() {
-            Ok(filter) => signal
-                .then::<T::Working>(|signal| convolution::<T::Working>(signal, filter, mode))
-                .cast(),
-            Err(earlier) => Self::from_node(Err(earlier)),
-        }
+        let (signal, filter) = (carried!(signal.node()), carried!(filter.node()));
+        let (start, extents) = checked!(kept_part(&signal.shape, &filter.shape, mode));
+        let larger_first =
+            if signal.len >= filter.len { [signal, filter] } else { [filter, signal] };
+        let run =
+            move |inputs: &_, output: &_, at| add_taps::<T::Working>(inputs, output, start, at);
+        computed::<T::Working, 2>(larger_first.map(Ok), &extents[2 - signal.shape.len()..], run)
+            .cast()
     }
-}
-
-fn convolution<T: Number>(
-    signal: &Arc<Node>,
-    filter: &Arc<Node>,
-    mode: ConvolveMode,
-) -> Result<Arc<Node>> {
-    let (start, extents) = kept_part(&signal.shape, &filter.shape, mode)?;
-    let (larger, smaller) =
-        if signal.len >= filter.len { (signal, filter) } else { (filter, signal) };
-    let (inputs, shape) =
-        (smallvec![larger.clone(), smaller.clone()], &extents[2 - signal.shape.len()..]);
-    Node::opaque(Convolve::<T> { start, element: PhantomData }, inputs, signal.element, shape)
 }
 
 /// Where the part that `mode` keeps starts in the full result, and its rows and columns.
@@ -101,34 +84,26 @@ fn as_matrix(shape: &[usize]) -> [usize; 2] {
     if shape.len() == 1 { [1, shape[0]] } else { [shape[0], shape[1]] }
 }
 
-struct Convolve<T> {
+fn add_taps<T: Number>(
+    [signal, filter]: &[Tensor; 2],
+    output: &Tensor,
     start: [usize; 2],
-    element: PhantomData<fn() -> T>,
-}
-
-impl<T: Number> Algorithm for Convolve<T> {
-    fn run(
-        &self,
-        inputs: &[Tensor],
-        output: &Tensor,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        let [signal, filter, output] = [&inputs[0], &inputs[1], output]
-            .map(|tensor| tensor.window(0, &as_matrix(tensor.shape())));
-        let ([rows, columns], grid) = (as_matrix(filter.shape()), as_matrix(output.shape()));
-        let (signal, filter, mut output) =
-            (Array::<T>::new(signal), Array::new(filter), Array::writing_to(&output));
-        let wide = columns.min(TAPS_PER_LAUNCH);
-        let tall = TAPS_PER_LAUNCH / wide;
-        for top in (0..rows).step_by(tall) {
-            for left in (0..columns).step_by(wide) {
-                let end = [rows.min(top + tall), columns.min(left + wide)];
-                convolve(&signal, &filter, &mut output, self.start, [top, left], end)
-                    .launch_at(grid, at)?;
-            }
+    at: Caller,
+) -> Result<()> {
+    let [signal, filter, output] =
+        [signal, filter, output].map(|tensor| tensor.window(0, &as_matrix(tensor.shape())));
+    let ([rows, columns], grid) = (as_matrix(filter.shape()), as_matrix(output.shape()));
+    let (signal, filter, mut output) =
+        (Array::<T>::new(signal), Array::new(filter), Array::writing_to(&output));
+    let wide = columns.min(TAPS_PER_LAUNCH);
+    let tall = TAPS_PER_LAUNCH / wide;
+    for top in (0..rows).step_by(tall) {
+        for left in (0..columns).step_by(wide) {
+            let end = [rows.min(top + tall), columns.min(left + wide)];
+            convolve(&signal, &filter, &mut output, start, [top, left], end).launch_at(grid, at)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 /// Adds what the taps from `first` to `end` give to what the taps before them gave.

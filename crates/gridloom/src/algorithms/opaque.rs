@@ -4,7 +4,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::array::element_type::ElementType;
-use crate::array::node::{Algorithm, Inputs, Node};
+use crate::array::node::{Inputs, Node};
 use crate::device::Tensor;
 use crate::lang::Element;
 use crate::{Error, ErrorKind, Expr, Result};
@@ -46,18 +46,10 @@ pub(super) fn computed<T: Element, const N: usize>(
 ) -> Expr<T> {
     let inputs =
         carried!(inputs.into_iter().map(|input| input.cloned()).collect::<Result<Inputs>>());
-    Expr::built(Node::opaque(Closure(run), inputs, ElementType::of::<T>(), shape))
-}
-
-struct Closure<F, const N: usize>(F);
-
-impl<F, const N: usize> Algorithm for Closure<F, N>
-where
-    F: Fn(&[Tensor; N], &Tensor, Caller) -> Result<()> + Send + Sync,
-{
-    fn run(&self, inputs: &[Tensor], output: &Tensor, at: Caller) -> Result<()> {
-        self.0(inputs.first_chunk().expect("each input has a tensor"), output, at)
-    }
+    let run = move |inputs: &[Tensor], output: &Tensor, at| {
+        run(inputs.first_chunk().expect("each input has a tensor"), output, at)
+    };
+    Expr::built(Node::opaque(inputs, ElementType::of::<T>(), shape, Box::new(run)))
 }
 
 /// The row-major number of each element of `shape`, on whichever device it meets.

@@ -3,6 +3,7 @@
 use std::panic::Location;
 use std::sync::Arc;
 
+use super::deferred::Deferred;
 use super::dense::Array;
 use super::expr::{Expr, blame};
 use super::fuse::{self, Dag};
@@ -88,6 +89,8 @@ impl<T: Element> Array<T> {
             }
             root = Node::data(stored, root.element);
         }
+        // In `a.assign_slice(s![0], a.slice(s![1]).abs())`, a temporary holds the old value until the
+        // statement ends. Writing now would copy the whole array for it; by the next use it has gone.
         if reads_itself && self.lenders.is_empty() && self.owns_storage() && !self.is_exclusive() {
             return self.write_part_later(part.clone(), root, at);
         }
@@ -105,26 +108,18 @@ impl<T: Element> Array<T> {
         fuse::evaluate_into(&Dag::new([source]), self.tensor(), part, at)
     }
 
-    /// In `a.assign_slice(s![0], a.slice(s![1]).abs())`, a temporary holds the old value until the
-    /// statement ends. Writing now would copy the whole array for it; by the next use it has gone.
-    fn write_part_later(
+    /// Leaves the write to the array's next use, or to the first use at which it succeeds.
+    pub(super) fn write_part_later(
         &mut self,
         part: Strided,
         source: Arc<Node>,
         at: &'static Location<'static>,
     ) -> Result<()> {
-        let (mut array, lost) = (
-            Self::of_node(self.data_node().clone()),
-            Tensor::uninit(self.device(), &[0], size_of::<T>())?,
-        );
-        let write = move || match array.write_part(&part, &source, at) {
-            Ok(()) => array.tensor().clone(),
-            Err(error) => {
-                lost.poison(error);
-                lost
-            }
-        };
-        *self = Self::of_node(self.data_node().deferred(Box::new(write)));
+        let empty = vec![0; self.shape().len().max(1)];
+        let stand_in = Tensor::uninit(self.device(), &empty, size_of::<T>())?;
+        let mut array = Self::of_node(self.data_node().clone());
+        let write = move || array.write_part(&part, &source, at).map(|()| array.tensor().clone());
+        *self = Self::of_node(self.data_node().deferred(Deferred::new(stand_in, write)));
         Ok(())
     }
 

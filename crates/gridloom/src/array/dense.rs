@@ -1,7 +1,7 @@
 //! Data on a device.
 
 use std::ops::Deref;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use super::element_type::ElementType;
 use super::expr::Expr;
@@ -31,11 +31,9 @@ use crate::{Error, Result};
 pub struct Array<T> {
     /// Always a data node.
     expr: Expr<T>,
-    /// One for each enclosing [`WindowMut`](super::WindowMut). While that lives, it holds a share
-    /// of the storage that nobody can read.
+    /// One for each share of the storage whose holder has lent it to this array, and will not read
+    /// it for as long as this lives: an enclosing [`WindowMut`](super::WindowMut), or an algorithm.
     pub(super) lenders: Vec<Weak<()>>,
-    /// Whether kernels write to its storage even while that is shared.
-    writes_through: bool,
 }
 
 impl<T: Element> Array<T> {
@@ -105,12 +103,16 @@ impl<T: Element> Array<T> {
     }
 
     pub(super) fn of_node(data: Arc<Node>) -> Self {
-        Self { expr: Expr::from_node(Ok(data)), lenders: Vec::new(), writes_through: false }
+        Self { expr: Expr::from_node(Ok(data)), lenders: Vec::new() }
     }
 
-    /// A handle through which kernels write to `tensor` itself, as an algorithm must to its output.
+    /// Borrows `tensor` from all who hold it now, so that kernels write to it in place, as an
+    /// algorithm's must to its output. No more shares of it may be taken meanwhile.
     pub(crate) fn writing_to(tensor: &Tensor) -> Self {
-        Self { writes_through: true, ..Self::new(tensor.clone()) }
+        static FOR_GOOD: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
+        let loan = Arc::downgrade(&FOR_GOOD);
+        let lenders = vec![loan; Arc::strong_count(tensor.storage())];
+        Self { lenders, ..Self::new(tensor.clone()) }
     }
 
     /// An array with unspecified contents, for a kernel to fill.
@@ -126,20 +128,20 @@ impl<T: Element> Array<T> {
         self.data_node().tensor().expect("an array is data")
     }
 
-    /// The number of enclosing windows that are still open.
+    /// The number of loans that have not ended.
     pub(super) fn open_lenders(&self) -> usize {
         self.lenders.iter().filter(|lender| lender.strong_count() > 0).count()
     }
 
     /// Whether only this array's node can read its storage.
     pub(super) fn owns_storage(&self) -> bool {
-        Arc::strong_count(self.tensor().storage()) == 1 + self.open_lenders()
+        Arc::strong_count(self.tensor().storage()) <= 1 + self.open_lenders()
     }
 
     /// Whether nothing else can read the storage.
     pub(super) fn is_exclusive(&mut self) -> bool {
         let owns_node = self.expr.node.as_mut().is_ok_and(|node| Arc::get_mut(node).is_some());
-        self.writes_through || owns_node && self.owns_storage()
+        owns_node && self.owns_storage()
     }
 
     /// Gives the array storage that nothing else reads.

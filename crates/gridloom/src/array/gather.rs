@@ -2,6 +2,7 @@
 
 use super::element_type::ElementType;
 use super::expr::Expr;
+use super::moves::gather;
 use super::node::Node;
 use super::strided::Strided;
 use crate::Result;
@@ -54,7 +55,7 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub(super) fn gathered<P: Integer>(&self, picks: &[(usize, Expr<P>)]) -> Self {
         match self.shape().and_then(|shape| positions(shape, picks)) {
-            Ok(positions) => positions.then(|at| Node::gather(self.node()?.clone(), at.clone())),
+            Ok(positions) => positions.then(|at| gather(self.node()?, at)),
             Err(earlier) => Self::from_node(Err(earlier)),
         }
     }

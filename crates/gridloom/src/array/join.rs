@@ -1,13 +1,12 @@
 //! Joining arrays along an axis.
 
-use std::panic::Location;
 use std::sync::Arc;
 
-use super::element_type::ElementType;
 use super::expr::Expr;
 use super::fuse::{self, Dag};
 use super::gather::counting_to;
-use super::node::{Algorithm, Inputs, Node};
+use super::moves::moved;
+use super::node::{Inputs, Node};
 use super::operand::Operand;
 use super::rearrange::slice_axis;
 use super::shape::{check_axis, checked_len, shape_error};
@@ -62,8 +61,8 @@ impl<T: Element> Expr<T> {
         }
         parts.retain(|part| part.len > 0);
         if parts.len() > MOST_FUSED_PARTS {
-            let element = ElementType::of::<T>();
-            return Node::opaque(Copies { axis, element }, parts, element, &shape);
+            let copied = |parts: &[Arc<Node>]| copied(axis, parts, &shape);
+            return moved(&parts, copied, copied);
         }
         counting_to!(len, P => Self::selected::<P>(axis, &parts, &shape).node)
     }
@@ -80,7 +79,7 @@ impl<T: Element> Expr<T> {
         };
         let (mut joined, mut start) = (stretched(&parts[0], 0), parts[0].shape[axis]);
         for part in &parts[1..] {
-            joined = along.lt(P::of(start)).select(joined, stretched(part, start));
+            joined = along.lt(P::of(start)).choose(joined, stretched(part, start));
             start += part.shape[axis];
         }
         joined
@@ -110,25 +109,22 @@ fn joined_shape(axis: usize, parts: &[Arc<Node>]) -> Result<Shape> {
 }
 
 /// Copies each part to its place.
-struct Copies {
-    axis: usize,
-    element: ElementType,
-}
-
-impl Algorithm for Copies {
-    fn run(&self, parts: &[Tensor], output: &Tensor, at: &'static Location<'static>) -> Result<()> {
+fn copied(axis: usize, parts: &[Arc<Node>], shape: &[usize]) -> Result<Arc<Node>> {
+    let element = parts[0].element;
+    let copy = move |parts: &[Tensor], output: &Tensor, at| {
         let (whole, mut start) = (Strided::dense(output.shape()), 0);
         for part in parts {
-            let end = start + part.shape()[self.axis];
-            let place = slice_axis(&whole, self.axis, (start..end).into())?;
+            let end = start + part.shape()[axis];
+            let place = slice_axis(&whole, axis, (start..end).into())?;
             if place.is_contiguous() {
                 output.window(place.offset as usize, &place.shape).copy_from(part)?;
             } else {
-                let part = Node::data(part.clone(), self.element);
+                let part = Node::data(part.clone(), element);
                 fuse::evaluate_into(&Dag::new([&part]), output, &place, at)?;
             }
             start = end;
         }
         Ok(())
-    }
+    };
+    Node::opaque(parts.into(), element, shape, Box::new(copy))
 }

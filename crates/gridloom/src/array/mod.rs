@@ -5,9 +5,11 @@
 
 mod arithmetic;
 mod assign;
+mod checks;
 mod comparisons;
 mod complex;
 mod construct;
+mod deferred;
 mod dense;
 mod display;
 pub(crate) mod element_type;
@@ -18,6 +20,7 @@ mod gather;
 mod interop;
 mod join;
 mod maths;
+mod moves;
 pub(crate) mod node;
 mod operand;
 mod operation;

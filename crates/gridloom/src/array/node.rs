@@ -2,18 +2,20 @@
 
 use std::mem;
 use std::panic::Location;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use gridloom_backends::ValueBytes;
 use gridloom_ir::BinaryOp;
 use smallvec::{SmallVec, smallvec};
 
+use super::checks::Checks;
+use super::deferred::Deferred;
 use super::element_type::ElementType;
 use super::operation::{LOAD_COST, Operation};
 use super::shape::{AxisSet, broadcast_together, checked_len, row_major_strides};
 use super::strided::Strided;
+use crate::Result;
 use crate::device::{Device, Shape, Tensor};
-use crate::{Error, ErrorKind, Result};
 
 pub(crate) type Inputs = SmallVec<[Arc<Node>; 2]>;
 
@@ -36,12 +38,22 @@ pub(crate) struct Node {
     pub(crate) covers_input: bool,
     /// The axis along which its elements stream from memory, if they do.
     pub(crate) streaming_axis: Option<usize>,
+    /// Set once something moves the elements of a node that can fault.
+    pub(super) apart: OnceLock<Box<Apart>>,
+}
+
+/// A node that can fault, as two of its shape that cannot.
+pub(super) struct Apart {
+    pub(super) values: Arc<Node>,
+    /// The check that fails for each element, if one does.
+    pub(super) failures: Arc<Node>,
+    /// The operations that turn those back into faults.
+    pub(super) replays: Vec<Map>,
 }
 
 pub(crate) enum Kind {
     Data(Tensor),
-    /// Data that is made when first used. If that fails, the tensor is empty and holds the error.
-    Deferred(LazyLock<Tensor, Box<dyn FnOnce() -> Tensor + Send>>),
+    Deferred(Box<Deferred>),
     /// One value, which reaches a kernel as a parameter and so never causes a compilation.
     Scalar(ValueBytes),
     /// Each element is its own number, or some bits of it, as a `u32` or a `u64`.
@@ -51,12 +63,13 @@ pub(crate) enum Kind {
     /// Picks elements of its input.
     View(Strided),
     /// Picks elements of its first input, at the `u32` or `u64` positions in its second, all in bounds.
+    /// The first cannot fault.
     Gather,
     Reduce(Reduction),
     /// Running totals of its first input. If it is split, each chunk starts from its second.
     Scan(Scan),
     /// Work that does not fuse.
-    Opaque(Box<dyn Algorithm>),
+    Opaque(Box<Algorithm>),
 }
 
 /// A part of a position, for work that runs of elements share, such as a block of random bits.
@@ -76,6 +89,7 @@ pub(crate) struct Map {
     pub(crate) operation: Operation,
     /// Where to report the faults that happen inside the library's own code, if there can be any.
     pub(crate) blame: Option<&'static Location<'static>>,
+    pub(crate) checks: Checks,
 }
 
 /// Combines the elements along some axes, none of them empty.
@@ -129,12 +143,9 @@ pub(crate) enum Extreme {
     Greatest,
 }
 
-/// Computes a node from its stored inputs, with kernels of its own.
-pub(crate) trait Algorithm: Send + Sync {
-    /// Writes every element of `output`, which is not empty.
-    fn run(&self, inputs: &[Tensor], output: &Tensor, at: &'static Location<'static>)
-    -> Result<()>;
-}
+/// Computes a node from its stored inputs, with kernels of its own. It writes every element of the
+/// output, which is not empty.
+type Algorithm = dyn Fn(&[Tensor], &Tensor, &'static Location<'static>) -> Result<()> + Send + Sync;
 
 impl Node {
     pub(crate) fn data(tensor: Tensor, element: ElementType) -> Arc<Self> {
@@ -145,9 +156,9 @@ impl Node {
         Arc::new(node)
     }
 
-    /// Data like this node's, which `make` gives when it is first used.
-    pub(crate) fn deferred(&self, make: Box<dyn FnOnce() -> Tensor + Send>) -> Arc<Self> {
-        let kind = Kind::Deferred(LazyLock::new(make));
+    /// Data of this node's type and shape.
+    pub(super) fn deferred(&self, data: Deferred) -> Arc<Self> {
+        let kind = Kind::Deferred(Box::new(data));
         let mut node = Self::leaf(kind, self.element, self.shape.clone(), self.device.clone());
         (node.cost, node.streaming_axis) = (self.cost, self.streaming_axis);
         Arc::new(node)
@@ -277,12 +288,12 @@ impl Node {
     }
 
     pub(crate) fn opaque(
-        algorithm: impl Algorithm + 'static,
         inputs: Inputs,
         element: ElementType,
         shape: &[usize],
+        algorithm: Box<Algorithm>,
     ) -> Result<Arc<Self>> {
-        Self::standalone(Kind::Opaque(Box::new(algorithm)), inputs, element, shape)
+        Self::standalone(Kind::Opaque(algorithm), inputs, element, shape)
     }
 
     pub(crate) fn scan(
@@ -332,6 +343,7 @@ impl Node {
             can_fault,
             covers_input: false,
             streaming_axis,
+            apart: OnceLock::new(),
         }
     }
 
@@ -354,20 +366,18 @@ impl Node {
         Ok(node)
     }
 
-    /// Fails if this is deferred data that could not be made.
+    /// Fails if this is deferred data that cannot be made now.
     pub(crate) fn check_data(&self) -> Result<()> {
-        let Some(poisoned) = self.tensor().filter(|data| data.len() != self.len) else {
-            return Ok(());
-        };
-        let taken =
-            || Error::new(ErrorKind::InvalidInput, "an assignment to this array failed earlier");
-        Err(poisoned.read(&mut [], Location::caller()).err().unwrap_or_else(taken))
+        match &self.kind {
+            Kind::Deferred(data) => data.get().map(drop),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn tensor(&self) -> Option<&Tensor> {
         match &self.kind {
             Kind::Data(tensor) => Some(tensor),
-            Kind::Deferred(tensor) => Some(tensor),
+            Kind::Deferred(data) => Some(data.get_or_stand_in()),
             _ => None,
         }
     }

@@ -3,6 +3,7 @@
 use std::panic::Location;
 use std::sync::Arc;
 
+use super::checks::Checks;
 use super::dense::Array;
 use super::element_type::ElementType;
 use super::expr::Expr;
@@ -69,9 +70,6 @@ fn apply(
     caller: &'static Location<'static>,
 ) -> Result<Arc<Node>> {
     let operation = Operation::of(function, inputs.iter().map(|input| input.element))?;
-    Node::map(
-        Map { operation, blame: operation.faults_in_library.then_some(caller) },
-        inputs,
-        result,
-    )
+    let blame = operation.faults_in_library.then_some(caller);
+    Node::map(Map { operation, blame, checks: Checks::Kept }, inputs, result)
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 
-use gridloom_ir::{BinaryOp, Builder, Op, ParamKind, Site, Stmt, UnaryOp, Value, walk};
+use gridloom_ir::{BinaryOp, Builder, Kernel, Op, ParamKind, Site, Stmt, UnaryOp, Value, walk};
 use rustc_hash::FxHashMap;
 
 use super::element_type::ElementType;
@@ -47,30 +47,47 @@ impl Operation {
         Ok(operation)
     }
 
-    fn study(function: Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
-        let mut builder = Builder::new(function.name);
-        let mut leaves: Vec<Value> = Vec::new();
-        for layout in inputs.map(ElementType::layout) {
-            let param = builder.param("input", ParamKind::Value(layout.clone()));
-            for leaf in layout.leaves() {
-                leaves.push(builder.define(leaf.scalar, Op::Param(param, leaf.offset)));
+    /// Every place in it that can fault.
+    pub(super) fn sites(&self, inputs: impl Iterator<Item = ElementType>) -> Result<Vec<Site>> {
+        let (kernel, mut sites) = (trace(self.function, inputs)?, Vec::new());
+        walk(&kernel.body, &mut |statement| {
+            if let Stmt::Check { site, .. } = *statement
+                && !sites.contains(kernel.site(site))
+            {
+                sites.push(kernel.site(site).clone());
             }
-        }
-        (function.inline)(&mut builder, &leaves)?;
+        });
+        Ok(sites)
+    }
 
+    fn study(function: Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
+        let kernel = trace(function, inputs)?;
         let mut operation =
             Self { function, cost: 0, size: 0, can_fault: false, faults_in_library: false };
-        walk(&builder.kernel().body, &mut |statement| {
+        walk(&kernel.body, &mut |statement| {
             let cost = cost_of(statement);
             operation.cost += cost;
             operation.size += cost.min(1);
             if let Stmt::Check { site, .. } = statement {
                 operation.can_fault = true;
-                operation.faults_in_library |= is_in_library(builder.kernel().site(*site));
+                operation.faults_in_library |= is_in_library(kernel.site(*site));
             }
         });
         Ok(operation)
     }
+}
+
+fn trace(function: Function, inputs: impl Iterator<Item = ElementType>) -> Result<Kernel> {
+    let mut builder = Builder::new(function.name);
+    let mut leaves: Vec<Value> = Vec::new();
+    for layout in inputs.map(ElementType::layout) {
+        let param = builder.param("input", ParamKind::Value(layout.clone()));
+        for leaf in layout.leaves() {
+            leaves.push(builder.define(leaf.scalar, Op::Param(param, leaf.offset)));
+        }
+    }
+    (function.inline)(&mut builder, &leaves)?;
+    Ok(builder.finish())
 }
 
 pub(crate) fn is_in_library(site: &Site) -> bool {

@@ -73,7 +73,7 @@ impl<T: Element> Expr<T> {
         borders.iter().fold(extended, |padded, border| {
             // A coordinate before the array wraps around, and so is too large as well.
             let within = border.coordinates::<P>() - P::of(border.before);
-            within.lt(P::of(border.extent)).select(padded, value)
+            within.lt(P::of(border.extent)).choose(padded, value)
         })
     }
 }

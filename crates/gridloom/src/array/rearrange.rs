@@ -92,13 +92,13 @@ impl<T: Number> Expr<T> {
     /// Each matrix in the last two axes, with zeros below the [`diagonal`](Self::diagonal) `offset`.
     #[track_caller]
     pub fn triu(&self, offset: isize) -> Self {
-        self.reaches_diagonal(offset as i128).select(self, T::ZERO)
+        self.reaches_diagonal(offset as i128).choose(self, T::ZERO)
     }
 
     /// Each matrix in the last two axes, with zeros above the [`diagonal`](Self::diagonal) `offset`.
     #[track_caller]
     pub fn tril(&self, offset: isize) -> Self {
-        self.reaches_diagonal(offset as i128 + 1).select(T::ZERO, self)
+        self.reaches_diagonal(offset as i128 + 1).choose(T::ZERO, self)
     }
 
     /// Whether `column - row >= offset`.

@@ -8,6 +8,7 @@ use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Va
 use super::element_type::ElementType;
 use super::expr::Expr;
 use super::gather::counting_to;
+use super::moves::gather;
 use super::node::Node;
 use super::operand::{map, operand};
 use super::shape::{broadcast_together, check_axis, shape_error};
@@ -67,7 +68,7 @@ impl<T: Element> Expr<T> {
                     node.shape
                 )));
             }
-            Node::gather(node.clone(), positions.clone())
+            gather(node, positions)
         })
     }
 

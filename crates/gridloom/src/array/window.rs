@@ -80,7 +80,8 @@ impl<T: Element> Array<T> {
 /// A part of an array that can be written in place, from [`Array::window_mut`].
 ///
 /// It dereferences to an [`Array`], and whatever that holds when the window is dropped is in the
-/// whole array. If that takes a copy which fails, reading the whole array gives the error.
+/// whole array. If that takes a copy for which there is no room, using the whole array gives that
+/// error until there is.
 pub struct WindowMut<'a, T: Element> {
     owner: &'a mut Array<T>,
     whole: Array<T>,
@@ -112,10 +113,18 @@ impl<T: Element> Drop for WindowMut<'_, T> {
             && now.offset() as i64 == whole.offset() as i64 + self.part.offset
             && *now.shape() == self.part.shape[..];
         // The window has moved if it was written while a clone of it lived, or was replaced.
-        if !in_place && let Err(error) = self.owner.assign_part(&self.part, Expr::from(window)) {
+        if !in_place && let Err(error) = self.put_back(window.into()) {
             self.owner.unshare().ok();
             self.owner.tensor().poison(error);
         }
+    }
+}
+
+impl<T: Element> WindowMut<'_, T> {
+    fn put_back(&mut self, window: Expr<T>) -> Result<()> {
+        let source = self.owner.fitted(&self.part.shape, window)?;
+        let now = self.owner.assign_part(&self.part, Expr::from_node(Ok(source.clone())));
+        now.or_else(|_| self.owner.write_part_later(self.part.clone(), source, Location::caller()))
     }
 }
 

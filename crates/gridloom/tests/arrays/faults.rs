@@ -36,6 +36,88 @@ fn elements_that_a_view_discards_never_fault() {
 }
 
 #[test]
+fn elements_that_a_gather_or_a_join_leaves_out_never_fault() {
+    each_device(|device| {
+        let (q, sound) = (faulting_first(device)?, Array::from_slice(device, &[7, 8])?);
+        let picks = Array::from_slice(device, &[5, 1, 0])?;
+        let square = q.slice(s![..4]).reshape([2, 2]);
+        // Each has its fault, and nothing else, in the part that the slice cuts off.
+        let cases = [
+            (q.take(&picks), s![..2], vec![2, 12]),
+            (Expr::concatenate(0, [&sound, &q]), s![..2], vec![7, 8]),
+            (Expr::concatenate(0, [&q, &sound]), s![5..], vec![2, 7, 8]),
+            (Expr::concatenate(0, [&q, &sound, &sound, &sound, &sound]), s![5..7], vec![2, 7]),
+            (square.pad([(1, 0), (0, 0)], Padding::Constant(9)).flatten(), s![..2], vec![9, 9]),
+            (q.pad([(2, 1)], Padding::Reflect), s![..2], vec![6, 12]),
+            (square.sum_axis(1).cast().take(&(&picks % 2)), s![..2], vec![10, 10]),
+        ];
+        for (whole, part, expected) in cases {
+            assert_eq!(whole.slice(part).to_vec()?, expected);
+            assert!(whole.to_vec().unwrap_err().to_string().contains("by zero"));
+        }
+        assert_eq!(square.triu(1).to_vec()?, [0, 12, 0, 0]);
+        assert_eq!(square.tril(0).to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_keeps_its_message_through_gathers_and_reductions() {
+    each_device(|device| {
+        let table = Array::from_slice(device, &[5i32, 0, 7])?;
+        let mut indices = vec![0; 3 * 700];
+        (indices[1000], indices[2000]) = (57, 1);
+        let indices = Array::from_slice(device, &indices)?;
+        let (taken, taken_on) = (table.take(&indices), line!());
+        let (divided, divided_on) = (35 / taken, line!());
+        let rows = divided.reshape([3, 700]).max_axis(1).pad([(1, 1)], Padding::Edge);
+        let row = |row: u32| rows.take(&Expr::full(device, [], row + 1)).item();
+        assert_eq!(row(0)?, 7);
+        for (faulty, words, line) in [
+            (1, "index 57 is out of bounds for `take` of length 3", taken_on),
+            (2, "by zero", divided_on),
+        ] {
+            let message = row(faulty).unwrap_err().to_string();
+            assert!(message.contains(words), "{message}");
+            assert!(message.contains(&format!("faults.rs:{line}")), "{message}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_loop_ends_after_a_fault_that_is_left_out() {
+    #[device_fn]
+    fn steps_to_100(divisor: u32) -> u32 {
+        let (mut total, mut steps) = (0, 0);
+        while total < 100 {
+            total += 50 / divisor;
+            steps += 1;
+        }
+        steps
+    }
+    each_device(|device| {
+        let steps = steps_to_100::map(Array::from_slice(device, &[0, 5])?);
+        let picks = Array::from_slice(device, &[1; 9])?;
+        assert_eq!(steps.take(&picks).to_vec()?, [10; 9]);
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_a_stencil_that_can_fault_grows_with_its_steps_alone() {
+    each_device(|device| {
+        let mut heat: Expr<i32> = Array::from_slice(device, &[300; 8])?.into();
+        for _ in 0..24 {
+            let padded = heat.pad([(1, 1)], Padding::Edge);
+            heat = (padded.slice(s![..-2]) + padded.slice(s![2..]) + heat) / 3;
+        }
+        assert_eq!(heat.to_vec()?, [300; 8]);
+        Ok(())
+    });
+}
+
+#[test]
 fn thorough_discarded_elements_stay_discarded_across_a_cut() {
     each_device(|device| {
         let long = (0..3000).fold(faulting_first(device)?, |total, _| total + 1);

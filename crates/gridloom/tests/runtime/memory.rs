@@ -5,7 +5,7 @@ use gridloom::prelude::*;
 
 use crate::common::each_device;
 use crate::process::each_idle_device;
-use crate::support::{add, assert_error, filled, fours};
+use crate::support::{add, assert_error, filled, fours, triple};
 
 #[test]
 fn dropped_arrays_are_pooled_reused_and_trimmed() {
@@ -71,7 +71,7 @@ fn memory_that_is_reused_while_work_is_in_flight_keeps_results_right() {
 }
 
 #[test]
-fn an_array_whose_deferred_write_ran_out_of_memory_never_reads_as_empty() {
+fn a_deferred_write_that_runs_out_of_memory_waits_for_room() {
     each_device(|device| {
         let small = device.limited_to(&device.limits().with_memory_bytes(6000));
         let mut x = filled(&small, 1000, 1)?;
@@ -85,11 +85,14 @@ fn an_array_whose_deferred_write_ran_out_of_memory_never_reads_as_empty() {
         drop(shared);
 
         // An expression that lives on cannot be told from one that ends with the statement.
-        let held = x.slice(s![1]);
+        let held = x.slice(s![1]) + 1;
         x.assign_slice(s![0], &held)?;
         assert_error(x.eval(), ErrorKind::OutOfMemory, &["4000"]);
-        assert!(x.take_fault().is_some());
-        assert_error(x.to_vec(), ErrorKind::InvalidInput, &["assignment"]);
+        let mut tripled = filled(&small, 4, 0)?;
+        triple(&x, &mut tripled).launch(fours(4))?;
+        assert_error(tripled.to_vec(), ErrorKind::OutOfMemory, &["4000"]);
+        drop(held);
+        assert_eq!(x.slice(s![..3]).to_vec()?, [2, 1, 1]);
         Ok(())
     });
 }

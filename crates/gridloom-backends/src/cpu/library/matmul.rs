@@ -29,10 +29,10 @@ pub fn knows(element: Numeric) -> bool {
 
 /// # Safety
 /// As for [`Backend::call_library`](crate::Backend::call_library).
-pub unsafe fn run(engine: &mut Engine, task: &Matmul, places: &[Place]) {
+pub unsafe fn run(engine: &mut Engine, element: Numeric, task: &Matmul, places: &[Place]) {
     // SAFETY: the caller's promise.
     unsafe {
-        match task.element {
+        match element {
             Numeric::F32 => multiply(engine, gemm_f32::gemm::f32::get_gemm_fn(), task, places),
             _ => multiply(engine, gemm_f64::gemm::f64::get_gemm_fn(), task, places),
         }
@@ -44,7 +44,7 @@ pub unsafe fn run(engine: &mut Engine, task: &Matmul, places: &[Place]) {
 unsafe fn multiply<T: From<u8>>(
     engine: &mut Engine,
     gemm: Gemm<T>,
-    &Matmul { batch, rows, depth, columns, left, right, .. }: &Matmul,
+    &Matmul { batch, rows, depth, columns, left, right }: &Matmul,
     places: &[Place],
 ) {
     let work = (rows * columns).saturating_mul(depth);

@@ -18,7 +18,7 @@ pub struct Libraries {
 impl Libraries {
     pub fn name_for(task: &Task) -> Option<&'static str> {
         match task {
-            Task::Matmul(task) => matmul::knows(task.element).then_some("gemm"),
+            Task::Matmul(element, _) => matmul::knows(*element).then_some("gemm"),
             Task::Fourier(_) => Some("rustfft"),
             Task::Sort(_) => Some("sort"),
         }
@@ -30,7 +30,7 @@ impl Libraries {
         // SAFETY: the caller's promise.
         unsafe {
             match task {
-                Task::Matmul(task) => matmul::run(engine, task, places),
+                Task::Matmul(element, task) => matmul::run(engine, *element, task, places),
                 Task::Fourier(task) => self.fourier.run(engine, task, places),
                 Task::Sort(task) => sort::run(engine, task, places)?,
             }

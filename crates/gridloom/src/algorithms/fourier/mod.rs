@@ -6,15 +6,14 @@ mod bluestein;
 mod roots;
 mod stockham;
 
-use std::marker::PhantomData;
 use std::panic::Location;
 
 use gridloom_backends::{Fourier, Precision, Task};
-use smallvec::smallvec;
 
+use super::opaque::{Caller, carried, checked, computed};
 use crate::array::element_type::ElementType;
 use crate::array::expr::blame;
-use crate::array::node::{Algorithm, Node};
+use crate::array::node::Node;
 use crate::array::shape::{AxisSet, shape_error};
 use crate::device::Tensor;
 use crate::lang::{Complex, ComplexPart, Element, device_fn};
@@ -85,14 +84,14 @@ impl<T: ComplexPart> Expr<Complex<T>> {
 
     #[track_caller]
     fn transformed(&self, axes: &[usize], inverse: bool) -> Self {
-        self.then(|node| {
-            check_axes(axes, &node.shape)?;
-            axes.iter().rev().try_fold(node.clone(), |node, &axis| {
-                let (element, shape) = (node.element, node.shape.clone());
-                let transform = Transform::<T> { axis, inverse, part: PhantomData };
-                Node::opaque(transform, smallvec![node], element, &shape)
-            })
-        })
+        let (shape, mut sums) = (carried!(self.shape()), self.clone());
+        checked!(check_axes(axes, shape));
+        for &axis in axes.iter().rev() {
+            sums = computed([sums.node()], shape, move |[input], output, at| {
+                transform::<T>(input, output, axis, inverse, at)
+            });
+        }
+        sums
     }
 }
 
@@ -181,38 +180,29 @@ fn mirror<T: ComplexPart>(source: Complex<T>, k: usize, len: usize, known: usize
 }
 
 /// The unscaled transform along one axis.
-struct Transform<T> {
+fn transform<T: ComplexPart>(
+    input: &Tensor,
+    output: &Tensor,
     axis: usize,
     inverse: bool,
-    part: PhantomData<fn() -> T>,
-}
-
-impl<T: ComplexPart> Algorithm for Transform<T> {
-    fn run(
-        &self,
-        inputs: &[Tensor],
-        output: &Tensor,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        let (shape, inverse) = (output.shape(), self.inverse);
-        let (outer, len) = (shape[..self.axis].iter().product(), shape[self.axis]);
-        let inner = output.len() / (outer * len);
-        let [input, output] =
-            [&inputs[0], output].map(|whole| whole.window(0, &[outer, len, inner]));
-        if len == 1 {
-            return output.copy_from(&input);
+    at: Caller,
+) -> Result<()> {
+    let (outer, len) = (output.shape()[..axis].iter().product(), output.shape()[axis]);
+    let inner = output.len() / (outer * len);
+    let [input, output] = [input, output].map(|whole| whole.window(0, &[outer, len, inner]));
+    if len == 1 {
+        return output.copy_from(&input);
+    }
+    let task =
+        Task::Fourier(Fourier { precision: Precision::of::<T>(), inverse, outer, len, inner });
+    if output.device().call_library(&task, &[&input], &[&output], at)? {
+        return Ok(());
+    }
+    let input = Array::<Complex<T>>::new(input);
+    match stockham::radices(len) {
+        Some(radices) => {
+            stockham::transform(&input, Array::writing_to(&output), &radices, inverse, at)
         }
-        let task =
-            Task::Fourier(Fourier { precision: Precision::of::<T>(), inverse, outer, len, inner });
-        if output.device().call_library(&task, &[&input], &[&output], at)? {
-            return Ok(());
-        }
-        let input = Array::<Complex<T>>::new(input);
-        match stockham::radices(len) {
-            Some(radices) => {
-                stockham::transform(&input, Array::writing_to(&output), &radices, inverse, at)
-            }
-            None => output.copy_from(&bluestein::transform(&input, inverse)?.stored()?),
-        }
+        None => output.copy_from(&bluestein::transform(&input, inverse)?.stored()?),
     }
 }

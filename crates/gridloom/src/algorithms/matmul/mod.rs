@@ -1,12 +1,12 @@
 //! Matrix products: NumPy's rules for shapes, and the choice of a way to multiply.
 
-mod products;
 mod stored;
 mod tiled;
 
 use std::sync::Arc;
 
 use self::stored::multiply_stored;
+use super::opaque::carried;
 use crate::array::node::Node;
 use crate::array::shape::{broadcast_together, shape_error};
 use crate::array::strided::Strided;
@@ -131,10 +131,7 @@ fn multiply_at_once<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -
         let left = left.cast::<T::Working>().insert_axis(rows + 2);
         return (left * right.cast().insert_axis(rows)).sum_axis(rows + 1).cast();
     }
-    match right.node() {
-        Ok(right) => left.then(|left| multiply_stored::<T>(left, right, sizes)),
-        Err(earlier) => Expr::from_node(Err(earlier)),
-    }
+    multiply_stored(carried!(left.node()), carried!(right.node()), sizes)
 }
 
 /// Multiplies pieces of the shared axis as a batch, and adds the products up.

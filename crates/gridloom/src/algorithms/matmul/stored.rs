@@ -1,47 +1,40 @@
 //! Products of matrices that lie in memory, by a library or else by tiles.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
-use std::panic::Location;
 use std::sync::Arc;
 
 use gridloom_backends::{Matmul, MatrixStrides, Numeric, Task};
-use smallvec::smallvec;
 
-use super::products::Products;
 use super::{Sizes, tiled};
-use crate::array::node::{Algorithm, Kind, Node};
+use crate::algorithms::opaque::{Caller, computed};
+use crate::array::node::{Kind, Node};
 use crate::array::strided::Strided;
 use crate::device::Tensor;
 use crate::lang::{Complex, Number, bf16, f16};
-use crate::{Array, Result};
-
-struct Multiply<T> {
-    products: Products,
-    /// Where the first matrix of each input starts.
-    offsets: [usize; 2],
-    element: PhantomData<fn() -> T>,
-}
+use crate::{Array, Expr, Result};
 
 /// Both operands have the whole batch.
+#[track_caller]
 pub(super) fn multiply_stored<T: Number>(
     left: &Arc<Node>,
     right: &Arc<Node>,
     sizes: &Sizes,
-) -> Result<Arc<Node>> {
+) -> Expr<T> {
     let (left, right) = (Matrices::of(left), Matrices::of(right));
     let Sizes { rows, depth, columns, .. } = *sizes;
     let batch = sizes.batch.iter().product();
     let mut products =
-        Products { batch, rows, depth, columns, left: left.strides, right: right.strides };
+        Matmul { batch, rows, depth, columns, left: left.strides, right: right.strides };
     if right.strides.batch == 0 && left.strides.batch == rows * left.strides.row {
         // The left matrices are one tall one, and all meet the same right one.
         (products.batch, products.rows) = (1, batch * rows);
     }
-    let multiply =
-        Multiply::<T> { products, offsets: [left.offset, right.offset], element: PhantomData };
-    let inputs = smallvec![left.source.clone(), right.source.clone()];
-    Node::opaque(multiply, inputs, left.source.element, &sizes.batched(rows, columns))
+    let (inputs, offsets) = ([Ok(left.source), Ok(right.source)], [left.offset, right.offset]);
+    computed(inputs, &sizes.batched(rows, columns), move |inputs, output, at| {
+        let from_offset =
+            |side: usize| inputs[side].window(offsets[side], &[inputs[side].len() - offsets[side]]);
+        multiply::<T>(&products, [0, 1].map(from_offset), output, at)
+    })
 }
 
 /// Evenly spaced matrices, all row-major or all column-major, within a node that will be stored.
@@ -85,71 +78,60 @@ impl<'a> Matrices<'a> {
     }
 }
 
-impl<T: Number> Algorithm for Multiply<T> {
-    fn run(
-        &self,
-        inputs: &[Tensor],
-        output: &Tensor,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        let [left, right] = [0, 1].map(|side| {
-            let (input, offset) = (&inputs[side], self.offsets[side]);
-            input.window(offset, &[input.len() - offset])
-        });
-        let products = &self.products;
-        if products.by_library::<T>(&left, &right, output, at)? {
-            return Ok(());
-        }
-        if TypeId::of::<T>() == TypeId::of::<T::Working>() {
-            return products.by_tiles::<T::Working>(left, right, output, at);
-        }
-
-        // Widening once is cheaper than widening in every tile, and suits more libraries.
-        let widen = |halves| Array::<T>::new(halves).cast::<T::Working>().stored();
-        let (left, right) = (widen(left)?, widen(right)?);
-        let sums = Array::<T::Working>::uninit(output.device(), output.shape())?;
-        if !products.by_library::<T::Working>(&left, &right, sums.tensor(), at)? {
-            products.by_tiles::<T::Working>(left, right, sums.tensor(), at)?;
-        }
-        output.copy_from(&sums.cast::<T>().stored()?)
+fn multiply<T: Number>(
+    products: &Matmul,
+    operands: [Tensor; 2],
+    output: &Tensor,
+    at: Caller,
+) -> Result<()> {
+    if by_library::<T>(products, &operands, output, at)? {
+        return Ok(());
     }
+    if TypeId::of::<T>() == TypeId::of::<T::Working>() {
+        return by_tiles::<T::Working>(products, operands, output, at);
+    }
+
+    // Widening once is cheaper than widening in every tile, and suits more libraries.
+    let [left, right] = operands.map(|halves| Array::<T>::new(halves).cast::<T::Working>());
+    let operands = [left.stored()?, right.stored()?];
+    let sums = Array::<T::Working>::uninit(output.device(), output.shape())?;
+    if !by_library::<T::Working>(products, &operands, sums.tensor(), at)? {
+        by_tiles::<T::Working>(products, operands, sums.tensor(), at)?;
+    }
+    output.copy_from(&sums.cast::<T>().stored()?)
 }
 
-impl Products {
-    /// Returns false if the device has no library for them.
-    fn by_library<T: Number>(
-        &self,
-        left: &Tensor,
-        right: &Tensor,
-        output: &Tensor,
-        at: &'static Location<'static>,
-    ) -> Result<bool> {
-        let Some(task) = self.task(TypeId::of::<T>()) else { return Ok(false) };
-        output.device().call_library(&task, &[left, right], &[output], at)
-    }
+/// Returns false if the device has no library for them.
+fn by_library<T: Number>(
+    products: &Matmul,
+    operands: &[Tensor; 2],
+    output: &Tensor,
+    at: Caller,
+) -> Result<bool> {
+    let Some(element) = numeric(TypeId::of::<T>()) else { return Ok(false) };
+    let task = Task::Matmul(element, *products);
+    output.device().call_library(&task, &operands.each_ref(), &[output], at)
+}
 
-    fn by_tiles<T: Number>(
-        &self,
-        left: Tensor,
-        right: Tensor,
-        output: &Tensor,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        let mut output = Array::<T>::writing_to(&output.window(0, &[output.len()]));
-        tiled::multiply(self, &Array::new(left), &Array::new(right), &mut output, at)
-    }
+fn by_tiles<T: Number>(
+    products: &Matmul,
+    operands: [Tensor; 2],
+    output: &Tensor,
+    at: Caller,
+) -> Result<()> {
+    let [left, right] = operands.map(Array::<T>::new);
+    let mut output = Array::writing_to(&output.window(0, &[output.len()]));
+    tiled::multiply(products, &left, &right, &mut output, at)
+}
 
-    fn task(&self, element: TypeId) -> Option<Task> {
-        let known = [
-            (TypeId::of::<f16>(), Numeric::F16),
-            (TypeId::of::<bf16>(), Numeric::Bf16),
-            (TypeId::of::<f32>(), Numeric::F32),
-            (TypeId::of::<f64>(), Numeric::F64),
-            (TypeId::of::<Complex<f32>>(), Numeric::ComplexF32),
-            (TypeId::of::<Complex<f64>>(), Numeric::ComplexF64),
-        ];
-        let (_, element) = known.into_iter().find(|(id, _)| *id == element)?;
-        let Self { batch, rows, depth, columns, left, right } = *self;
-        Some(Task::Matmul(Matmul { element, batch, rows, depth, columns, left, right }))
-    }
+fn numeric(element: TypeId) -> Option<Numeric> {
+    let known = [
+        (TypeId::of::<f16>(), Numeric::F16),
+        (TypeId::of::<bf16>(), Numeric::Bf16),
+        (TypeId::of::<f32>(), Numeric::F32),
+        (TypeId::of::<f64>(), Numeric::F64),
+        (TypeId::of::<Complex<f32>>(), Numeric::ComplexF32),
+        (TypeId::of::<Complex<f64>>(), Numeric::ComplexF64),
+    ];
+    known.into_iter().find_map(|(id, numeric)| (id == element).then_some(numeric))
 }

@@ -7,7 +7,8 @@
 
 use std::panic::Location;
 
-use super::products::Products;
+use gridloom_backends::Matmul;
+
 use crate::lang::{Element, Number, barrier, device_fn, group_id, kernel, local, local_id};
 use crate::{Array, DeviceKind, ErrorKind, Grid, Result};
 
@@ -17,13 +18,13 @@ const RUN: usize = 4;
 /// Uses the largest tiles that the product fills and the device has room for. `T` is not a
 /// half type.
 pub(super) fn multiply<T: Number>(
-    products: &Products,
+    products: &Matmul,
     left: &Array<T>,
     right: &Array<T>,
     output: &mut Array<T>,
     at: &'static Location<'static>,
 ) -> Result<()> {
-    let Products { batch, rows, columns, .. } = *products;
+    let Matmul { batch, rows, columns, .. } = *products;
     let device = left.device();
     let large_tiles = batch * rows.div_ceil(128) * columns.div_ceil(128);
     let suits_large = device.description().kind() == DeviceKind::Gpu
@@ -44,7 +45,7 @@ pub(super) fn multiply<T: Number>(
 }
 
 fn launch<T: Number, const SIDE: usize, const BLOCK: usize, const PITCH: usize>(
-    &Products { batch, rows, depth, columns, left: a, right: b }: &Products,
+    &Matmul { batch, rows, depth, columns, left: a, right: b }: &Matmul,
     left: &Array<T>,
     right: &Array<T>,
     output: &mut Array<T>,

@@ -105,16 +105,11 @@ impl<'a> Dag<'a> {
         for id in (0..self.entries.len()).rev() {
             let (earlier, rest) = self.entries.split_at_mut(id);
             let user = &rest[0];
-            for (place, &input) in user.inputs.iter().enumerate() {
+            for &input in &user.inputs {
                 let input = &mut earlier[input];
                 input.wholly_needed |= match &user.node.kind {
                     Kind::View(_) => user.wholly_needed && user.node.covers_input,
                     _ if user.node.is_standalone() => true,
-                    // What a gather will pick is not known, so all of its source counts as used.
-                    Kind::Gather if place == 0 => {
-                        input.always_stored |= input.node.can_fault;
-                        true
-                    }
                     _ => user.wholly_needed,
                 };
             }

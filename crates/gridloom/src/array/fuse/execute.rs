@@ -135,7 +135,7 @@ impl Run<'_, '_> {
             unreachable!("an opaque job is for an opaque node")
         };
         let inputs: Vec<Tensor> = inputs.iter().map(|&input| self.tensor(input).clone()).collect();
-        algorithm.run(&inputs, self.tensor(Source::Slot(output)), self.at)
+        algorithm(&inputs, self.tensor(Source::Slot(output)), self.at)
     }
 
     fn launch(

@@ -38,7 +38,7 @@ impl Signature {
                 }
                 Kind::Map(map) => {
                     id = map.operation.function.id;
-                    map.blame.map(std::ptr::from_ref).hash(words);
+                    (map.blame.map(std::ptr::from_ref), map.checks).hash(words);
                 }
                 Kind::Position(bits) => bits.hash(words),
                 Kind::View(view) => (view, node.covers_input).hash(words),
