@@ -1,4 +1,4 @@
-"""Runs `gridloom bench` and the Python peers one after another, and prints a table of both."""
+"""Runs `gridloom bench` and the Python peers one after another, and prints tables of both."""
 
 import argparse
 import json
@@ -8,63 +8,95 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from peers import PEERS, SIZES, WORKLOADS
+from peers import PEERS
+from variants import SIZES
 
-Times = dict[str, float]
+# A number for each workload.
+Column = dict[str, float]
+# Columns by their headings.
+Table = dict[str, Column]
+
+WITH_PEERS = ["fusion", "algorithms", "awkward"]
+ALONE = ["kernels", "graphs", "figures"]
 
 # It would spend minutes compiling this one.
-LEFT_OUT = {"torch-compile": {"wide_sum"}}
+LEFT_OUT = {"torch-compile": "wide_sum"}
 
 
 def output_of(*command: str) -> Any:
-    print(*command, file=sys.stderr)
+    print(*command[:8], file=sys.stderr)
     finished = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if finished.returncode != 0:
         sys.exit(f"error: that command ended with status {finished.returncode}")
     return json.loads(finished.stdout)
 
 
-def time_gridloom(program: str, device: str, size: str, names: list[str]) -> Times:
+def measure_gridloom(program: str, device: str, size: str, group: str) -> Column:
     options = ["--json", "--device", device, "--size", size]
-    report = output_of(program, "bench", *options, *names)
+    report = output_of(program, "bench", *options, group)
+    if group == "figures":
+        return {f"{f['name']}, {f['unit']}": f["value"] for f in report["figures"]}
     return {row["name"]: row["microseconds"] for row in report["workloads"]}
 
 
-def time_peer(peer: str, size: str, names: list[str]) -> tuple[str, Times]:
+def measure_peer(peer: str, size: str, names: list[str]) -> tuple[str, Column]:
     script = str(Path(__file__).with_name("peers.py"))
-    names = [name for name in names if name not in LEFT_OUT.get(peer, set())]
-    report = output_of(sys.executable, script, peer, size, *names) if names else {}
-    times = {name: report[name][0] for name in names}
-    return f"{peer} {report.get('version', '')}", times
+    names = [name for name in names if name.split("/")[0] != LEFT_OUT.get(peer)]
+    report = output_of(sys.executable, script, peer, size, *names)
+    return f"{peer} {report['version']}", {name: report[name][0] for name in names}
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|")
+def rows_of(table: Table) -> list[str]:
+    return list({name: None for column in table.values() for name in column})
 
 
-def print_table(
-    names: list[str], ours: dict[str, Times], peers: dict[str, Times]
-) -> None:
-    """Times are microseconds; a ratio above one means that gridloom is faster."""
-    best = {
-        name: min(times[name] for times in peers.values() if name in times)
-        for name in names
-        if any(name in times for times in peers.values())
+def speedups(ours: Column, peers: Table) -> Column:
+    """The best peer's time over ours."""
+    return {
+        name: min(times[name] for times in peers.values() if name in times) / ours[name]
+        for name in rows_of(peers)
+        if name in ours
     }
-    speedups = [f"best peer / {device}" for device in ours]
-    print_row("µs", *peers, *ours, *speedups)
-    print_row("---", *["--:"] * (len(peers) + 2 * len(ours)))
-    for name, fastest in best.items():
-        columns = [*peers.values(), *ours.values()]
-        cells = [f"{times[name]:,.0f}" if name in times else "" for times in columns]
-        ratios = [f"{fastest / times[name]:.2f}" for times in ours.values()]
-        print_row(name, *cells, *ratios)
-    means = [
-        statistics.geometric_mean(best[name] / times[name] for name in best)
-        for times in ours.values()
-    ]
-    blanks = [""] * (len(peers) + len(ours))
-    print_row("geometric mean", *blanks, *(f"{mean:.2f}" for mean in means))
+
+
+def print_table(title: str, table: Table) -> None:
+    def print_row(*cells: str) -> None:
+        print("|", " | ".join(cells), "|")
+
+    def cell(number: float | None) -> str:
+        return "" if number is None else f"{number:,.{0 if number >= 10 else 2}f}"
+
+    print_row(title, *table)
+    print_row("---", *["--:"] * len(table))
+    for name in rows_of(table):
+        print_row(name, *(cell(column.get(name)) for column in table.values()))
+    print(flush=True)
+
+
+def draw(ratios: Table, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    names = rows_of(ratios)
+    height = 1.2 + 0.19 * len(names) * max(len(ratios), 1.5)
+    figure = Figure(figsize=(8, height), layout="constrained")
+    axes, thickness = figure.subplots(), 0.8 / len(ratios)
+    for place, (device, column) in enumerate(ratios.items()):
+        rows = [names.index(name) + (place + 0.5) * thickness - 0.4 for name in column]
+        lengths = [ratio - 1 for ratio in column.values()]
+        bars = axes.barh(rows, lengths, thickness, left=1, label=device)
+        labels = [f"{ratio:.2f}" for ratio in column.values()]
+        axes.bar_label(bars, labels, padding=3, fontsize=8)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.use_sticky_edges = False
+    axes.margins(x=0.1, y=0.02)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(names)), names)
+    axes.invert_yaxis()
+    axes.set_xlabel("gridloom's speed over that of each row's best peer")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="upper right")
+    figure.savefig(path, dpi=110)
 
 
 def main() -> None:
@@ -72,16 +104,44 @@ def main() -> None:
     parser.add_argument("size", choices=list(SIZES))
     parser.add_argument("--devices", nargs="+", required=True, help="such as cuda:0")
     parser.add_argument("--peers", nargs="+", required=True, choices=PEERS)
-    parser.add_argument("--names", nargs="+", default=WORKLOADS, choices=WORKLOADS)
+    usual = [group for group in WITH_PEERS + ALONE if group != "awkward"]
+    parser.add_argument(
+        "--groups", nargs="+", default=usual, choices=WITH_PEERS + ALONE
+    )
     parser.add_argument("--gridloom", default="target/release/gridloom")
+    parser.add_argument(
+        "--chart", type=Path, help="an image file to draw the ratios in"
+    )
     options = parser.parse_args()
 
     ours = {
-        device: time_gridloom(options.gridloom, device, options.size, options.names)
-        for device in options.devices
+        group: {
+            device: measure_gridloom(options.gridloom, device, options.size, group)
+            for device in options.devices
+        }
+        for group in options.groups
     }
-    peers = dict(time_peer(peer, options.size, options.names) for peer in options.peers)
-    print_table(options.names, ours, peers)
+    names = [
+        name for group in ours if group in WITH_PEERS for name in rows_of(ours[group])
+    ]
+    peers = dict(measure_peer(p, options.size, names) for p in options.peers if names)
+
+    charted: Table = {device: {} for device in options.devices}
+    for group, table in ours.items():
+        if group in WITH_PEERS:
+            ratios = {device: speedups(table[device], peers) for device in table}
+            theirs = {
+                peer: {name: times[name] for name in rows_of(table) if name in times}
+                for peer, times in peers.items()
+            }
+            table = theirs | table
+            for device, column in ratios.items():
+                charted[device] |= column
+                mean = {"geometric mean": statistics.geometric_mean(column.values())}
+                table[f"best peer / {device}"] = column | mean
+        print_table(group if group == "figures" else f"{group}, µs", table)
+    if options.chart and names:
+        draw(charted, options.chart)
 
 
 if __name__ == "__main__":
