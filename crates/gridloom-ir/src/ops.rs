@@ -117,10 +117,15 @@ pub enum AtomicOp {
 
 /// The items that take part in a [`Collective`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum Scope {
+    /// The whole group.
     Group,
+    /// Each sub-group.
     Subgroup,
+    /// Each row of a group of two axes. Only for `Reduce`, on a back end with native collectives.
+    Row,
+    /// Likewise, each column.
+    Column,
 }
 
 /// How items combine a value each, in the row-major order of their local ids.

@@ -57,12 +57,15 @@ impl Stmt {
         matches!(self, Self::Let(_, Op::Atomic(..) | Op::CompareExchange(..)))
     }
 
-    /// The items that must reach the statement together.
+    /// The items that must reach the statement together: its sub-group or its group.
     pub(crate) fn gathers(&self) -> Option<Scope> {
         match *self {
-            Self::Barrier | Self::Let(_, Op::Broadcast(..)) => Some(Scope::Group),
-            Self::Let(_, Op::Shuffle(..) | Op::Ballot(_)) => Some(Scope::Subgroup),
-            Self::Let(_, Op::Collective(scope, ..)) => Some(scope),
+            Self::Let(_, Op::Shuffle(..) | Op::Ballot(_) | Op::Collective(Scope::Subgroup, ..)) => {
+                Some(Scope::Subgroup)
+            }
+            Self::Barrier | Self::Let(_, Op::Broadcast(..) | Op::Collective(..)) => {
+                Some(Scope::Group)
+            }
             _ => None,
         }
     }

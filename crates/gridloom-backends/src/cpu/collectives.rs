@@ -1,8 +1,8 @@
 //! Steps in which the items of a group, which are all the lanes of the block, exchange values.
 
-use gridloom_ir::{BinaryOp, Collective, Constant, Scalar};
+use gridloom_ir::{BinaryOp, Collective, Constant, Scalar, Scope};
 
-use super::form::Form;
+use super::form::{Form, Shape};
 use super::functions;
 use super::machine::{Machine, Slot, Step};
 use super::mask::Span;
@@ -12,9 +12,18 @@ use super::simd::{CHUNK, Function, Operand};
 /// The items in a sub-group, as on the commonest GPUs.
 pub const SUBGROUP_WIDTH: usize = CHUNK;
 
-pub fn collective(collective: Collective, scalar: Scalar, out: Slot, value: Slot) -> Step {
+pub fn collective(
+    scope: Scope,
+    collective: Collective,
+    scalar: Scalar,
+    out: Slot,
+    value: Slot,
+) -> Step {
     let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
         collective;
+    if collective == Collective::Reduce(op) && scope != Scope::Column {
+        return reduce(scope, op, scalar, out, value);
+    }
     let tree = Tree { function: functions::of_binary(op, scalar), size: scalar.size() };
     let identity = identity(op, scalar).bits();
     Box::new(move |machine| {
@@ -22,7 +31,7 @@ pub fn collective(collective: Collective, scalar: Scalar, out: Slot, value: Slot
         let mut pair = [machine.registers.take(), machine.registers.take()];
         machine.spell_out(&value, tree.size, machine.active.span(), pair[0]);
         let result = match collective {
-            Collective::Reduce(_) => tree.reduce(machine, &mut pair, count),
+            Collective::Reduce(_) => tree.reduce_columns(machine, &mut pair),
             Collective::InclusiveScan(_) => tree.scan(machine, &mut pair, count),
             Collective::ExclusiveScan(_) => {
                 tree.scan(machine, &mut pair, count);
@@ -34,6 +43,28 @@ pub fn collective(collective: Collective, scalar: Scalar, out: Slot, value: Slot
         };
         machine.define(out, result);
         pair.iter().for_each(|register| machine.registers.discard(&register.form()));
+    })
+}
+
+/// Over the whole group, or over each of its rows.
+fn reduce(scope: Scope, op: BinaryOp, scalar: Scalar, out: Slot, value: Slot) -> Step {
+    let (fold, size) = (functions::of_fold(op, scalar), scalar.size());
+    Box::new(move |machine| {
+        let (lanes, count) = (machine.origin(value, size, 0), machine.active.span().end);
+        let (isa, width) =
+            (machine.isa, if scope == Scope::Row { machine.shape.width } else { count });
+        // SAFETY: the whole group is active, and a form can be read in its active lanes.
+        let total = |start: usize| {
+            Form::Uniform(unsafe { fold.total(isa, lanes.add(start * size), width) })
+        };
+        if width == count {
+            return machine.define(out, total(0));
+        }
+        let register = machine.registers.take();
+        for start in (0..count).step_by(width) {
+            machine.spell_out(&total(start), size, Span { start, end: start + width }, register);
+        }
+        machine.define(out, register.form());
     })
 }
 
@@ -55,17 +86,18 @@ struct Tree {
 }
 
 impl Tree {
-    fn reduce(&self, machine: &Machine, pair: &mut [Register; 2], mut count: usize) -> Form {
-        while count > 1 {
-            let (pairs, kept) = (count / 2, count.div_ceil(2));
-            self.combine(machine, pair, kept, Span { start: 0, end: pairs });
-            if kept > pairs {
-                self.copy(pair, Span { start: pairs, end: kept }, pairs);
-            }
+    fn reduce_columns(&self, machine: &Machine, pair: &mut [Register; 2]) -> Form {
+        let Shape { width, rows } = machine.shape;
+        let mut left = rows;
+        while left > 1 {
+            let (middle, end) = (left / 2 * width, left.div_ceil(2) * width);
+            self.combine(machine, pair, end, Span { start: 0, end: middle });
+            self.copy(pair, Span { start: middle, end }, middle);
             pair.swap(0, 1);
-            count = kept;
+            left = left.div_ceil(2);
         }
-        Form::Uniform(machine.lane(pair[0].form(), self.size, 0))
+        (0..rows).for_each(|row| self.copy(pair, Span { start: 0, end: width }, row * width));
+        pair[1].form()
     }
 
     fn scan(&self, machine: &Machine, pair: &mut [Register; 2], count: usize) -> Form {

@@ -288,8 +288,8 @@ impl Compiler<'_> {
                 let place = self.access(address, scalar, Touch::Atomic, steps);
                 atomics::compare_exchange(place, out, slot(expected), slot(new))
             }
-            Op::Collective(_, collective, a) => {
-                collectives::collective(collective, scalar, out, slot(a))
+            Op::Collective(scope, collective, a) => {
+                collectives::collective(scope, collective, scalar, out, slot(a))
             }
             Op::Broadcast(a, position) => {
                 collectives::broadcast(scalar.size(), out, slot(a), slot(position))

@@ -4,6 +4,7 @@
 
 use gridloom_ir::{BinaryOp, CompareOp, Scalar, UnaryOp};
 
+use super::fold::{Fold, fold};
 use super::math;
 use super::simd::{Function, Lane, binary, by_lane, by_size, by_type, ternary, unary};
 
@@ -106,6 +107,27 @@ fn of_integers(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
         BinaryOp::Min | BinaryOp::Minimum => by_integer!(scalar, T => binary(<T as Ord>::min)),
         BinaryOp::Max | BinaryOp::Maximum => by_integer!(scalar, T => binary(<T as Ord>::max)),
         _ => unreachable!("{op:?} takes floats"),
+    }
+}
+
+/// The operators of collectives.
+pub fn of_fold(op: BinaryOp, scalar: Scalar) -> Box<dyn Fold> {
+    let size = scalar.size();
+    match op {
+        _ if scalar.is_float() => by_float!(scalar, T => match op {
+            BinaryOp::Add => fold(|a: T, b| a + b),
+            BinaryOp::Mul => fold(|a: T, b| a * b),
+            BinaryOp::Min => fold(T::min),
+            BinaryOp::Max => fold(T::max),
+            BinaryOp::Minimum => fold(|a: T, b| if a < b || a.is_nan() { a } else { b }),
+            _ => fold(|a: T, b| if a > b || a.is_nan() { a } else { b }),
+        }),
+        BinaryOp::Add => by_size!(size, T => fold(T::wrapping_add)),
+        BinaryOp::Mul => by_size!(size, T => fold(T::wrapping_mul)),
+        BinaryOp::And => by_size!(size, T => fold(|a: T, b| a & b)),
+        BinaryOp::Or => by_size!(size, T => fold(|a: T, b| a | b)),
+        BinaryOp::Min | BinaryOp::Minimum => by_integer!(scalar, T => fold(<T as Ord>::min)),
+        _ => by_integer!(scalar, T => fold(<T as Ord>::max)),
     }
 }
 

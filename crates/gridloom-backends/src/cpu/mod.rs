@@ -23,6 +23,7 @@ mod control;
 mod division;
 mod engine;
 mod fill;
+mod fold;
 mod form;
 mod functions;
 mod library;

@@ -43,8 +43,8 @@ pub fn check_uniformity(kernel: &Kernel) -> Result<(), Divergence> {
     let in_subgroup = graph.users_of([per_item]);
     let in_group = graph.users_of([per_item, per_subgroup]);
     let diverges = |(control, meeting): &(Node, Divergence)| match meeting.scope {
-        Scope::Group => in_group.contains(*control),
         Scope::Subgroup => in_subgroup.contains(*control),
+        _ => in_group.contains(*control),
     };
     meetings.into_iter().find(diverges).map_or(Ok(()), |(_, divergence)| Err(divergence))
 }

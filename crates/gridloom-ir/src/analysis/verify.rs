@@ -152,6 +152,11 @@ impl Verifier<'_> {
                 if offset % ty.size() == 0 && offset + ty.size() <= whole.size()),
             Op::Get(variable) => self.kernel.variables.get(variable.0 as usize) == Some(&ty),
             Op::Unary(op, _) => closed && unary_takes(op, ty),
+            Op::Collective(
+                Scope::Row | Scope::Column,
+                Collective::InclusiveScan(_) | Collective::ExclusiveScan(_),
+                _,
+            ) => false,
             Op::Binary(op, ..)
             | Op::Collective(
                 _,

@@ -70,7 +70,7 @@ impl State {
                 let lanes = b.define(Scalar::U64, Op::Ballot(faulted));
                 b.compare_with(CompareOp::Ne, lanes, 0)
             }
-            Some(Scope::Group) => {
+            Some(_) => {
                 let steps = b.get(self.steps);
                 let steps = b.binary_with(BinaryOp::Add, steps, 1);
                 b.set(self.steps, steps);
