@@ -7,6 +7,7 @@ mod common;
 mod faults;
 mod fusion;
 mod host;
+mod layouts;
 mod mistakes;
 mod numbers;
 mod random_graphs;

@@ -63,14 +63,28 @@ pub(super) fn lay_out(draft: &Draft<'_>, vars: &Vars, tuning: Tuning) -> Layout 
         }
     }
 
-    let tiler = Tiler { draft, vars, tuning, most_copies: floor_power_of_two(most_copies) };
+    let tiler = |copies| Tiler { draft, vars, tuning, most_copies: floor_power_of_two(copies) };
+    let sharing = match (shared, levels.first()) {
+        (Some(level), _) => {
+            Some((level, tiler(most_copies).share(&levels[level].axes, &mut outer, per_group)))
+        }
+        (None, Some(Level { axes, role })) if writes_rows => tiler(most_copies * role.copies())
+            .share_short_rows(axes, &outer)
+            .map(|sharing| (0, sharing)),
+        _ => None,
+    };
     let (group, grid);
-    if let Some(shared) = shared {
-        (levels[shared].role, group) =
-            tiler.share(&levels[shared].axes, chunk.map(|chunk| chunk.0));
-        grid = Grid::new(extent_of(&outer) * group).group(group);
+    let mut outer_role = Role::Groups;
+    if let Some((level, sharing)) = sharing {
+        (levels[level].role, outer_role) = (sharing.sweep, sharing.outer);
+        (group, grid) = (sharing.group, sharing.grid);
+        levels.extend(sharing.columns.map(|axes| Level { axes, role: Role::Lines { axis: 1 } }));
     } else {
-        let spreads = tiler.spread_over_items(&mut outer, per_group);
+        if chunk.is_some() || sweeps.len() == 1 && levels[0].role == Role::Loop {
+            levels[0].role = tiler(most_copies).in_strides();
+            most_copies /= levels[0].role.copies();
+        }
+        let spreads = tiler(most_copies).spread_over_items(&mut outer, per_group);
         let rows = (!outer.is_empty()).then(|| (extent_of(&outer), 1));
         let (mut range, mut items): (SmallVec<[usize; 3]>, SmallVec<[usize; 3]>) =
             rows.into_iter().unzip();
@@ -83,7 +97,7 @@ pub(super) fn lay_out(draft: &Draft<'_>, vars: &Vars, tuning: Tuning) -> Layout 
         (group, grid) = (items.iter().product(), grid_of(&range, &items));
     }
     if !outer.is_empty() {
-        levels.push(Level { axes: outer, role: Role::Groups });
+        levels.push(Level { axes: outer, role: outer_role });
     }
     Layout { levels, store_level, group, grid }
 }

@@ -6,7 +6,8 @@
 //! 2. [`schedule`] takes the highest node that must be stored, and has [`expand`] grow a kernel
 //!    down from it. Views become [`index`] arithmetic. Whatever does not fit or pay is left to be
 //!    stored by an earlier kernel. The outcome is a [`draft`].
-//! 3. [`layout`] spreads the kernel's axes over groups, items and loops, by [`tiling`].
+//! 3. [`layout`] spreads the kernel's axes over groups, items and loops, by [`tiling`] and
+//!    [`sharing`].
 //! 4. [`distil`] separates its structure, a [`recipe`], from its sizes, offsets and scalars.
 //!
 //! Only a recipe that the device has not seen goes on to [`generate`], which sees nothing else.
@@ -26,6 +27,7 @@ mod layout;
 mod memo;
 mod recipe;
 mod schedule;
+mod sharing;
 mod signature;
 mod strategy;
 mod tiling;

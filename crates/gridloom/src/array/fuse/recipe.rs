@@ -46,15 +46,30 @@ pub(super) struct Level {
 pub(super) enum Role {
     /// The groups along the grid's first axis.
     Groups,
+    /// The [teams](Sharers::Team) of this size, each taking some `copies`.
+    Teams { size: usize, copies: usize },
     /// The items along one axis of the grid, a tile each.
     Items { tile: Tile, axis: u8 },
-    /// The items of a group, a tile each. If one tile is enough the row is `held` in registers,
+    /// Likewise, one each, but those past the end stay for their group's collectives.
+    Lines { axis: u8 },
+    /// Some items of a group, a tile each. If one tile is enough the row is `held` in registers,
     /// and all its uses share one read; otherwise each use is a loop.
-    Shared { tile: Tile, held: bool },
+    Shared { by: Sharers, tile: Tile, held: bool },
     /// Every item, in this many copies of the code.
     Unrolled(usize),
     /// Every item, in a loop.
     Loop,
+}
+
+/// The items whose tiles interleave.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Sharers {
+    /// A whole group of one axis, which has this size.
+    Group(usize),
+    /// This many consecutive items of a sub-group: a power of two.
+    Team(usize),
+    /// Those along one axis of a group.
+    Axis(u8),
 }
 
 /// An item takes `copies` elements, in runs of `vector` that alternate with its neighbours' runs.
@@ -113,14 +128,25 @@ pub(super) enum Step {
     Unused,
 }
 
+impl Recipe {
+    /// At most one level is shared.
+    pub(super) fn sharers(&self) -> Option<Sharers> {
+        self.levels.iter().find_map(|level| level.role.sharers())
+    }
+}
+
 impl Role {
     /// How many values of the counter an item has at once.
     pub(super) fn copies(self) -> usize {
         match self {
             Self::Items { tile, .. } | Self::Shared { tile, .. } => tile.copies,
-            Self::Unrolled(copies) => copies,
-            Self::Groups | Self::Loop => 1,
+            Self::Unrolled(copies) | Self::Teams { copies, .. } => copies,
+            Self::Groups | Self::Lines { .. } | Self::Loop => 1,
         }
+    }
+
+    pub(super) fn sharers(self) -> Option<Sharers> {
+        if let Self::Shared { by, .. } = self { Some(by) } else { None }
     }
 
     pub(super) fn tile(self) -> Option<Tile> {

@@ -18,6 +18,12 @@ pub(super) const SMALL_KERNEL: usize = 1 << 14;
 /// The most times that one accumulator is added to, which bounds the rounding error of a sum.
 const LONGEST_RUN: usize = 512;
 
+/// An input of this many elements stays in a GPU's cache.
+const CACHED_ELEMENTS: usize = 1 << 20;
+
+/// No device gains from a wider group than this.
+const WIDEST_GROUP: usize = 1024;
+
 #[derive(Clone, Copy)]
 pub(super) struct Tuning {
     /// Whether items run in step as SIMD lanes. They then gain nothing from taking several
@@ -25,8 +31,12 @@ pub(super) struct Tuning {
     pub(super) lockstep: bool,
     /// The items in a group: a power of two.
     pub(super) group: usize,
+    /// The most items in a group, for a row that is too long for the usual one: a power of two.
+    pub(super) widest_group: usize,
     /// The most rows that a group may have.
     pub(super) rows: usize,
+    /// The items in a sub-group.
+    pub(super) subgroup: usize,
     /// How many groups it takes to keep the device busy to the end.
     groups_wanted: usize,
 }
@@ -40,31 +50,56 @@ impl Tuning {
         let scratch_for = limits.local_bytes / 16;
         let most = limits.group_size.min(limits.group_extents[0]).min(limits.launch_items);
         let groups_wanted = info.compute_units.max(1) * if lockstep { 4 } else { 16 };
-        Self { lockstep, group: info.preferred_group, rows: limits.group_extents[1], groups_wanted }
+        let (rows, subgroup) = (limits.group_extents[1], limits.subgroup_width);
+        let group = info.preferred_group;
+        Self { lockstep, group, widest_group: WIDEST_GROUP, rows, subgroup, groups_wanted }
             .at_most(most.min(scratch_for))
     }
 
     pub(super) fn at_most(self, group: usize) -> Self {
-        Self { group: floor_power_of_two(self.group.min(group)), ..self }
+        let widest_group = floor_power_of_two(self.widest_group.min(group));
+        Self { group: floor_power_of_two(self.group.min(widest_group)), widest_group, ..self }
     }
 
-    /// Whether a group, not an item, should take each result.
-    fn cooperates(self, input: &Node, axes: AxisSet, run: usize) -> bool {
+    /// How many rows of this width a group takes: a power of two.
+    pub(super) fn rows_of(self, width: usize) -> usize {
+        floor_power_of_two((self.group / width).min(self.rows))
+    }
+
+    /// How many items should share each result: a group, or one.
+    fn sharers(self, input: &Node, axes: AxisSet, run: usize) -> usize {
         let few_results = input.len / run < self.groups_wanted * self.group / 16;
-        run > SHORT_AXIS
+        let cooperates = run > SHORT_AXIS
             && match input.streaming_axis {
                 Some(axis) if axes.contains(axis) => true,
                 Some(axis) => input.shape[axis] < SHORT_AXIS && few_results,
                 None => few_results,
-            }
+            };
+        if cooperates { self.group } else { 1 }
     }
 
-    /// The number of elements that one group or item should take, if not the whole run.
-    fn chunk(self, cooperative: bool, run: usize, len: usize) -> Option<usize> {
-        let (workers, lanes) = match cooperative {
-            true => (self.groups_wanted, self.group),
-            false => (self.groups_wanted * self.group, 1),
-        };
+    /// How many items should share each result, where they gain from it although the results lie
+    /// side by side in memory.
+    fn sharers_of_a_column(self, input: &Node, axes: AxisSet, run: usize) -> Option<usize> {
+        let is_kept = |axis: &usize| !axes.contains(*axis);
+        let last_kept = (0..input.shape.len()).rfind(is_kept)?;
+        if input.streaming_axis != Some(last_kept) {
+            return None;
+        }
+        if !self.lockstep {
+            // Scattered reads from the cache cost less than the further kernel that they save.
+            let saves_a_stage = self.chunk(1, run, input.len).is_some();
+            return (saves_a_stage && input.len <= CACHED_ELEMENTS).then_some(self.group);
+        }
+        // A block of lanes takes several short rows at a step.
+        let side_by_side = (0..=last_kept).rev().take_while(is_kept);
+        let rows = self.rows_of(side_by_side.map(|axis| input.shape[axis]).product());
+        (rows > 1 && run > SHORT_AXIS.max(4 * rows)).then_some(rows)
+    }
+
+    /// The number of elements that some `lanes` should take together, if not the whole run.
+    fn chunk(self, lanes: usize, run: usize, len: usize) -> Option<usize> {
+        let workers = self.groups_wanted * self.group / lanes;
         let (shortest, longest) = (32 * lanes, LONGEST_RUN * lanes);
         let chunk = floor_power_of_two(len / workers).clamp(shortest, longest);
         (run > (4 * chunk).min(longest)).then_some(chunk)
@@ -81,7 +116,7 @@ pub(crate) fn reduce_in_stages(
     reducer: Reducer,
     axes: AxisSet,
 ) -> Result<Arc<Node>> {
-    let reduction = first_stage(&input, reducer, axes);
+    let reduction = first_stage(&input, reducer, axes, true);
     let reduced = Node::reduce(input, reduction)?;
     match reduction.split {
         Some(split) => reduce_in_stages(reduced, reducer, AxisSet::only(split.axis)),
@@ -94,7 +129,7 @@ pub(crate) fn reduce_in_stages(
 /// A long axis is read twice, first for the totals of its chunks, so that no group ever waits for
 /// another.
 pub(crate) fn scan_in_stages(input: Arc<Node>, running: Running, axis: usize) -> Result<Arc<Node>> {
-    let totals = first_stage(&input, Reducer::Fold(running.op), AxisSet::only(axis));
+    let totals = first_stage(&input, Reducer::Fold(running.op), AxisSet::only(axis), false);
     let Reduction { cooperative, split, .. } = totals;
     let starts = split.map(|split| {
         let before = Running { exclusive: true, ..running };
@@ -103,16 +138,18 @@ pub(crate) fn scan_in_stages(input: Arc<Node>, running: Running, axis: usize) ->
     Node::scan(Scan { running, axis, cooperative, split }, input, starts.transpose()?)
 }
 
-fn first_stage(input: &Node, reducer: Reducer, axes: AxisSet) -> Reduction {
+fn first_stage(input: &Node, reducer: Reducer, axes: AxisSet, in_any_order: bool) -> Reduction {
     let Some(tuning) = input.device.as_ref().filter(|_| input.len > 0).map(Tuning::of) else {
         return Reduction { reducer, axes, cooperative: false, split: None };
     };
     let (reduced, kept) = axes.partition(&input.shape);
     let run = reduced.iter().product();
-    let cooperative = tuning.cooperates(input, axes, run);
+    let in_columns = tuning.sharers_of_a_column(input, axes, run).filter(|_| in_any_order);
+    let sharers = in_columns.unwrap_or_else(|| tuning.sharers(input, axes, run));
+    let cooperative = sharers > 1;
     // The chunks' results are laid out as the elements were, so that they too stream.
     let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
     let axis = if along_rows { kept.len() } else { 0 };
-    let split = tuning.chunk(cooperative, run, input.len).map(|chunk| Split { chunk, axis });
+    let split = tuning.chunk(sharers, run, input.len).map(|chunk| Split { chunk, axis });
     Reduction { reducer, axes, cooperative, split }
 }

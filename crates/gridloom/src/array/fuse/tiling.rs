@@ -5,21 +5,18 @@ use smallvec::{SmallVec, smallvec};
 
 use super::draft::{Draft, Transfer};
 use super::index::{Affine, Origin, Var, Vars};
-use super::recipe::{Role, Tile, VECTOR_BYTES};
+use super::recipe::{Tile, VECTOR_BYTES};
 use super::strategy::{SHORT_AXIS, SMALL_KERNEL, Tuning, floor_power_of_two};
-use crate::array::node::Kind;
 
 /// How many loads an item must have in flight for a GPU's memory to stay busy.
-const LOADS_IN_FLIGHT: usize = 4;
+pub(super) const LOADS_IN_FLIGHT: usize = 4;
 /// The narrowest group that keeps a GPU's lanes, or a CPU's loops, worth running.
-const NARROWEST_GROUP: usize = 32;
+pub(super) const NARROWEST_GROUP: usize = 32;
+/// The group that takes a strip of the output on a GPU.
+const STRIP_GROUP: usize = 128;
 /// The side of a square group on a GPU.
 const PATCH_SIDE: usize = 16;
-/// The most consecutive elements that an item scans by itself.
-const SCAN_RUN: usize = 8;
-/// The group of a scan on a GPU, where a wider one spends longer at its barriers.
-const SCAN_GROUP: usize = 64;
-const SINGLE: Tile = Tile { copies: 1, vector: 1 };
+pub(super) const SINGLE: Tile = Tile { copies: 1, vector: 1 };
 
 /// Axes that one counter runs through, in row-major order, with their extents.
 pub(super) type Axes = SmallVec<[(Var, usize); 2]>;
@@ -51,6 +48,9 @@ impl Tiler<'_, '_> {
         if is_large && let Some(patch) = self.spread_over_patch(axes, fixed) {
             return patch.into();
         }
+        if is_large && let Some(rows) = self.spread_over_short_rows(axes, fixed) {
+            return rows.into();
+        }
         let fills_groups =
             if tuning.lockstep { SHORT_AXIS } else { LOADS_IN_FLIGHT * tuning.group };
         let first = match axes.last() {
@@ -68,7 +68,24 @@ impl Tiler<'_, '_> {
         let varies = tuning.lockstep || !axes.is_empty();
         let most =
             if varies { extent.div_ceil(tile.copies).next_power_of_two() } else { usize::MAX };
+        // A GPU starts a group only when a whole one has ended, so narrow ones keep it fuller.
+        let most = most.min(if tuning.lockstep { usize::MAX } else { STRIP_GROUP });
         smallvec![Spread { axes: along, tile, group: tuning.group.min(most) }]
+    }
+
+    /// For lanes: a block is as many whole rows as fit, with no division to find them.
+    fn spread_over_short_rows(&self, axes: &mut Axes, fixed: usize) -> Option<[Spread; 2]> {
+        let &[.., down, across] = &axes[fixed..] else { return None };
+        if !self.tuning.lockstep || across.1 > self.tuning.group / 2 {
+            return None;
+        }
+        axes.truncate(axes.len() - 2);
+        let height = self.tuning.rows_of(across.1);
+        Some([(down, height), (across, across.1)].map(|(axis, group)| Spread {
+            axes: smallvec![axis],
+            tile: SINGLE,
+            group,
+        }))
     }
 
     /// Gives each group a rectangle of the output, where a strip would waste the caches: for an
@@ -96,7 +113,9 @@ impl Tiler<'_, '_> {
             return None;
         }
         let transposed = candidates().find(is_transposed);
-        let place = transposed.or_else(|| candidates().rfind(is_reread).filter(|_| !lockstep))?;
+        let outruns_strips = !lockstep && width >= LOADS_IN_FLIGHT * group;
+        let place =
+            transposed.or_else(|| candidates().rfind(is_reread).filter(|_| outruns_strips))?;
 
         let across: Axes = axes.pop().into_iter().collect();
         let down: Axes = smallvec![axes.remove(place)];
@@ -105,64 +124,24 @@ impl Tiler<'_, '_> {
             _ => (1, 1),
         };
         let whole = |vector| Tile { copies: vector, vector };
-        let (rows, tile_across) = match vector {
-            _ if lockstep => (4 * PATCH_SIDE, SINGLE),
-            (1, 1) if transposed.is_some() => (2 * PATCH_SIDE, SINGLE),
-            (1, 1) => (
-                PATCH_SIDE / 2,
-                Tile { copies: (2 * LOADS_IN_FLIGHT).min(self.most_copies), vector: 1 },
-            ),
-            (vector, _) if transposed.is_some() => (PATCH_SIDE, whole(vector)),
-            (vector, _) => (PATCH_SIDE / 2, whole(vector)),
+        let scalars = |copies: usize| Tile { copies: copies.min(self.most_copies), vector: 1 };
+        let (rows, tile_down, tile_across) = match (vector, transposed.is_some()) {
+            _ if lockstep => (4 * PATCH_SIDE, SINGLE, SINGLE),
+            ((1, 1), true) => (PATCH_SIDE / 2, scalars(LOADS_IN_FLIGHT), SINGLE),
+            ((1, 1), false) => (PATCH_SIDE / 2, SINGLE, scalars(2 * LOADS_IN_FLIGHT)),
+            ((across, down), true) => (PATCH_SIDE, whole(down), whole(across)),
+            ((across, down), false) => (PATCH_SIDE / 2, whole(down), whole(across)),
         };
         let rows = floor_power_of_two(rows.min(self.tuning.rows));
         Some([
-            Spread { axes: down, tile: whole(vector.1), group: rows },
+            Spread { axes: down, tile: tile_down, group: rows },
             Spread { axes: across, tile: tile_across, group: group / rows },
         ])
     }
 
-    /// The role of a cooperative sweep, and the size of its group.
-    pub(super) fn share(&self, axes: &Axes, chunk: Option<usize>) -> (Role, usize) {
-        let (lockstep, run) = (self.tuning.lockstep, chunk.unwrap_or(extent_of(axes)));
-        let is_scan = matches!(self.draft.node_of(0).kind, Kind::Scan(_));
-        let mut vector = match self.vector_width(axes) {
-            vector if run / vector >= NARROWEST_GROUP => vector,
-            _ => 1,
-        };
-        let widest =
-            self.tuning.group.min(if is_scan && !lockstep { SCAN_GROUP } else { usize::MAX });
-        // Each run of a scan costs two collectives, so its runs are several vectors long.
-        let (extent, longest) =
-            (axes.last().map_or(1, |axis| axis.1), SCAN_RUN.min(self.most_copies));
-        while is_scan
-            && vector > 1
-            && 2 * vector <= longest.min(run / widest)
-            && extent.is_multiple_of(2 * vector)
-        {
-            vector *= 2;
-        }
-        let per_step = match (lockstep, is_scan) {
-            (true, _) => vector,
-            (false, true) => 2 * vector,
-            (false, false) => (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector),
-        };
-        // Every item has a first element in the row, to read again in place of missing ones.
-        let group = floor_power_of_two((run / per_step).max(NARROWEST_GROUP).min(run / vector));
-        let group = group.min(widest);
-
-        let whole_row = run.div_ceil(group * vector) * vector;
-        let room = if lockstep { 8 } else { 32 };
-        let is_reused = self.draft.expansion.writes_rows && !is_scan;
-        let most_held = if is_reused { room.min(self.most_copies) } else { per_step };
-        let held = chunk.is_none() && whole_row <= most_held;
-        let copies = if held { whole_row } else { per_step };
-        (Role::Shared { tile: Tile { copies, vector }, held }, group)
-    }
-
     /// How many consecutive elements along `axes` an item should take as one: as many as every
     /// access that streams along them can move at once, or as share their work.
-    fn vector_width(&self, axes: &Axes) -> usize {
+    pub(super) fn vector_width(&self, axes: &Axes) -> usize {
         let Some(&(axis, extent)) = axes.last() else { return 1 };
         let streams = |index: &Affine| index.coefficient(axis) == 1;
         let streaming = self.draft.transfers().filter(|transfer| streams(&transfer.address));

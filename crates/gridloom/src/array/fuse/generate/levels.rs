@@ -4,7 +4,7 @@ use gridloom_ir::{BinaryOp, CompareOp, GridQuery, Op, Scalar, Stmt, Value};
 
 use super::{Generator, Leaves};
 use crate::Result;
-use crate::array::fuse::recipe::{Level, Role, StepId, Tile};
+use crate::array::fuse::recipe::{Level, Role, Sharers, StepId};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct LevelSet(u32);
@@ -57,7 +57,7 @@ pub(super) enum Attendance {
 }
 
 impl Counter {
-    fn all_real(positions: Vec<Value>) -> Self {
+    pub(super) fn all_real(positions: Vec<Value>) -> Self {
         Self { is_real: vec![None; positions.len()], positions }
     }
 }
@@ -110,16 +110,19 @@ impl Generator<'_> {
                 Role::Unrolled(copies) => Some(Counter::all_real(
                     (0..copies).map(|copy| self.index_constant(copy)).collect(),
                 )),
-                Role::Shared { tile, held: true } => {
-                    let first = self.first_in_tile(tile, 0);
-                    Some(self.tile_counter(tile, 0, first, extent))
+                Role::Teams { size, copies } => {
+                    let (counter, is_busy) = self.team_counter(size, copies, extent);
+                    has_work = Some(is_busy);
+                    Some(counter)
                 }
+                Role::Lines { axis } => Some(self.line_counter(axis, extent)),
+                Role::Shared { by, tile, held: true } => Some(self.held_counter(tile, by, extent)),
                 Role::Items { tile, axis } => {
                     let first = self.first_in_grid(tile, axis);
                     let inside = self.builder.compare(CompareOp::Lt, first, extent);
                     let both = |earlier| self.builder.binary(BinaryOp::And, earlier, inside);
                     has_work = Some(has_work.map_or(inside, both));
-                    Some(self.tile_counter(tile, axis, first, extent))
+                    Some(self.tile_counter(tile, Sharers::Axis(axis), first, extent, 1))
                 }
                 Role::Shared { .. } | Role::Loop => None,
             };
@@ -142,21 +145,22 @@ impl Generator<'_> {
             return body(self);
         }
         let (start, end) = self.bounds(level)?;
-        let step = match level.role.tile() {
-            Some(tile) => self.span(tile.copies, 0),
+        let shared = level.role.tile().zip(level.role.sharers());
+        let step = match shared {
+            Some((tile, by)) => self.span(tile.copies, by),
             None => self.index_constant(1),
         };
         let (label, counter) =
             (self.builder.fresh_label(), self.builder.fresh_value(self.index_type));
         let body = self.nested(|generator| {
-            let Some(tile) = level.role.tile() else {
+            let Some((tile, by)) = shared else {
                 generator.counters[number] = Some(Counter::all_real(vec![counter]));
                 return body(generator);
             };
-            let within = generator.first_in_tile(tile, 0);
+            let within = generator.first_in_tile(tile, by);
             let first = generator.builder.binary(BinaryOp::Add, counter, within);
             let has_work = generator.builder.compare(CompareOp::Lt, first, end);
-            let mut tiled = generator.tile_counter(tile, 0, first, end);
+            let mut tiled = generator.tile_counter(tile, by, first, end, 1);
             if attendance == Attendance::Everyone {
                 generator.redirect_idle(&mut tiled, has_work, counter);
             }
@@ -189,50 +193,5 @@ impl Generator<'_> {
             *position = self.builder.select(has_work, *position, spare);
             is_real.get_or_insert(has_work);
         }
-    }
-
-    fn first_in_grid(&mut self, tile: Tile, axis: u8) -> Value {
-        if tile.copies == tile.vector {
-            let item = self.grid(GridQuery::GlobalId, axis);
-            return self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128);
-        }
-        let (group, span) = (self.grid(GridQuery::GroupId, axis), self.span(tile.copies, axis));
-        let start = self.builder.binary(BinaryOp::Mul, group, span);
-        let within = self.first_in_tile(tile, axis);
-        self.builder.binary(BinaryOp::Add, start, within)
-    }
-
-    /// The elements that a group covers when each item takes `per_item`.
-    fn span(&mut self, per_item: usize, axis: u8) -> Value {
-        let items = self.grid(GridQuery::LocalSize, axis);
-        self.builder.binary_with(BinaryOp::Mul, items, per_item as i128)
-    }
-
-    fn first_in_tile(&mut self, tile: Tile, axis: u8) -> Value {
-        let item = self.grid(GridQuery::LocalId, axis);
-        self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128)
-    }
-
-    /// `first` and `end` are multiples of the vector's length.
-    fn tile_counter(&mut self, tile: Tile, axis: u8, first: Value, end: Value) -> Counter {
-        let mut counter = Counter::all_real(Vec::new());
-        for run in (0..tile.copies).step_by(tile.vector) {
-            let (mut start, mut is_real) = (first, None);
-            if run > 0 {
-                let skipped = self.span(run, axis);
-                let wanted = self.builder.binary(BinaryOp::Add, first, skipped);
-                let inside = self.builder.compare(CompareOp::Lt, wanted, end);
-                (start, is_real) = (self.builder.select(inside, wanted, first), Some(inside));
-            }
-            for within in 0..tile.vector {
-                counter.positions.push(self.builder.binary_with(
-                    BinaryOp::Add,
-                    start,
-                    within as i128,
-                ));
-                counter.is_real.push(is_real);
-            }
-        }
-        counter
     }
 }

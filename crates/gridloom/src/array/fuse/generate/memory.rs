@@ -30,9 +30,10 @@ impl Generator<'_> {
 
     pub(super) fn store(&mut self, to: Access, value: StepId) {
         for run in self.runs(to) {
-            // Only one level ever has several runs, some of which may lie past its end.
-            let mut counters = self.counters.iter().zip(&run[0]);
-            let guard = counters.find_map(|(counter, &copy)| counter.as_ref()?.is_real[copy]);
+            let counters = self.counters.iter().zip(&run[0]);
+            let guard = counters
+                .filter_map(|(counter, &copy)| counter.as_ref()?.is_real[copy])
+                .reduce(|a, b| self.builder.binary(BinaryOp::And, a, b));
             for (place, leaf) in self.leaves_of(to).into_iter().enumerate() {
                 let address = self.address(to, leaf, &run[0], guard);
                 let values: Leaves =

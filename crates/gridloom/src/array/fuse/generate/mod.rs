@@ -9,17 +9,18 @@ mod memory;
 mod order;
 mod reduce;
 mod scan;
+mod tiles;
 
 use std::rc::Rc;
 
 use gridloom_ir::{
-    Access as BufferAccess, BinaryOp, Builder, CompareOp, Constant, GridQuery, Kernel, Memory, Op,
-    ParamId, ParamKind, Scalar, Stmt, Type, Value,
+    Access as BufferAccess, BinaryOp, Builder, CompareOp, Constant, Kernel, Memory, Op, ParamId,
+    ParamKind, Scalar, Stmt, Type, Value,
 };
 
 use self::levels::{Attendance, Copies, Counter, LevelSet};
 use self::order::Order;
-use super::recipe::{Number, Recipe, Role, Step, StepId};
+use super::recipe::{Number, Recipe, Sharers, Step, StepId};
 use crate::Result;
 use crate::array::node::{Bits, Map};
 use crate::array::operation::is_in_library;
@@ -51,6 +52,9 @@ pub(super) fn generate(recipe: &Recipe) -> Result<Kernel> {
         counters: vec![None; recipe.levels.len()],
         values: vec![None; recipe.steps.len()],
     };
+    if let Some(Sharers::Group(size)) = recipe.sharers() {
+        generator.builder.kernel_mut().required_group = Some(vec![size]);
+    }
     generator.declare_parameters();
     generator.within_grid(Generator::write_outputs)?;
     Ok(generator.builder.finish())
@@ -132,16 +136,14 @@ impl Generator<'_> {
             stores.iter().for_each(|&(to, value)| generator.store(to, value));
             Ok(())
         };
-        let is_cooperative =
-            self.recipe.levels.iter().any(|level| matches!(level.role, Role::Shared { .. }));
-        match self.recipe.store_level {
-            Some(level) => self.sweep(level, Attendance::Busy, store_all),
-            None if is_cooperative => {
-                let item = self.grid(GridQuery::LocalId, 0);
+        match (self.recipe.store_level, self.recipe.sharers()) {
+            (Some(level), _) => self.sweep(level, Attendance::Busy, store_all),
+            (None, Some(sharers)) => {
+                let item = self.place_among(sharers);
                 let is_first = self.builder.compare_with(CompareOp::Eq, item, 0);
                 self.when(is_first, store_all)
             }
-            None => store_all(self),
+            (None, None) => store_all(self),
         }
     }
 

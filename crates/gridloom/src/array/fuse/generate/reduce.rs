@@ -1,13 +1,14 @@
 //! Reductions: each item accumulates its elements in order, then a group combines its items.
 
 use gridloom_ir::{
-    BinaryOp, Builder, Collective, CompareOp, Constant, Op, Scalar, Scope, Value, Variable,
+    BinaryOp, Builder, Collective, CompareOp, Constant, Op, Scalar, Scope, Stmt, SubgroupQuery,
+    Value, Variable,
 };
 
 use super::levels::{Attendance, Copies};
 use super::{Generator, Leaves};
 use crate::Result;
-use crate::array::fuse::recipe::{Role, Step, StepId};
+use crate::array::fuse::recipe::{Sharers, Step, StepId};
 use crate::array::node::{Extreme, Reducer};
 
 /// The running result of one copy of one reduction.
@@ -31,11 +32,16 @@ impl Generator<'_> {
             Ok(())
         })?;
 
-        let is_shared = matches!(self.recipe.levels[level].role, Role::Shared { .. });
+        let sharers = self.recipe.levels[level].role.sharers();
         for (&step, copies) in steps.iter().zip(&accumulators) {
             let result = |each: &Accumulator| {
                 let own = read(&mut self.builder, each);
-                if is_shared { combine_group(&mut self.builder, each.reducer, &own) } else { own }
+                match sharers {
+                    Some(sharers) => {
+                        combine_sharers(&mut self.builder, sharers, each.reducer, &own)
+                    }
+                    None => own,
+                }
             };
             self.values[step] = Some(copies.iter().map(result).collect());
         }
@@ -144,12 +150,37 @@ fn combine(builder: &mut Builder, reducer: Reducer, earlier: &[Value], later: &[
     }
 }
 
-fn combine_group(builder: &mut Builder, reducer: Reducer, own: &[Value]) -> Leaves {
-    let across = |builder: &mut Builder, op, value| {
-        let scalar = builder.type_of(value);
-        let collective = Collective::Reduce(operator_for(op, scalar));
-        builder.define(scalar, Op::Collective(Scope::Group, collective, value))
-    };
+/// Gives each of the sharers the same total.
+fn total_of(builder: &mut Builder, sharers: Sharers, op: BinaryOp, own: Value) -> Value {
+    let scalar = builder.type_of(own);
+    let op = operator_for(op, scalar);
+    let over = |scope| Op::Collective(scope, Collective::Reduce(op), own);
+    match sharers {
+        Sharers::Group(_) => builder.define(scalar, over(Scope::Group)),
+        Sharers::Axis(axis) => {
+            let total =
+                builder.define(scalar, over([Scope::Column, Scope::Row][usize::from(axis)]));
+            // A line past the end has read another's elements, which may now be overwritten.
+            builder.push(Stmt::Barrier);
+            total
+        }
+        Sharers::Team(size) => (0..size.ilog2()).fold(own, |total, step| {
+            let lane = builder.define(Scalar::U64, Op::Subgroup(SubgroupQuery::LaneId));
+            let lane = builder.cast(lane, Scalar::U32);
+            let partner = builder.binary_with(BinaryOp::Xor, lane, 1 << step);
+            let theirs = builder.define(scalar, Op::Shuffle(total, partner));
+            builder.binary(op, total, theirs)
+        }),
+    }
+}
+
+fn combine_sharers(
+    builder: &mut Builder,
+    sharers: Sharers,
+    reducer: Reducer,
+    own: &[Value],
+) -> Leaves {
+    let across = |builder: &mut Builder, op, value| total_of(builder, sharers, op, value);
     match reducer {
         Reducer::Fold(op) => own.iter().map(|&leaf| across(builder, op, leaf)).collect(),
         Reducer::First(extreme) => {

@@ -1,0 +1,198 @@
+//! Which items share a sweep, and how many of its elements each takes at a step.
+
+use super::draft::Transfer;
+use super::recipe::{Role, Sharers, Tile};
+use super::strategy::{Tuning, floor_power_of_two};
+use super::tiling::{Axes, LOADS_IN_FLIGHT, NARROWEST_GROUP, SINGLE, Tiler, extent_of};
+use crate::array::node::Kind;
+use crate::launch::Grid;
+
+/// The most consecutive elements that an item scans by itself.
+const SCAN_RUN: usize = 8;
+/// The group of a scan on a GPU, where a wider one spends longer at its barriers.
+const SCAN_GROUP: usize = 64;
+/// The fewest items that share a row, if it is long enough: their loads fill a 32-byte sector.
+const NARROWEST_TEAM: usize = 8;
+/// The most elements of a row that an item of a team holds.
+const TEAM_COPIES: usize = 16;
+/// The bytes of a row that an item holds at no cost to how many items a GPU runs at once.
+const HELD_WITH_EASE: usize = 128;
+/// The most bytes of a row that an item holds: nearly all its registers in the widest group.
+const HELD_AT_MOST: usize = 208;
+/// The most blocks of lanes that a row is held in, within the first-level cache.
+const HELD_BLOCKS: usize = 8;
+
+/// How a kernel with a shared sweep lies on the grid.
+pub(super) struct Sharing {
+    pub(super) sweep: Role,
+    /// Who takes the axes outside the sweep.
+    pub(super) outer: Role,
+    /// The last of those axes, if it is set apart to lie along the rows of a group.
+    pub(super) columns: Option<Axes>,
+    pub(super) group: usize,
+    pub(super) grid: Grid,
+}
+
+impl Tiler<'_, '_> {
+    /// Shares the sweep over `axes`. The first `fixed` of the `outer` axes choose its chunk.
+    pub(super) fn share(&self, axes: &Axes, outer: &mut Axes, fixed: usize) -> Sharing {
+        let several_to_a_group = match self.tuning.lockstep {
+            _ if self.is_scan() => None,
+            true => self.down_columns(axes, outer, fixed).or_else(|| self.along_rows(axes, outer)),
+            false => self.in_teams(axes, outer),
+        };
+        several_to_a_group.unwrap_or_else(|| self.in_groups(axes, extent_of(outer)))
+    }
+
+    /// Spreads even a short row over items, where an item that wrote it alone would leave gaps
+    /// between its own stores and its neighbours'.
+    pub(super) fn share_short_rows(&self, axes: &Axes, outer: &Axes) -> Option<Sharing> {
+        let is_row = self.draft.stores.iter().all(|store| streams_along(store, axes));
+        if is_row && !self.tuning.lockstep && !self.is_scan() {
+            self.in_teams(axes, outer)
+        } else {
+            None
+        }
+    }
+
+    /// The role of a long sweep that an item takes alone, with several loads in flight.
+    pub(super) fn in_strides(&self) -> Role {
+        let copies = LOADS_IN_FLIGHT.min(self.most_copies);
+        if self.tuning.lockstep || self.is_scan() {
+            return Role::Loop;
+        }
+        Role::Shared { by: Sharers::Team(1), tile: Tile { copies, vector: 1 }, held: false }
+    }
+
+    fn is_scan(&self) -> bool {
+        matches!(self.draft.node_of(0).kind, Kind::Scan(_))
+    }
+
+    fn chunk(&self) -> Option<usize> {
+        Some(self.draft.expansion.sweeps.first()?.chunk.as_ref()?.0)
+    }
+
+    /// On a GPU, for many rows that are each too short to repay a group's barriers.
+    fn in_teams(&self, axes: &Axes, outer: &Axes) -> Option<Sharing> {
+        let Tuning { group, subgroup, .. } = self.tuning;
+        let (run, rows, vector) = (extent_of(axes), extent_of(outer), self.vector_width(axes));
+        let most_copies = TEAM_COPIES.min(self.most_copies).max(vector);
+        let wanted = run.div_ceil(most_copies).next_power_of_two().max(NARROWEST_TEAM);
+        // Every item has a first element in the row, to read again in place of missing ones.
+        let size = wanted.min(floor_power_of_two(run / vector));
+        let tile = Tile { copies: run.div_ceil(size * vector) * vector, vector };
+        let fits = (size..=group).contains(&subgroup) && tile.copies <= most_copies;
+        if !fits || rows < group || self.chunk().is_some() {
+            return None;
+        }
+        let copies = floor_power_of_two((2 * LOADS_IN_FLIGHT).min(self.most_copies) / tile.copies);
+        Some(Sharing {
+            sweep: Role::Shared { by: Sharers::Team(size), tile, held: true },
+            outer: Role::Teams { size, copies },
+            columns: None,
+            group,
+            grid: Grid::new(rows.div_ceil(group / size * copies) * group).group(group),
+        })
+    }
+
+    /// For lanes: a block is as many whole rows as fit, so that short ones stream like a long one.
+    fn along_rows(&self, axes: &Axes, outer: &Axes) -> Option<Sharing> {
+        let (run, rows) = (extent_of(axes), extent_of(outer));
+        if run > self.tuning.group
+            || rows == 1
+            || self.chunk().is_some()
+            || self.vector_width(axes) > 1
+        {
+            return None;
+        }
+        let height = self.tuning.rows_of(run).min(floor_power_of_two(rows));
+        Some(Sharing {
+            sweep: Role::Shared { by: Sharers::Axis(1), tile: SINGLE, held: true },
+            outer: Role::Lines { axis: 0 },
+            columns: None,
+            group: height * run,
+            grid: Grid::new([rows.next_multiple_of(height), run]).group([height, run]),
+        })
+    }
+
+    /// For lanes, where results lie side by side in short rows: a block takes several at a step.
+    fn down_columns(&self, axes: &Axes, outer: &mut Axes, fixed: usize) -> Option<Sharing> {
+        let &(column, width) = outer[fixed..].last()?;
+        let mut loads =
+            self.draft.loads.iter().filter(|load| load.address.coefficient(column) != 0);
+        let suits = width <= self.tuning.group / 2
+            && !self.draft.expansion.writes_rows
+            && loads.clone().any(|load| streams_along(load, outer))
+            && !loads.any(|load| streams_along(load, axes));
+        if !suits {
+            return None;
+        }
+        let run = self.chunk().unwrap_or(extent_of(axes));
+        let height = self.tuning.rows_of(width).min(floor_power_of_two(run));
+        let columns = Some(outer.pop().into_iter().collect());
+        Some(Sharing {
+            sweep: Role::Shared { by: Sharers::Axis(0), tile: SINGLE, held: false },
+            outer: Role::Groups,
+            columns,
+            group: height * width,
+            grid: Grid::new([extent_of(outer) * height, width]).group([height, width]),
+        })
+    }
+
+    fn in_groups(&self, axes: &Axes, rows: usize) -> Sharing {
+        let (lockstep, is_scan) = (self.tuning.lockstep, self.is_scan());
+        let run = self.chunk().unwrap_or(extent_of(axes));
+        let mut vector = match self.vector_width(axes) {
+            vector if run / vector >= NARROWEST_GROUP => vector,
+            _ => 1,
+        };
+        let is_reused = self.draft.expansion.writes_rows && !is_scan;
+        let element = self.draft.node_of(0).element.size().max(4);
+        let widest = match lockstep {
+            false if is_scan => self.tuning.group.min(SCAN_GROUP),
+            false if is_reused => {
+                let with_ease = (run * element).div_ceil(HELD_WITH_EASE).next_power_of_two();
+                with_ease.clamp(self.tuning.group, self.tuning.widest_group)
+            }
+            _ => self.tuning.group,
+        };
+        // Each run of a scan costs two collectives, so its runs are several vectors long.
+        let (extent, longest) =
+            (axes.last().map_or(1, |axis| axis.1), SCAN_RUN.min(self.most_copies));
+        while is_scan
+            && vector > 1
+            && 2 * vector <= longest.min(run / widest)
+            && extent.is_multiple_of(2 * vector)
+        {
+            vector *= 2;
+        }
+        let per_step = match (lockstep, is_scan) {
+            (true, _) => vector,
+            (false, true) => 2 * vector,
+            (false, false) => (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector),
+        };
+        // Every item has a first element in the row, to read again in place of missing ones.
+        let group = floor_power_of_two((run / per_step).max(NARROWEST_GROUP).min(run / vector));
+        let group = group.min(widest);
+
+        let whole_row = run.div_ceil(group * vector) * vector;
+        let room = if lockstep { HELD_BLOCKS } else { HELD_AT_MOST / element };
+        // Whole blocks need no masks, and then a few cost less in line than in a loop.
+        let is_in_blocks = lockstep && !is_scan && run.is_multiple_of(group);
+        let most_held =
+            if is_reused || is_in_blocks { room.min(self.most_copies) } else { per_step };
+        let held = self.chunk().is_none() && whole_row <= most_held;
+        let tile = Tile { copies: if held { whole_row } else { per_step }, vector };
+        Sharing {
+            sweep: Role::Shared { by: Sharers::Group(group), tile, held },
+            outer: Role::Groups,
+            columns: None,
+            group,
+            grid: Grid::new(rows * group).group(group),
+        }
+    }
+}
+
+fn streams_along(transfer: &Transfer, axes: &Axes) -> bool {
+    axes.last().is_some_and(|axis| transfer.address.coefficient(axis.0).abs() == 1)
+}
