@@ -8,6 +8,7 @@ mod algorithms;
 mod array;
 mod device;
 mod error;
+pub mod export;
 pub mod foreign;
 pub mod lang;
 mod launch;

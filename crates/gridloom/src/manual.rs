@@ -24,6 +24,9 @@ mod from_numpy {}
 #[doc = include_str!("../../../docs/graphs-and-profiles.md")]
 mod graphs_and_profiles {}
 
+#[doc = include_str!("../../../docs/interop.md")]
+mod interop {}
+
 #[doc = include_str!("../../../docs/kernels.md")]
 mod kernels {}
 

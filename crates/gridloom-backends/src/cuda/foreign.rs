@@ -40,10 +40,20 @@ pub fn build(
     source: &Source,
 ) -> Result<Box<dyn foreign::Module>> {
     let text = Text::new(&description.compiler, source)?;
-    let (image, _) = text.compile("", &[])?;
+    let (image, _) = text.compile("", &[]).map_err(explain_byte_order_mark)?;
     // SAFETY: the image is NVRTC's.
     let module = unsafe { Module::load(context, &image) }?;
     Ok(Box::new(Built { context: context.clone(), description: description.clone(), text, module }))
+}
+
+/// NVRTC's own complaint points at a character that cannot be seen.
+fn explain_byte_order_mark(error: Error) -> Error {
+    match error {
+        Error::Compile(log) if log.contains('\u{feff}') => Error::Compile(format!(
+            "NVRTC cannot read a header that starts with a byte order mark: save it without\n{log}"
+        )),
+        other => other,
+    }
 }
 
 impl foreign::Module for Built {
@@ -79,7 +89,11 @@ impl Text {
         let signature = format!("gridloom_spell<decltype(gridloom_signature({name}))>");
         let (image, mut names) =
             match self.compile(include_str!("signature.cuh"), &[name, &signature]) {
-                Err(Error::Compile(log)) => Err(Error::InvalidInput(log)),
+                // The program compiled before, so the first error is about the name.
+                Err(Error::Compile(log)) => {
+                    let first = log.lines().find_map(|line| Some(line.split_once("error: ")?.1));
+                    Err(Error::InvalidInput(first.unwrap_or(&log).into()))
+                }
                 compiled => compiled,
             }?;
         let parameters = parameters(&names[1]);
@@ -122,14 +136,13 @@ mod tests {
         namespace inner { template <class T> __global__ void generic(T *, T) {} }
         __global__ void bare() {}";
 
-    fn find(name: &str) -> Option<Result<Found>> {
-        let needed = std::env::var_os("GRIDLOOM_TEST_NEEDS_NVRTC").is_some();
-        let compiler = Compiler::new(90).inspect_err(|error| assert!(!needed, "{error}")).ok()?;
+    fn find(name: &str) -> Result<Found> {
         let source = Source { code: Code::CudaC(KERNELS.into()), options: vec![], folders: vec![] };
-        Some(Text::new(&compiler, &source).unwrap().find(name))
+        Text::new(&Compiler::new(90)?, &source)?.find(name)
     }
 
     #[test]
+    #[ignore = "needs NVRTC"]
     fn nvrtc_spells_out_the_parameters_of_c_and_cpp_kernels() {
         use Passing::*;
         let plain = [
@@ -147,10 +160,10 @@ mod tests {
             ("inner::generic<double>", "_ZN5inner7genericIdEEvPT_S1_", &generic),
             ("bare", "_Z4barev", &[]),
         ] {
-            let Some(found) = find(name).map(Result::unwrap) else { return };
+            let found = find(name).unwrap();
             let seen = found.parameters.iter().map(|it| (it.passing, &*it.ty.name, it.ty.bytes));
             assert_eq!((&*found.mangled, &*seen.collect::<Vec<_>>()), (mangled, expected));
         }
-        assert!(matches!(find("absent"), Some(Err(Error::InvalidInput(_)))));
+        assert!(matches!(find("absent"), Err(Error::InvalidInput(_))));
     }
 }

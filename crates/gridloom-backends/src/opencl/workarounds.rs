@@ -20,6 +20,8 @@ pub struct Workarounds {
     pub breaks_byte_extension: bool,
     /// It may repeat a load on the far side of a barrier.
     pub repeats_loads: bool,
+    /// It cannot find an include path that has a space in it.
+    pub loses_quoted_paths: bool,
     /// The most groups along each dimension, for which OpenCL has no query.
     pub group_counts: Option<[usize; 3]>,
     /// What the layers above must know.
@@ -107,6 +109,12 @@ const TABLE: &[Entry] = &[
         device: "",
         reason: "7.1 loads a value again after a barrier to save keeping it, though it has changed",
         apply: |it| it.repeats_loads = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
+        device: "",
+        reason: "3.1 finds no header in a folder whose path has a space, however it is quoted",
+        apply: |it| it.loses_quoted_paths = true,
     },
     Entry {
         platform: "NVIDIA CUDA",

@@ -48,7 +48,7 @@ pub(super) fn drop_unused(kernel: &mut Kernel) {
     kernel.params.retain(|_| used.next() == Some(true));
 }
 
-fn visit_params(kernel: &mut Kernel, mut visit: impl FnMut(&mut ParamId)) {
+pub(super) fn visit_params(kernel: &mut Kernel, mut visit: impl FnMut(&mut ParamId)) {
     rewrite(kernel, |_, statement| {
         if let Stmt::Let(_, Op::Param(id, _)) = statement {
             visit(id);

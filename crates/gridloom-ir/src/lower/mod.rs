@@ -2,6 +2,7 @@
 
 mod buffers;
 mod checks;
+mod exported;
 mod float_atomics;
 mod grid;
 mod group_collectives;
@@ -13,6 +14,7 @@ mod subgroups;
 use crate::rewrite::contains;
 use crate::{Kernel, Op, Stmt, Variable, simplify};
 
+pub use exported::for_export;
 pub use group_collectives::Scratch;
 
 /// What lowering must know of a device.

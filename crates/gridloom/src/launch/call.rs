@@ -83,6 +83,17 @@ impl<'a> Call<'a> {
         self.inspect(&grid.into(), |_, kernel| kernel.to_string())
     }
 
+    /// The kernel, traced afresh and for no device.
+    pub(crate) fn trace(&self) -> Result<Routine> {
+        Routine::new((self.trace)()?)
+    }
+
+    /// The positions of the arguments that are generators.
+    pub(crate) fn generators(&self) -> Vec<usize> {
+        let is_generator = |(_, it): &(_, &Argument<'_>)| matches!(it, Argument::Streams { .. });
+        self.arguments.iter().enumerate().filter(is_generator).map(|(index, _)| index).collect()
+    }
+
     fn inspect<T>(&self, grid: &Grid, read: impl FnOnce(&Device, &ir::Kernel) -> T) -> Result<T> {
         let device = self.device()?;
         Ok(read(device, self.routine(device)?.lower(device, &self.bindings(), grid)?))
@@ -142,7 +153,7 @@ impl<'a> Call<'a> {
         {
             return Ok(known.clone());
         }
-        let routine = Arc::new(Routine::new((self.trace)()?)?);
+        let routine = Arc::new(self.trace()?);
         let mut routines = routines.write().unwrap_or_else(PoisonError::into_inner);
         Ok(routines.entry(self.identity).or_insert(routine).clone())
     }

@@ -185,19 +185,17 @@ impl ForeignRoutine {
             return self.refuse(ErrorKind::Unsupported, reason);
         }
         let (machine, range) = (machine(&self.device), grid.range);
-        let layout = plan(needs, grid, machine).or_else(|error| {
-            let Ok(Layout { group, .. }) = plan(needs, &grid.padded(), machine) else {
-                return Err(error);
-            };
-            if error.kind() != ErrorKind::Launch {
-                return Err(error);
-            }
+        // Padded at first, since the planner's advice on a ragged range is for gridloom's kernels.
+        let chosen = grid.group.is_some() || needs.required_group.is_some();
+        let layout = plan(needs, &Grid { padded: grid.padded || chosen, ..*grid }, machine)?;
+        if !grid.padded && layout.variant().padded {
             let reason = format!(
-                "runs in whole groups, but a group of {group:?} does not divide the range \
-                 {range:?}\n  if the kernel checks its ids, use `.padded()` to round the range up"
+                "runs in whole groups, but a group of {:?} does not divide the range {range:?}\n  \
+                 if the kernel checks its ids, use `.padded()` to round the range up",
+                layout.group
             );
-            self.refuse(ErrorKind::Launch, &reason)
-        })?;
+            return self.refuse(ErrorKind::Launch, &reason);
+        }
         if layout.pass_count() > 1 {
             let (groups, most, device) = (layout.groups, layout.pass, &self.device);
             let reason = format!(

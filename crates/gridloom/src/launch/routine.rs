@@ -62,6 +62,11 @@ impl Routine {
         })
     }
 
+    /// The simplified kernel, what it uses, and whether it runs only in whole groups.
+    pub(crate) fn into_parts(self) -> (ir::Kernel, Features, bool) {
+        (self.source, self.features, self.whole_groups)
+    }
+
     pub(crate) fn launch(
         &self,
         device: &Device,

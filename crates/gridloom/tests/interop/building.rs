@@ -41,8 +41,14 @@ fn a_changed_header_is_read_again_from_a_path_with_spaces() {
         fs::create_dir(&folder)?;
         let source = answering(device, "#include \"answer.h\"").include_path(&folder);
         for expected in [1, 2] {
-            fs::write(folder.join("answer.h"), format!("\u{feff}#define ANSWER {expected}\r\n"))?;
+            fs::write(folder.join("answer.h"), format!("#define ANSWER {expected}\r\n"))?;
             assert_eq!(answer(device, &source)?, expected);
+        }
+
+        fs::write(folder.join("answer.h"), "\u{feff}#define ANSWER 3")?;
+        match (answer(device, &source), device.description().api()) {
+            (Err(error), Api::Cuda) => assert!(error.to_string().contains("byte order mark")),
+            (marked, _) => assert_eq!(marked?, 3),
         }
         Ok(())
     });

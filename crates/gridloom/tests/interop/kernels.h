@@ -21,10 +21,14 @@ extern __shared__ int tile[];
 #define TILE_PARAMETER , local int *tile
 #endif
 
+#ifndef DECLARED
+#define DECLARED 64
+#endif
+
 typedef struct {
     unsigned char shift;
     float scale;
-    short bias;
+    int bias;
 } Step;
 
 KERNEL add(int amount, GLOBAL const int *from, GLOBAL int *to, unsigned len) {
@@ -42,7 +46,7 @@ KERNEL coordinates(GLOBAL int *out) {
 
 // Reverses each group, by way of both kinds of local memory.
 KERNEL reverse(GLOBAL int *values TILE_PARAMETER) {
-    SHARED int declared[64];
+    SHARED int declared[DECLARED];
     declared[LOCAL_ID] = values[ID(x, 0)];
     BARRIER;
     tile[LOCAL_ID] = declared[(LOCAL_ID + 1) % LOCAL_SIZE];

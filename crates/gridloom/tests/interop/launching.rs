@@ -16,7 +16,7 @@ fn add(kernel: &Kernel, amount: i32, from: &Array<i32>, to: &mut Array<i32>) -> 
 
 /// Checks the kernel `apply`, however it was built.
 pub fn check_apply(device: &Device, apply: &Kernel) -> Result<()> {
-    let steps = [1, -2].map(|bias| Step { shift: 0, scale: f32::from(bias) / 2.0, bias });
+    let steps = [1, -2].map(|bias| Step { shift: 0, scale: bias as f32 / 2.0, bias });
     let (steps, mut out) = (Array::from_slice(device, &steps)?, Array::<f32>::zeros(device, [2])?);
     let step = Step { shift: 3, scale: 10.0, bias: -5 };
     let call = apply.call().arg(step).arg([0.0f32, 0.0, 0.0, 4.0]).arg(&steps).arg(&mut out);

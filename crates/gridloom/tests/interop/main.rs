@@ -4,6 +4,9 @@
 mod common;
 
 mod building;
+mod exported;
+mod exporting;
+mod hosts;
 mod launching;
 mod mistakes;
 mod native;

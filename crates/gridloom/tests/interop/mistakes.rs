@@ -1,10 +1,10 @@
 //! What a foreign launch refuses.
 
-use gridloom::foreign::{Call, Kernel};
+use gridloom::foreign::{Call, Kernel, Source};
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
 
-use crate::support::{Step, assert_refused, counting, each_driver, each_of, kernel};
+use crate::support::*;
 
 #[track_caller]
 fn assert_not_launched(call: Call<'_>, grid: impl Into<Grid>, kind: ErrorKind, parts: &[&str]) {
@@ -69,6 +69,27 @@ fn local_memory_and_samplers_take_nothing_else() {
         refuse(reverse.call().arg(&mut y).arg(&x), "local memory of `int`");
         refuse(reverse.call().arg(&mut y).arg(Local::<[u8]>::elements(16)), "`tile`");
         refuse(kernel(device, "sampled")?.call().arg(1u64), "gridloom cannot pass");
+        Ok(())
+    });
+}
+
+#[test]
+fn declaring_too_much_local_memory_is_an_error() {
+    each_driver(|device| {
+        let option = format!("-DDECLARED={}", device.limits().local_bytes());
+        let module = takes_spirv(device).then(|| to_spirv(KERNELS, &[&option])).flatten();
+        let text = source(device, KERNELS).option(option);
+        for source in module.map(Source::spirv).into_iter().chain([text]) {
+            let (mut x, tile) = (counting(device, 4)?, Local::<[i32]>::per_item(1));
+            match source.build(device) {
+                Ok(program) => {
+                    let reverse = program.kernel("reverse")?;
+                    let call = reverse.call().arg(&mut x).arg(tile);
+                    assert_not_launched(call, 4, ErrorKind::Limit, &["declared by the kernel"]);
+                }
+                refused => assert_refused(refused, ErrorKind::Compile, &[]),
+            }
+        }
         Ok(())
     });
 }

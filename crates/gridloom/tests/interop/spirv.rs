@@ -12,7 +12,7 @@ use crate::support::{KERNELS, assert_refused, each_of, takes_spirv, to_spirv};
 const REVERSE: &[u8] = include_bytes!("sycl/reverse.spv");
 
 #[track_caller]
-pub fn each_spirv_device(mut test: impl FnMut(&Device) -> Result<()>) {
+fn each_spirv_device(mut test: impl FnMut(&Device) -> Result<()>) {
     each_of(&[Api::OpenCl], |device| if takes_spirv(device) { test(device) } else { Ok(()) });
 }
 

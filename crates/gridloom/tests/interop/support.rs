@@ -18,7 +18,7 @@ pub const KERNELS: &str = include_str!("kernels.h");
 pub struct Step {
     pub shift: u8,
     pub scale: f32,
-    pub bias: i16,
+    pub bias: i32,
 }
 
 /// Runs `test` on each device under test that has one of these interfaces.
@@ -93,7 +93,7 @@ pub fn to_spirv(text: &str, options: &[&str]) -> Option<Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("k.cl"), text).unwrap();
     let lines = [
-        "-c -target spir64 -O2 -emit-llvm -Xclang -no-opaque-pointers k.cl -o k.bc",
+        "-c -target spir64 -O0 -emit-llvm -Xclang -no-opaque-pointers k.cl -o k.bc",
         "--spirv-max-version=1.2 k.bc -o k.spv",
         "--target-env opencl2.2 k.spv",
     ];

@@ -1,6 +1,7 @@
 //! Builds OpenCL C, and asks the driver about its kernels' parameters.
 
 use std::ffi::CString;
+use std::fs::File;
 use std::sync::Arc;
 
 use cl3::kernel::*;
@@ -17,6 +18,8 @@ pub struct Text {
     device: Device,
     code: String,
     options: CString,
+    /// The folders that the options name by an [`alias`].
+    _aliased: Vec<File>,
 }
 
 impl Text {
@@ -28,8 +31,13 @@ impl Text {
     ) -> Result<Self> {
         c_string(code, "the source")?;
         let mut options = vec!["-cl-kernel-arg-info".to_owned()];
+        let mut aliased = Vec::new();
         for folder in &source.folders {
-            options.push(include_option(folder)?);
+            let needs_alias =
+                description.workarounds.loses_quoted_paths && folder.contains(char::is_whitespace);
+            let (path, open) = needs_alias.then(|| alias(folder)).flatten().unzip();
+            options.push(include_option(path.as_ref().unwrap_or(folder))?);
+            aliased.extend(open);
         }
         options.extend_from_slice(&source.options);
         Ok(Self {
@@ -37,6 +45,7 @@ impl Text {
             device: description.device,
             code: code.to_owned(),
             options: c_string(&options.join(" "), "an option")?,
+            _aliased: aliased,
         })
     }
 
@@ -78,6 +87,18 @@ impl Text {
         }
         Ok(())
     }
+}
+
+/// Another path to a folder, with no spaces in it, that is good while the file stays open.
+#[cfg(target_os = "linux")]
+fn alias(folder: &str) -> Option<(String, File)> {
+    let open = File::open(folder).ok()?;
+    Some((format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&open)), open))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn alias(_: &str) -> Option<(String, File)> {
+    None
 }
 
 /// Quoted only if it must be, since not every driver understands quotes.

@@ -25,9 +25,11 @@ const BEGAN: &str = "<gridloom: began>";
 const BUILT: &str = "<gridloom: built>";
 const REFUSED: &str = "<gridloom: refused>";
 
-/// The seconds that a build may take: these, and one more for every so many bytes.
-const PATIENCE: usize = 60;
+/// The processor's seconds that a build may take: these, and one more for every so many bytes.
+const PATIENCE: usize = 30;
 const BYTES_A_SECOND: usize = 4096;
+/// How much longer it may take by the clock, since the machine may be busy.
+const SLOWDOWN: u32 = 10;
 
 #[used]
 // SAFETY: the section holds pointers to C functions, which the loader calls before `main`.
@@ -48,7 +50,7 @@ pub fn rehearse(device: &Info, module: &[u8], options: &str) -> Result<()> {
     }
     let verdict = match said.split_once(REFUSED) {
         Some((_, log)) => log.to_owned(),
-        None if status.signal() == Some(libc::SIGALRM) => {
+        None if matches!(status.signal(), Some(libc::SIGALRM | libc::SIGXCPU)) => {
             format!("the driver had not finished with the module after {} s", patience(module))
         }
         None => format!("the driver crashed on the module in a trial ({status}): is it damaged?"),
@@ -109,10 +111,15 @@ extern "C" fn start() {
 fn try_module(wanted: &str) -> Option<()> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).ok()?;
-    // SAFETY: both calls only set this process's own limits.
+    let seconds = patience(&bytes) as libc::rlim_t;
+    // SAFETY: these calls only set this process's own limits.
     unsafe {
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        libc::alarm(patience(&bytes) as u32);
+        libc::setrlimit(
+            libc::RLIMIT_CPU,
+            &libc::rlimit { rlim_cur: seconds, rlim_max: seconds + 1 },
+        );
+        libc::alarm(seconds as u32 * SLOWDOWN);
     }
     let (module, options) = (SpirV::read(&bytes).ok()?, env::var(OPTIONS_VARIABLE).ok()?);
     let platforms = Platform::all(cl3::load_library().as_ref().ok()?).ok()?;

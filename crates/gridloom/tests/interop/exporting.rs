@@ -1,0 +1,125 @@
+//! The export's permanent format, and what it refuses.
+
+use gridloom::export::{Export, Language};
+use gridloom::foreign::Kernel;
+use gridloom::prelude::*;
+use gridloom::{Api, ErrorKind, Result};
+use serde_json::Value as Json;
+
+use crate::exported::*;
+use crate::support::{assert_refused, each_driver, source};
+
+fn parse(json: &str) -> Json {
+    serde_json::from_str(json).unwrap()
+}
+
+/// Programs in the wild depend on these files. A field may be added to them; nothing may change.
+#[test]
+fn manifests_and_signatures_are_as_released() -> Result<()> {
+    let mut signatures = String::new();
+    for (export, golden) in [
+        (export_spread(Language::OpenClC)?, include_str!("golden/spread_u64.cl.json")),
+        (export_spread(Language::CudaC)?, include_str!("golden/spread_u64.cu.json")),
+        (export_stamp(Language::OpenClC)?, include_str!("golden/stamp.cl.json")),
+        (export_stamp(Language::CudaC)?, include_str!("golden/stamp.cu.json")),
+    ] {
+        let (mut manifest, mut golden) = (parse(export.manifest()), parse(golden));
+        // Which checks remain is up to the optimiser.
+        let [faults, released] = [&mut manifest, &mut golden].map(|it| it["faults"].take());
+        assert_eq!(manifest, golden);
+        let keys = |faults: &Json| Vec::from_iter(faults[0].as_object().unwrap().keys().cloned());
+        assert_eq!(keys(&faults), keys(&released));
+
+        let text = &export.source()[export.source().find(export.entry()).unwrap()..];
+        signatures += &format!("{}\n", &text[..=text.find(')').unwrap()]);
+    }
+    assert!(signatures.lines().eq(include_str!("golden/signatures.txt").lines()), "{signatures}");
+    Ok(())
+}
+
+#[kernel(fast_math)]
+fn stamp(step: crate::support::Step, rng: &mut Rng, out: &mut View<f64, 2>) {
+    out[[global_id(0), global_id(1)]] = rng.uniform::<f64>() * step.scale as f64;
+}
+
+fn export_stamp(language: Language) -> Result<Export> {
+    let mut none = Array::zeros(&Device::cpu(), [0])?;
+    stamp(STEP, &mut Generator::seeded(0), &mut none).export("stamp", 2, language)
+}
+
+fn build(device: &Device, export: fn(Language) -> Result<Export>) -> Result<Kernel> {
+    let is_cuda = device.description().api() == Api::Cuda;
+    let export = export(if is_cuda { Language::CudaC } else { Language::OpenClC })?;
+    let manifest = parse(export.manifest());
+    let options = manifest["options"].as_array().unwrap().iter().filter_map(Json::as_str);
+    let source = options.fold(source(device, export.source()), |source, it| source.option(it));
+    source.build(device)?.kernel(export.entry())
+}
+
+#[test]
+fn the_convention_for_arrays_and_faults_holds_in_both_languages() {
+    each_driver(|device| {
+        let (brushes, picks) =
+            (Array::from_slice(device, &BRUSHES)?, Array::from_slice(device, &PICKS)?);
+        let (mut canvas, mut fault) =
+            (Array::<u32>::zeros(device, [15])?, Array::<u64>::zeros(device, [6])?);
+        let paint = build(device, export_paint)?;
+        let own =
+            paint.call().arg(STEP).arg(0u8).arg(&brushes).arg(&picks).arg(STREAMS).arg(&mut canvas);
+        // The length of `brushes`, the shapes of `picks` and `canvas`, and the range.
+        let call = [2u64, 3, 5, 3, 5, 3, 5].into_iter().fold(own, |call, number| call.arg(number));
+        // SAFETY: the hidden arguments are true, so the kernel checks itself.
+        unsafe { call.arg(&mut fault).launch(Grid::new([3, 5]).group([2, 4]).padded()) }?;
+        assert_eq!(canvas.to_vec()?, painted()?);
+        assert_eq!(fault.to_vec()?[1..], [2, 1, 0, 7, 2]);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_convention_for_local_memory_holds_in_both_languages() {
+    each_driver(|device| {
+        let mut values = Array::from_slice(device, &Vec::from_iter(1..=11u64))?;
+        let (unused, mut fault) = (values.clone(), Array::<u64>::zeros(device, [6])?);
+        let (spread, words) = (build(device, export_spread)?, Local::<[u64]>::per_item(1));
+        let is_cuda = device.description().api() == Api::Cuda;
+
+        // On CUDA the 9 declared bytes come first, and a local argument is where its memory starts.
+        let mut call = spread.call().arg(&mut values);
+        call = if is_cuda { call.arg(Local::<[u8]>::elements(9)).arg(16u32) } else { call };
+        call =
+            call.arg(words).arg(&unused).arg(11u64).arg(8u64).arg(11u64).arg(11u64).arg(&mut fault);
+        call = if is_cuda { call.arg(16 + 64u32) } else { call };
+        // SAFETY: the hidden arguments are true, so the kernel checks itself.
+        unsafe { call.arg(words).launch(Grid::new(11).group(8).padded()) }?;
+        assert_eq!((values.to_vec()?, fault.to_vec()?), (SPREAD.to_vec(), vec![0; 6]));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_bad_name_rank_or_folder_is_an_error() -> Result<()> {
+    let mut none = Array::zeros(&Device::cpu(), [0])?;
+    let mut rng = Generator::seeded(0);
+    let call = stamp(STEP, &mut rng, &mut none);
+    let export = |name: &str, rank| call.export(name, rank, Language::OpenClC);
+    for name in ["", "a b", "../a", "a__b", "_a", "é", "a(){}", &"a".repeat(48)] {
+        assert_refused(export(name, 2), ErrorKind::InvalidInput, &["cannot be exported as"]);
+    }
+    let longest = "a".repeat(47);
+    assert_eq!(export(&longest, 3)?.entry(), format!("gridloom_{longest}"));
+    for rank in [0, 1, 4, usize::MAX] {
+        assert_refused(export("stamp", rank), ErrorKind::Launch, &["`stamp`"]);
+    }
+    let integers = Array::<i8>::zeros(&Device::cpu(), [0])?;
+    let flat = spread(&mut integers.clone(), Local::elements(0), &integers).export(
+        "a",
+        2,
+        Language::CudaC,
+    );
+    assert_refused(flat, ErrorKind::Launch, &["required group has rank 1"]);
+
+    let file = tempfile::NamedTempFile::new()?;
+    assert_refused(export("stamp", 2)?.save(file.path()), ErrorKind::Io, &["stamp.cl"]);
+    Ok(())
+}
