@@ -1,6 +1,7 @@
 //! The `gridloom` command.
 
 mod bench;
+mod conform;
 mod devices;
 mod table;
 
@@ -13,7 +14,7 @@ use clap::Parser;
 /// What a subcommand returns.
 type Outcome = Result<(), Box<dyn Error>>;
 
-/// Lists and measures the devices that gridloom can run on.
+/// Lists, measures and checks the devices that gridloom can run on.
 #[derive(Parser)]
 #[command(name = "gridloom", version)]
 enum Command {
@@ -21,6 +22,8 @@ enum Command {
     Devices(devices::Options),
     /// Time workloads on a device, and check their results
     Bench(bench::Options),
+    /// Check an OpenCL driver against its specification
+    Conform(conform::Options),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Devices(options) => devices::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),
+        Command::Conform(options) => conform::run(&options, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&*error) => {

@@ -12,6 +12,9 @@ mod algorithms {}
 #[doc = include_str!("../../../docs/arrays.md")]
 mod arrays {}
 
+#[doc = include_str!("../../../docs/conformance.md")]
+mod conformance {}
+
 #[doc = include_str!("../../../docs/devices.md")]
 mod devices {}
 
