@@ -103,7 +103,7 @@ def main() -> None:
 
     group = group_of(manifest, job)
     covered = [-(-items // size) * size for items, size in zip(job["range"], group)]
-    cl.enqueue_nd_range_kernel(queue, kernel, covered[::-1], group[::-1])
+    cl.enqueue_nd_range_kernel(queue, kernel, tuple(covered[::-1]), tuple(group[::-1]))
 
     output: Json = {"fault": None}
     for argument, buffer in buffers:
