@@ -53,7 +53,9 @@ impl Compiler {
             true => "--use_fast_math",
             false => "--fmad=false --ftz=false --prec-div=true --prec-sqrt=true",
         };
-        format!("{} --disable-warnings {floats}", self.target())
+        // It leaves out textures and the device runtime, whose declarations are slow to read.
+        let minimal = if self.nvrtc.version >= [12, 4] { " --minimal" } else { "" };
+        format!("{} --disable-warnings{minimal} {floats}", self.target())
     }
 
     /// The image that a driver loads.

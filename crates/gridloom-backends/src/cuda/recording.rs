@@ -32,17 +32,19 @@ impl CudaGraph {
 
 impl Recording for CudaGraph {
     unsafe fn replay(&mut self, commands: &[Command]) -> Result<Replay> {
-        let Some(changes) = self.recorded.changes(commands) else { return Ok(Replay::Refused) };
-        if changes.any() {
-            for (old, new) in self.recorded.outdated(commands) {
-                // SAFETY: the node is this graph's launch of the same kernel.
-                with_launch(new, |launch| unsafe { self.graph.patch(old.node, launch) })?;
-                old.set(new);
-            }
+        if !self.recorded.has_form_of(commands) {
+            return Ok(Replay::Refused);
+        }
+        let mut replay = Replay::Unchanged;
+        for (old, new) in self.recorded.outdated(commands) {
+            // SAFETY: the node is this graph's launch of the same kernel.
+            with_launch(new, |launch| unsafe { self.graph.patch(old.node, launch) })?;
+            old.set(new);
+            replay = Replay::Patched;
         }
         // SAFETY: the graph now holds `commands`, for which the caller vouches.
         unsafe { self.graph.submit(&self.stream) }?;
-        Ok(if changes.any() { Replay::Patched } else { Replay::Unchanged })
+        Ok(replay)
     }
 
     fn matches(&self, commands: &[Command]) -> bool {

@@ -19,9 +19,10 @@ impl Passed {
         }
     }
 
+    #[inline]
     pub fn is(&self, argument: &Argument) -> bool {
         match (self, argument) {
-            (Self::Value(old), Argument::Value(new)) => old == new,
+            (Self::Value(old), Argument::Value(new)) => same_bytes(old, new),
             (Self::Buffer(old), Argument::Buffer(new)) => *old == new.id(),
             (Self::Local(old), Argument::Local(new)) => old == new,
             _ => false,
@@ -36,6 +37,16 @@ impl Passed {
             }
             (passed, _) => *passed = Self::of(argument),
         }
+    }
+}
+
+/// Most values are scalars, which need no call to compare.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        4 if b.len() == 4 => a[..4] == b[..4],
+        8 if b.len() == 8 => a[..8] == b[..8],
+        _ => a == b,
     }
 }
 
@@ -148,22 +159,33 @@ impl<Node> Recorded<Node> {
         steps.collect::<Result<_, E>>().map(Self)
     }
 
+    /// Whether patching dispatches is enough to run `commands`.
+    pub fn has_form_of(&self, commands: &[Command]) -> bool {
+        self.0.len() == commands.len()
+            && self.0.iter().zip(commands).all(|pair| match pair {
+                (Step::Dispatch(old), Command::Dispatch(new)) => {
+                    old.program.id() == new.program.id()
+                }
+                (Step::Transfer(old), new) => *old == Transfer::of(new),
+                _ => false,
+            })
+    }
+
     /// What would have to be patched to run `commands`, if patching dispatches is enough.
     pub fn changes(&self, commands: &[Command]) -> Option<Changes> {
-        if self.0.len() != commands.len() {
-            return None;
-        }
-        self.0.iter().zip(commands).try_fold(Changes::default(), |so_far, pair| match pair {
-            (Step::Dispatch(old), Command::Dispatch(new)) => {
-                (old.program.id() == new.program.id()).then(|| so_far.union(old.changes(new)))
-            }
-            (Step::Transfer(old), new) => (*old == Transfer::of(new)).then_some(so_far),
-            _ => None,
-        })
+        let all = || self.each_change(commands).fold(Changes::default(), Changes::union);
+        self.has_form_of(commands).then(all)
     }
 
     pub fn matches(&self, commands: &[Command]) -> bool {
-        self.changes(commands).is_some_and(|changes| !changes.any())
+        self.has_form_of(commands) && !self.each_change(commands).any(Changes::any)
+    }
+
+    fn each_change(&self, commands: &[Command]) -> impl Iterator<Item = Changes> {
+        self.0.iter().zip(commands).filter_map(|pair| match pair {
+            (Step::Dispatch(old), Command::Dispatch(new)) => Some(old.changes(new)),
+            _ => None,
+        })
     }
 
     /// The dispatches that differ from their counterparts in `commands`, which have the same form.

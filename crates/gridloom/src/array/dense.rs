@@ -185,6 +185,10 @@ impl<T: Element> Target for Array<T> {
         Array::tensor(self)
     }
 
+    fn is_writable(&mut self) -> bool {
+        self.data_node().check_data().is_ok() && self.is_exclusive()
+    }
+
     fn unshare(&mut self) -> Result<()> {
         Array::unshare(self)
     }

@@ -24,8 +24,9 @@ impl ElementType {
         )
     }
 
-    pub(crate) fn id(self) -> TypeId {
-        self.0.id
+    /// A multiple of four that no other type has. One type may have several.
+    pub(crate) fn address(self) -> usize {
+        std::ptr::from_ref(self.0).addr()
     }
 
     pub(crate) fn size(self) -> usize {

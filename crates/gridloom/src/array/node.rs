@@ -15,7 +15,7 @@ use super::operation::{LOAD_COST, Operation};
 use super::shape::{AxisSet, broadcast_together, checked_len, row_major_strides};
 use super::strided::Strided;
 use crate::Result;
-use crate::device::{Device, Shape, Tensor};
+use crate::device::{Device, Shape, Tensor, copy_of};
 
 pub(crate) type Inputs = SmallVec<[Arc<Node>; 2]>;
 
@@ -149,7 +149,7 @@ type Algorithm = dyn Fn(&[Tensor], &Tensor, &'static Location<'static>) -> Resul
 
 impl Node {
     pub(crate) fn data(tensor: Tensor, element: ElementType) -> Arc<Self> {
-        let (shape, device) = (Shape::from_slice(tensor.shape()), tensor.device().clone());
+        let (shape, device) = (copy_of(tensor.shape()), tensor.device().clone());
         let streaming_axis = shape.iter().rposition(|&extent| extent > 1);
         let mut node = Self::leaf(Kind::Data(tensor), element, shape, Some(device));
         (node.cost, node.streaming_axis) = (LOAD_COST, streaming_axis);
@@ -191,25 +191,34 @@ impl Node {
     }
 
     /// Broadcasts the inputs together.
+    #[inline]
     pub(crate) fn map(map: Map, mut inputs: Inputs, element: ElementType) -> Result<Arc<Self>> {
-        let mut shape = Shape::new();
-        for input in inputs.iter().filter(|input| !input.shape.is_empty()) {
-            if input.shape != shape {
-                shape = broadcast_together(&shape, &input.shape)?;
+        let all = inputs.as_mut_slice();
+        let (shape, len) = common_shape(all)?;
+        let mut streaming_axis = None;
+        for input in all.iter_mut() {
+            if input.len != len && input.len != 1 {
+                *input = input.viewed(|view| view.broadcast(&shape))?;
+            }
+            if let (None, Some(axis)) = (streaming_axis, input.streaming_axis) {
+                streaming_axis = Some(axis + shape.len() - input.shape.len());
             }
         }
-        let len = checked_len(&shape)?;
-        for input in inputs.iter_mut().filter(|input| input.len != len && input.len != 1) {
-            *input = input.viewed(|view| view.broadcast(&shape))?;
-        }
-        let mut node = Self::derived(Kind::Map(map), inputs, element, shape)?;
-        node.cost = node.cost.saturating_add(map.operation.cost);
-        node.can_fault |= map.operation.can_fault;
-        node.streaming_axis = node
-            .inputs
-            .iter()
-            .find_map(|input| Some(input.streaming_axis? + node.shape.len() - input.shape.len()));
-        Ok(Arc::new(node))
+        let Inherited { device, depth, cost, can_fault } = Inherited::of(all, len)?;
+        Ok(Arc::new(Self {
+            device: device.cloned(),
+            kind: Kind::Map(map),
+            inputs,
+            element,
+            shape,
+            len,
+            depth,
+            cost: cost.saturating_add(map.operation.cost),
+            can_fault: can_fault || map.operation.can_fault,
+            covers_input: false,
+            streaming_axis,
+            apart: OnceLock::new(),
+        }))
     }
 
     /// Rearranges this node. A view of a view becomes one view.
@@ -328,6 +337,8 @@ impl Node {
         Ok(Arc::new(node))
     }
 
+    /// Inlined, so that a node is built where it will lie.
+    #[inline(always)]
     fn leaf(kind: Kind, element: ElementType, shape: Shape, device: Option<Device>) -> Self {
         let (inputs, len) = (Inputs::new(), shape.iter().product());
         let (depth, cost, can_fault, streaming_axis) = (0, 0, false, None);
@@ -350,23 +361,14 @@ impl Node {
     fn derived(kind: Kind, inputs: Inputs, element: ElementType, shape: Shape) -> Result<Self> {
         checked_len(&shape)?;
         let mut node = Self::leaf(kind, element, shape, None);
-        for input in &inputs {
-            match (&node.device, &input.device) {
-                (Some(ours), Some(theirs)) => ours.expect_same(theirs)?,
-                (None, theirs) => node.device.clone_from(theirs),
-                (_, None) => {}
-            }
-            // A repeated input is stored or hoisted if it is dear, so it costs at most a load.
-            let cost = if input.len < node.len { input.cost.min(LOAD_COST) } else { input.cost };
-            node.cost = node.cost.saturating_add(cost);
-            node.depth = node.depth.max(input.depth.saturating_add(1));
-            node.can_fault |= input.can_fault;
-        }
-        node.inputs = inputs;
+        let Inherited { device, depth, cost, can_fault } = Inherited::of(&inputs, node.len)?;
+        (node.device, node.depth) = (device.cloned(), depth);
+        (node.cost, node.can_fault, node.inputs) = (cost, can_fault, inputs);
         Ok(node)
     }
 
     /// Fails if this is deferred data that cannot be made now.
+    #[inline]
     pub(crate) fn check_data(&self) -> Result<()> {
         match &self.kind {
             Kind::Deferred(data) => data.get().map(drop),
@@ -374,6 +376,7 @@ impl Node {
         }
     }
 
+    #[inline]
     pub(crate) fn tensor(&self) -> Option<&Tensor> {
         match &self.kind {
             Kind::Data(tensor) => Some(tensor),
@@ -383,18 +386,67 @@ impl Node {
     }
 }
 
+/// What a node takes from its inputs.
+#[derive(Default)]
+struct Inherited<'a> {
+    device: Option<&'a Device>,
+    depth: u32,
+    cost: u32,
+    can_fault: bool,
+}
+
+impl<'a> Inherited<'a> {
+    #[inline(always)]
+    fn of(inputs: &'a [Arc<Node>], len: usize) -> Result<Self> {
+        let mut so_far = Self::default();
+        for input in inputs {
+            if let Some(theirs) = &input.device {
+                so_far.device.get_or_insert(theirs).expect_same(theirs)?;
+            }
+            // A repeated input is stored or hoisted if it is dear, so it costs at most a load.
+            let cost = if input.len < len { input.cost.min(LOAD_COST) } else { input.cost };
+            so_far.cost = so_far.cost.saturating_add(cost);
+            so_far.depth = so_far.depth.max(input.depth.saturating_add(1));
+            so_far.can_fault |= input.can_fault;
+        }
+        Ok(so_far)
+    }
+}
+
+/// The shape that the inputs broadcast to, and its length.
+#[inline(always)]
+fn common_shape(inputs: &[Arc<Node>]) -> Result<(Shape, usize)> {
+    let (mut widest, mut len): (&[usize], _) = (&[], 1);
+    for input in inputs {
+        let shape = input.shape.as_slice();
+        if widest.is_empty() {
+            (widest, len) = (shape, input.len);
+        } else if !shape.is_empty() && !shape.iter().eq(widest) {
+            let together =
+                |so_far: Shape, input: &Arc<Node>| broadcast_together(&so_far, &input.shape);
+            let shape = inputs.iter().try_fold(Shape::new(), together)?;
+            return checked_len(&shape).map(|len| (shape, len));
+        }
+    }
+    Ok((copy_of(widest), len))
+}
+
 impl Drop for Node {
     /// Unlinks in a loop, since a recursive drop of a long chain would overflow the stack.
+    #[inline]
     fn drop(&mut self) {
         const SAFE_DEPTH: u32 = 32;
-        if self.depth <= SAFE_DEPTH {
-            return;
+        if self.depth > SAFE_DEPTH {
+            unlink(mem::take(&mut self.inputs).into_vec());
         }
-        let mut orphans = mem::take(&mut self.inputs).into_vec();
-        while let Some(orphan) = orphans.pop() {
-            if let Some(mut node) = Arc::into_inner(orphan) {
-                orphans.extend(mem::take(&mut node.inputs));
-            }
+    }
+}
+
+fn unlink(mut orphans: Vec<Arc<Node>>) {
+    while let Some(orphan) = orphans.pop() {
+        if let Some(mut node) = Arc::into_inner(orphan) {
+            orphans.extend(mem::take(&mut node.inputs));
+            node.depth = 0;
         }
     }
 }

@@ -56,15 +56,19 @@ pub fn operand<T: Element>(operand: impl Operand<T>) -> Input {
 /// Applies `function` to each element of its inputs, broadcast together.
 #[track_caller]
 pub fn map<R: Element, const N: usize>(function: Function, inputs: [Input; N]) -> Expr<R> {
-    let inputs = match inputs.into_iter().map(|input| input.0).collect::<Result<Inputs>>() {
-        Ok(inputs) => inputs,
-        Err(earlier) => return Expr::from_node(Err(earlier)),
-    };
-    Expr::built(apply(function, inputs, ElementType::of::<R>(), Location::caller()))
+    let mut nodes = Inputs::new();
+    for Input(input) in inputs {
+        match input {
+            Ok(node) => nodes.push(node),
+            Err(earlier) => return Expr::from_node(Err(earlier)),
+        }
+    }
+    Expr::built(apply(&function, nodes, ElementType::of::<R>(), Location::caller()))
 }
 
+#[inline(never)]
 fn apply(
-    function: Function,
+    function: &Function,
     inputs: Inputs,
     result: ElementType,
     caller: &'static Location<'static>,

@@ -4,9 +4,10 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use gridloom_ir::{BinaryOp, Builder, Kernel, Op, ParamKind, Site, Stmt, UnaryOp, Value, walk};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::element_type::ElementType;
 use crate::Result;
@@ -19,7 +20,8 @@ const LOOP_COST: u32 = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Operation {
-    pub(crate) function: Function,
+    /// Each function has one address for the life of the process.
+    pub(crate) function: &'static Function,
     /// A guess at the time that one call takes, in additions.
     pub(crate) cost: u32,
     /// How much code a call is, in statements.
@@ -29,27 +31,43 @@ pub(crate) struct Operation {
     pub(crate) faults_in_library: bool,
 }
 
+type Operations = FxHashMap<TypeId, Operation>;
+
+/// What the process has studied.
+static KNOWN: Mutex<Operations> = Mutex::new(Operations::with_hasher(FxBuildHasher));
+
+thread_local! {
+    /// What this thread has met, so that it takes no lock.
+    static MET: RefCell<Operations> = const { RefCell::new(Operations::with_hasher(FxBuildHasher)) };
+}
+
 impl Operation {
     /// Traces `function` the first time that this thread meets it.
+    #[inline]
     pub(crate) fn of(
-        function: Function,
+        function: &Function,
         inputs: impl Iterator<Item = ElementType>,
     ) -> Result<Self> {
-        thread_local! {
-            static KNOWN: RefCell<FxHashMap<TypeId, Operation>> = RefCell::default();
+        // The table is gone while a thread's destructors run, which is merely slower.
+        match MET.try_with(|met| met.borrow().get(&function.id).copied()) {
+            Ok(Some(met)) => Ok(met),
+            _ => Self::meet(function, inputs),
         }
-        // The table is gone while a thread's destructors run; studying again is merely slower.
-        if let Ok(Some(known)) = KNOWN.try_with(|known| known.borrow().get(&function.id).copied()) {
-            return Ok(known);
-        }
-        let operation = Self::study(function, inputs)?;
-        KNOWN.try_with(|known| known.borrow_mut().insert(function.id, operation)).ok();
+    }
+
+    #[cold]
+    fn meet(function: &Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
+        let kernel = trace(*function, inputs)?;
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let study = || Self::study(Box::leak(Box::new(*function)), &kernel);
+        let operation = *known.entry(function.id).or_insert_with(study);
+        MET.try_with(|met| met.borrow_mut().insert(function.id, operation)).ok();
         Ok(operation)
     }
 
     /// Every place in it that can fault.
     pub(super) fn sites(&self, inputs: impl Iterator<Item = ElementType>) -> Result<Vec<Site>> {
-        let (kernel, mut sites) = (trace(self.function, inputs)?, Vec::new());
+        let (kernel, mut sites) = (trace(*self.function, inputs)?, Vec::new());
         walk(&kernel.body, &mut |statement| {
             if let Stmt::Check { site, .. } = *statement
                 && !sites.contains(kernel.site(site))
@@ -60,8 +78,7 @@ impl Operation {
         Ok(sites)
     }
 
-    fn study(function: Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
-        let kernel = trace(function, inputs)?;
+    fn study(function: &'static Function, kernel: &Kernel) -> Self {
         let mut operation =
             Self { function, cost: 0, size: 0, can_fault: false, faults_in_library: false };
         walk(&kernel.body, &mut |statement| {
@@ -73,7 +90,7 @@ impl Operation {
                 operation.faults_in_library |= is_in_library(kernel.site(*site));
             }
         });
-        Ok(operation)
+        operation
     }
 }
 

@@ -10,13 +10,14 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::panic::Location;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use gridloom_backends::{self as backend, Backend, Buffer, Command, PendingRead};
 use gridloom_ir::FaultRecord;
 
-use super::kernels::Compiled;
+use super::kernels::Checks;
+use super::mover::Mover;
 use super::{HardwareId, lock};
 use crate::{Error, ErrorKind, Result};
 
@@ -51,6 +52,8 @@ pub(super) struct Health {
     faulted: AtomicBool,
     /// The last period that logs a write to the data.
     written_in: AtomicU64,
+    /// Its place among the open period's healths, if what is in that place is indeed this.
+    place: AtomicUsize,
 }
 
 impl Health {
@@ -84,23 +87,25 @@ thread_local! {
     static UNREPORTED: RefCell<Vec<(HardwareId, Arc<Health>)>> = const { RefCell::new(Vec::new()) };
 }
 
-fn unreported(hardware: HardwareId) -> Arc<Health> {
-    let find = |all: &RefCell<Vec<(HardwareId, Arc<Health>)>>| {
+fn with_unreported<T>(hardware: HardwareId, mut take: impl FnMut(&Arc<Health>) -> T) -> T {
+    let found = UNREPORTED.try_with(|all| {
         let mut all = all.borrow_mut();
-        let known = all.iter().find(|(id, _)| *id == hardware).map(|(_, health)| health.clone());
-        known.unwrap_or_else(|| all.push_mut((hardware, Arc::default())).1.clone())
-    };
+        match all.iter().find(|(id, _)| *id == hardware) {
+            Some((_, health)) => take(health),
+            None => take(&all.push_mut((hardware, Arc::default())).1),
+        }
+    });
     // A thread that is ending has no later `sync` to report to.
-    UNREPORTED.try_with(find).unwrap_or_default()
+    found.unwrap_or_else(|_| take(&Arc::default()))
 }
 
 pub(super) fn take_unreported(hardware: HardwareId) -> Option<Error> {
-    unreported(hardware).replace(None)
+    with_unreported(hardware, |health| health.replace(None))
 }
 
 /// A launch that may fault.
 pub(super) struct Check {
-    pub kernel: Arc<Compiled>,
+    pub checks: &'static Checks,
     pub rank: usize,
     pub at: &'static Location<'static>,
 }
@@ -111,8 +116,8 @@ struct Entry {
     check: Option<Check>,
     /// A failure that the host knew of at once.
     failure: Option<Error>,
-    /// Where the thread that queued it looks for its faults.
-    thread: Option<Arc<Health>>,
+    /// The place of the health in which the thread that queued it looks for its faults.
+    thread: Option<usize>,
     /// How many of the period's touches are its own.
     touches: usize,
 }
@@ -120,7 +125,9 @@ struct Entry {
 #[derive(Default)]
 struct Period {
     entries: Vec<Entry>,
-    touches: Vec<(Arc<Health>, Use)>,
+    /// Each health that the entries name, once.
+    healths: Vec<Arc<Health>>,
+    touches: Vec<(usize, Use)>,
     slots: usize,
     /// The copy of its records, once it is sealed, unless it has no slots.
     records: Option<Box<dyn PendingRead>>,
@@ -174,29 +181,19 @@ impl Ledger {
     /// Makes sure that the open period's slots start empty.
     pub(super) fn clear_stale_slots(&mut self, backend: &dyn Backend) -> Result<()> {
         if self.stale_slots > 0 {
+            let (buffer, bytes) = (self.records.clone(), self.stale_slots * FaultRecord::BYTES);
             // SAFETY: the slots are inside the buffer, and the ledger is behind the queue's lock.
-            unsafe { backend.submit(&[self.clear(0, self.stale_slots)]) }?;
+            unsafe { backend.submit(&[Command::Zero { buffer, offset: 0, bytes }]) }?;
             self.stale_slots = 0;
         }
         Ok(())
     }
 
-    fn clear(&self, first: usize, slots: usize) -> Command {
-        let (offset, bytes) = (first * FaultRecord::BYTES, slots * FaultRecord::BYTES);
-        Command::Zero { buffer: self.records.clone(), offset, bytes }
-    }
-
-    /// The commands that move a native graph's records to the slots from `first` on.
-    pub(super) fn collect_from_graph(&self, first: u32) -> [Command; 2] {
-        let slots = self.open.slots - first as usize;
-        let copy = Command::Copy {
-            from: self.records.clone(),
-            from_offset: SLOTS * FaultRecord::BYTES,
-            to: self.records.clone(),
-            to_offset: first as usize * FaultRecord::BYTES,
-            bytes: slots * FaultRecord::BYTES,
-        };
-        [copy, self.clear(SLOTS, slots)]
+    /// The command that moves a native graph's records to the slots from `first` on.
+    pub(super) fn collect_from_graph(&self, mover: &Mover, first: u32) -> Command {
+        let slots = [SLOTS, first as usize, self.open.slots - first as usize];
+        let [from, to, bytes] = slots.map(|slots| slots * FaultRecord::BYTES);
+        mover.command(&self.records, from, to, bytes)
     }
 
     /// Whether the data has a fault, or may turn out to have one.
@@ -208,7 +205,8 @@ impl Ledger {
     pub(super) fn log(&mut self, check: Option<Check>, failure: Option<Error>, all: &[Touch<'_>]) {
         let may_fault = check.is_some() || failure.is_some();
         if may_fault || all.iter().any(|(health, _)| self.doubts(health)) {
-            let thread = may_fault.then(|| unreported(self.hardware));
+            let thread =
+                may_fault.then(|| with_unreported(self.hardware, |it| self.open.place_of(it)));
             self.push(Entry { check, failure, thread, touches: 0 }, all);
         }
     }
@@ -219,6 +217,7 @@ impl Ledger {
         self.push(entry, &[(health, Use::Write)]);
     }
 
+    #[inline]
     fn push(&mut self, mut entry: Entry, touches: &[Touch<'_>]) {
         let period = self.open_period();
         for &(health, how) in touches {
@@ -227,7 +226,8 @@ impl Ledger {
             } else if !self.doubts(health) {
                 continue;
             }
-            self.open.touches.push((health.clone(), how));
+            let place = self.open.place_of(health);
+            self.open.touches.push((place, how));
             entry.touches += 1;
         }
         self.open.slots += usize::from(entry.check.is_some());
@@ -278,14 +278,31 @@ impl Ledger {
 }
 
 impl Period {
+    #[inline]
+    fn place_of(&mut self, health: &Arc<Health>) -> usize {
+        let place = health.place.load(Relaxed);
+        if self.healths.get(place).is_some_and(|listed| Arc::ptr_eq(listed, health)) {
+            return place;
+        }
+        health.place.store(self.healths.len(), Relaxed);
+        self.healths.push(health.clone());
+        self.healths.len() - 1
+    }
+
     /// Goes through the log, and empties it. There are no `records` if all were empty.
     fn pass_faults_on(&mut self, records: Option<&backend::Result<Vec<u8>>>) {
-        let (mut slot, mut touches) = (0, self.touches.as_slice());
+        let is_sound = records.is_none()
+            && self.entries.iter().all(|entry| entry.failure.is_none())
+            && self.healths.iter().all(|health| !health.faulted.load(Relaxed));
+        if is_sound {
+            self.entries.clear();
+        }
+        let (mut slot, mut touches, healths) = (0, self.touches.as_slice(), &self.healths);
         for entry in self.entries.drain(..) {
             let own_touches;
             (own_touches, touches) = touches.split_at(entry.touches);
             let mut inputs = own_touches.iter().filter(|(_, how)| *how != Use::Overwrite);
-            let inherited = inputs.find_map(|(health, _)| health.fault());
+            let inherited = inputs.find_map(|&(place, _)| healths[place].fault());
 
             let recorded = entry.check.and_then(|check| {
                 slot += 1;
@@ -293,11 +310,12 @@ impl Period {
             });
             let own = recorded.or(entry.failure);
             if let Some((fault, thread)) = own.as_ref().zip(entry.thread) {
-                thread.add(fault);
+                healths[thread].add(fault);
             }
             // The inherited fault came first, and is the likely cause of any other.
             let fault = inherited.or(own);
-            for (health, how) in own_touches {
+            for &(place, how) in own_touches {
+                let health = &healths[place];
                 match (how, &fault) {
                     (Use::Overwrite, _) => drop(health.replace(fault.as_ref())),
                     (Use::Write, Some(fault)) => health.add(fault),
@@ -306,6 +324,7 @@ impl Period {
             }
         }
         self.touches.clear();
+        self.healths.clear();
         self.slots = 0;
     }
 }
@@ -315,7 +334,7 @@ impl Check {
         let error = match records {
             Ok(bytes) => {
                 let record = &bytes[slot * FaultRecord::BYTES..][..FaultRecord::BYTES];
-                let message = self.kernel.describe(&FaultRecord::decode(record)?, self.rank);
+                let message = self.checks.describe(&FaultRecord::decode(record)?, self.rank);
                 Error::new(ErrorKind::Fault, message)
             }
             // Without its record, a launch cannot be called sound.

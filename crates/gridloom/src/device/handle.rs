@@ -160,12 +160,15 @@ impl Device {
     }
 
     /// Refuses to mix the arrays of two handles.
+    #[inline]
     pub(crate) fn expect_same(&self, other: &Self) -> Result<()> {
-        if self == other {
-            return Ok(());
-        }
+        if self == other { Ok(()) } else { Err(self.refuse_arrays_of(other)) }
+    }
+
+    #[cold]
+    fn refuse_arrays_of(&self, other: &Self) -> Error {
         let message = format!("an array on {other} cannot be used with arrays on {self}");
-        Err(Error::new(ErrorKind::Device, message))
+        Error::new(ErrorKind::Device, message)
     }
 
     pub(super) fn hardware(&self) -> &'static Hardware {

@@ -7,6 +7,7 @@ use gridloom_backends::{Backend, Command, Dispatch};
 use super::faults::{GRAPH_SLOTS, Ledger, PERIOD};
 use super::kernels::FaultParams;
 use super::lock;
+use super::mover::Mover;
 use super::recordings::{Route, SharedRecordings};
 use crate::{Error, Result};
 
@@ -30,6 +31,8 @@ pub(super) struct Holds {
     owner: Option<ThreadId>,
     /// The held dispatches that have checks: where each is, and its slot in the ledger.
     checked: Vec<(usize, FaultParams, u32)>,
+    /// Compiled for the first native graph that has checks.
+    mover: Option<Mover>,
 }
 
 fn this_thread() -> ThreadId {
@@ -78,20 +81,31 @@ impl Holds {
         self.commands.is_empty()
     }
 
+    #[inline(always)]
     pub(super) fn hold(&mut self, command: Command) {
         self.owner = Some(this_thread());
         self.commands.push(command);
     }
 
+    /// Takes the arguments out of `passes`.
     pub(super) fn hold_launch(
         &mut self,
-        passes: impl Iterator<Item = Dispatch>,
+        passes: &mut [Command],
         params: Option<FaultParams>,
         slot: u32,
     ) {
         for pass in passes {
+            let Command::Dispatch(Dispatch { program, arguments, groups, group }) = pass else {
+                continue;
+            };
+            let (program, arguments) = (program.clone(), std::mem::take(arguments));
             self.checked.extend(params.map(|params| (self.commands.len(), params, slot)));
-            self.hold(Command::Dispatch(pass));
+            self.hold(Command::Dispatch(Dispatch {
+                program,
+                arguments,
+                groups: *groups,
+                group: *group,
+            }));
         }
     }
 
@@ -128,14 +142,17 @@ impl Holds {
     ) -> Result<Route> {
         if let Some(recordings) = recordings {
             let first_slot = self.checked.first().map(|(.., slot)| *slot);
+            if first_slot.is_some() && self.mover.is_none() {
+                self.mover = Some(Mover::compile(backend)?);
+            }
             self.set_slots(|slot| GRAPH_SLOTS + slot - first_slot.unwrap_or(0));
             // SAFETY: each command was fit to submit when it was held, and owns its buffers. The
             // holds are behind the queue's lock, and a graph belongs to one device.
             let route = unsafe { lock(&recordings).submit(backend, &self.commands) }?;
             if route != Route::Plain {
-                if let Some(first_slot) = first_slot {
-                    // SAFETY: the ledger's commands stay inside its buffer; the lock is as above.
-                    unsafe { backend.submit(&ledger.collect_from_graph(first_slot)) }?;
+                if let Some((first_slot, mover)) = first_slot.zip(self.mover.as_ref()) {
+                    // SAFETY: the ledger's command stays inside its buffer; the lock is as above.
+                    unsafe { backend.submit(&[ledger.collect_from_graph(mover, first_slot)]) }?;
                 }
                 return Ok(route);
             }
@@ -148,9 +165,7 @@ impl Holds {
 
     fn set_slots(&mut self, place: impl Fn(u32) -> u32) {
         for &(position, params, slot) in &self.checked {
-            if let Command::Dispatch(dispatch) = &mut self.commands[position] {
-                params.set_slot(dispatch, place(slot));
-            }
+            params.set_slot(&mut self.commands[position], place(slot));
         }
     }
 }

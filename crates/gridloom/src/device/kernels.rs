@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use gridloom_backends::{Argument, Backend, BinaryCache, Buffer, Dispatch, Program, ValueBytes};
+use gridloom_backends::{Argument, Backend, BinaryCache, Buffer, Command, Program, ValueBytes};
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 use rustc_hash::FxHashMap;
 
@@ -12,13 +12,20 @@ use super::profile::Compilation;
 use super::{HardwareId, lock, recorder};
 use crate::{Error, Result};
 
-/// A kernel that a device can run, with what it takes to describe its faults.
+/// A kernel that a device can run.
 #[derive(Debug)]
 pub(crate) struct Compiled {
     program: Program,
     name: Arc<str>,
+    checks: Option<&'static Checks>,
+}
+
+/// What it takes to find and describe a kernel's faults. Like the kernel, it is never freed.
+#[derive(Debug)]
+pub(super) struct Checks {
+    pub params: FaultParams,
+    kernel: String,
     sites: Vec<ir::Site>,
-    fault_params: Option<FaultParams>,
 }
 
 /// Where a kernel that has checks takes the buffer of fault records, and its slot in it.
@@ -31,15 +38,17 @@ pub(super) struct FaultParams {
 impl Compiled {
     fn new(program: Program, kernel: &ir::Kernel) -> Self {
         let position = |hidden| kernel.params.iter().position(|param| param.hidden == Some(hidden));
-        let fault_params = (position(Hidden::Faults).zip(position(Hidden::FaultSlot)))
-            .map(|(records, slot)| FaultParams { records, slot });
-        let (name, sites) = (kernel.name.as_str().into(), kernel.sites.clone());
-        Self { program, name, sites, fault_params }
+        let checks =
+            position(Hidden::Faults).zip(position(Hidden::FaultSlot)).map(|(records, slot)| {
+                let (params, sites) = (FaultParams { records, slot }, kernel.sites.clone());
+                &*Box::leak(Box::new(Checks { params, kernel: kernel.name.clone(), sites }))
+            });
+        Self { program, name: kernel.name.as_str().into(), checks }
     }
 
     /// A kernel that gridloom did not write, and that so reports no faults.
     pub(crate) fn foreign(program: Program, name: &str) -> Self {
-        Self { program, name: name.into(), sites: Vec::new(), fault_params: None }
+        Self { program, name: name.into(), checks: None }
     }
 
     pub(crate) fn program(&self) -> &Program {
@@ -50,23 +59,34 @@ impl Compiled {
         &self.name
     }
 
-    pub(super) fn fault_params(&self) -> Option<FaultParams> {
-        self.fault_params
+    pub(super) fn checks(&self) -> Option<&'static Checks> {
+        self.checks
     }
+}
 
+impl Checks {
     pub(super) fn describe(&self, fault: &FaultRecord, rank: usize) -> String {
-        fault.describe(&self.sites, &self.name, rank)
+        fault.describe(&self.sites, &self.kernel, rank)
     }
 }
 
 impl FaultParams {
-    pub(super) fn set_records(self, dispatch: &mut Dispatch, records: &Buffer) {
-        dispatch.arguments[self.records] = Argument::Buffer(records.clone());
+    #[inline]
+    pub(super) fn set_records(self, command: &mut Command, records: &Buffer) {
+        set_argument(command, self.records, Argument::Buffer(records.clone()));
     }
 
-    pub(super) fn set_slot(self, dispatch: &mut Dispatch, slot: u32) {
-        dispatch.arguments[self.slot] =
-            Argument::Value(ValueBytes::from_slice(&slot.to_ne_bytes()));
+    #[inline]
+    pub(super) fn set_slot(self, command: &mut Command, slot: u32) {
+        let bytes = ValueBytes::from_buf_and_len(bytemuck::cast([slot, 0, 0, 0]), size_of::<u32>());
+        set_argument(command, self.slot, Argument::Value(bytes));
+    }
+}
+
+#[inline]
+fn set_argument(command: &mut Command, position: usize, argument: Argument) {
+    if let Command::Dispatch(dispatch) = command {
+        dispatch.arguments[position] = argument;
     }
 }
 

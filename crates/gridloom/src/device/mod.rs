@@ -8,6 +8,7 @@
 //! is dropped under its lock comes back for that lock.
 
 mod catalog;
+mod compilers;
 mod disk_cache;
 mod environment;
 mod extensions;
@@ -22,6 +23,7 @@ mod kernels;
 mod library;
 mod limit_profiles;
 mod limits;
+mod mover;
 mod open;
 mod pending;
 mod pool;
@@ -49,8 +51,8 @@ pub(crate) use pending::PendingBytes;
 pub use profile::{CommandKind, Profile, ProfiledCommand};
 pub use recorder::trace_to;
 pub(crate) use run::Launch;
-pub(crate) use tensor::Shape;
 pub use tensor::Tensor;
+pub(crate) use tensor::{Shape, copy_of};
 
 /// Locks whatever became of the last holder: one thread's panic must not cost the rest the device.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

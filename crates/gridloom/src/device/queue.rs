@@ -8,9 +8,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use gridloom_backends::{
-    self as backend, Backend, Buffer, Command, Dispatch, PendingRead, Place, Task, Timing,
+    self as backend, Backend, Buffer, Command, PendingRead, Place, Task, Timing,
 };
-use smallvec::SmallVec;
 
 use super::HardwareId;
 use super::faults::{Check, Health, Ledger, Touch, Use};
@@ -58,14 +57,14 @@ impl Queue {
 
     pub(super) fn launch(
         &mut self,
-        kernel: &Arc<Compiled>,
-        passes: &mut SmallVec<[Dispatch; 1]>,
+        kernel: &Compiled,
+        passes: &mut [Command],
         rank: usize,
         at: &'static Location<'static>,
         touches: &[Touch<'_>],
     ) -> Result<()> {
         let held = self.admit()?;
-        let (params, slot) = (kernel.fault_params(), self.ledger.next_slot());
+        let (params, slot) = (kernel.checks().map(|it| it.params), self.ledger.next_slot());
         if let Some(params) = params {
             self.ledger.clear_stale_slots(&*self.backend)?;
             for pass in passes.iter_mut() {
@@ -73,9 +72,9 @@ impl Queue {
                 params.set_slot(pass, slot);
             }
         }
-        let check = params.map(|_| Check { kernel: kernel.clone(), rank, at });
+        let check = kernel.checks().map(|checks| Check { checks, rank, at });
         if held {
-            self.holds.hold_launch(passes.drain(..), params, slot);
+            self.holds.hold_launch(passes, params, slot);
             self.ledger.log(check, None, touches);
             return Ok(());
         }
@@ -83,9 +82,9 @@ impl Queue {
         let (mut started, mut finding) = (false, None);
         let label = Label { name: kernel.name(), kind: CommandKind::Kernel, at, bytes: None };
         let outcome = self.timed(label, |backend| {
-            for pass in passes.drain(..) {
+            for pass in passes.chunks(1) {
                 // SAFETY: the planner has checked the launch against this device; see the module.
-                match unsafe { backend.submit(&[Command::Dispatch(pass)]) } {
+                match unsafe { backend.submit(pass) } {
                     Err(found @ backend::Error::Checked(_)) => drop(finding.get_or_insert(found)),
                     submitted => submitted?,
                 }
@@ -250,6 +249,7 @@ impl Queue {
     }
 
     /// Makes way for a command of the calling thread, and says whether to hold it.
+    #[inline]
     fn admit(&mut self) -> Result<bool> {
         let held = self.holds.wants_next() && !recorder::is_watching(self.hardware);
         if !(held && self.holds.has_room()) {
@@ -267,15 +267,25 @@ impl Queue {
     }
 
     /// Runs `work`, as one timed command if a profile or a trace is watching.
+    #[inline]
     fn timed(
         &mut self,
         label: Label<'_>,
         mut work: impl FnMut(&dyn Backend) -> backend::Result<()>,
     ) -> Result<()> {
-        let backend = &*self.backend;
-        if !recorder::is_watching(self.hardware) {
-            return Ok(work(backend)?);
+        match recorder::is_watching(self.hardware) {
+            true => self.time(label, &mut work),
+            false => Ok(work(&*self.backend)?),
         }
+    }
+
+    #[cold]
+    fn time(
+        &mut self,
+        label: Label<'_>,
+        work: &mut dyn FnMut(&dyn Backend) -> backend::Result<()>,
+    ) -> Result<()> {
+        let backend = &*self.backend;
         let queued = Instant::now();
         if !self.has_clock {
             backend.sync()?;

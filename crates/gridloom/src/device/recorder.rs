@@ -133,6 +133,21 @@ pub(super) fn note_compilation(hardware: HardwareId, compilation: Compilation) {
     });
 }
 
+/// Runs `work` for another thread, and gives the compilations for that thread to adopt.
+pub(super) fn with_compilations<T>(
+    hardware: HardwareId,
+    work: impl FnOnce() -> T,
+) -> (T, Vec<Compilation>) {
+    let _session = Session::begin(hardware);
+    let (result, mut compilations) = (work(), Vec::new());
+    each_profile(hardware, |notes| compilations.append(&mut notes.compilations));
+    (result, compilations)
+}
+
+pub(super) fn adopt_compilations(hardware: HardwareId, compilations: &[Compilation]) {
+    each_profile(hardware, |notes| notes.compilations.extend_from_slice(compilations));
+}
+
 pub(super) fn note_command(hardware: HardwareId, device: &Arc<str>, label: Label, clock: Clock) {
     let (name, Label { kind, at, bytes, .. }) = (label.name.to_owned(), label);
     let span: Span = Arc::new(LazyLock::new(Box::new(move || {

@@ -1,9 +1,8 @@
 //! Running a planned launch.
 
 use std::panic::Location;
-use std::sync::Arc;
 
-use gridloom_backends::Dispatch;
+use gridloom_backends::Command;
 use smallvec::SmallVec;
 
 use super::faults::{Touch, Use};
@@ -14,9 +13,9 @@ use crate::Result;
 
 /// A launch that the planner has accepted for a device.
 pub(crate) struct Launch<'a> {
-    pub kernel: &'a Arc<Compiled>,
-    /// Any argument will do for the hidden fault parameters: the queue fills them in.
-    pub passes: SmallVec<[Dispatch; 1]>,
+    pub kernel: &'a Compiled,
+    /// Dispatches. Any argument will do for the hidden fault parameters: the queue fills them in.
+    pub passes: &'a mut [Command],
     /// The number of axes in the grid.
     pub rank: usize,
     pub tensors: &'a [(&'a Tensor, Use)],
@@ -25,7 +24,7 @@ pub(crate) struct Launch<'a> {
 
 impl Device {
     /// Queues or holds a launch as one command, and tracks its faults.
-    pub(crate) fn run(&self, mut launch: Launch<'_>) -> Result<()> {
+    pub(crate) fn run(&self, launch: Launch<'_>) -> Result<()> {
         let mut touches = SmallVec::<[Touch<'_>; 8]>::new();
         for (tensor, how) in launch.tensors {
             self.expect_same(tensor.device())?;
@@ -35,6 +34,6 @@ impl Device {
         if launch.passes.is_empty() {
             return queue.track(&touches);
         }
-        queue.launch(launch.kernel, &mut launch.passes, launch.rank, launch.at, &touches)
+        queue.launch(launch.kernel, launch.passes, launch.rank, launch.at, &touches)
     }
 }

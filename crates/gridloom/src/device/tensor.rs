@@ -17,6 +17,16 @@ use crate::{Error, ErrorKind, Result};
 /// The extent of each axis.
 pub(crate) type Shape = SmallVec<[usize; 4]>;
 
+/// Spares a shape of few axes the call that a copy of unknown length takes.
+#[inline(always)]
+pub(crate) fn copy_of(shape: &[usize]) -> Shape {
+    if shape.len() > 4 {
+        return Shape::from_slice(shape);
+    }
+    let extents = std::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(0));
+    Shape::from_buf_and_len(extents, shape.len())
+}
+
 /// A dense, row-major window of some storage.
 ///
 /// Clones share the storage, and nothing here copies on write: that is up to the caller.
@@ -34,7 +44,7 @@ impl Tensor {
     pub(crate) fn uninit(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
         let len = Self::check_size(device, shape, element_size)?;
         let storage = Arc::new(Storage::new(device, len * element_size)?);
-        Ok(Self { storage, shape: Shape::from_slice(shape), offset: 0, len, element_size })
+        Ok(Self { storage, shape: copy_of(shape), offset: 0, len, element_size })
     }
 
     /// The number of elements, if `device` allows an array so large.

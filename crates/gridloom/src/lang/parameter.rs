@@ -18,6 +18,7 @@ use super::view::View;
 use crate::launch::{Argument, Call};
 
 /// The call of the kernel that `body` traces.
+#[inline(always)]
 pub fn kernel<'a, F: Body + 'static, const N: usize>(
     _body: F,
     arguments: [Argument<'a>; N],

@@ -1,6 +1,9 @@
 //! What a kernel's parameters are bound to.
 
+use std::slice;
+
 use gridloom_backends::ValueBytes;
+use smallvec::SmallVec;
 
 use super::LocalSize;
 use crate::Result;
@@ -10,6 +13,9 @@ use crate::device::{Tensor, Use};
 pub trait Target: Send + Sync + 'static {
     /// Its data.
     fn tensor(&self) -> &Tensor;
+
+    /// Whether a kernel may write to it as it is.
+    fn is_writable(&mut self) -> bool;
 
     /// Copies the data if anything else could see a write to it.
     #[track_caller]
@@ -36,33 +42,58 @@ pub enum Argument<'a> {
 }
 
 /// How many arguments a call holds without allocating.
-pub(super) const INLINE_ARGUMENTS: usize = 12;
+const INLINE_ARGUMENTS: usize = 12;
 
 /// The arguments of a call. A `SmallVec` would be invariant in the lifetime, and would keep the
 /// arrays borrowed until the call is dropped.
-pub(super) struct Arguments<'a> {
-    first: [Option<Argument<'a>>; INLINE_ARGUMENTS],
-    rest: Vec<Argument<'a>>,
+#[expect(clippy::large_enum_variant, reason = "boxing would cost each launch")]
+pub(super) enum Arguments<'a> {
+    /// This many of the array's.
+    Few([Argument<'a>; INLINE_ARGUMENTS], usize),
+    Many(Vec<Argument<'a>>),
 }
 
 impl<'a> Arguments<'a> {
-    pub(super) fn new(arguments: impl IntoIterator<Item = Argument<'a>>) -> Self {
-        let mut arguments = arguments.into_iter().fuse();
-        Self { first: std::array::from_fn(|_| arguments.next()), rest: arguments.collect() }
+    #[inline(always)]
+    pub(super) fn new<const N: usize>(given: [Argument<'a>; N]) -> Self {
+        if N > INLINE_ARGUMENTS {
+            return Self::Many(given.into());
+        }
+        let (mut given, filler) = (given.into_iter(), || Argument::Local(LocalSize::elements(0)));
+        Self::Few(std::array::from_fn(|_| given.next().unwrap_or_else(filler)), N)
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Argument<'a>> {
-        self.first.iter().map_while(Option::as_ref).chain(&self.rest)
+    pub(super) fn iter(&self) -> slice::Iter<'_, Argument<'a>> {
+        match self {
+            Self::Few(few, count) => few[..*count].iter(),
+            Self::Many(many) => many.iter(),
+        }
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Argument<'a>> {
-        self.first.iter_mut().map_while(Option::as_mut).chain(&mut self.rest)
+    pub(super) fn iter_mut(&mut self) -> slice::IterMut<'_, Argument<'a>> {
+        match self {
+            Self::Few(few, count) => few[..*count].iter_mut(),
+            Self::Many(many) => many.iter_mut(),
+        }
+    }
+
+    /// Calls `take` with what each is bound to.
+    #[inline]
+    pub(super) fn with_bindings<T>(&self, take: impl FnOnce(&[Binding<'_>]) -> T) -> T {
+        let mut bindings = SmallVec::<[_; INLINE_ARGUMENTS]>::new();
+        for argument in self.iter() {
+            bindings.push(argument.binding());
+        }
+        take(&bindings)
     }
 }
 
 /// What is passed for one parameter of a source kernel, once writing to it is safe.
+#[derive(Clone, Copy)]
 pub(crate) enum Binding<'a> {
-    Value(ValueBytes),
+    Value(&'a [u8]),
+    /// A seed and a first stream, as one value.
+    Streams([u64; 2]),
     Tensor(&'a Tensor, Use),
     Local(LocalSize),
 }
@@ -76,15 +107,14 @@ impl Argument<'_> {
         }
     }
 
-    pub(super) fn binding(&self) -> Binding<'_> {
+    #[inline]
+    fn binding(&self) -> Binding<'_> {
         match self {
-            Self::Value(bytes) => Binding::Value(ValueBytes::from_slice(bytes)),
+            Self::Value(bytes) => Binding::Value(bytes),
             Self::Read(tensor) => Binding::Tensor(tensor, Use::Read),
             Self::Write(target) => Binding::Tensor(target.tensor(), Use::Write),
             Self::Local(size) => Binding::Local(*size),
-            Self::Streams { seed, next } => {
-                Binding::Value(ValueBytes::from_buf(bytemuck::cast([*seed, **next])))
-            }
+            Self::Streams { seed, next } => Binding::Streams([*seed, **next]),
         }
     }
 }
@@ -93,7 +123,14 @@ impl Binding<'_> {
     pub(super) fn tensor(&self) -> Option<&Tensor> {
         match self {
             Self::Tensor(tensor, _) => Some(tensor),
-            Self::Value(_) | Self::Local(_) => None,
+            _ => None,
+        }
+    }
+
+    pub(super) fn local_size(&self) -> Option<LocalSize> {
+        match self {
+            Self::Local(size) => Some(*size),
+            _ => None,
         }
     }
 }

@@ -3,15 +3,16 @@
 use std::any::TypeId;
 use std::fmt;
 use std::panic::Location;
+use std::rc::Rc;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use gridloom_ir as ir;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::argument::{Argument, Arguments, Binding, INLINE_ARGUMENTS};
+use super::argument::{Argument, Arguments, Binding};
 use super::grid::Grid;
 use super::plan::Plan;
+use super::recent::{self, Planned};
 use super::routine::{Routine, launched_at};
 use crate::device::Device;
 use crate::{Error, ErrorKind, Result};
@@ -32,10 +33,11 @@ pub struct Call<'a> {
 struct Routines(RwLock<FxHashMap<TypeId, Arc<Routine>>>);
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(
+    #[inline(always)]
+    pub(crate) fn new<const N: usize>(
         identity: TypeId,
         trace: fn() -> Result<ir::Kernel>,
-        arguments: impl IntoIterator<Item = Argument<'a>>,
+        arguments: [Argument<'a>; N],
     ) -> Self {
         Self { identity, trace, arguments: Arguments::new(arguments), device: None }
     }
@@ -50,12 +52,14 @@ impl<'a> Call<'a> {
     /// An `Err` means that nothing ran and nothing changed. It is never a fault: those come out
     /// of later reads and of [`Device::sync`].
     #[track_caller]
+    #[inline]
     pub fn launch(self, grid: impl Into<Grid>) -> Result<()> {
         self.launch_at(grid, Location::caller())
     }
 
     /// As [`launch`](Self::launch), on behalf of the user's line `at`.
     #[track_caller]
+    #[inline]
     pub(crate) fn launch_at(
         mut self,
         grid: impl Into<Grid>,
@@ -69,7 +73,8 @@ impl<'a> Call<'a> {
     /// This compiles the kernel, since some limits depend on the compiled code, but runs nothing.
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
         let device = self.device()?;
-        self.routine(device)?.describe(device, &self.bindings(), &grid.into())
+        let routine = self.routine(device)?;
+        self.arguments.with_bindings(|bindings| routine.describe(device, bindings, &grid.into()))
     }
 
     /// The OpenCL C or CUDA C that a launch on `grid` would compile. The CPU device has none.
@@ -96,29 +101,26 @@ impl<'a> Call<'a> {
 
     fn inspect<T>(&self, grid: &Grid, read: impl FnOnce(&Device, &ir::Kernel) -> T) -> Result<T> {
         let device = self.device()?;
-        Ok(read(device, self.routine(device)?.lower(device, &self.bindings(), grid)?))
+        let routine = self.routine(device)?;
+        self.arguments
+            .with_bindings(|bindings| Ok(read(device, routine.lower(device, bindings, grid)?)))
     }
 
     #[track_caller]
     fn try_launch(&mut self, grid: &Grid, at: &'static Location<'static>) -> Result<()> {
-        let device = &self.device()?.clone();
-        let routine = self.routine(device)?;
-        let ready = routine.prepare(device, &self.bindings(), grid)?;
-        let items = ready.layout.items() as u64;
-        for argument in self.arguments.iter_mut() {
-            match argument {
-                Argument::Write(target) if items > 0 => target.unshare()?,
-                Argument::Streams { next, .. } if next.checked_add(items).is_none() => {
-                    let message = format!("the generator has fewer than {items} streams left");
-                    return Err(Error::new(ErrorKind::Limit, message));
-                }
-                _ => {}
-            }
+        let is_shared = |argument: &mut Argument<'_>| match argument {
+            Argument::Write(target) => !target.is_writable(),
+            _ => false,
+        };
+        if self.arguments.iter_mut().any(is_shared) {
+            self.unshare(grid)?;
         }
-        if items == 0 {
-            return Ok(());
-        }
-        ready.run(device, &self.bindings(), at)?;
+        let device = self.device()?;
+        let items = self.arguments.with_bindings(|bindings| {
+            let ready = &self.planned(device, bindings, grid)?.ready;
+            let items = ready.items as u64;
+            if items > 0 { ready.run(device, bindings, at).map(|()| items) } else { Ok(0) }
+        })?;
         for argument in self.arguments.iter_mut() {
             if let Argument::Streams { next, .. } = argument {
                 **next += items;
@@ -127,8 +129,36 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    fn bindings(&self) -> SmallVec<[Binding<'_>; INLINE_ARGUMENTS]> {
-        self.arguments.iter().map(Argument::binding).collect()
+    /// Copies the arrays to be written that others can read, unless the launch will run nothing.
+    #[cold]
+    #[track_caller]
+    fn unshare(&mut self, grid: &Grid) -> Result<()> {
+        let device = self.device()?;
+        let planned = self.arguments.with_bindings(|it| self.planned(device, it, grid))?;
+        for argument in self.arguments.iter_mut().filter(|_| planned.ready.items > 0) {
+            if let Argument::Write(target) = argument {
+                target.unshare()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Does all of a launch that can be refused.
+    #[inline]
+    fn planned(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        grid: &Grid,
+    ) -> Result<Rc<Planned>> {
+        let planned = recent::plan(self.identity, || self.routine(device), device, bindings, grid)?;
+        let items = planned.ready.items as u64;
+        let runs_out = |it: &Binding<'_>| matches!(it, Binding::Streams([_, next]) if next.checked_add(items).is_none());
+        if bindings.iter().any(runs_out) {
+            let message = format!("the generator has fewer than {items} streams left");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(planned)
     }
 
     fn device(&self) -> Result<&Device> {

@@ -3,8 +3,8 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use gridloom_backends::{Argument, Dispatch, ValueBytes};
-use gridloom_ir::{Hidden, ParamId, ParamKind};
+use gridloom_backends::{Argument, Command, Dispatch, ValueBytes};
+use gridloom_ir::{Hidden, Param, ParamId, ParamKind};
 use smallvec::SmallVec;
 
 use super::argument::Binding;
@@ -14,8 +14,21 @@ use super::specialised::Lowered;
 use crate::Result;
 use crate::device::{Compiled, Device, Launch, Tensor};
 
-/// A launch that has passed every check.
-pub(super) struct Ready<'a> {
+/// A launch that has passed every check, with all worked out that values and arrays do not decide.
+/// It can be run again with others, as long as the sizes of local memory are the same.
+pub(crate) struct Ready {
+    layout: Layout,
+    kernel: Arc<Compiled>,
+    sources: Box<[Source]>,
+    group: [usize; 3],
+    /// The pass and its native groups, if there is just one.
+    only_pass: Option<(Pass, [usize; 3])>,
+    /// The items that run, padding included.
+    pub(super) items: usize,
+}
+
+/// The outcome of planning, while it still borrows from the routine.
+pub(super) struct Settled<'a> {
     pub layout: Layout,
     pub lowered: &'a Lowered,
     pub compiled: &'a Arc<Compiled>,
@@ -25,9 +38,59 @@ pub(super) struct Ready<'a> {
     pub scratch: Option<LocalSize>,
 }
 
-impl Ready<'_> {
-    /// The bindings are those that were checked, or differ only in where their data lies.
-    pub(super) fn run(
+/// Where the argument for one parameter of the lowered kernel comes from.
+#[derive(Clone, Copy)]
+enum Source {
+    /// The value or array that is bound in the same position.
+    Bound,
+    LocalBytes(usize),
+    Number(usize),
+    FirstGroup(u8),
+    Offset(ParamId),
+    Len(ParamId),
+    Dim(ParamId, u8),
+}
+
+impl Settled<'_> {
+    pub(super) fn ready(self, bindings: &[Binding<'_>], subgroup_width: usize) -> Ready {
+        let Self { layout, lowered, compiled, flat, scratch } = self;
+        let local_elements = |position: usize| {
+            let size = bindings.get(position).map_or(scratch, Binding::local_size);
+            size.map(|size| size.resolve(layout.group_items(), subgroup_width))
+        };
+        let source = |(position, param): (usize, &Param)| match (&param.kind, param.hidden) {
+            (ParamKind::Local { element }, _) => {
+                let elements = local_elements(position).unwrap_or(0);
+                Source::LocalBytes(array_bytes(elements, element) as usize)
+            }
+            (_, None) => Source::Bound,
+            (_, Some(Hidden::Len(id))) => local_elements(id.0 as usize)
+                .map_or(Source::Len(id), |elements| Source::Number(elements as usize)),
+            (_, Some(Hidden::Offset(id))) => Source::Offset(id),
+            (_, Some(Hidden::Dim(id, axis))) => Source::Dim(id, axis),
+            (_, Some(Hidden::FirstGroup(axis))) => Source::FirstGroup(axis),
+            (_, Some(Hidden::Range(axis))) => Source::Number(on(&layout.range, axis)),
+            (_, Some(Hidden::GridOffset(axis))) => Source::Number(on(&layout.offset, axis)),
+            (_, Some(Hidden::GroupCount(axis))) => Source::Number(on(&layout.groups, axis)),
+            (_, Some(Hidden::LocalSize(axis))) => Source::Number(on(&layout.group, axis)),
+            // The queue fills in those for faults.
+            (_, Some(Hidden::Scratch | Hidden::Faults | Hidden::FaultSlot)) => Source::Number(0),
+        };
+        let only_pass = layout.passes().next().filter(|_| layout.pass_count() == 1);
+        Ready {
+            layout,
+            kernel: compiled.clone(),
+            sources: lowered.kernel.params.iter().enumerate().map(source).collect(),
+            group: if flat { [layout.group_items(), 1, 1] } else { layout.group.native() },
+            only_pass: only_pass.map(|pass| (pass, pass.groups.native())),
+            items: layout.items(),
+        }
+    }
+}
+
+impl Ready {
+    /// The bindings are of the kinds that were checked.
+    pub(crate) fn run(
         &self,
         device: &Device,
         bindings: &[Binding<'_>],
@@ -39,74 +102,62 @@ impl Ready<'_> {
                 tensors.push((tensor, how));
             }
         }
-        let (kernel, rank) = (self.compiled, self.layout.rank());
-        let mut launch = Launch { kernel, passes: SmallVec::new(), rank, tensors: &tensors, at };
-        let subgroup_width = device.info().limits.subgroup_width;
-        for pass in self.layout.passes() {
-            launch.passes.push(Binder { ready: self, bindings, pass, subgroup_width }.dispatch());
+        let (kernel, rank, tensors) = (&self.kernel, self.layout.rank(), &*tensors);
+        if let Some((pass, groups)) = &self.only_pass {
+            let mut passes = [self.without_arguments(*groups)];
+            self.bind(&mut passes[0], bindings, pass);
+            return device.run(Launch { kernel, passes: &mut passes, rank, tensors, at });
         }
-        device.run(launch)
+        let mut passes = Vec::new();
+        for pass in self.layout.passes() {
+            let command = passes.push_mut(self.without_arguments(pass.groups.native()));
+            self.bind(command, bindings, &pass);
+        }
+        device.run(Launch { kernel, passes: &mut passes, rank, tensors, at })
     }
-}
 
-/// Works out the arguments of one pass.
-struct Binder<'a> {
-    ready: &'a Ready<'a>,
-    bindings: &'a [Binding<'a>],
-    pass: Pass,
-    subgroup_width: usize,
-}
+    /// A command is large, so it is filled in where it lies, and never moved.
+    #[inline(always)]
+    fn without_arguments(&self, groups: [usize; 3]) -> Command {
+        let (program, group) = (self.kernel.program().clone(), self.group);
+        Command::Dispatch(Dispatch { program, arguments: SmallVec::new(), groups, group })
+    }
 
-impl Binder<'_> {
-    fn dispatch(&self) -> Dispatch {
-        let Ready { layout, lowered, compiled, flat, .. } = self.ready;
-        let mut dispatch = Dispatch {
-            program: compiled.program().clone(),
-            arguments: SmallVec::new(),
-            groups: self.pass.groups.native(),
-            group: if *flat { [layout.group_items(), 1, 1] } else { layout.group.native() },
-        };
-        for (position, param) in lowered.kernel.params.iter().enumerate() {
-            dispatch.arguments.push(match (self.bindings.get(position), &param.kind) {
-                (Some(Binding::Value(bytes)), _) => Argument::Value(ValueBytes::from_slice(bytes)),
-                (Some(Binding::Tensor(tensor, _)), _) => Argument::Buffer(tensor.buffer().clone()),
-                (_, ParamKind::Local { element }) => {
-                    Argument::Local(array_bytes(self.local_elements(position), element) as usize)
-                }
-                _ => {
-                    let number = param.hidden.and_then(|hidden| self.number(hidden)).unwrap_or(0);
-                    Argument::Value(ValueBytes::from_slice(&(number as u64).to_ne_bytes()))
-                }
+    fn bind(&self, command: &mut Command, bindings: &[Binding<'_>], pass: &Pass) {
+        let Command::Dispatch(Dispatch { arguments, .. }) = command else { return };
+        let tensor = |id: ParamId| bindings[id.0 as usize].tensor();
+        let number = |number: usize| value(&(number as u64).to_ne_bytes());
+        for (position, &source) in self.sources.iter().enumerate() {
+            arguments.push(match source {
+                Source::Bound => match &bindings[position] {
+                    Binding::Value(bytes) => value(bytes),
+                    Binding::Streams(words) => value(bytemuck::bytes_of(words)),
+                    Binding::Tensor(tensor, _) => Argument::Buffer(tensor.buffer().clone()),
+                    Binding::Local(_) => unreachable!("local memory is sized by the plan"),
+                },
+                Source::LocalBytes(bytes) => Argument::Local(bytes),
+                Source::Number(known) => number(known),
+                Source::FirstGroup(axis) => number(on(&pass.first_group, axis)),
+                Source::Offset(id) => number(tensor(id).map_or(0, Tensor::offset)),
+                Source::Len(id) => number(tensor(id).map_or(0, Tensor::len)),
+                Source::Dim(id, axis) => number(tensor(id).map_or(0, |it| on(it.shape(), axis))),
             });
         }
-        dispatch
     }
+}
 
-    fn local_elements(&self, position: usize) -> u128 {
-        let size = match self.bindings.get(position) {
-            Some(Binding::Local(size)) => Some(*size),
-            _ => self.ready.scratch,
-        };
-        size.map_or(0, |size| size.resolve(self.ready.layout.group_items(), self.subgroup_width))
-    }
+fn on(axes: &[usize], axis: u8) -> usize {
+    axes.get(usize::from(axis)).copied().unwrap_or(0)
+}
 
-    /// The value of a hidden parameter. The queue fills in those for faults.
-    fn number(&self, hidden: Hidden) -> Option<usize> {
-        let layout = &self.ready.layout;
-        let tensor = |id: ParamId| self.bindings[id.0 as usize].tensor();
-        let on = |axes: &[usize], axis: u8| axes.get(usize::from(axis)).copied();
-        match hidden {
-            Hidden::Offset(id) => tensor(id).map(Tensor::offset),
-            Hidden::Len(id) => Some(
-                tensor(id).map_or_else(|| self.local_elements(id.0 as usize) as _, Tensor::len),
-            ),
-            Hidden::Dim(id, axis) => on(tensor(id)?.shape(), axis),
-            Hidden::Range(axis) => on(&layout.range, axis),
-            Hidden::GridOffset(axis) => on(&layout.offset, axis),
-            Hidden::FirstGroup(axis) => on(&self.pass.first_group, axis),
-            Hidden::GroupCount(axis) => on(&layout.groups, axis),
-            Hidden::LocalSize(axis) => on(&layout.group, axis),
-            Hidden::Scratch | Hidden::Faults | Hidden::FaultSlot => None,
-        }
+/// A copy of a known length is one instruction, and one of an unknown length is a call.
+#[inline(always)]
+fn value(bytes: &[u8]) -> Argument {
+    let mut inline = [0; 16];
+    match bytes.len() {
+        4 => inline[..4].copy_from_slice(bytes),
+        8 => inline[..8].copy_from_slice(bytes),
+        _ => return Argument::Value(ValueBytes::from_slice(bytes)),
     }
+    Argument::Value(ValueBytes::from_buf_and_len(inline, bytes.len()))
 }

@@ -6,9 +6,9 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use gridloom_backends::{self as backend, Api, Dispatch, ValueBytes, foreign};
+use gridloom_backends::{self as backend, Api, Command, Dispatch, ValueBytes, foreign};
 use gridloom_ir::{Param, ParamKind, Scalar, Type};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::grid::{Axes, Grid};
@@ -103,7 +103,7 @@ impl ForeignRoutine {
                 _ => {}
             }
         }
-        let passes = smallvec![self.dispatch(&arguments, &layout, &tensors, local)];
+        let passes = &mut [Command::Dispatch(self.dispatch(&arguments, &layout, &tensors, local))];
         let used: SmallVec<[_; 8]> = tensors.iter().map(|(tensor, how)| (tensor, *how)).collect();
         let (kernel, rank) = (&self.compiled, layout.rank());
         self.device.run(Launch { kernel, passes, rank, tensors: &used, at })?;

@@ -1,8 +1,8 @@
 //! Grids, the planner that fits them to a device, and the calls that launch kernels on them.
 //!
 //! A [`Call`] finds its kernel's [`Routine`], which asks the planner for a layout, lowers and
-//! compiles the variant that the layout calls for, and hands its passes to the device. Only the
-//! first launch of a variant allocates.
+//! compiles the variant that the layout calls for, and hands its passes to the device. A launch that
+//! repeats a [`recent`] one reuses its plan, and allocates nothing.
 
 mod argument;
 mod call;
@@ -14,6 +14,7 @@ mod local;
 mod parameters;
 mod plan;
 mod planner;
+mod recent;
 mod routine;
 mod signature;
 mod specialised;
@@ -21,9 +22,10 @@ mod specialised;
 pub(crate) use argument::Binding;
 pub use argument::{Argument, Target};
 pub use call::Call;
+pub(crate) use dispatch::Ready;
 pub(crate) use foreign::{ForeignArguments, ForeignRoutine};
 pub use grid::{Extents, Grid};
 pub use local::LocalSize;
 pub(crate) use parameters::HIDDEN_RESERVE;
 pub use plan::{LocalPart, Plan};
-pub(crate) use routine::Routine;
+pub(crate) use routine::{Routine, launched_at};

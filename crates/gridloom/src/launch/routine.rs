@@ -8,7 +8,7 @@ use gridloom_ir::{self as ir, ParamKind, Space, Type};
 use smallvec::SmallVec;
 
 use super::argument::Binding;
-use super::dispatch::Ready;
+use super::dispatch::{Ready, Settled};
 use super::grid::Grid;
 use super::layout::Layout;
 use super::local::{LocalArray, LocalSize, Origin};
@@ -28,8 +28,14 @@ pub(crate) struct Routine {
 }
 
 /// Tells handles apart without keeping them alive.
-#[derive(Clone, Copy, PartialEq)]
-struct DeviceId(u64);
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub(super) struct DeviceId(u64);
+
+impl DeviceId {
+    pub(super) fn of(device: &Device) -> Self {
+        *device.extension()
+    }
+}
 
 impl Default for DeviceId {
     fn default() -> Self {
@@ -67,17 +73,6 @@ impl Routine {
         (self.source, self.features, self.whole_groups)
     }
 
-    pub(crate) fn launch(
-        &self,
-        device: &Device,
-        bindings: &[Binding<'_>],
-        grid: &Grid,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        let ready = self.prepare(device, bindings, grid).map_err(|error| launched_at(error, at))?;
-        ready.run(device, bindings, at)
-    }
-
     /// The driver's limit on a group of this kernel, as compiled for such a grid.
     pub(crate) fn max_group(&self, device: &Device, grid: &Grid) -> Result<usize> {
         let specialised = self.specialised(device)?;
@@ -87,13 +82,14 @@ impl Routine {
     }
 
     /// Does all of a launch that can be refused.
-    pub(super) fn prepare(
+    pub(crate) fn prepare(
         &self,
         device: &Device,
         bindings: &[Binding<'_>],
         grid: &Grid,
-    ) -> Result<Ready<'_>> {
-        self.settle(device, bindings, grid, |ready, _| ready)
+    ) -> Result<Ready> {
+        let width = device.info().limits.subgroup_width;
+        self.settle(device, bindings, grid, |settled, _| settled.ready(bindings, width))
     }
 
     pub(super) fn describe(
@@ -103,8 +99,8 @@ impl Routine {
         grid: &Grid,
     ) -> Result<Plan> {
         let width = device.info().limits.subgroup_width;
-        self.settle(device, bindings, grid, |ready, needs| {
-            Plan::new(&ready.layout, needs, ready.lowered.parameters, width)
+        self.settle(device, bindings, grid, |settled, needs| {
+            Plan::new(&settled.layout, needs, settled.lowered.parameters, width)
         })
     }
 
@@ -127,7 +123,7 @@ impl Routine {
         device: &Device,
         bindings: &[Binding<'_>],
         grid: &Grid,
-        finish: impl FnOnce(Ready<'a>, &Needs<'_>) -> T,
+        finish: impl FnOnce(Settled<'a>, &Needs<'_>) -> T,
     ) -> Result<T> {
         self.check_arguments(device, bindings)?;
         let (specialised, machine) = (self.specialised(device)?, machine(device));
@@ -143,7 +139,7 @@ impl Routine {
             let local_bytes = needs.local_bytes(items, machine.limits.subgroup_width);
             if items <= needs.max_group && local_bytes <= machine.limits.local_bytes as u128 {
                 let (flat, scratch) = (needs.flat, specialised.lowering.scratch().map(Into::into));
-                return Ok(finish(Ready { layout, lowered, compiled, flat, scratch }, &needs));
+                return Ok(finish(Settled { layout, lowered, compiled, flat, scratch }, &needs));
             }
             layout = plan(&needs, grid, machine)?;
             if !lowered.variant.serves(&layout.variant()) {
@@ -154,10 +150,10 @@ impl Routine {
 
     fn specialised(&self, device: &Device) -> Result<&Specialised> {
         let specialise = || Specialised::new(&self.source, self.features, device);
-        self.devices.get(*device.extension(), specialise).as_ref().map_err(Error::clone)
+        self.devices.get(DeviceId::of(device), specialise).as_ref().map_err(Error::clone)
     }
 
-    fn check_arguments(&self, device: &Device, bindings: &[Binding<'_>]) -> Result<()> {
+    pub(super) fn check_arguments(&self, device: &Device, bindings: &[Binding<'_>]) -> Result<()> {
         let (kernel, params) = (&self.source.name, &self.source.params);
         let refuse = |kind, reason| Err(Error::new(kind, format!("kernel `{kernel}` {reason}")));
         if bindings.len() != params.len() {
@@ -180,6 +176,8 @@ impl Routine {
                     return refuse(ErrorKind::Shape, reason);
                 }
                 (ParamKind::Value(ty), Binding::Value(bytes)) if ty.size() == bytes.len() => {}
+                (ParamKind::Value(ty), Binding::Streams(words))
+                    if ty.size() == size_of_val(words) => {}
                 (ParamKind::Buffer { .. }, Binding::Tensor(..))
                 | (ParamKind::Local { .. }, Binding::Local(_)) => {}
                 _ => {
@@ -261,6 +259,6 @@ pub(super) fn machine(device: &Device) -> Machine<'_> {
 }
 
 #[cold]
-pub(super) fn launched_at(error: Error, at: &Location<'_>) -> Error {
+pub(crate) fn launched_at(error: Error, at: &Location<'_>) -> Error {
     error.with_note(format_args!("launched at {at}"))
 }

@@ -5,11 +5,14 @@ use gridloom_ir::BinaryOp::{Add, Mul, Sub};
 
 use super::bare::{Driver, Launches};
 use super::{Figure, batches_of, race};
-use crate::bench::graphs::{ITEMS, KERNELS, blend, blend_many};
+use crate::bench::graphs::{self, KERNELS, blend, blend_many};
 use crate::bench::inputs::Sizes;
 use crate::bench::measure::Fallible;
 
 const ROUNDS: usize = 21;
+
+/// So few that a kernel is over at once, even on the CPU device.
+const ITEMS: usize = 32;
 
 /// Calls between two synchronisations, for work of this many kernels.
 fn calls(sizes: &Sizes, kernels: usize) -> u32 {
@@ -17,8 +20,8 @@ fn calls(sizes: &Sizes, kernels: usize) -> u32 {
 }
 
 /// [`blend`] as it would be written by hand, with no checks.
-fn bare_blends(driver: &Driver, count: usize) -> Fallible<Launches<'_>> {
-    driver.launches(count, ITEMS, |b, [keep, add], [x]| {
+fn bare_blends(driver: &Driver, count: usize, items: usize) -> Fallible<Launches<'_>> {
+    driver.launches(count, items, |b, [keep, add], [x]| {
         let kept = b.binary(Mul, keep, x);
         b.binary(Add, kept, add)
     })
@@ -29,7 +32,7 @@ pub fn of_launches_and_expressions(device: &Device, sizes: &Sizes) -> Fallible<V
     let zeros = || Array::<f32>::zeros(device, [ITEMS]);
     let (x, y, mut blended) = (zeros()?, zeros()?, zeros()?);
     let launch = &mut batches_of(device, || blend(0.5, 0.5, &mut blended).launch(ITEMS));
-    let bare_launch = bare_blends(&driver, 1)?;
+    let bare_launch = bare_blends(&driver, 1, ITEMS)?;
 
     // Two arrays, two scalars and six operations.
     let expression = &mut batches_of(device, || (((&x * 0.5 + &y) * (&x - &y) + 0.5) * &y).eval());
@@ -55,9 +58,10 @@ pub fn of_launches_and_expressions(device: &Device, sizes: &Sizes) -> Fallible<V
 /// A graph in which one scalar changes on each run, against replaying one that never changes.
 pub fn of_a_graph(device: &Device, sizes: &Sizes) -> Fallible<Vec<Figure>> {
     let driver = Driver::open(device)?;
-    let bare = bare_blends(&driver, KERNELS)?;
+    let bare = bare_blends(&driver, KERNELS, graphs::ITEMS)?;
     let Some(mut replay) = bare.recorded()? else { return Ok(Vec::new()) };
-    let (graph, mut x, mut start) = (Graph::new(device), Array::zeros(device, [ITEMS])?, 0.0);
+    let (graph, mut x, mut start) =
+        (Graph::new(device), Array::zeros(device, [graphs::ITEMS])?, 0.0);
     let ours = &mut batches_of(device, || {
         start += 1.0;
         graph.run(|| blend_many(start, &mut x))

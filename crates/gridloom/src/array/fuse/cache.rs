@@ -1,9 +1,14 @@
 //! Each device's fused kernels, by recipe.
 
-use std::sync::Arc;
+use std::panic::Location;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::budget::Budget;
-use super::distil::{Values, distil};
+use super::dag::NodeId;
+use super::distil::distil;
 use super::draft::Draft;
 use super::generate::generate;
 use super::index::Vars;
@@ -13,40 +18,119 @@ use super::recipe::Recipe;
 use super::strategy::Tuning;
 use crate::Result;
 use crate::device::Device;
-use crate::launch::{Grid, Routine};
+use crate::launch::{Binding, Grid, Ready, Routine, launched_at};
 
-pub(super) struct Fused {
-    pub(super) routine: Routine,
-    max_group: usize,
-    pub(super) wide: bool,
-    pub(super) spilled: bool,
+struct Fused {
+    routine: Routine,
+    /// The largest group that it can take, which only compiling it tells.
+    max_group: OnceLock<usize>,
 }
 
-/// A compiled kernel with all that its launch needs but buffers.
+/// A kernel with all that its launch needs but buffers and scalars.
 pub(super) struct Prepared {
-    pub(super) fused: Arc<Fused>,
-    pub(super) values: Values,
-    pub(super) grid: Grid,
+    fused: Arc<Fused>,
+    /// The nodes whose values follow the buffers.
+    pub(super) scalars: SmallVec<[NodeId; 4]>,
+    /// Sizes, strides and offsets, of [`number_size`](Self::number_size) bytes each.
+    pub(super) numbers: Vec<u8>,
+    pub(super) number_size: usize,
+    /// Whether the numbers go in a buffer, for lack of room among the parameters.
+    pub(super) spilled: bool,
+    grid: Grid,
+    group: usize,
+    /// The plan of its first launch, which serves the rest.
+    ready: OnceLock<Box<Ready>>,
 }
 
-pub(super) fn prepare(device: &Device, draft: &Draft<'_>, vars: &Vars) -> Result<Prepared> {
+/// When to compile a new kernel.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Compile {
+    Now,
+    /// In [`compile_together`], trusting until then that it can take its group.
+    Later,
+}
+
+pub(super) fn prepare(
+    device: &Device,
+    draft: &Draft<'_>,
+    vars: &Vars,
+    compile: Compile,
+) -> Result<Prepared> {
     let mut tuning = Tuning::of(device);
     loop {
         let layout = lay_out(draft, vars, tuning);
         let (recipe, values) = distil(draft, vars, &layout, Budget::whole(device));
-        let fused = find_or_compile(device, recipe, &layout.grid)?;
-        // Only the compiled kernel tells how large a group it can take.
-        if layout.group <= fused.max_group.max(1) {
-            return Ok(Prepared { fused, values, grid: layout.grid });
+        let (numbers, number_size) = match recipe.wide {
+            true => (values.numbers.iter().flat_map(|it| it.to_ne_bytes()).collect(), 8),
+            false => (values.numbers.iter().flat_map(|&it| (it as u32).to_ne_bytes()).collect(), 4),
+        };
+        let prepared = Prepared {
+            scalars: values.scalars,
+            numbers,
+            number_size,
+            spilled: recipe.spilled,
+            grid: layout.grid,
+            group: layout.group,
+            ready: OnceLock::new(),
+            fused: find_or_generate(device, recipe)?,
+        };
+        if compile == Compile::Now {
+            prepared.compile(device)?;
         }
-        tuning = tuning.at_most(fused.max_group);
+        match prepared.exceeded_limit() {
+            Some(max_group) => tuning = tuning.at_most(max_group),
+            None => return Ok(prepared),
+        }
     }
 }
 
-fn find_or_compile(device: &Device, recipe: Recipe, grid: &Grid) -> Result<Arc<Fused>> {
-    device.extension::<Memo<Recipe, Fused>>().get_or_make(recipe, |recipe| {
-        let routine = Routine::new(generate(recipe)?)?;
-        let max_group = routine.max_group(device, grid)?;
-        Ok(Fused { routine, max_group, wide: recipe.wide, spilled: recipe.spilled })
-    })
+/// Compiles whichever of these kernels are new, and says whether all can take their groups.
+pub(super) fn compile_together(device: &Device, kernels: &[&Prepared]) -> Result<bool> {
+    let mut new = kernels.to_vec();
+    let mut seen = FxHashSet::default();
+    new.retain(|it| it.fused.max_group.get().is_none() && seen.insert(Arc::as_ptr(&it.fused)));
+    device.compile_each(&new, |kernel| kernel.compile(device))?;
+    Ok(kernels.iter().all(|kernel| kernel.exceeded_limit().is_none()))
+}
+
+fn find_or_generate(device: &Device, recipe: Recipe) -> Result<Arc<Fused>> {
+    let known = device.extension::<Memo<Recipe, Fused>>();
+    if let Some(fused) = known.get(&recipe) {
+        return Ok(fused);
+    }
+    let routine = Routine::new(generate(&recipe)?)?;
+    Ok(known.keep(recipe, Fused { routine, max_group: OnceLock::new() }, 1))
+}
+
+impl Prepared {
+    fn compile(&self, device: &Device) -> Result<()> {
+        let Fused { routine, max_group } = &*self.fused;
+        if max_group.get().is_none() {
+            let limit = routine.max_group(device, &self.grid)?;
+            max_group.get_or_init(|| limit.max(1));
+        }
+        Ok(())
+    }
+
+    /// The kernel's limit on a group, if that is known to be too low.
+    fn exceeded_limit(&self) -> Option<usize> {
+        self.fused.max_group.get().copied().filter(|&limit| self.group > limit)
+    }
+
+    pub(super) fn launch(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let ready = match self.ready.get() {
+            Some(ready) => ready,
+            None => {
+                let ready = self.fused.routine.prepare(device, bindings, &self.grid);
+                let ready = ready.map_err(|error| launched_at(error, at))?;
+                self.ready.get_or_init(|| Box::new(ready))
+            }
+        };
+        ready.run(device, bindings, at)
+    }
 }

@@ -1,6 +1,5 @@
 //! The nodes of one evaluation, numbered so that inputs come before their users.
 
-use std::cmp::Reverse;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -22,7 +21,7 @@ pub(crate) struct Entry<'a> {
     pub(super) inputs: SmallVec<[NodeId; 2]>,
     /// How many inputs of other entries this is.
     pub(super) uses: usize,
-    /// Whether the results are known to need every element.
+    /// Whether the results are known to need every element. Only a graph that can fault asks.
     wholly_needed: bool,
     /// Whether it is stored whatever that costs.
     pub(super) always_stored: bool,
@@ -35,70 +34,138 @@ impl Entry<'_> {
     }
 }
 
+/// The numbers of the nodes that have several holders, and so may be met again.
+#[derive(Default)]
+struct Shared {
+    /// The first few, which are quicker to search than to hash.
+    few: SmallVec<[(*const Node, NodeId); 8]>,
+    rest: FxHashMap<*const Node, NodeId>,
+}
+
+impl Shared {
+    #[inline]
+    fn get(&self, node: &Arc<Node>) -> Option<NodeId> {
+        let address = (Arc::strong_count(node) > 1).then_some(Arc::as_ptr(node))?;
+        let among_few = self.few.iter().find(|(known, _)| *known == address);
+        among_few.map(|&(_, id)| id).or_else(|| self.rest.get(&address).copied())
+    }
+
+    #[inline]
+    fn note(&mut self, node: &Arc<Node>, id: NodeId) {
+        if Arc::strong_count(node) == 1 {
+            return;
+        }
+        if self.few.len() < self.few.inline_size() {
+            self.few.push((Arc::as_ptr(node), id));
+        } else {
+            self.rest.insert(Arc::as_ptr(node), id);
+        }
+    }
+}
+
+/// A node whose inputs are being numbered: the deepest first, and then the others in order.
+#[derive(Clone, Copy)]
+struct Visit<'a> {
+    node: &'a Arc<Node>,
+    inputs: &'a [Arc<Node>],
+    deepest: usize,
+    begun: usize,
+}
+
+impl<'a> Visit<'a> {
+    #[inline(always)]
+    fn new(node: &'a Arc<Node>) -> Self {
+        // Nothing beneath an empty node is ever computed.
+        let inputs: &[_] = if node.len == 0 { &[] } else { &node.inputs };
+        let deepest = match inputs {
+            [first, second] => usize::from(second.depth > first.depth),
+            _ => (0..inputs.len()).rev().max_by_key(|&input| inputs[input].depth).unwrap_or(0),
+        };
+        Self { node, inputs, deepest, begun: 0 }
+    }
+
+    #[inline(always)]
+    fn next_input(&mut self) -> Option<&'a Arc<Node>> {
+        let place = match self.begun {
+            0 => self.deepest,
+            begun => begun - usize::from(begun <= self.deepest),
+        };
+        self.begun += 1;
+        self.inputs.get(place)
+    }
+
+    /// Takes the numbers of its inputs off the top of `numbered`, and puts them in order.
+    #[inline(always)]
+    fn take_ids(&self, numbered: &mut Stack<NodeId>) -> SmallVec<[NodeId; 2]> {
+        let start = numbered.len() - self.inputs.len();
+        let ids = match (&mut numbered[start..], self.deepest) {
+            (&mut [a, b], 0) | (&mut [b, a], _) => SmallVec::from_buf([a, b]),
+            (&mut [only], _) => SmallVec::from_buf_and_len([only, 0], 1),
+            ([], _) => SmallVec::new(),
+            (ids, deepest) => {
+                ids[..=deepest].rotate_left(1);
+                SmallVec::from_slice(ids)
+            }
+        };
+        numbered.truncate(start);
+        ids
+    }
+}
+
+type Stack<T> = SmallVec<[T; 16]>;
+
 impl<'a> Dag<'a> {
     pub(crate) fn new(roots: impl IntoIterator<Item = &'a Arc<Node>>) -> Self {
         let mut dag = Self { entries: Vec::with_capacity(16), roots: SmallVec::new() };
-        let mut shared = FxHashMap::default();
+        let mut shared = Shared::default();
         for root in roots {
-            let id = dag.add(root, &mut shared);
+            let id = shared.get(root).unwrap_or_else(|| dag.add(root, &mut shared));
             dag.entries[id].wholly_needed = true;
             dag.roots.push(id);
         }
-        dag.mark_needs();
+        if dag.entries.iter().any(|entry| entry.node.can_fault) {
+            dag.mark_needs();
+        }
         dag
     }
 
     /// A depth-first walk on an explicit stack. Taking the deepest input first puts each small
     /// term next to its user, so that cutting a long chain leaves few temporaries alive.
-    fn add(&mut self, root: &'a Arc<Node>, shared: &mut FxHashMap<*const Node, NodeId>) -> NodeId {
-        const UNSEEN: NodeId = NodeId::MAX;
-        /// More inputs than this are taken in order, since finding each deepest one is quadratic.
-        const MOST_SORTED: usize = 16;
-        let open = |node: &'a Arc<Node>| {
-            // Nothing beneath an empty node is ever computed.
-            let inputs =
-                SmallVec::from_elem(UNSEEN, if node.len == 0 { 0 } else { node.inputs.len() });
-            let always_stored = node.is_standalone();
-            Entry { node, inputs, uses: 0, wholly_needed: false, always_stored }
-        };
-        let is_shared = |node: &Arc<Node>| Arc::strong_count(node) > 1;
-
-        let mut stack: SmallVec<[(Entry<'a>, usize); 8]> = SmallVec::new();
-        let mut next = root;
+    fn add(&mut self, root: &'a Arc<Node>, shared: &mut Shared) -> NodeId {
+        let (mut users, mut numbered) = (Stack::new(), Stack::new());
+        let mut visit = Visit::new(root);
         loop {
-            let known = is_shared(next).then(|| shared.get(&Arc::as_ptr(next))).flatten();
-            let mut finished = known.copied();
-            if finished.is_none() {
-                stack.push((open(next), 0));
-            }
-            loop {
-                let Some((entry, place)) = stack.last_mut() else {
-                    return finished.expect("the root is the last node to finish");
-                };
-                if let Some(input) = finished {
-                    entry.inputs[*place] = input;
-                    self.entries[input].uses += 1;
-                }
-                let node = entry.node;
-                let (count, is_unseen) =
-                    (entry.inputs.len(), |&i: &usize| entry.inputs[i] == UNSEEN);
-                let chosen = match count > MOST_SORTED {
-                    true => (*place..count).find(is_unseen),
-                    false => {
-                        (0..count).filter(is_unseen).min_by_key(|&i| Reverse(node.inputs[i].depth))
+            let id = if let Some(input) = visit.next_input() {
+                match shared.get(input) {
+                    Some(known) => known,
+                    None if input.depth == 0 => self.push(input, SmallVec::new(), shared),
+                    None => {
+                        users.push(std::mem::replace(&mut visit, Visit::new(input)));
+                        continue;
                     }
-                };
-                if let Some(input) = chosen {
-                    (*place, next) = (input, &node.inputs[input]);
-                    break;
                 }
-                finished = Some(self.entries.len());
-                if is_shared(node) {
-                    shared.insert(Arc::as_ptr(node), self.entries.len());
-                }
-                self.entries.extend(stack.pop().map(|(entry, _)| entry));
-            }
+            } else {
+                let id = self.push(visit.node, visit.take_ids(&mut numbered), shared);
+                let Some(user) = users.pop() else { return id };
+                visit = user;
+                id
+            };
+            numbered.push(id);
+            self.entries[id].uses += 1;
         }
+    }
+
+    #[inline(always)]
+    fn push(
+        &mut self,
+        node: &'a Arc<Node>,
+        inputs: SmallVec<[NodeId; 2]>,
+        shared: &mut Shared,
+    ) -> NodeId {
+        let (id, always_stored) = (self.entries.len(), node.is_standalone());
+        shared.note(node, id);
+        self.entries.push(Entry { node, inputs, uses: 0, wholly_needed: false, always_stored });
+        id
     }
 
     fn mark_needs(&mut self) {

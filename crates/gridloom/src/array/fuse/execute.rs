@@ -3,10 +3,9 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use gridloom_backends::ValueBytes;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::cache::Prepared;
+use super::cache::{Compile, Prepared, compile_together};
 use super::dag::{Dag, NodeId};
 use super::draft::{Buffer, SlotId, Source};
 use super::memo::Memo;
@@ -51,17 +50,11 @@ fn run(
     at: Caller,
 ) -> Result<SmallVec<[Tensor; 2]>> {
     dag.entries().iter().try_for_each(|entry| entry.node.check_data())?;
-    let plan = || schedule(dag, device, destination);
-    let schedule = match Signature::of(dag, destination) {
-        Some(signature) => {
-            device.extension::<Memo<Signature, Schedule>>().get_or_make(signature, |_| plan())?
-        }
-        None => Arc::new(plan()?),
-    };
+    let schedule = find_or_schedule(dag, device, destination)?;
     let target =
         destination.map(|(Destination::Reuse(tensor) | Destination::Part(tensor, _))| tensor);
-    let slots = smallvec![None; schedule.slots.len()];
-    let mut run = Run { dag, device, schedule: &schedule, target, slots, at };
+    let mut run = Run { dag, device, schedule: &schedule, target, slots: SmallVec::new(), at };
+    schedule.slots.iter().for_each(|_| run.slots.push(None));
 
     for (number, job) in schedule.jobs.iter().enumerate().rev() {
         match job {
@@ -75,11 +68,40 @@ fn run(
             }
         }
     }
-    schedule
-        .results
-        .iter()
-        .map(|&result| run.allocate(result).map(|()| run.tensor(result).clone()))
-        .collect()
+    let mut results = SmallVec::new();
+    for (position, &result) in schedule.results.iter().enumerate() {
+        run.allocate(result)?;
+        let last = match result {
+            Source::Slot(slot) if position + 1 == schedule.results.len() => run.slots[slot].take(),
+            _ => None,
+        };
+        results.push(last.unwrap_or_else(|| run.tensor(result).clone()));
+    }
+    Ok(results)
+}
+
+fn find_or_schedule(
+    dag: &Dag<'_>,
+    device: &Device,
+    destination: Option<Destination<'_>>,
+) -> Result<Arc<Schedule>> {
+    /// The nodes of a graph that weighs as much as an ordinary one, among those remembered.
+    const ORDINARY_NODES: usize = 256;
+
+    let known = device.extension::<Memo<Box<[usize]>, Schedule>>();
+    let signature = Signature::of(dag, destination);
+    if let Some(schedule) = known.get(signature.words()) {
+        return Ok(schedule);
+    }
+    let mut planned = schedule(dag, device, destination, Compile::Later)?;
+    let kernels = planned.jobs.iter().filter_map(|job| match job {
+        Job::Fused { kernel, .. } => Some(kernel),
+        Job::Opaque { .. } => None,
+    });
+    if !compile_together(device, &kernels.collect::<Vec<_>>())? {
+        planned = schedule(dag, device, destination, Compile::Now)?;
+    }
+    Ok(known.keep(signature.words().into(), planned, dag.len().div_ceil(ORDINARY_NODES)))
 }
 
 struct Run<'a, 'd> {
@@ -138,33 +160,24 @@ impl Run<'_, '_> {
         algorithm(&inputs, self.tensor(Source::Slot(output)), self.at)
     }
 
-    fn launch(
-        &self,
-        Prepared { fused, values, grid }: &Prepared,
-        buffers: &[Buffer],
-    ) -> Result<()> {
-        let numbers = values.numbers.iter().map(|&number| match fused.wide {
-            true => ValueBytes::from_slice(&number.to_ne_bytes()),
-            false => ValueBytes::from_slice(&(number as u32).to_ne_bytes()),
-        });
+    fn launch(&self, kernel: &Prepared, buffers: &[Buffer]) -> Result<()> {
         let table;
-
         let mut bindings: SmallVec<[Binding<'_>; 12]> = SmallVec::new();
         for buffer in buffers {
             bindings.push(Binding::Tensor(self.tensor(buffer.source), buffer.usage));
         }
-        for &node in &values.scalars {
+        for &node in &kernel.scalars {
             if let Kind::Scalar(bytes) = &self.dag[node].node.kind {
-                bindings.push(Binding::Value(ValueBytes::from_slice(bytes)));
+                bindings.push(Binding::Value(bytes));
             }
         }
-        if fused.spilled {
-            let bytes: Vec<u8> = numbers.flatten().collect();
-            table = Tensor::upload(self.device, &[bytes.len()], 1, &bytes)?;
+        let numbers = &kernel.numbers;
+        if kernel.spilled {
+            table = Tensor::upload(self.device, &[numbers.len()], 1, numbers)?;
             bindings.push(Binding::Tensor(&table, Use::Read));
         } else {
-            bindings.extend(numbers.map(Binding::Value));
+            numbers.chunks(kernel.number_size).for_each(|it| bindings.push(Binding::Value(it)));
         }
-        fused.routine.launch(self.device, &bindings, grid, self.at)
+        kernel.launch(self.device, &bindings, self.at)
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::budget::{Budget, POINTER_BYTES};
-use super::cache::{self, Prepared};
+use super::cache::{self, Compile, Prepared};
 use super::dag::{Dag, NodeId};
 use super::draft::{Buffer, Draft, SlotId, Source, Transfer};
 use super::expand::{Definition, Expander, Expansion, Goal, Mark, Row};
@@ -62,6 +62,7 @@ struct Scheduler<'a> {
     dag: &'a Dag<'a>,
     device: &'a Device,
     budget: Budget,
+    compile: Compile,
     schedule: Schedule,
     vars: Vars,
     marks: SmallVec<[Mark; 16]>,
@@ -72,16 +73,18 @@ struct Scheduler<'a> {
     pieces: FxHashMap<(NodeId, Affine), SlotId>,
 }
 
-/// Compiles whatever the jobs need, and runs nothing.
+/// Prepares the kernels that the jobs need, and runs nothing.
 pub(super) fn schedule<'a>(
     dag: &'a Dag<'a>,
     device: &'a Device,
     destination: Option<Destination<'_>>,
+    compile: Compile,
 ) -> Result<Schedule> {
     let mut scheduler = Scheduler {
         dag,
         device,
         budget: Budget::for_data(device),
+        compile,
         schedule: Schedule::default(),
         vars: Vars::default(),
         marks: smallvec![Mark::default(); dag.len()],
@@ -156,7 +159,7 @@ impl<'a> Scheduler<'a> {
         } else {
             let draft = self.draft(task, destination);
             Job::Fused {
-                kernel: cache::prepare(self.device, &draft, &self.vars)?,
+                kernel: cache::prepare(self.device, &draft, &self.vars, self.compile)?,
                 buffers: draft.buffers,
             }
         };

@@ -1,97 +1,107 @@
 //! All that scheduling can learn of a graph: everything but the contents of its data and scalars.
 
-use std::any::TypeId;
 use std::hash::{Hash, Hasher};
-use std::mem::discriminant;
+use std::ptr;
 
 use super::dag::Dag;
 use super::schedule::Destination;
-use crate::array::node::Kind;
-
-/// A larger graph is scheduled each time, so that remembered schedules stay small.
-const MOST_NODES: usize = 2048;
+use crate::array::checks::Checks;
+use crate::array::node::{Kind, Map};
 
 /// Graphs with equal signatures have equal schedules.
-#[derive(PartialEq, Eq)]
-pub(super) struct Signature {
-    /// For each node, its function, or else its element type.
-    types: Vec<TypeId>,
-    words: Words,
+///
+/// As a `Hasher` it keeps all that is written, which unlike a hash tells any two values apart.
+pub(super) struct Signature(Vec<usize>);
+
+/// The first word of each node is an address, whose two lowest bits are free to say what follows.
+enum Tag {
+    Map,
+    Scalar,
+    Data,
+    Other,
 }
 
 impl Signature {
-    pub(super) fn of(dag: &Dag<'_>, destination: Option<Destination<'_>>) -> Option<Self> {
-        if dag.len() > MOST_NODES {
-            return None;
-        }
-        let mut types = Vec::with_capacity(dag.len());
-        let mut words = Words(Vec::with_capacity(6 * dag.len() + 4));
+    pub(super) fn of(dag: &Dag<'_>, destination: Option<Destination<'_>>) -> Self {
+        let mut signature = Self(Vec::with_capacity(4 * dag.len() + 16));
+        signature.0.push(dag.len());
         for entry in dag.entries() {
-            let (node, words) = (entry.node, &mut words);
-            discriminant(&node.kind).hash(words);
-            words.list(&node.shape);
-            words.list(&entry.inputs);
-            let mut id = node.element.id();
+            let (node, words) = (entry.node, &mut signature.0);
+            let tagged = |tag: Tag| node.element.address() | tag as usize;
             match &node.kind {
+                // Its operation and inputs give its type and shape. An empty one lists no inputs.
+                Kind::Map(Map { operation, blame: None, checks: Checks::Kept }) if node.len > 0 => {
+                    words.push(ptr::from_ref(operation.function).addr() | Tag::Map as usize);
+                    entry.inputs.iter().for_each(|&input| words.push(input));
+                }
+                Kind::Scalar(_) => words.push(tagged(Tag::Scalar)),
                 Kind::Data(_) | Kind::Deferred(_) => {
-                    node.tensor().map(|data| data.offset()).hash(words)
+                    words.push(tagged(Tag::Data));
+                    words.push(node.tensor().map_or(0, |data| data.offset()));
+                    signature.list(&node.shape);
                 }
-                Kind::Map(map) => {
-                    id = map.operation.function.id;
-                    (map.blame.map(std::ptr::from_ref), map.checks).hash(words);
+                kind => {
+                    words.push(tagged(Tag::Other));
+                    signature.list(&node.shape);
+                    signature.list(&entry.inputs);
+                    signature.describe(kind, node.covers_input);
                 }
-                Kind::Position(bits) => bits.hash(words),
-                Kind::View(view) => (view, node.covers_input).hash(words),
-                Kind::Reduce(reduction) => reduction.hash(words),
-                Kind::Scan(scan) => scan.hash(words),
-                Kind::Scalar(_) | Kind::Gather | Kind::Opaque(_) => {}
             }
-            types.push(id);
         }
-        words.list(&dag.roots);
+        signature.list(&dag.roots);
         match destination {
-            Some(Destination::Reuse(tensor)) => (0, dag.reader_of(tensor)).hash(&mut words),
+            Some(Destination::Reuse(tensor)) => (0, dag.reader_of(tensor)).hash(&mut signature),
             Some(Destination::Part(tensor, part)) => {
-                (1, tensor.offset(), tensor.len(), part).hash(&mut words)
+                (1, tensor.offset(), tensor.len(), part).hash(&mut signature)
             }
             None => {}
         }
-        Some(Self { types, words })
+        signature
     }
-}
 
-impl Hash for Signature {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.types.hash(state);
-        self.words.0.hash(state);
+    pub(super) fn words(&self) -> &[usize] {
+        &self.0
     }
-}
 
-/// Keeps all that `Hash` writes, which unlike a hash tells any two values apart.
-#[derive(PartialEq, Eq)]
-struct Words(Vec<u64>);
+    fn describe(&mut self, kind: &Kind, covers_input: bool) {
+        std::mem::discriminant(kind).hash(self);
+        match kind {
+            Kind::Map(Map { operation, blame, checks }) => {
+                (ptr::from_ref(operation.function), blame.map(ptr::from_ref), checks).hash(self)
+            }
+            Kind::Position(bits) => bits.hash(self),
+            Kind::View(view) => (view, covers_input).hash(self),
+            Kind::Reduce(reduction) => reduction.hash(self),
+            Kind::Scan(scan) => scan.hash(self),
+            Kind::Data(_)
+            | Kind::Deferred(_)
+            | Kind::Scalar(_)
+            | Kind::Gather
+            | Kind::Opaque(_) => {}
+        }
+    }
 
-impl Words {
+    #[inline]
     fn list(&mut self, numbers: &[usize]) {
-        self.write_usize(numbers.len());
-        numbers.iter().for_each(|&number| self.write_usize(number));
+        self.0.push(numbers.len());
+        numbers.iter().for_each(|&number| self.0.push(number));
     }
 }
 
-impl Hasher for Words {
+impl Hasher for Signature {
     fn write(&mut self, bytes: &[u8]) {
-        for chunk in bytes.chunks(8) {
-            let mut word = [0; 8];
+        for chunk in bytes.chunks(size_of::<usize>()) {
+            let mut word = [0; size_of::<usize>()];
             word[..chunk.len()].copy_from_slice(chunk);
-            self.0.push(u64::from_ne_bytes(word));
+            self.0.push(usize::from_ne_bytes(word));
         }
     }
 
     fn write_usize(&mut self, word: usize) {
-        self.0.push(word as u64);
+        self.0.push(word);
     }
 
     fn finish(&self) -> u64 {
-        self.0.iter().fold(0, |hash, word| hash.rotate_left(5) ^ word)
+        self.0.iter().fold(0, |hash, &word| hash.rotate_left(5) ^ word as u64)
     }
 }

@@ -87,13 +87,16 @@ impl Rig {
 
     /// Launches a pass for each act. A fault names `mark` as its item.
     pub fn launch(&self, acts: &[Act], mark: u8, tensors: &[(&Tensor, Use)]) -> crate::Result<()> {
-        let pass = |act: &Act| Dispatch {
-            program: self.kernel.program().clone(),
-            arguments: vec![Argument::Value(ValueBytes::from_slice(&[*act as u8, mark])); 3].into(),
-            groups: [1; 3],
-            group: [1; 3],
+        let pass = |act: &Act| {
+            Command::Dispatch(Dispatch {
+                program: self.kernel.program().clone(),
+                arguments: vec![Argument::Value(ValueBytes::from_slice(&[*act as u8, mark])); 3]
+                    .into(),
+                groups: [1; 3],
+                group: [1; 3],
+            })
         };
-        let (kernel, passes) = (&self.kernel, acts.iter().map(pass).collect());
+        let (kernel, passes) = (&self.kernel, &mut acts.iter().map(pass).collect::<Vec<_>>());
         self.device.run(Launch { kernel, passes, rank: 1, tensors, at: Location::caller() })
     }
 }
@@ -106,6 +109,9 @@ fn execute(command: &Command) -> Result<()> {
         Command::Copy { from, from_offset, to, to_offset, bytes } => {
             let data = load(from, *from_offset, *bytes);
             store(to, *to_offset, &data);
+        }
+        Command::Dispatch(Dispatch { arguments, .. }) if arguments.len() == 4 => {
+            move_records(arguments)
         }
         Command::Dispatch(dispatch) => {
             let [Argument::Value(act), Argument::Buffer(records), Argument::Value(slot)] =
@@ -128,6 +134,17 @@ fn execute(command: &Command) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// What the library's own kernel for a graph's fault records does.
+fn move_records(arguments: &[Argument]) {
+    let Argument::Buffer(records) = &arguments[3] else { panic!("the records are missing") };
+    let [from, to, bytes] = [0, 1, 2].map(|position| match &arguments[position] {
+        Argument::Value(words) => 8 * u64::from_ne_bytes(words[..].try_into().unwrap()) as usize,
+        other => panic!("{other:?} is not a number"),
+    });
+    store(records, to, &load(records, from, bytes));
+    store(records, from, &vec![0; bytes]);
 }
 
 fn load(buffer: &Buffer, offset: usize, bytes: usize) -> Vec<u8> {

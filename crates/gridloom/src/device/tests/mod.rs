@@ -37,8 +37,8 @@ fn checked_launches_cost_no_waits_and_few_transfers() -> Result<()> {
     assert_eq!(rig.mock.waits.load(SeqCst), 0);
     assert!(rig.mock.later_reads.load(SeqCst) <= 50);
     assert!(rig.mock.submissions.load(SeqCst) <= launches + 50);
-    // The log refers to the tensor once for each launch that it remembers.
-    assert!(Arc::strong_count(&x.storage().health) <= 5 * PERIOD + 1);
+    // The log refers to the tensor once for each period that it remembers.
+    assert!(Arc::strong_count(&x.storage().health) <= 5 + 1);
     Ok(())
 }
 
@@ -182,6 +182,15 @@ fn racing_threads_and_limited_handles_compile_a_kernel_once() {
         }
     });
     assert_eq!(rig.mock.compilations.load(SeqCst), before + 1);
+}
+
+#[test]
+fn a_profile_counts_the_kernels_that_other_threads_compile_for_it() -> Result<()> {
+    let (device, names) = (Rig::new().device, ["a", "b", "c", "d", "e"]);
+    let compile = |name: &&str| device.compile(&mock::kernel(name)).map(drop);
+    let ((), profile) = device.profile(|| device.compile_each(&names, compile))?;
+    assert_eq!(profile.compilations(), names.len());
+    Ok(())
 }
 
 #[test]

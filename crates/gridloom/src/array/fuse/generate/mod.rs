@@ -216,7 +216,7 @@ impl Generator<'_> {
 
     fn apply(&mut self, map: &Map, leaves: &[Value]) -> Result<Leaves> {
         let earlier_sites = self.builder.kernel().sites.len();
-        let result = map.checks.inline(map.operation.function, &mut self.builder, leaves)?;
+        let result = map.checks.inline(*map.operation.function, &mut self.builder, leaves)?;
         if let Some(caller) = map.blame {
             let sites = self.builder.kernel_mut().sites[earlier_sites..].iter_mut();
             sites.filter(|site| is_in_library(site)).for_each(|site| site.at = caller.into());
