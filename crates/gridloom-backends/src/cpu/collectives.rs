@@ -53,8 +53,8 @@ fn reduce(scope: Scope, op: BinaryOp, scalar: Scalar, out: Slot, value: Slot) ->
         let (lanes, count) = (machine.origin(value, size, 0), machine.active.span().end);
         let (isa, width) =
             (machine.isa, if scope == Scope::Row { machine.shape.width } else { count });
-        // SAFETY: the whole group is active, and a form can be read in its active lanes.
         let total = |start: usize| {
+            // SAFETY: the whole group is active, and a form can be read in its active lanes.
             Form::Uniform(unsafe { fold.total(isa, lanes.add(start * size), width) })
         };
         if width == count {
