@@ -55,7 +55,8 @@ impl Graph {
     ///
     /// A transfer, a `sync` or another thread's command submits what is held so far. After an error
     /// or a panic, the commands before it are submitted, as they would be without a graph. A run
-    /// inside another joins it.
+    /// inside another joins it. If the driver refuses what was held, reading any array that it
+    /// would have written gives that error.
     pub fn run<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         let turn = self.trial.as_ref().map_or(Turn::NATIVE, |trial| lock(trial).turn());
         let timed_from = turn.timed.then(Instant::now);

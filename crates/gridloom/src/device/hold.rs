@@ -1,10 +1,11 @@
 //! Commands held back while a graph's closure runs.
 
+use std::sync::Arc;
 use std::thread::ThreadId;
 
 use gridloom_backends::{Backend, Command, Dispatch};
 
-use super::faults::{GRAPH_SLOTS, Ledger, PERIOD};
+use super::faults::{GRAPH_SLOTS, Health, Ledger, PERIOD, Touch, Use};
 use super::kernels::FaultParams;
 use super::lock;
 use super::mover::Mover;
@@ -27,6 +28,8 @@ pub(super) struct Run {
 pub(super) struct Holds {
     runs: Vec<Run>,
     commands: Vec<Command>,
+    /// What they write, which is lost if they cannot be submitted.
+    written: Vec<Arc<Health>>,
     /// The thread whose commands they are.
     owner: Option<ThreadId>,
     /// The held dispatches that have checks: where each is, and its slot in the ledger.
@@ -58,7 +61,7 @@ impl Holds {
     }
 
     /// Submits what the calling thread's run still holds, and returns the run.
-    pub(super) fn end(&mut self, backend: &dyn Backend, ledger: &Ledger) -> Option<Run> {
+    pub(super) fn end(&mut self, backend: &dyn Backend, ledger: &mut Ledger) -> Option<Run> {
         let thread = this_thread();
         if self.owner == Some(thread) {
             // A failure is kept in the run.
@@ -109,9 +112,15 @@ impl Holds {
         }
     }
 
+    /// Notes what a held command does to its data.
+    pub(super) fn note(&mut self, touches: &[Touch<'_>]) {
+        let writes = touches.iter().filter(|(_, how)| *how != Use::Read);
+        self.written.extend(writes.map(|&(health, _)| health.clone()));
+    }
+
     /// Submits what is held. Only its owner hears of a failure.
     #[inline]
-    pub(super) fn flush(&mut self, backend: &dyn Backend, ledger: &Ledger) -> Result<()> {
+    pub(super) fn flush(&mut self, backend: &dyn Backend, ledger: &mut Ledger) -> Result<()> {
         let Some(owner) = self.owner.take() else { return Ok(()) };
         let is_own = owner == this_thread();
         let run = self.run_of(owner).expect("commands are held only during a run");
@@ -120,6 +129,10 @@ impl Holds {
         let outcome = self.submit(backend, ledger, recordings);
         self.commands.clear();
         self.checked.clear();
+        if let Err(error) = &outcome {
+            self.written.iter().for_each(|health| ledger.poison(health, error.clone()));
+        }
+        self.written.clear();
 
         let run = &mut self.runs[run];
         match outcome {

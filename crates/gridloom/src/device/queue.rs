@@ -75,6 +75,7 @@ impl Queue {
         let check = kernel.checks().map(|checks| Check { checks, rank, at });
         if held {
             self.holds.hold_launch(passes, params, slot);
+            self.holds.note(touches);
             self.ledger.log(check, None, touches);
             return Ok(());
         }
@@ -111,6 +112,7 @@ impl Queue {
     ) -> Result<()> {
         if self.admit()? {
             self.holds.hold(command);
+            self.holds.note(touches);
         } else {
             // SAFETY: see the module.
             self.timed(label, |backend| unsafe { backend.submit(std::slice::from_ref(&command)) })?;
@@ -245,7 +247,7 @@ impl Queue {
     }
 
     pub(super) fn end_run(&mut self) -> Option<Run> {
-        self.holds.end(&*self.backend, &self.ledger)
+        self.holds.end(&*self.backend, &mut self.ledger)
     }
 
     /// Makes way for a command of the calling thread, and says whether to hold it.
@@ -263,7 +265,7 @@ impl Queue {
 
     /// Submits what is held.
     pub(super) fn flush(&mut self) -> Result<()> {
-        self.holds.flush(&*self.backend, &self.ledger)
+        self.holds.flush(&*self.backend, &mut self.ledger)
     }
 
     /// Runs `work`, as one timed command if a profile or a trace is watching.

@@ -1,6 +1,8 @@
 //! What only a mock back end can show: the calls that work costs, and the handling of failures.
 
+mod flaky;
 mod mock;
+mod outages;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

@@ -1,0 +1,154 @@
+//! The CPU device, behind a back end that fails the n-th call of one kind.
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+use gridloom_backends::{
+    Api, Argument, Backend, BinaryCache, Buffer, Command, Error, Info, PendingRead, Program,
+    Result, cpu,
+};
+use gridloom_ir::Kernel;
+
+use crate::device::hardware::Hardware;
+use crate::device::{Device, lock};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Call {
+    Allocation,
+    Compilation,
+    /// Transfers count too.
+    Submission,
+}
+
+/// After `spared` calls of a kind, the next fails, and if it `lasts` so do all the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Outage {
+    pub call: Call,
+    pub spared: usize,
+    pub lasts: bool,
+}
+
+pub struct Flaky {
+    info: Info,
+    /// With the number of such calls so far.
+    outage: Mutex<Option<(Outage, usize)>>,
+    /// Each live buffer has a share.
+    buffers: Arc<()>,
+}
+
+static CPU: LazyLock<Arc<dyn Backend>> = LazyLock::new(|| (cpu::candidate(false).open)().unwrap());
+
+/// The CPU device's buffer, and its share in the count.
+type Counted = (Buffer, Arc<()>);
+
+fn inner(buffer: &Buffer) -> &Buffer {
+    &buffer.native::<Counted>().0
+}
+
+impl Flaky {
+    /// A device with nothing pooled and nothing compiled.
+    pub fn open() -> (Arc<Self>, Device) {
+        // Graphs hold nothing back on the CPU device.
+        let info = Info { api: Api::Cuda, ..CPU.info().clone() };
+        let flaky = Arc::new(Self { info, outage: Mutex::default(), buffers: Arc::default() });
+        let hardware = Box::leak(Box::new(Hardware::new("flaky", flaky.clone()).unwrap()));
+        (flaky, Device::unlimited(hardware))
+    }
+
+    /// Gives what `work` gives, and whether any call failed.
+    pub fn during<T>(&self, outage: Outage, work: impl FnOnce() -> T) -> (T, bool) {
+        *lock(&self.outage) = Some((outage, 0));
+        let outcome = work();
+        (outcome, lock(&self.outage).take().is_some_and(|(_, calls)| calls > outage.spared))
+    }
+
+    pub fn live_buffers(&self) -> usize {
+        Arc::strong_count(&self.buffers) - 1
+    }
+
+    fn admit(&self, call: Call) -> Result<()> {
+        let mut outage = lock(&self.outage);
+        let Some((outage, calls)) = outage.as_mut().filter(|(it, _)| it.call == call) else {
+            return Ok(());
+        };
+        *calls += 1;
+        let fails = *calls == outage.spared + 1 || (outage.lasts && *calls > outage.spared);
+        match call {
+            _ if !fails => Ok(()),
+            Call::Allocation => Err(Error::OutOfMemory),
+            Call::Compilation => Err(Error::Compile("the compiler broke".into())),
+            Call::Submission => Err(Error::Driver("the driver broke".into())),
+        }
+    }
+}
+
+fn unwrapped(command: &Command) -> Command {
+    let mut command = command.clone();
+    let unwrap = |buffer: &mut Buffer| *buffer = inner(buffer).clone();
+    match &mut command {
+        Command::Zero { buffer, .. } => unwrap(buffer),
+        Command::Copy { from, to, .. } => [from, to].into_iter().for_each(unwrap),
+        Command::Dispatch(dispatch) => {
+            for argument in &mut dispatch.arguments {
+                if let Argument::Buffer(buffer) = argument {
+                    unwrap(buffer);
+                }
+            }
+        }
+    }
+    command
+}
+
+impl Backend for Flaky {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        self.admit(Call::Allocation)?;
+        Ok(Buffer::new((CPU.allocate(bytes)?, self.buffers.clone())))
+    }
+
+    unsafe fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        self.admit(Call::Submission)?;
+        // SAFETY: the caller's promise. Several of these share the CPU device, but no buffers.
+        unsafe { CPU.write(inner(buffer), offset, data) }
+    }
+
+    unsafe fn read(&self, buffer: &Buffer, offset: usize, into: &mut [u8]) -> Result<()> {
+        self.admit(Call::Submission)?;
+        // SAFETY: as in `write`.
+        unsafe { CPU.read(inner(buffer), offset, into) }
+    }
+
+    unsafe fn read_later(
+        &self,
+        from: &Buffer,
+        at: usize,
+        n: usize,
+    ) -> Result<Box<dyn PendingRead>> {
+        self.admit(Call::Submission)?;
+        // SAFETY: as in `write`.
+        unsafe { CPU.read_later(inner(from), at, n) }
+    }
+
+    fn source(&self, _: &Kernel) -> Option<String> {
+        None
+    }
+
+    fn compile(&self, kernel: &Kernel, _: Option<&dyn BinaryCache>) -> Result<Program> {
+        self.admit(Call::Compilation)?;
+        CPU.compile(kernel, None)
+    }
+
+    unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
+        commands.iter().try_for_each(|command| {
+            self.admit(Call::Submission)?;
+            // SAFETY: as in `write`.
+            unsafe { CPU.submit(&[unwrapped(command)]) }
+        })
+    }
+
+    fn sync(&self) -> Result<()> {
+        Ok(())
+    }
+}
