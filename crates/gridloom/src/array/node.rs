@@ -34,6 +34,8 @@ pub(crate) struct Node {
     pub(crate) cost: u32,
     /// Whether computing an element, inputs included, can fault.
     pub(crate) can_fault: bool,
+    /// The longest chain of views between this node and work that can fault.
+    pub(crate) views_over_fault: u8,
     /// Whether it is a view that shows every element of its input, or a copy of it.
     pub(crate) covers_input: bool,
     /// The axis along which its elements stream from memory, if they do.
@@ -204,7 +206,8 @@ impl Node {
                 streaming_axis = Some(axis + shape.len() - input.shape.len());
             }
         }
-        let Inherited { device, depth, cost, can_fault } = Inherited::of(all, len)?;
+        let Inherited { device, depth, cost, can_fault, views_over_fault } =
+            Inherited::of(all, len)?;
         Ok(Arc::new(Self {
             device: device.cloned(),
             kind: Kind::Map(map),
@@ -215,6 +218,7 @@ impl Node {
             depth,
             cost: cost.saturating_add(map.operation.cost),
             can_fault: can_fault || map.operation.can_fault,
+            views_over_fault,
             covers_input: false,
             streaming_axis,
             apart: OnceLock::new(),
@@ -258,6 +262,7 @@ impl Node {
         let mut node =
             Self::derived(Kind::View(view), smallvec![self.clone()], self.element, shape)?;
         (node.covers_input, node.streaming_axis) = (covers_input, streaming_axis);
+        node.views_over_fault = self.views_over_fault.saturating_add(self.can_fault.into());
         Ok(Arc::new(node))
     }
 
@@ -332,7 +337,7 @@ impl Node {
     ) -> Result<Arc<Self>> {
         let mut node = Self::derived(kind, inputs, element, shape.into())?;
         // To its users it is like data.
-        (node.cost, node.can_fault) = (LOAD_COST, false);
+        (node.cost, node.can_fault, node.views_over_fault) = (LOAD_COST, false, 0);
         node.streaming_axis = shape.iter().rposition(|&extent| extent > 1);
         Ok(Arc::new(node))
     }
@@ -352,6 +357,7 @@ impl Node {
             depth,
             cost,
             can_fault,
+            views_over_fault: 0,
             covers_input: false,
             streaming_axis,
             apart: OnceLock::new(),
@@ -361,8 +367,10 @@ impl Node {
     fn derived(kind: Kind, inputs: Inputs, element: ElementType, shape: Shape) -> Result<Self> {
         checked_len(&shape)?;
         let mut node = Self::leaf(kind, element, shape, None);
-        let Inherited { device, depth, cost, can_fault } = Inherited::of(&inputs, node.len)?;
-        (node.device, node.depth) = (device.cloned(), depth);
+        let Inherited { device, depth, cost, can_fault, views_over_fault } =
+            Inherited::of(&inputs, node.len)?;
+        (node.device, node.depth, node.views_over_fault) =
+            (device.cloned(), depth, views_over_fault);
         (node.cost, node.can_fault, node.inputs) = (cost, can_fault, inputs);
         Ok(node)
     }
@@ -393,6 +401,7 @@ struct Inherited<'a> {
     depth: u32,
     cost: u32,
     can_fault: bool,
+    views_over_fault: u8,
 }
 
 impl<'a> Inherited<'a> {
@@ -408,6 +417,7 @@ impl<'a> Inherited<'a> {
             so_far.cost = so_far.cost.saturating_add(cost);
             so_far.depth = so_far.depth.max(input.depth.saturating_add(1));
             so_far.can_fault |= input.can_fault;
+            so_far.views_over_fault = so_far.views_over_fault.max(input.views_over_fault);
         }
         Ok(so_far)
     }

@@ -3,12 +3,17 @@
 use std::sync::Arc;
 
 use super::expr::Expr;
+use super::moves::moved;
 use super::node::{Kind, Node};
 use super::shape::{AxisSet, check_axis, checked_len, shape_error};
 use super::slicing::{Slice, slice};
 use super::strided::Strided;
 use crate::Result;
 use crate::lang::Element;
+
+/// Each reshape may nest an index one division deeper. The fuser ends such a chain by storing a
+/// node whole, which it cannot do while the node can fault.
+const MOST_VIEWS_OVER_FAULT: u8 = 16;
 
 /// Views. An axis or a bound out of range is a `Shape` error when the expression is used.
 impl<T: Element> Expr<T> {
@@ -102,6 +107,10 @@ pub(super) fn reshape(node: &Arc<Node>, shape: &[usize]) -> Result<Arc<Node>> {
         Kind::Data(tensor) => Ok(Node::data(tensor.window(0, shape), node.element)),
         Kind::View(view) if view.is_contiguous() => {
             node.viewed(|view| Ok(Strided { offset: view.offset, ..Strided::dense(shape) }))
+        }
+        _ if node.views_over_fault >= MOST_VIEWS_OVER_FAULT => {
+            let reshaped = |parts: &[Arc<Node>]| parts[0].view(Strided::dense(shape));
+            moved(std::slice::from_ref(node), reshaped, reshaped)
         }
         _ => node.view(Strided::dense(shape)),
     }

@@ -132,25 +132,25 @@ impl Vars {
         &self,
         indices: impl IntoIterator<Item = &'a Affine>,
     ) -> VarList {
-        let mut reached = VarList::new();
-        let note = |reached: &mut VarList, index: &Affine| {
+        // Each is derived from earlier ones, so taking the latest first meets none twice.
+        let (mut pending, mut reached) = (VarList::new(), VarList::new());
+        let note = |pending: &mut VarList, index: &Affine| {
             for (var, _) in &index.terms {
-                if !reached.contains(var) {
-                    reached.push(*var);
+                if let Err(place) = pending.binary_search(var) {
+                    pending.insert(place, *var);
                 }
             }
         };
-        indices.into_iter().for_each(|index| note(&mut reached, index));
-        let mut next = 0;
-        while let Some(&var) = reached.get(next) {
+        indices.into_iter().for_each(|index| note(&mut pending, index));
+        while let Some(var) = pending.pop() {
             if let Origin::Digit { of: from, .. } | Origin::Gathered { at: from, .. } =
                 &self[var].origin
             {
-                note(&mut reached, from);
+                note(&mut pending, from);
             }
-            next += 1;
+            reached.push(var);
         }
-        reached.sort_unstable();
+        reached.reverse();
         reached
     }
 

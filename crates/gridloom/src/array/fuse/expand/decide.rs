@@ -81,14 +81,14 @@ impl Growth<'_, '_> {
             && (code == 0 || self.kernel.code + code <= MOST_CODE)
     }
 
-    /// Storing does not help a piece, which keeps its index arithmetic, or a broadcast larger than
-    /// the two copies that a roll makes.
+    /// Storing does not help a piece, which keeps its index arithmetic. For a broadcast larger than
+    /// the two copies that a roll makes, it is a last resort.
     fn is_view_too_many(&self, entry: &Entry<'_>, instances: &[InstanceId]) -> bool {
+        let Kind::View(view) = &entry.node.kind else { return false };
+        let deepest = DEEPEST_INDEX * if view.reach() >= entry.node.len / 2 { 1 } else { 2 };
         let nesting =
             |&id: &InstanceId| self.context.vars.nesting(&self.kernel.instances[id].index);
-        matches!(&entry.node.kind, Kind::View(view) if view.reach() >= entry.node.len / 2)
-            && !entry.is_piecewise()
-            && instances.iter().map(nesting).any(|nesting| nesting >= DEEPEST_INDEX)
+        !entry.is_piecewise() && instances.iter().map(nesting).any(|nesting| nesting >= deepest)
     }
 
     /// Whether a broadcast or a gather has each element of `node` computed many times over.
