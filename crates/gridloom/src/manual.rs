@@ -33,6 +33,9 @@ mod interop {}
 #[doc = include_str!("../../../docs/kernels.md")]
 mod kernels {}
 
+#[doc = include_str!("../../../docs/limits.md")]
+mod limits {}
+
 #[doc = include_str!("../../../docs/linear-algebra.md")]
 mod linear_algebra {}
 

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod absurd;
 mod caches;
 mod devices;
 mod faults;
@@ -12,5 +13,6 @@ mod process;
 mod profiles;
 mod sequences;
 mod several_devices;
+mod soak;
 mod support;
 mod threads;

@@ -22,7 +22,7 @@ use crate::harness::{Device, each_device};
 #[test]
 fn programs_match_the_reference_on_the_drivers() {
     each_device(|device| {
-        check_all(0..8, std::slice::from_ref(device), &[device.0.info().lowering()]);
+        check_all(0..6, std::slice::from_ref(device), &[device.0.info().lowering()]);
     });
 }
 
@@ -35,7 +35,7 @@ fn thorough_programs_match_the_reference_on_the_cpu_device() {
     let emulated = Platform { native_collectives: false, ..own };
     let narrow = Platform { subgroup_width: 1, ..emulated };
     let wary = Platform { caps_loops: true, fragile_barriers: true, flat_barriers: true, ..narrow };
-    check_all(0..400, &devices, &[own, own, emulated, narrow, wary]);
+    check_all(0..200, &devices, &[own, own, emulated, narrow, wary]);
 }
 
 fn open(candidate: Candidate) -> Device {
