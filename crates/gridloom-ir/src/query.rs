@@ -39,8 +39,16 @@ impl Stmt {
         }
     }
 
+    pub(crate) fn results_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Let(value, _) | Self::For { counter: value, .. } => std::slice::from_mut(value),
+            Self::LoadVector(values, _) => values,
+            _ => &mut [],
+        }
+    }
+
     /// The label of a scope or a loop.
-    pub(crate) fn label(&self) -> Option<Label> {
+    pub fn label(&self) -> Option<Label> {
         match *self {
             Self::Scope { label, .. } | Self::Loop { label, .. } | Self::For { label, .. } => {
                 Some(label)

@@ -4,9 +4,11 @@ mod buffers;
 mod checks;
 mod exported;
 mod float_atomics;
+mod gather_checks;
 mod grid;
 mod group_collectives;
 mod hidden;
+mod hoist_checks;
 mod loop_cap;
 mod loop_exits;
 mod subgroups;
@@ -71,6 +73,7 @@ pub struct Lowering {
 impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
     pub fn new(mut kernel: Kernel, platform: Platform) -> Self {
+        hoist_checks::run(&mut kernel);
         let faulted = loop_exits::run(&mut kernel, platform.fragile_barriers);
         subgroups::run(&mut kernel, platform.subgroup_width);
         let scratch = group_collectives::run(&mut kernel, platform);
@@ -80,6 +83,7 @@ impl Lowering {
         if platform.caps_loops {
             loop_cap::run(&mut kernel);
         }
+        gather_checks::run(&mut kernel);
         let flat = contains(&kernel.body, |statement| {
             matches!(statement, Stmt::Let(_, Op::Shuffle(..) | Op::Ballot(_)))
                 || (platform.flat_barriers && *statement == Stmt::Barrier)

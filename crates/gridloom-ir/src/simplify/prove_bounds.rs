@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::Interval;
 use crate::rewrite::{Table, ends_in_break};
-use crate::{BinaryOp, Block, CompareOp, Constant, Kernel, Op, Stmt, UnaryOp, Value};
+use crate::{
+    BinaryOp, Block, CompareOp, Constant, Kernel, Op, Stmt, UnaryOp, Value, Variable, walk,
+};
 
 /// How far into a tree of `&&`, `||` and `!` an assumption is followed.
 const MAX_DEPTH: u32 = 6;
@@ -17,14 +19,41 @@ const MAX_DEPTH: u32 = 6;
 pub(super) fn run(kernel: &mut Kernel) {
     let mut body = mem::take(&mut kernel.body);
     let definitions = Table::definitions(&body);
+    let variables = variable_bounds(kernel, &body, &definitions);
     let (intervals, below, checked, undo) = Default::default();
-    Prover { kernel, definitions, intervals, below, checked, undo }.block(&mut body, |_| {});
+    Prover { kernel, definitions, variables, intervals, below, checked, undo }
+        .block(&mut body, |_| {});
     kernel.body = body;
+}
+
+/// Bounds each unsigned variable that is only given constants and fractions of itself, like the
+/// stride of a tree reduction.
+fn variable_bounds(kernel: &Kernel, body: &[Stmt], definitions: &Table<Op>) -> Vec<Interval> {
+    let types = (0..kernel.variables.len() as u32).map(|id| kernel.variable_type(Variable(id)));
+    let mut bounds: Vec<_> = types.map(Interval::all).collect();
+    let mut greatest: Vec<_> = bounds.iter().map(|all| (all.low == 0).then_some(0)).collect();
+    walk(body, &mut |statement| {
+        let Stmt::Set(variable, value) = *statement else { return };
+        let most = &mut greatest[variable.0 as usize];
+        *most = match definitions.get(value) {
+            Some(Op::Binary(BinaryOp::Shr | BinaryOp::Div, of, _))
+                if definitions.get(of) == Some(Op::Get(variable)) =>
+            {
+                *most
+            }
+            _ => most.zip(definitions.integer(value)).map(|(most, given)| given.max(most)),
+        };
+    });
+    for (bound, most) in bounds.iter_mut().zip(greatest) {
+        bound.high = most.unwrap_or(bound.high);
+    }
+    bounds
 }
 
 struct Prover<'a> {
     kernel: &'a Kernel,
     definitions: Table<Op>,
+    variables: Vec<Interval>,
     intervals: Table<Interval>,
     /// Pairs of which the first is less than the second.
     below: FxHashSet<(Value, Value)>,
@@ -85,9 +114,10 @@ impl Prover<'_> {
 
     fn define(&mut self, value: Value, op: &mut Op) {
         let ty = self.kernel.type_of(value);
-        let interval = match self.decide(*op) {
-            Some(truth) => Interval::exactly(truth.into()),
-            None => Interval::of(self.kernel, ty, *op, |operand| self.interval(operand)),
+        let interval = match (self.decide(*op), *op) {
+            (Some(truth), _) => Interval::exactly(truth.into()),
+            (_, Op::Get(variable)) => self.variables[variable.0 as usize],
+            _ => Interval::of(self.kernel, ty, *op, |operand| self.interval(operand)),
         };
         self.intervals.insert(value, interval);
         if let Some(only) = interval.single() {

@@ -137,3 +137,22 @@ fn a_float_atomic_retries_on_its_bits() {
     });
     insta::assert_snapshot!(lower(&source, PLAIN, LINE_OF_ITEMS));
 }
+
+#[test]
+fn a_loop_has_a_copy_without_the_checks_that_can_be_foretold() {
+    let unguarded_loads = |index: fn(&mut Builder, Value) -> Value| {
+        let source = simplified(|b| {
+            let (n, item) = (b.n(), b.grid(GridQuery::GlobalId));
+            b.count_to(n, |b, counter, _| {
+                let index = index(b, counter);
+                let value = b.read(INPUT, index);
+                b.write(item, value);
+            });
+        });
+        count(&lower(&source, PLAIN, LINE_OF_ITEMS), |statement| {
+            matches!(statement, Stmt::Let(_, Op::Load(Address { guard: None, .. })))
+        })
+    };
+    assert_eq!(unguarded_loads(|b, counter| b.binary_with(BinaryOp::Mul, counter, 3)), 1);
+    assert_eq!(unguarded_loads(|b, counter| b.binary_with(BinaryOp::Xor, counter, 3)), 0);
+}

@@ -91,3 +91,22 @@ fn an_f64_literal_that_folds_away_needs_no_f64() {
     };
     assert_eq!([needs_f64(|b| b.constant(2.0f64)), needs_f64(|b| b.n())], [false, true]);
 }
+
+#[test]
+fn a_variable_that_only_shrinks_stays_within_its_start() {
+    let after = |change| {
+        checks(|b| {
+            let start = b.constant(128u64);
+            let stride = b.variable_holding(start);
+            b.repeat(|b, _| {
+                let held = b.get(stride);
+                let holds = b.compare_with(CompareOp::Le, held, 128);
+                let site = b.site(Site { kind: SiteKind::Assertion("small".into()), at: LINE });
+                b.push(Stmt::Check { holds, site, details: None });
+                let changed = b.binary_with(change, held, 1);
+                b.set(stride, changed);
+            });
+        })
+    };
+    assert_eq!([BinaryOp::Shr, BinaryOp::Add].map(after), [0, 1]);
+}

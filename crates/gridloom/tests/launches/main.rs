@@ -8,6 +8,7 @@ mod checked;
 mod collectives;
 mod faults;
 mod grids;
+mod hoisted_checks;
 mod host_cost;
 mod limits;
 mod local_memory;

@@ -1,0 +1,201 @@
+//! Makes a loop's checks once, before it, where they can be foretold.
+//!
+//! An item that passes them runs a copy of the loop without them. Any other runs the loop as it
+//! was, and faults where it would have. A check can be foretold if its condition is the same in
+//! every iteration, or compares an index that grows with the counter to a length that does not.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::Uniformity;
+use crate::rewrite::{Edit, Table, contains, rewrite};
+use crate::{BinaryOp, Block, Builder, CompareOp, Kernel, Op, Scalar, Stmt, Value, walk};
+
+/// A longer loop gains too little to be compiled twice.
+const MOST_STATEMENTS: usize = 200;
+
+pub(super) fn run(kernel: &mut Kernel) {
+    let mut checked = FxHashSet::default();
+    walk(&kernel.body, &mut |statement| {
+        if let Stmt::Check { holds, .. } = *statement {
+            checked.insert(holds);
+        }
+    });
+    if checked.is_empty() || !contains(&kernel.body, Stmt::is_loop) {
+        return;
+    }
+    // The items of a group must not take different copies of a loop that they share.
+    let shared = Uniformity::of(kernel).shared_loops();
+    let definitions = Table::definitions(&kernel.body);
+    rewrite(kernel, |b, statement| {
+        let (Stmt::Loop { label, body } | Stmt::For { label, body, .. }) = &*statement else {
+            return Edit::Keep;
+        };
+        let (mut size, mut inside) = (0, FxHashSet::default());
+        walk(std::slice::from_ref(statement), &mut |inner| {
+            size += 1;
+            inside.extend(inner.results().iter().copied());
+        });
+        let is_plain = !contains(body, |inner| inner.is_loop() || inner.gathers().is_some());
+        if size > MOST_STATEMENTS || !is_plain || shared.contains_key(label) {
+            return Edit::Keep;
+        }
+        let mut seer = Seer::new(b, &definitions, &inside, statement);
+        let mut foretold = conditions(body, &definitions, &checked);
+        foretold.retain(|&holds| seer.foretell(holds).is_some());
+        if foretold.is_empty() {
+            return Edit::Keep;
+        }
+        let condition = seer.all;
+        let yes = b.constant(true);
+        let then = copy_assuming(b, statement, &foretold, yes);
+        b.push(Stmt::If { condition, then, otherwise: vec![statement.clone()] });
+        Edit::Remove
+    });
+}
+
+/// What every iteration checks, or guards an access with because of an earlier check.
+fn conditions(body: &[Stmt], definitions: &Table<Op>, checked: &FxHashSet<Value>) -> Vec<Value> {
+    let condition = |statement: &Stmt| match *statement {
+        Stmt::Check { holds, .. } => Some(holds),
+        Stmt::Let(_, Op::Load(address) | Op::Atomic(_, address, _)) | Stmt::Store(address, _) => {
+            address.guard
+        }
+        _ => None,
+    };
+    let (mut pending, mut seen): (Vec<_>, Vec<_>) =
+        (body.iter().filter_map(condition).collect(), Vec::new());
+    while let Some(holds) = pending.pop().filter(|_| seen.len() < MOST_STATEMENTS) {
+        if !seen.contains(&holds) {
+            seen.push(holds);
+            if let Some(Op::Binary(BinaryOp::And, a, b)) = definitions.get(holds) {
+                pending.extend([a, b]);
+            }
+        }
+    }
+    seen.retain(|holds| checked.contains(holds));
+    seen
+}
+
+/// Computes, ahead of a loop, what its values will be.
+struct Seer<'a> {
+    b: &'a mut Builder,
+    definitions: &'a Table<Op>,
+    /// The values that the loop defines.
+    inside: &'a FxHashSet<Value>,
+    steady: FxHashMap<Value, Option<Value>>,
+    /// Each with a `bool` that tells whether it can be trusted.
+    greatest: FxHashMap<Value, Option<[Value; 2]>>,
+    /// Whether all that has been foretold holds.
+    all: Value,
+}
+
+impl<'a> Seer<'a> {
+    fn new(
+        b: &'a mut Builder,
+        definitions: &'a Table<Op>,
+        inside: &'a FxHashSet<Value>,
+        the_loop: &Stmt,
+    ) -> Self {
+        let (all, mut greatest) = (b.constant(true), FxHashMap::default());
+        if let Stmt::For { counter, start, end, step, .. } = *the_loop
+            && b.type_of(counter) == Scalar::U64
+            && definitions.constant(step).is_some()
+        {
+            // If the loop is empty this is nonsense, and it does not matter which copy runs.
+            let length = b.binary(BinaryOp::Sub, end, start);
+            let reach = b.binary_with(BinaryOp::Sub, length, 1);
+            let unused = b.binary(BinaryOp::Rem, reach, step);
+            let reach = b.binary(BinaryOp::Sub, reach, unused);
+            greatest.insert(counter, Some([b.binary(BinaryOp::Add, start, reach), all]));
+        }
+        Self { b, definitions, inside, steady: FxHashMap::default(), greatest, all }
+    }
+
+    /// Adds a condition to [`all`](Self::all), if it can.
+    fn foretell(&mut self, holds: Value) -> Option<()> {
+        let always = self.steady(holds).or_else(|| {
+            let Op::Compare(CompareOp::Lt, index, length) = self.definitions.get(holds)? else {
+                return None;
+            };
+            let (length, [index, trusted]) = (self.steady(length)?, self.greatest(index)?);
+            let fits = self.b.compare(CompareOp::Lt, index, length);
+            Some(self.b.binary(BinaryOp::And, trusted, fits))
+        })?;
+        self.all = self.b.binary(BinaryOp::And, self.all, always);
+        Some(())
+    }
+
+    /// A value that is the same in every iteration.
+    fn steady(&mut self, value: Value) -> Option<Value> {
+        if !self.inside.contains(&value) {
+            return Some(value);
+        }
+        if let Some(&known) = self.steady.get(&value) {
+            return known;
+        }
+        let is_movable = |op: &Op| self.b.kernel().is_pure(*op) && !matches!(op, Op::Load(_));
+        let ahead = self.definitions.get(value).filter(is_movable).and_then(|mut op| {
+            let operands = op.operands().into_iter().map(|operand| self.steady(operand));
+            let mut operands = operands.collect::<Option<Vec<_>>>()?.into_iter();
+            op.visit_operands_mut(|operand| *operand = operands.next().unwrap_or(*operand));
+            Some(self.b.define(self.b.type_of(value), op))
+        });
+        self.steady.insert(value, ahead);
+        ahead
+    }
+
+    /// The greatest that a `u64` becomes, which it does in the last iteration unless it wraps.
+    fn greatest(&mut self, value: Value) -> Option<[Value; 2]> {
+        if let Some(&known) = self.greatest.get(&value) {
+            return known;
+        }
+        let ahead = match (self.steady(value), self.definitions.get(value)) {
+            (Some(steady), _) => Some([steady, self.b.constant(true)]),
+            (_, Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul), x, y))) => {
+                self.greatest(x).zip(self.greatest(y)).map(|(x, y)| grow(self.b, op, x, y))
+            }
+            _ => None,
+        };
+        self.greatest.insert(value, ahead);
+        ahead
+    }
+}
+
+/// A sum or a product, which is trusted if its operands are, and are too small for it to wrap.
+fn grow(b: &mut Builder, op: BinaryOp, x: [Value; 2], y: [Value; 2]) -> [Value; 2] {
+    let bits = b.binary(BinaryOp::Or, x[0], y[0]);
+    let is_small =
+        b.compare_with(CompareOp::Lt, bits, 1 << if op == BinaryOp::Add { 63 } else { 32 });
+    let trusted = b.binary(BinaryOp::And, x[1], y[1]);
+    [b.binary(op, x[0], y[0]), b.binary(BinaryOp::And, trusted, is_small)]
+}
+
+/// A statement with new values and labels, in which `yes` stands for each of `conditions`.
+fn copy_assuming(b: &mut Builder, statement: &Stmt, conditions: &[Value], yes: Value) -> Block {
+    let (mut values, mut labels) = (Table::default(), FxHashMap::default());
+    let mut copy = vec![statement.clone()];
+    let mut pending = vec![&mut copy];
+    // A block is renamed after the blocks around it, which define what it uses.
+    while let Some(block) = pending.pop() {
+        block.retain(|it| !matches!(it, Stmt::Check { holds, .. } if conditions.contains(holds)));
+        for statement in block {
+            statement.visit_operands_mut(|value| match conditions.contains(value) {
+                true => *value = yes,
+                false => values.resolve(value),
+            });
+            for value in statement.results_mut() {
+                values.insert(*value, b.fresh_value(b.type_of(*value)));
+                values.resolve(value);
+            }
+            match statement {
+                Stmt::Scope { label, .. } | Stmt::Loop { label, .. } | Stmt::For { label, .. } => {
+                    *label = *labels.entry(*label).or_insert_with(|| b.fresh_label());
+                }
+                Stmt::Break(label) => *label = labels.get(label).copied().unwrap_or(*label),
+                _ => {}
+            }
+            pending.extend(statement.blocks_mut());
+        }
+    }
+    copy
+}
