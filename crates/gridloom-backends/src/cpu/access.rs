@@ -11,6 +11,7 @@ use super::machine::{Machine, Slot, Step};
 use super::mask::Span;
 use super::registers::Register;
 use super::simd::{Lane, by_size, by_type};
+use super::strided;
 use super::transfer::{self, Word};
 
 /// Who else may touch the scalars that a block accesses.
@@ -116,9 +117,10 @@ impl Place {
         else {
             return;
         };
-        if (index.step, index.skip) == (1, 0) {
-            let next = address(index.at(span.start, 0)).wrapping_add(stride);
-            return machine.lookahead.expect(next, span.len(), self.size);
+        if let (step @ (-1 | 1..=4), 0) = (index.step as isize, index.skip) {
+            let lowest = if step < 0 { span.end - 1 } else { span.start };
+            let next = address(index.at(lowest, 0)).wrapping_add(stride);
+            return machine.lookahead.expect(next, span.len(), self.size * step.unsigned_abs());
         }
         // The short runs of a rectangle are more than the processor can follow.
         let Shape { width, rows } = machine.shape;
@@ -187,7 +189,7 @@ fn copy_in<T: Word>(machine: &mut Machine, place: &Place, index: Affine) -> Regi
     // SAFETY: the register is free.
     let out = unsafe { register.lanes::<T>() };
     let Shape { width, rows } = machine.shape;
-    let is_transposed = index.step > 1 && index.at(width, 1) == index.base.wrapping_add(1);
+    let is_transposed = index.step as i64 > 1 && index.at(width, 1) == index.base.wrapping_add(1);
     if is_transposed && rows > 1 && machine.active.count() == width * rows {
         // Going down the columns reads each cache line once.
         for column in 0..width {
@@ -200,6 +202,12 @@ fn copy_in<T: Word>(machine: &mut Machine, place: &Place, index: Affine) -> Regi
         return register;
     }
     let mut read_span = |span: Span| {
+        if matches!(place.sharing, Sharing::ReadOnly | Sharing::Owned) {
+            // SAFETY: the index is in bounds in all the lanes of the span.
+            return unsafe {
+                strided::read(machine.isa, (start, index), (span, machine.shape), out)
+            };
+        }
         index.pieces(span, machine.shape, |piece, first| {
             let (from, out) = (start.wrapping_add(first as usize), &mut out[piece.lanes()]);
             // SAFETY: the index is in bounds in all the lanes of the piece.
@@ -207,8 +215,8 @@ fn copy_in<T: Word>(machine: &mut Machine, place: &Place, index: Affine) -> Regi
         });
     };
     // Short steps cannot wrap, so the lanes in the gaps of a mask are in bounds.
-    let may_fill_gaps =
-        place.sharing != Sharing::Disjoint && index.skip == 0 && index.step < 1 << 16;
+    let is_short = (index.step as i64).unsigned_abs() < 1 << 16;
+    let may_fill_gaps = place.sharing != Sharing::Disjoint && index.skip == 0 && is_short;
     if may_fill_gaps {
         read_span(machine.active.span());
     } else {

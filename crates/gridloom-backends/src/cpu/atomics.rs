@@ -28,7 +28,7 @@ pub fn atomic(op: AtomicOp, scalar: Scalar, place: Place, out: Slot, operand: Sl
         place.produce(machine, out, |machine| match &function {
             _ if counts => update::<T, true>(machine, &place, operand, T::wrapping_add),
             _ => update::<T, false>(machine, &place, operand, |held, operand| match &function {
-                Some(function) => T::of_bits(function.one(isa, held.bits(), operand.bits(), 0)),
+                Some(function) => T::of_bits(function.one(isa, &[held.bits(), operand.bits(), 0, 0])),
                 None => operand,
             }),
         });

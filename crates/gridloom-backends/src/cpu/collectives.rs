@@ -118,11 +118,7 @@ impl Tree {
         // SAFETY: the registers are free and distinct, and have room for a chunk beyond the block.
         unsafe {
             let out = &mut to.bytes()[span.bytes(self.size)];
-            self.function.many(
-                machine.isa,
-                out,
-                &[lanes(0), lanes(distance), Operand::NONE].into(),
-            );
+            self.function.many(machine.isa, out, &[lanes(0), lanes(distance)].into());
         }
     }
 

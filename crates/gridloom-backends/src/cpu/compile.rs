@@ -10,6 +10,7 @@ use gridloom_ir::{
 
 use super::access::{self, Place, Sharing};
 use super::form::Form;
+use super::joined::{Joined, join};
 use super::liveness::Liveness;
 use super::machine::{Slot, Step};
 use super::prepare::is_arithmetic;
@@ -38,7 +39,6 @@ pub fn compile(kernel: &Kernel, checked: bool) -> Code {
         variables: vec![None; kernel.variables.len()],
         slots: Slots { count: Slot::RESERVED, taken: BinaryHeap::new(), free: Vec::new() },
         prologue: Vec::new(),
-        deferred: None,
     };
     let mut body = Vec::new();
     for variable in (0..kernel.variables.len() as u32).map(Variable) {
@@ -90,8 +90,6 @@ struct Compiler<'a> {
     variables: Vec<Option<Slot>>,
     slots: Slots,
     prologue: Vec<Step>,
-    /// An operation that the next statement computes along with its own.
-    deferred: Option<(Value, BinaryOp, [Value; 2])>,
 }
 
 impl Compiler<'_> {
@@ -111,17 +109,19 @@ impl Compiler<'_> {
         })
     }
 
-    fn block(&mut self, block: &[Stmt]) -> Vec<Step> {
+    fn block(&mut self, mut block: &[Stmt]) -> Vec<Step> {
         let mut steps = Vec::new();
-        for (at, statement) in block.iter().enumerate() {
+        while let [statement, ..] = block {
             self.position += 1;
-            match *statement {
-                Stmt::Let(value, op) => self.define(value, op, block.get(at + 1), &mut steps),
+            let compiled = match *statement {
+                Stmt::Let(value, op) => self.define(value, op, block, &mut steps),
                 _ => {
                     let step = self.statement(statement, &mut steps);
                     steps.extend(step);
+                    1
                 }
-            }
+            };
+            block = &block[compiled..];
         }
         steps
     }
@@ -181,7 +181,8 @@ impl Compiler<'_> {
         control::count(label, scalar, [counter, end, step], [test, self.loop_body(body), advance])
     }
 
-    fn define(&mut self, value: Value, op: Op, next: Option<&Stmt>, steps: &mut Vec<Step>) {
+    /// Compiles the first statement of `block`, and any that join it. Gives their number.
+    fn define(&mut self, value: Value, op: Op, block: &[Stmt], steps: &mut Vec<Step>) -> usize {
         let (id, scalar) = (value.0 as usize, self.kernel.type_of(value));
         let is_invariant = |operand: &Value| self.invariant[operand.0 as usize];
         self.invariant[id] = match op {
@@ -195,16 +196,32 @@ impl Compiler<'_> {
             self.values[id] = self.slots.permanent();
             let step = self.operation(op, scalar, self.values[id], steps);
             self.prologue.push(step);
-        } else if let Op::Binary(op, a, b) = op
-            && self.pairs_with(value, op, next)
+        } else if let Some(Joined { statements, function, operands }) =
+            join(block, scalar, |value| self.liveness.uses(value) == 1)
         {
-            self.deferred = Some((value, op, [a, b]));
+            self.position += statements as u32 - 1;
+            let out = self.output(&block[statements - 1..], steps);
+            let slot = |value| self.slot(value);
+            steps.push(match operands[..] {
+                [a, b, c, d] => arithmetic::plain(function, scalar, out, [a, b, c, d].map(slot)),
+                _ => {
+                    arithmetic::plain(function, scalar, out, [0, 1, 2].map(|at| slot(operands[at])))
+                }
+            });
+            return statements;
         } else {
-            steps.extend(self.direct_store(value, op, next).map(access::aim));
-            let out = self.allocate(value);
+            let out = self.output(block, steps);
             let step = self.operation(op, scalar, out, steps);
             steps.push(step);
         }
+        1
+    }
+
+    /// The slot of the value that `block` starts by defining. It may be aimed at a store's place.
+    fn output(&mut self, block: &[Stmt], steps: &mut Vec<Step>) -> Slot {
+        let Stmt::Let(value, op) = block[0] else { unreachable!("it defines a value") };
+        steps.extend(self.direct_store(value, op, block.get(1)).map(access::aim));
+        self.allocate(value)
     }
 
     /// The slot that already holds a value, if one does for all of its life.
@@ -216,31 +233,21 @@ impl Compiler<'_> {
         }
     }
 
-    /// Whether the next statement is a value's only use, and can compute it in its own loop.
-    fn pairs_with(&self, value: Value, inner: BinaryOp, next: Option<&Stmt>) -> bool {
-        let Some(&Stmt::Let(_, Op::Binary(outer, a, b))) = next else { return false };
-        self.deferred.is_none()
-            && self.kernel.type_of(value).is_float()
-            && [inner, outer].into_iter().all(functions::can_pair)
-            && [a, b].contains(&value)
-            && self.liveness.uses(value) == 1
-    }
-
     /// Where the next statement stores a value, if the value may be computed right there.
     fn direct_store(&self, value: Value, op: Op, next: Option<&Stmt>) -> Option<Place> {
         let Some(&Stmt::Store(address, stored)) = next else { return None };
-        if stored != value || self.liveness.uses(value) != 1 {
+        // Any other use reads the value from where it was stored.
+        let lasts = self.liveness.uses(value) == 1 || self.liveness.is_written_once(address.memory);
+        if stored != value || !lasts || address.index == value || address.guard == Some(value) {
             return None;
         }
-        let scalar = self.kernel.type_of(value);
-
-        let place = self.place(address, scalar);
+        let place = self.place(address, self.kernel.type_of(value));
         (is_arithmetic(&op) && place.sharing == Sharing::Disjoint).then_some(place)
     }
 
     /// The last step of an operation. Any before it go to `steps`.
     fn operation(&mut self, op: Op, scalar: Scalar, out: Slot, steps: &mut Vec<Step>) -> Step {
-        let (kernel, deferred) = (self.kernel, self.deferred.take());
+        let kernel = self.kernel;
         let slot = |value| self.slot(value);
         match op {
             Op::Constant(constant) => {
@@ -250,16 +257,7 @@ impl Compiler<'_> {
             Op::Native(_, dimension) => arithmetic::global_id(dimension.into(), out),
             Op::Get(variable) => control::copy(out, self.variable(variable)),
             Op::Unary(op, a) => arithmetic::unary(op, scalar, out, slot(a)),
-            Op::Binary(op, a, b) => match deferred {
-                Some((value, inner, [x, y])) => {
-                    let (function, other) = (
-                        functions::pair(inner, op, value == b, scalar),
-                        if value == b { a } else { b },
-                    );
-                    arithmetic::plain(function, scalar, out, [x, y, other].map(slot))
-                }
-                None => arithmetic::binary(op, scalar, out, slot(a), slot(b)),
-            },
+            Op::Binary(op, a, b) => arithmetic::binary(op, scalar, out, slot(a), slot(b)),
             Op::Compare(op, a, b) => {
                 arithmetic::compare(op, kernel.type_of(a), out, slot(a), slot(b))
             }

@@ -10,9 +10,11 @@ use super::simd::{Function, Lane, binary, by_lane, by_size, by_type, ternary, un
 
 macro_rules! by_float {
     ($scalar:expr, $lane:ident => $body:expr) => {
-        by_type!($scalar, $lane => $body; Scalar::F32 => f32, _ => f64)
+        $crate::cpu::simd::by_type!($scalar, $lane => $body; Scalar::F32 => f32, _ => f64)
     };
 }
+
+pub(super) use by_float;
 
 macro_rules! by_signed {
     ($scalar:expr, $lane:ident => $body:expr) => {
@@ -90,13 +92,16 @@ fn of_integers(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
         BinaryOp::Mul => by_size!(size, T => binary(T::wrapping_mul)),
         BinaryOp::MulHigh if size == 4 => binary(high_half_32),
         BinaryOp::MulHigh => binary(high_half_64),
+        BinaryOp::Div | BinaryOp::Rem if size <= 2 => short_division(op, scalar),
         BinaryOp::Div if scalar == Scalar::I32 => binary(quotient),
         BinaryOp::Rem if scalar == Scalar::I32 => binary(|a: i32, b| match b {
             0 | -1 => 0,
             _ => a.wrapping_sub(quotient(a, b).wrapping_mul(b)),
         }),
-        BinaryOp::Div => by_integer!(scalar, T => by_lane(|a: T, b| a.checked_div(b).unwrap_or(0))),
-        BinaryOp::Rem => by_integer!(scalar, T => by_lane(|a: T, b| a.checked_rem(b).unwrap_or(0))),
+        BinaryOp::Div | BinaryOp::Rem => by_type!(scalar, T => match op {
+            BinaryOp::Div => by_lane(|a: T, b| a.checked_div(b).unwrap_or(0)),
+            _ => by_lane(|a: T, b| a.checked_rem(b).unwrap_or(0)),
+        }; Scalar::U32 => u32, Scalar::U64 => u64, _ => i64),
         BinaryOp::And => by_size!(size, T => binary(|a: T, b| a & b)),
         BinaryOp::Or => by_size!(size, T => binary(|a: T, b| a | b)),
         BinaryOp::Xor => by_size!(size, T => binary(|a: T, b| a ^ b)),
@@ -150,6 +155,23 @@ fn quotient(a: i32, b: i32) -> i32 {
     unsafe { (if fits { exact } else { 0.0 }).to_int_unchecked() }
 }
 
+/// `Div` or `Rem` for 8 or 16 bits, in `f32` as [`quotient`] is in `f64`.
+fn short_division(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
+    by_type!(scalar, T => {
+        let divide = |a: T, b: T| {
+            let exact = f32::from(a) / f32::from(b);
+            let fits = exact >= f32::from(T::MIN) && exact <= f32::from(T::MAX);
+            // SAFETY: the value is finite and in range.
+            let quotient = unsafe { (if fits { exact } else { 0.0 }).to_int_unchecked::<i32>() } as T;
+            (quotient, if fits { a.wrapping_sub(quotient.wrapping_mul(b)) } else { 0 })
+        };
+        match op {
+            BinaryOp::Div => binary(move |a, b| divide(a, b).0),
+            _ => binary(move |a, b| divide(a, b).1),
+        }
+    }; Scalar::U8 => u8, Scalar::I8 => i8, Scalar::U16 => u16, _ => i16)
+}
+
 /// Divides a `u32` or `u64` by multiplying. The other two operands are a [`reciprocal`].
 pub fn divide_by_reciprocal(scalar: Scalar) -> Box<dyn Function> {
     macro_rules! with {
@@ -184,30 +206,6 @@ pub fn of_comparison(op: CompareOp, scalar: Scalar) -> Box<dyn Function> {
         CompareOp::Ne => equality!(!=),
         CompareOp::Lt => by_number!(scalar, T => binary(|a: T, b| u8::from(a < b))),
         CompareOp::Le => by_number!(scalar, T => binary(|a: T, b| u8::from(a <= b))),
-    }
-}
-
-/// Whether [`pair`] takes an operation on floats.
-pub fn can_pair(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)
-}
-
-/// `(a inner b) outer c`, or `c outer (a inner b)` if `swapped`, in one loop. Each step rounds.
-pub fn pair(inner: BinaryOp, outer: BinaryOp, swapped: bool, scalar: Scalar) -> Box<dyn Function> {
-    macro_rules! around {
-        ($inner:tt) => {
-            by_float!(scalar, T => match outer {
-                BinaryOp::Add => ternary(|a: T, b: T, c: T| (a $inner b) + c),
-                BinaryOp::Mul => ternary(|a: T, b: T, c: T| (a $inner b) * c),
-                _ if swapped => ternary(|a: T, b: T, c: T| c - (a $inner b)),
-                _ => ternary(|a: T, b: T, c: T| (a $inner b) - c),
-            })
-        };
-    }
-    match inner {
-        BinaryOp::Add => around!(+),
-        BinaryOp::Sub => around!(-),
-        _ => around!(*),
     }
 }
 

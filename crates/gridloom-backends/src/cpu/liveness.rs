@@ -3,7 +3,8 @@
 //! Positions count statements from 1, each before those inside it. The end of a loop's body has a
 //! position of its own.
 
-use gridloom_ir::{Kernel, Op, Stmt, Value, Variable};
+use gridloom_ir::{Kernel, Memory, Op, Stmt, Value, Variable};
+use rustc_hash::FxHashMap;
 
 /// When a value or a variable is in use.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +31,8 @@ pub struct Liveness {
     variables: Vec<VariableUse>,
     /// The variable whose slot each value can share.
     aliases: Vec<Option<Variable>>,
+    /// For each memory that is written, whether an item may write to it more than once.
+    rewritten: FxHashMap<Memory, bool>,
     /// The last position of each block. Block 0 is the kernel's body.
     block_ends: Vec<u32>,
 }
@@ -58,6 +61,7 @@ impl Liveness {
             uses: vec![0; kernel.values.len()],
             variables: vec![VariableUse::default(); kernel.variables.len()],
             aliases: vec![None; kernel.values.len()],
+            rewritten: FxHashMap::default(),
             block_ends: Vec::new(),
         };
         let mut progress = Progress::default();
@@ -74,6 +78,13 @@ impl Liveness {
             let position = progress.position;
             let born = Life { first: position, last: position, carried_by: None };
             self.use_values(&statement.operands(), progress);
+            if let Stmt::Store(address, _)
+            | Stmt::Let(_, Op::Atomic(_, address, _) | Op::CompareExchange(address, ..)) =
+                statement
+            {
+                let rewritten = self.rewritten.entry(address.memory);
+                rewritten.and_modify(|again| *again = true).or_insert(!progress.loops.is_empty());
+            }
             match *statement {
                 Stmt::Let(value, op) => {
                     self.values[value.0 as usize] = born;
@@ -154,6 +165,11 @@ impl Liveness {
         self.aliases[value.0 as usize]
     }
 
+    /// Whether what a store leaves in this memory stays there until the item ends.
+    pub fn is_written_once(&self, memory: Memory) -> bool {
+        self.rewritten.get(&memory) == Some(&false)
+    }
+
     pub fn last_access(&self, variable: Variable) -> u32 {
         self.variables[variable.0 as usize].life.last
     }
@@ -165,8 +181,9 @@ impl Liveness {
 
     /// Whether the lanes that skip the assignment at `position` never read the variable's value.
     pub fn is_set_for_all(&self, variable: Variable, position: u32) -> bool {
-        let VariableUse { home, sets, .. } = &self.variables[variable.0 as usize];
-        let set = sets.partition_point(|(earlier, _)| *earlier < position);
-        sets[set].1 == home.unwrap_or(0)
+        let VariableUse { life, home, sets } = &self.variables[variable.0 as usize];
+        let (_, block) = sets[sets.partition_point(|(earlier, _)| *earlier < position)];
+        // Lanes that skip part of a block next run beyond its end.
+        block == home.unwrap_or(0) || life.last <= self.block_ends[block]
     }
 }

@@ -6,11 +6,11 @@ use gridloom_ir::Scalar;
 
 use super::fill;
 use super::form::{Affine, Bounds, Form, Lanes, Shape};
-use super::lookahead::Lookahead;
+use super::lookahead::{Lookahead, Upcoming};
 use super::mask::{Mask, Span};
 use super::registers::{Register, Registers};
 use super::shadow::Shadow;
-use super::simd::{Function, Inputs, Isa, Lane, Operand, by_size};
+use super::simd::{Function, Inputs, Isa, Lane, OPERANDS, Operand, by_size};
 use super::tiling::Tile;
 
 /// One operation of a compiled kernel. It runs with at least one lane active.
@@ -93,7 +93,7 @@ pub struct Machine {
     pub shadow: Shadow,
     slots: Vec<Form>,
     /// For spelling out each operand of an operation.
-    spare: [Register; 3],
+    spare: [Register; OPERANDS],
 }
 
 // SAFETY: its pointers are to its own registers, or to memory that it uses only during a dispatch.
@@ -174,19 +174,16 @@ impl Machine {
         (out, size): SizedSlot,
         operands: &[SizedSlot; N],
     ) {
-        let bits = |position: usize| match operands.get(position).map(|(slot, _)| self.get(*slot)) {
-            Some(Form::Uniform(bits)) => Some(bits),
-            Some(_) => None,
-            None => Some(0),
-        };
-        if let (Some(a), Some(b), Some(c)) = (bits(0), bits(1), bits(2)) {
-            return self.define(out, Form::Uniform(function.one(self.isa, a, b, c)));
-        }
         let span = self.active.span().chunks();
-        let mut inputs = Inputs { operands: [Operand::NONE; 3], upcoming: self.lookahead.next() };
+        let mut inputs = Inputs { operands: [Operand::NONE; OPERANDS], upcoming: Upcoming::NONE };
         for (position, &(slot, size)) in operands.iter().enumerate() {
             inputs.operands[position] = self.operand(slot, size, position, span.start);
         }
+        if inputs.operands[..N].iter().all(|operand| operand.is_uniform()) {
+            let bits = function.one(self.isa, &inputs.operands.map(Operand::uniform_bits));
+            return self.define(out, Form::Uniform(bits));
+        }
+        inputs.upcoming = self.lookahead.next();
         let (origin, register) = match self.destination.take() {
             Some(origin) => (origin, None),
             None => {
@@ -204,7 +201,7 @@ impl Machine {
     }
 
     /// A slot as an operand that starts at lane `first`. It lasts until the next one for the same
-    /// `position`, of which there are three.
+    /// `position`.
     #[inline(always)]
     pub fn operand(&mut self, slot: Slot, size: usize, position: usize, first: usize) -> Operand {
         match self.get(slot) {

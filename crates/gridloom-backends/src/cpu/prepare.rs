@@ -7,23 +7,31 @@ use gridloom_ir::{
     Value,
 };
 
-use super::functions::can_pair;
+use super::joined::can_pair;
+use super::loop_variables::{self, Reads};
+
+/// How many statements back an operation is looked for, to be joined with its use.
+const REACH: usize = 16;
 
 /// The kernel without vector accesses, local and group ids, and loads of or casts to `bool`.
 pub fn prepare(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     let body = mem::take(&mut kernel.body);
-    let mut builder = Builder::resume(kernel);
-    rewrite(&mut builder, body);
+    let (mut builder, mut reads) = (Builder::resume(kernel), Reads::of(&body));
+    // Constants go first, where they come between no operations that could be joined.
+    let mut constants = Vec::new();
+    rewrite(&mut builder, body, &mut reads, &mut constants);
+    builder.kernel_mut().body.splice(..0, constants);
     builder.finish()
 }
 
-fn rewrite(builder: &mut Builder, block: Block) {
+fn rewrite(builder: &mut Builder, block: Block, reads: &mut Reads, constants: &mut Block) {
     for mut statement in block {
         for inner in statement.blocks_mut() {
-            *inner = builder.block(|builder| rewrite(builder, mem::take(inner)));
+            *inner = builder.block(|builder| rewrite(builder, mem::take(inner), reads, constants));
         }
         match statement {
+            Stmt::Let(_, Op::Constant(_)) => constants.push(statement),
             Stmt::Let(value, op) => define(builder, value, op),
             Stmt::LoadVector(values, address) => {
                 for (position, value) in values.into_iter().enumerate() {
@@ -37,13 +45,34 @@ fn rewrite(builder: &mut Builder, block: Block) {
                     builder.push(Stmt::Store(address, value));
                 }
             }
-            Stmt::Store(_, value) => {
-                sink(&mut builder.kernel_mut().body, value, is_arithmetic);
+            Stmt::Store(address, value) => store(&mut builder.kernel_mut().body, address, value),
+            Stmt::Loop { ref mut body, .. } => {
+                loop_variables::separate(builder, body, reads);
                 builder.push(statement);
             }
             _ => builder.push(statement),
         }
     }
+}
+
+/// Adds a store to a block, right after the operation that gives its value if that can be done.
+fn store(block: &mut Block, address: Address, value: Value) {
+    let mut position = block.len();
+    if !sink(block, value, is_arithmetic) {
+        let can_pass = |statement: &&Stmt| match **statement {
+            Stmt::Let(defined, op) => {
+                is_arithmetic(&op)
+                    && ![Some(value), Some(address.index), address.guard].contains(&Some(defined))
+            }
+            Stmt::Store(other, _) => other.memory != address.memory,
+            _ => false,
+        };
+        let earliest = position - block.iter().rev().take(REACH).take_while(can_pass).count();
+        if matches!(block[..earliest].last(), Some(Stmt::Let(defined, _)) if *defined == value) {
+            position = earliest;
+        }
+    }
+    block.insert(position, Stmt::Store(address, value));
 }
 
 fn define(builder: &mut Builder, value: Value, op: Op) {
@@ -61,9 +90,9 @@ fn define(builder: &mut Builder, value: Value, op: Op) {
             is_not_zero(builder, byte)
         }
         Op::Cast(a) if is_bool => is_not_zero(builder, a),
-        Op::Binary(_, a, b) if builder.type_of(value).is_float() => {
+        Op::Binary(outer, a, b) if builder.type_of(value).is_float() => {
             let block = &mut builder.kernel_mut().body;
-            let pairs = |op: &Op| matches!(op, Op::Binary(op, ..) if can_pair(*op));
+            let pairs = |op: &Op| matches!(op, Op::Binary(inner, ..) if can_pair(*inner, outer));
             if !sink(block, b, pairs) {
                 sink(block, a, pairs);
             }
@@ -101,8 +130,7 @@ pub fn is_arithmetic(op: &Op) -> bool {
 
 /// Moves the recent definition of a value to the end of a block, next to the use that follows, so
 /// that the two can become one loop. Tells whether it did.
-fn sink(block: &mut Block, value: Value, can_join: fn(&Op) -> bool) -> bool {
-    const REACH: usize = 16;
+fn sink(block: &mut Block, value: Value, can_join: impl Fn(&Op) -> bool) -> bool {
     for position in (0..block.len()).rev().take(REACH) {
         match &block[position] {
             Stmt::Let(defined, op) if *defined == value => {

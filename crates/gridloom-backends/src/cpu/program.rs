@@ -68,8 +68,9 @@ impl Compiled {
             ) => grouping = Grouping::Cooperative,
             _ => {}
         });
+        let kernel = &prepare(kernel);
         Ok(Self {
-            code: compile(&prepare(kernel), checked),
+            code: compile(kernel, checked),
             regions: kernel.regions.iter().map(Backing::of).collect::<Result<_>>()?,
             variables: kernel.variables.len(),
             labels: kernel.labels as usize,

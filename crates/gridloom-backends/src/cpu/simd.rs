@@ -13,6 +13,9 @@ use super::lookahead::Upcoming;
 /// The lanes that a loop handles at a time.
 pub const CHUNK: usize = 32;
 
+/// The most operands of a [`Function`].
+pub const OPERANDS: usize = 4;
+
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Isa(Level);
@@ -186,13 +189,24 @@ impl Operand {
         Self { first, bits: 0 }
     }
 
+    #[inline(always)]
+    pub fn is_uniform(self) -> bool {
+        self.first.is_null()
+    }
+
+    /// What every lane holds, if the operand is uniform.
+    #[inline(always)]
+    pub fn uniform_bits(self) -> u64 {
+        self.bits
+    }
+
     /// Reads one lane.
     ///
     /// # Safety
     /// Unless the operand is uniform, it has this lane and holds `T`s.
     #[inline(always)]
     pub unsafe fn get<T: Lane>(self, lane: usize) -> T {
-        if self.first.is_null() {
+        if self.is_uniform() {
             return T::of_bits(self.bits);
         }
         // SAFETY: the caller's promise.
@@ -201,15 +215,19 @@ impl Operand {
 
     /// Reads the operand by chunks, keeping a uniform one in `room`.
     #[inline(always)]
-    pub fn chunks<T: Lane>(self, room: &mut MaybeUninit<[T; CHUNK]>) -> Chunks<'_, T> {
-        let (first, stride) = if self.first.is_null() {
-            (ptr::from_ref(room.write([T::of_bits(self.bits); CHUNK])), 0)
+    pub fn chunks<T: Lane>(self, room: &mut MaybeUninit<Room<T>>) -> Chunks<'_, T> {
+        let (first, stride) = if self.is_uniform() {
+            (ptr::from_ref(&room.write(Room([T::of_bits(self.bits); CHUNK])).0), 0)
         } else {
             (self.first.cast(), 1)
         };
         Chunks { first, stride, room: PhantomData }
     }
 }
+
+/// A chunk, placed so that no vector of it straddles two cache lines.
+#[repr(align(64))]
+pub struct Room<T>([T; CHUNK]);
 
 /// The chunks of an [`Operand`].
 pub struct Chunks<'a, T> {
@@ -230,20 +248,20 @@ impl<T: Lane> Chunks<'_, T> {
 
 /// What a loop is given.
 pub struct Inputs {
-    pub operands: [Operand; 3],
+    pub operands: [Operand; OPERANDS],
     pub upcoming: Upcoming,
 }
 
-impl From<[Operand; 3]> for Inputs {
-    fn from(operands: [Operand; 3]) -> Self {
-        Self { operands, upcoming: Upcoming::NONE }
+impl From<[Operand; 2]> for Inputs {
+    fn from([a, b]: [Operand; 2]) -> Self {
+        Self { operands: [a, b, Operand::NONE, Operand::NONE], upcoming: Upcoming::NONE }
     }
 }
 
-/// A pure operation of up to three operands. Its two methods give the same bits.
+/// A pure operation of up to four operands. Its two methods give the same bits.
 pub trait Function: Send + Sync {
     /// Computes one lane.
-    fn one(&self, isa: Isa, a: u64, b: u64, c: u64) -> u64;
+    fn one(&self, isa: Isa, operands: &[u64; OPERANDS]) -> u64;
 
     /// Fills `out`, which is whole chunks.
     ///
@@ -258,41 +276,47 @@ pub trait Function: Send + Sync {
 /// # Safety
 /// As for [`Function::many`].
 #[inline(always)]
-pub unsafe fn map_chunks<A: Lane, B: Lane, C: Lane, R: Lane>(
+pub unsafe fn map_chunks<A: Lane, B: Lane, C: Lane, D: Lane, R: Lane>(
     out: &mut [u8],
     inputs: &Inputs,
-    function: impl Fn(A, B, C) -> R,
+    function: impl Fn(A, B, C, D) -> R,
 ) {
     let Inputs { operands, upcoming } = *inputs;
-    let mut room = (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
+    let mut room = (
+        MaybeUninit::uninit(),
+        MaybeUninit::uninit(),
+        MaybeUninit::uninit(),
+        MaybeUninit::uninit(),
+    );
     let a = operands[0].chunks::<A>(&mut room.0);
     let b = operands[1].chunks::<B>(&mut room.1);
     let c = operands[2].chunks::<C>(&mut room.2);
+    let d = operands[3].chunks::<D>(&mut room.3);
     // SAFETY: the caller's promise.
     let out = unsafe { typed::<R>(out) }.as_chunks_mut::<CHUNK>().0;
     for (chunk, out) in out.iter_mut().enumerate() {
         // Copied, so that the compiler need not fear that writing `out` changes them.
         // SAFETY: the caller's promise.
-        let (a, b, c) = unsafe { (a.get(chunk), b.get(chunk), c.get(chunk)) };
+        let (a, b, c, d) = unsafe { (a.get(chunk), b.get(chunk), c.get(chunk), d.get(chunk)) };
         upcoming.fetch::<CHUNK>(chunk);
         // Otherwise the compiler may vectorise across chunks instead of within them.
         hint::black_box(());
         for lane in 0..CHUNK {
-            out[lane] = function(a[lane], b[lane], c[lane]);
+            out[lane] = function(a[lane], b[lane], c[lane], d[lane]);
         }
     }
 }
 
 /// Applies `function` to each lane in turn.
-struct Mapped<F, A, B, C, const VECTORISED: bool>(F, PhantomData<(A, B, C)>);
+struct Mapped<F, A, B, C, D, const VECTORISED: bool>(F, PhantomData<(A, B, C, D)>);
 
-impl<F, A: Lane, B: Lane, C: Lane, R: Lane, const VECTORISED: bool> Function
-    for Mapped<F, A, B, C, VECTORISED>
+impl<F, A: Lane, B: Lane, C: Lane, D: Lane, R: Lane, const VECTORISED: bool> Function
+    for Mapped<F, A, B, C, D, VECTORISED>
 where
-    F: Fn(A, B, C) -> R + Copy + Send + Sync,
+    F: Fn(A, B, C, D) -> R + Copy + Send + Sync,
 {
-    fn one(&self, _: Isa, a: u64, b: u64, c: u64) -> u64 {
-        self.0(A::of_bits(a), B::of_bits(b), C::of_bits(c)).bits()
+    fn one(&self, _: Isa, &[a, b, c, d]: &[u64; OPERANDS]) -> u64 {
+        self.0(A::of_bits(a), B::of_bits(b), C::of_bits(c), D::of_bits(d)).bits()
     }
 
     unsafe fn many(&self, isa: Isa, out: &mut [u8], inputs: &Inputs) {
@@ -304,38 +328,45 @@ where
                 move || unsafe { map_chunks(out, inputs, function) },
             );
         } else {
-            let [a, b, c] = inputs.operands;
+            let [a, b, c, d] = inputs.operands;
             // SAFETY: the caller's promise.
             for (lane, out) in unsafe { typed::<R>(out) }.iter_mut().enumerate() {
                 // SAFETY: the caller's promise.
-                *out = unsafe { function(a.get(lane), b.get(lane), c.get(lane)) };
+                *out = unsafe { function(a.get(lane), b.get(lane), c.get(lane), d.get(lane)) };
             }
         }
     }
+}
+
+/// A vectorised function of four operands.
+pub fn quaternary<A: Lane, B: Lane, C: Lane, D: Lane, R: Lane>(
+    function: impl Fn(A, B, C, D) -> R + Copy + Send + Sync + 'static,
+) -> Box<dyn Function> {
+    Box::new(Mapped::<_, A, B, C, D, true>(function, PhantomData))
 }
 
 /// A vectorised function of three operands.
 pub fn ternary<A: Lane, B: Lane, C: Lane, R: Lane>(
     function: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,
 ) -> Box<dyn Function> {
-    Box::new(Mapped::<_, A, B, C, true>(function, PhantomData))
+    quaternary(move |a, b, c, ()| function(a, b, c))
 }
 
 /// A vectorised function of two operands.
 pub fn binary<A: Lane, R: Lane>(
     function: impl Fn(A, A) -> R + Copy + Send + Sync + 'static,
 ) -> Box<dyn Function> {
-    ternary(move |a, b, ()| function(a, b))
+    quaternary(move |a, b, (), ()| function(a, b))
 }
 
 /// A vectorised function of one operand.
 pub fn unary<A: Lane, R: Lane>(
     function: impl Fn(A) -> R + Copy + Send + Sync + 'static,
 ) -> Box<dyn Function> {
-    ternary(move |a, (), ()| function(a))
+    quaternary(move |a, (), (), ()| function(a))
 }
 
 /// A function that is called lane by lane. `B` is `()` if it has one operand.
 pub fn by_lane<A: Lane, B: Lane>(function: fn(A, B) -> A) -> Box<dyn Function> {
-    Box::new(Mapped::<_, A, B, (), false>(move |a, b, ()| function(a, b), PhantomData))
+    Box::new(Mapped::<_, A, B, (), (), false>(move |a, b, (), ()| function(a, b), PhantomData))
 }

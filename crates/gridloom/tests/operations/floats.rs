@@ -85,3 +85,42 @@ fn single_precision() {
 fn double_precision() {
     each_device(check::<f64>);
 }
+
+#[device_fn]
+fn runs_of_arithmetic(a: f32, b: f32, c: f32, d: f32) -> [f32; 8] {
+    let earlier = d * d;
+    [
+        earlier - c * c,
+        {
+            let earlier = a * a;
+            b * b - earlier
+        },
+        a * b + c * d,
+        (a * c + b) + d,
+        c + a * d * b,
+        (a + b) / c,
+        d / (a - c),
+        a - (b * d + c),
+    ]
+}
+
+#[kernel]
+fn each_run(x: &[f32], results: &mut [[f32; 8]]) {
+    let i = global_id(0);
+    results[i] = runs_of_arithmetic(x[i], x[i + 1], x[i + 2], x[i + 3]);
+}
+
+#[test]
+fn a_run_of_operations_rounds_after_each() {
+    each_device(|device| {
+        if device.description().departures().contains(&Departure::InexactDivision) {
+            return Ok(());
+        }
+        let x: Vec<f32> = (1..104u8).map(|n| f32::from(n).sqrt().sin()).collect();
+        let mut results = Array::zeros(device, [100])?;
+        each_run(&Array::from_slice(device, &x)?, &mut results).launch(100)?;
+        let expected = x.windows(4).map(|x| runs_of_arithmetic(x[0], x[1], x[2], x[3]));
+        assert_eq!(results.to_vec()?, expected.collect::<Vec<_>>());
+        Ok(())
+    });
+}

@@ -9,8 +9,8 @@ use crate::{Matmul, MatrixStrides, Numeric, Place};
 /// Fewer multiplications than this are done sooner than they are shared.
 const WORTH_SHARING: usize = 1 << 19;
 
-/// Threads take rows or columns in multiples of this, which gemm's register blocks divide.
-const GRAIN: usize = 48;
+/// Threads take rows or columns in multiples of this, which fills whole vectors.
+const GRAIN: usize = 32;
 
 /// gemm's product of column-major matrices: `dst = alpha * dst + beta * lhs * rhs`.
 #[rustfmt::skip]

@@ -8,10 +8,21 @@ use std::hint::select_unpredictable as select;
 
 use super::tables::Tables;
 
+/// A processor waits on a chain of more products than this, however many lanes it has to work on.
+const LONGEST_CHAIN: usize = 11;
+
 #[inline(always)]
 fn polynomial<T: Tables>(x: T, coefficients: &[T]) -> T {
-    let (&last, rest) = coefficients.split_last().expect("a polynomial has a term");
-    rest.iter().rfold(last, |sum, coefficient| sum.mul_add(x, *coefficient))
+    let horner = |sum: T, coefficient: &T| sum.mul_add(x, *coefficient);
+    if coefficients.len() <= LONGEST_CHAIN {
+        let (&last, rest) = coefficients.split_last().expect("a polynomial has a term");
+        return rest.iter().rfold(last, horner);
+    }
+    // The higher terms, whose rounding hardly matters, go two at a time.
+    let (low, high) = coefficients.split_at(4 + coefficients.len() % 2);
+    let pairs = high.as_chunks().0.iter().map(|[even, odd]| odd.mul_add(x, *even));
+    let high = pairs.rev().reduce(|sum, pair| sum.mul_add(x * x, pair));
+    low.iter().rfold(high.expect("a long polynomial has higher terms"), horner)
 }
 
 #[inline(always)]

@@ -10,7 +10,7 @@ mod tables;
 use gridloom_ir::{BinaryOp, Scalar, UnaryOp};
 
 use self::real::Real;
-use super::simd::{Function, Inputs, Isa, Lane, by_lane, map_chunks, typed};
+use super::simd::{Function, Inputs, Isa, Lane, OPERANDS, by_lane, map_chunks, typed};
 
 pub fn of_unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
     macro_rules! function {
@@ -103,14 +103,14 @@ fn approximation<T: Real, B: Lane>(
 }
 
 impl<F: Fn(T, B) -> T + Copy + Send + Sync, T: Real, B: Lane> Function for Approximation<F, T, B> {
-    fn one(&self, isa: Isa, a: u64, b: u64, _: u64) -> u64 {
+    fn one(&self, isa: Isa, &[a, b, ..]: &[u64; OPERANDS]) -> u64 {
         let (a, b) = (T::of_bits(a), B::of_bits(b));
         let fast = isa.has_fma().then(|| (self.fast)(a, b)).filter(|result| !result.is_nan());
         fast.unwrap_or_else(|| (self.complete)(a, b)).bits()
     }
 
     unsafe fn many(&self, isa: Isa, out: &mut [u8], inputs: &Inputs) {
-        let (fast, [a, b, _]) = (self.fast, inputs.operands);
+        let (fast, [a, b, ..]) = (self.fast, inputs.operands);
         let is_whole = isa.has_fma()
             && isa.run(
                 #[inline(always)]
@@ -121,7 +121,7 @@ impl<F: Fn(T, B) -> T + Copy + Send + Sync, T: Real, B: Lane> Function for Appro
                             out,
                             inputs,
                             #[inline(always)]
-                            |a, b, ()| fast(a, b),
+                            |a, b, (), ()| fast(a, b),
                         );
                         !typed::<T>(out).iter().fold(false, |gaps, result| gaps | result.is_nan())
                     }

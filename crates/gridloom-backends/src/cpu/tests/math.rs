@@ -49,7 +49,7 @@ fn worst<T: Lane + Into<f64>>(
     let dice = &mut Dice(1);
     let a: Vec<_> = (0..SAMPLES).map(|at| narrow(argument(dice, at, scalar))).collect();
     let b: Vec<_> = (0..SAMPLES).map(|at| narrow(argument(dice, at / 8, scalar))).collect();
-    let operands = [&a, &b, &b].map(|lanes| Operand::lanes(lanes.as_ptr().cast()));
+    let operands = [&a, &b].map(|lanes| Operand::lanes(lanes.as_ptr().cast()));
     let mut room = vec![0; size_of_val(&*a) + 8];
     let padding = room.as_ptr().align_offset(8);
     let out = &mut room[padding..][..size_of_val(&*a)];
@@ -61,7 +61,7 @@ fn worst<T: Lane + Into<f64>>(
             typed::<T>(out)
         };
         for ((seen, a), b) in results.iter().zip(&a).zip(&b) {
-            let alone = T::of_bits(function.one(isa, a.bits(), b.bits(), 0)).into();
+            let alone = T::of_bits(function.one(isa, &[a.bits(), b.bits(), 0, 0])).into();
             let [seen, a, b] = [*seen, *a, *b].map(Into::into);
             assert_eq!(error(alone, seen, scalar), 0.0, "a uniform {a} gives another result");
             let error = error(seen, reference(a, b), scalar);
