@@ -5,6 +5,7 @@ mod figures;
 mod fusion;
 mod graphs;
 mod inputs;
+mod kernels;
 mod matmul;
 mod measure;
 mod report;
@@ -31,6 +32,7 @@ const GROUPS: &[Group] = &[
         workloads: || vec![cumsum::workload(), sorting::workload(), matmul::workload()],
         is_usual: true,
     },
+    Group { name: "kernels", workloads: kernels::workloads, is_usual: true },
     Group { name: "graphs", workloads: graphs::workloads, is_usual: true },
 ];
 
