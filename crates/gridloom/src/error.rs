@@ -81,6 +81,7 @@ impl From<std::io::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<gridloom_backends::Error> for Error {
     fn from(error: gridloom_backends::Error) -> Self {
         use gridloom_backends::Error as Backend;

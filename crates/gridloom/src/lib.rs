@@ -1,5 +1,51 @@
 //! Data-parallel computing in safe Rust: kernels and fused array expressions that run on CUDA, on
 //! any OpenCL device, or on the built-in CPU device.
+//!
+//! ```
+//! use gridloom::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_id(0);
+//!     y[i] += a * x[i];
+//! }
+//!
+//! let device = Device::best()?;
+//! let x = Array::from_slice(&device, &[1.0f32, 2.0, 2.0])?;
+//! let mut y = x.clone();
+//! saxpy(2.0, &x, &mut y).launch(3)?;
+//! assert_eq!((&y - &x).square().sum().sqrt().item()?, 6.0);
+//! # Ok::<(), gridloom::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | open a device, and read or lower its limits | [`Device`], [`Limits`] |
+//! | keep data on it | [`Array`] |
+//! | compute with whole arrays | [`Expr`], whose methods an `Array` has too |
+//! | write a kernel | [`kernel`](lang::kernel), and the rest of [`lang`] |
+//! | launch one | [`Call`], [`Grid`] |
+//! | repeat work cheaply, or time it | [`Graph`], [`Device::profile`] |
+//! | run other people's kernels, or give them yours | [`foreign`], [`export`] |
+//!
+//! # What always holds
+//!
+//! - Code means what it means in release Rust, on every device, fused or not. A device that cannot
+//!   keep to that lists its [`Departure`]s.
+//! - Every launch is checked against its device's limits before it runs. An [`Error`] from a launch
+//!   or an evaluation has changed nothing.
+//! - Every index is checked. A kernel's fault stays with whatever it could write, and comes out of
+//!   the next read of that or of anything computed from it.
+//! - A mistake in building an expression travels with it, and comes out where it is evaluated.
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `ndarray` | Conversion to and from ndarray's arrays |
+//! | `npy` | NumPy's `.npy` and `.npz` files |
 
 // The macros name this crate by its path, here as in users' code.
 extern crate self as gridloom;
@@ -26,7 +72,7 @@ pub use device::{
     MemoryUsage, Profile, ProfiledCommand, Survey, set_kernel_cache, trace_to,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use launch::{Call, Extents, Grid, LocalPart, LocalSize, Plan};
+pub use launch::{Call, Extents, Grid, LocalPart, Plan};
 #[cfg(feature = "ndarray")]
 pub use ndarray;
 pub use {half, num_complex};
