@@ -51,6 +51,37 @@ fn the_mapping_is_permanent() {
     assert_eq!(Generator::restored(5, 77).fork(9), Generator::seeded(high << 32 | low));
 }
 
+/// Computed apart from this crate, by the rules in docs/random.md. They must never change.
+#[test]
+fn a_seed_gives_the_numbers_of_the_first_release() {
+    #[kernel]
+    fn second_words(out: &mut [u32], rng: &mut Rng) {
+        let _first: u32 = rng.bits();
+        out[global_id(0)] = rng.bits();
+    }
+
+    each_device(|device| {
+        let mut generator = Generator::seeded(2026);
+        assert_eq!(
+            generator.bits::<u32>(device, [5]).to_vec()?,
+            [0x6e5b28e3, 0x85b7be5b, 0xb3ceb6b8, 0x4be9bf2c, 0xb487a20c]
+        );
+        assert_eq!(
+            generator.bits::<u64>(device, [3]).to_vec()?,
+            [0x594f0d6afcfff50e, 0xd17e97247012bd01, 0x8026b0e9e03eae8f]
+        );
+        let steps = generator.uniform::<f32>(device, [5]) * 2f32.powi(24);
+        assert_eq!(steps.to_vec()?, [11646394.0, 12069851.0, 15650081.0, 15152801.0, 2064414.0]);
+        assert_eq!(generator.range(device, [5], -1000, 1000).to_vec()?, [467, 842, 300, 796, -487]);
+
+        let mut words = Array::zeros(device, [3])?;
+        second_words(&mut words, &mut generator).launch(3)?;
+        assert_eq!(words.to_vec()?, [0x27bbdda2, 0x1609d32e, 0xf5737172]);
+        assert_eq!(generator.fork(3).bits::<u32>(device, [2]).to_vec()?, [0xc8a7acf, 0x86a3b0a3]);
+        Ok(())
+    });
+}
+
 #[test]
 fn distant_seeds_streams_and_positions_share_no_block() {
     let far = [0, 1 << 32, 1 << 34];
