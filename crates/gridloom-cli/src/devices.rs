@@ -21,7 +21,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
     let survey = Device::survey();
     // The list matters most when a variable names the wrong device, so the error waits for it.
     let best = Device::best();
-    let default = best.as_ref().ok().map(|device| device.description().id());
+    let default = best.as_ref().ok().map(|device| device.info().id());
     if options.json {
         writeln!(out, "{:#}", document(&survey, default))?;
     } else {

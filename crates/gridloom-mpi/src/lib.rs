@@ -28,6 +28,8 @@
 //! | Calls, their arguments or element types differ, or there is no such rank | `InvalidInput` |
 //! | A rank has dropped its team, or MPI has been finalised | `Io` |
 
+#![warn(clippy::missing_errors_doc)]
+
 mod agreement;
 mod link;
 #[cfg(doctest)]

@@ -47,6 +47,8 @@
 //! | `ndarray` | Conversion to and from ndarray's arrays |
 //! | `npy` | NumPy's `.npy` and `.npz` files |
 
+#![warn(clippy::missing_errors_doc)]
+
 // The macros name this crate by its path, here as in users' code.
 extern crate self as gridloom;
 

@@ -14,7 +14,7 @@ fn run(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> Out
     let tests = std::env::current_exe().unwrap();
     let program = tests.ancestors().nth(2).unwrap().join("examples").join(example);
     let mut command = Command::new(&program);
-    command.args(arguments).current_dir(folder).env("GRIDLOOM_DEVICE", device.description().id());
+    command.args(arguments).current_dir(folder).env("GRIDLOOM_DEVICE", device.info().id());
     command.output().unwrap_or_else(|error| {
         panic!("cannot run {}: {error}; try `cargo build --examples`", program.display())
     })

@@ -64,7 +64,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
     if let Some(len) = options.first_result_len {
         return first_result::sample(&device, len, out);
     }
-    let is_gpu = device.description().kind() == DeviceKind::Gpu;
+    let is_gpu = device.info().kind() == DeviceKind::Gpu;
     let sizes = options.size.unwrap_or(if is_gpu { Scale::Gpu } else { Scale::Cpu }).sizes();
     let report = measure(&device, &sizes, &options.names)?;
     if options.json { report.write_json(&device, out) } else { report.write_tables(&device, out) }

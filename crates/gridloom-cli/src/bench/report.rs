@@ -62,7 +62,7 @@ impl Report {
             |Figure { name, value, unit }| json!({ "name": name, "value": value, "unit": unit }),
         );
         let document = json!({
-            "device": device.description().id(),
+            "device": device.info().id(),
             "name": device.name(),
             "workloads": workloads.collect::<Vec<_>>(),
             "figures": figures.collect::<Vec<_>>(),

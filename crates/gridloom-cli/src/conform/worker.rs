@@ -100,12 +100,12 @@ fn open(name: Option<&str>) -> Result<(Subject, api::Device, Site), String> {
 
 /// The id of the named device; or of the best one, an OpenCL GPU, or any OpenCL device.
 fn resolve(name: Option<&str>) -> gridloom::Result<String> {
-    let id = |device: Device| device.description().id().to_owned();
+    let id = |device: Device| device.info().id().to_owned();
     if let Some(name) = name {
         return Device::open(name).map(id);
     }
     let best = Device::best()?;
-    if best.description().api() == Api::OpenCl {
+    if best.info().api() == Api::OpenCl {
         return Ok(id(best));
     }
     let survey = Device::survey();

@@ -19,7 +19,7 @@ const FLAGS: &str = "--allow-run-as-root --oversubscribe --bind-to none --timeou
 pub fn mpirun(ranks: usize, device: &Device, program: &Path) -> Command {
     let mut command = Command::new("mpirun");
     command.args(FLAGS.split_whitespace()).args(["-n", &ranks.to_string()]).arg(program);
-    command.env("GRIDLOOM_DEVICE", device.description().id());
+    command.env("GRIDLOOM_DEVICE", device.info().id());
     command
 }
 

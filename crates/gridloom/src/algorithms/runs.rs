@@ -68,6 +68,9 @@ impl<T: Number> Expr<T> {
 /// More reductions by key, which work as [`sum_by_key`](Self::sum_by_key) does.
 impl<T: Real> Expr<T> {
     /// The product of each run, 64 bits wide for integers.
+    ///
+    /// # Errors
+    /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
     pub fn product_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
         let (keys, totals) = by_key::<_, Accumulator<T>, Product>(keys, &self.cast(), Number::ONE)?;
@@ -75,12 +78,18 @@ impl<T: Real> Expr<T> {
     }
 
     /// The least element of each run, or NaN if any is.
+    ///
+    /// # Errors
+    /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
     pub fn min_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T>)> {
         by_key::<_, _, Least>(keys, self, T::of(f32::INFINITY))
     }
 
     /// The greatest element of each run, or NaN if any is.
+    ///
+    /// # Errors
+    /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
     pub fn max_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T>)> {
         by_key::<_, _, Greatest>(keys, self, T::of(f32::NEG_INFINITY))

@@ -37,6 +37,7 @@ impl<T: Element> Array<T> {
 }
 
 /// Computes `expr`, and copies its bytes to the host.
+#[doc(hidden)]
 #[track_caller]
 pub fn download<T: Element>(expr: &Expr<T>) -> Result<Vec<u8>> {
     let (tensor, at) = (expr.stored()?, Location::caller());
@@ -44,6 +45,7 @@ pub fn download<T: Element>(expr: &Expr<T>) -> Result<Vec<u8>> {
 }
 
 /// Makes every allocation that an [`upload`] to `array` needs, and returns the host's buffer.
+#[doc(hidden)]
 #[track_caller]
 pub fn prepare_upload<T: Element>(array: &mut Array<T>) -> Result<Vec<u8>> {
     array.unshare()?;
@@ -51,6 +53,7 @@ pub fn prepare_upload<T: Element>(array: &mut Array<T>) -> Result<Vec<u8>> {
 }
 
 /// Replaces the elements of `array` with bytes from a [`download`] of the same type.
+#[doc(hidden)]
 #[track_caller]
 pub fn upload<T: Element>(array: &mut Array<T>, bytes: &[u8]) -> Result<()> {
     array.unshare()?;

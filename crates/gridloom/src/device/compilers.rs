@@ -19,7 +19,7 @@ impl Device {
         kernels: &[K],
         compile: impl Fn(&K) -> Result<()> + Sync,
     ) -> Result<()> {
-        if kernels.len() < 2 || self.description().api() == Api::Cpu {
+        if kernels.len() < 2 || self.info().api() == Api::Cpu {
             return kernels.iter().try_for_each(compile);
         }
         let cores = thread::available_parallelism().map_or(1, usize::from);

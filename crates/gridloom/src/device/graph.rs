@@ -16,6 +16,21 @@ use crate::Result;
 /// [`run`](Self::run) calls its closure every time, holds the commands back, and submits them at
 /// once: as a CUDA graph or an OpenCL command buffer, patched where arguments or sizes have
 /// changed, or as plain launches where neither exists or helps. Clones share their recordings.
+///
+/// ```
+/// use gridloom::prelude::*;
+///
+/// let device = Device::best()?;
+/// let (graph, mut x) = (Graph::new(&device), Array::<u32>::zeros(&device, [4])?);
+/// for step in 1..=3 {
+///     graph.run(|| {
+///         x.assign(&x * 10)?;
+///         x.assign(&x + step)
+///     })?;
+/// }
+/// assert_eq!(x.to_vec()?, [123; 4]);
+/// # Ok::<(), gridloom::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Graph {
     recordings: SharedRecordings,
@@ -45,7 +60,7 @@ impl Graph {
     /// A graph with no recordings yet. Commands for other devices are not held.
     pub fn new(device: &Device) -> Self {
         // The CPU device runs each command as it comes, and has no cost of submission to save.
-        let api = device.description().api();
+        let api = device.info().api();
         let recordings = Arc::new(Mutex::new(Recordings::new(api != Api::Cpu)));
         let trial = (api == Api::OpenCl).then(Arc::default);
         Self { recordings, trial, stats: Arc::default(), device: device.clone() }
@@ -57,6 +72,9 @@ impl Graph {
     /// or a panic, the commands before it are submitted, as they would be without a graph. A run
     /// inside another joins it. If the driver refuses what was held, reading any array that it
     /// would have written gives that error.
+    ///
+    /// # Errors
+    /// Whatever `work` returns, or else the failure of the driver to take the commands.
     pub fn run<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
         let turn = self.trial.as_ref().map_or(Turn::NATIVE, |trial| lock(trial).turn());
         let timed_from = turn.timed.then(Instant::now);

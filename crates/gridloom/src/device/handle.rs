@@ -83,6 +83,14 @@ impl Device {
     /// it refuses what a smaller device would. A lower sub-group width gives a width of 1.
     ///
     /// The two handles share a queue and compiled kernels, but not arrays.
+    ///
+    /// ```
+    /// use gridloom::{Device, Limits};
+    ///
+    /// let phone = Device::cpu().limited_to(&Limits::profile("mali-g610")?);
+    /// assert!(!phone.limits().has_f64());
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
     #[must_use]
     pub fn limited_to(&self, limits: &Limits) -> Self {
         let lowered = self.limits().lowered_to(limits);
@@ -105,13 +113,15 @@ impl Device {
     }
 
     /// Its interface, kind, versions and departures from Rust's semantics.
-    pub fn description(&self) -> &DeviceInfo {
+    pub fn info(&self) -> &DeviceInfo {
         &self.0.info
     }
 
     /// Waits for all work queued so far.
     ///
-    /// Returns the earliest fault among the calling thread's launches since its last `sync`.
+    /// # Errors
+    /// The earliest fault among the calling thread's launches since its last `sync`, or `Device`
+    /// if the driver has failed.
     pub fn sync(&self) -> Result<()> {
         self.0.hardware.finish()?;
         faults::take_unreported(self.0.hardware.id).map_or(Ok(()), Err)
@@ -121,6 +131,19 @@ impl Device {
     ///
     /// Waits for those commands to end. Graphs run as plain launches while they are profiled, since
     /// no driver times the kernels inside a native graph.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let device = Device::best()?;
+    /// let (_, profile) = device.profile(|| Expr::<f32>::arange(&device, 1000).sqrt().eval())?;
+    /// assert_eq!(profile.commands().len(), 1);
+    /// println!("{profile}");
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Whatever `work` returns, or `Device` if the driver fails.
     pub fn profile<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<(R, Profile)> {
         let session = recorder::Session::begin(self.0.hardware.id);
         let result = work()?;
@@ -139,7 +162,7 @@ impl Device {
     }
 
     /// What the back end reports, with this handle's limits.
-    pub(crate) fn info(&self) -> &backend::Info {
+    pub(crate) fn backend_info(&self) -> &backend::Info {
         &self.0.info.reported
     }
 

@@ -39,6 +39,9 @@ macro_rules! limits {
 impl Limits {
     /// The limits of a specification or of a real device, by one of
     /// [`profile_names`](Self::profile_names).
+    ///
+    /// # Errors
+    /// `InvalidInput` for any other name.
     pub fn profile(name: &str) -> Result<Self> {
         let Some((name, values)) = PROFILES.iter().find(|(known, _)| *known == name) else {
             let names = Self::profile_names().collect::<Vec<_>>().join(", ");

@@ -40,6 +40,9 @@ impl Settings {
 impl Device {
     /// Opens the device that `GRIDLOOM_DEVICE` names, else a CUDA GPU, else an OpenCL GPU, else the
     /// CPU device. `GRIDLOOM_LIMITS` applies.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open). A GPU that fails to open is passed over, unless it was named.
     pub fn best() -> Result<Self> {
         let settings = Settings::read()?;
         let named = environment::device(|name| settings.open_named(name))?;
@@ -54,6 +57,10 @@ impl Device {
     /// A name is `cpu`, `cpu:checked`, or `cuda` or `opencl` followed by an index (`cuda:0`), by a
     /// word from the device's platform, version or name (`opencl:pocl`), or by nothing, for the
     /// first. Only the driver that the name asks for is loaded.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the name or a `GRIDLOOM_` variable makes no sense, and `Device` if there is
+    /// no such device or its driver fails.
     pub fn open(name: &str) -> Result<Self> {
         Settings::read()?.open_named(name)
     }
@@ -77,6 +84,9 @@ impl Device {
     }
 
     /// Every device that opens, starting with the CPU device. `GRIDLOOM_LIMITS` applies.
+    ///
+    /// # Errors
+    /// `InvalidInput` if a `GRIDLOOM_` variable makes no sense.
     pub fn all() -> Result<Vec<Self>> {
         let settings = Settings::read()?;
         let mut devices = vec![settings.open(catalog::cpu(settings.checked))?];

@@ -169,6 +169,9 @@ pub(super) fn note_command(hardware: HardwareId, device: &Arc<str>, label: Label
 ///
 /// The file is brought up to date by each read and `sync`, and when a device's last handle and
 /// array are dropped. Graphs run as plain launches meanwhile. A second call ends the first trace.
+///
+/// # Errors
+/// `Io` if the file cannot be written.
 pub fn trace_to(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
     let create = || {

@@ -49,7 +49,10 @@ impl<'a> Call<'a> {
 
     /// Queues the kernel to run once for each item of `grid`, and returns without waiting.
     ///
-    /// An `Err` means that nothing ran and nothing changed. It is never a fault: those come out
+    /// # Errors
+    /// `Launch` if the grid does not suit the kernel, `Limit` or `Unsupported` if they do not suit
+    /// the device, `Shape` for an array of the wrong rank, `Device` for arrays of two devices,
+    /// `Compile` or `OutOfMemory`. Nothing has then run or changed. Never a fault: those come out
     /// of later reads and of [`Device::sync`].
     #[track_caller]
     #[inline]
@@ -71,6 +74,9 @@ impl<'a> Call<'a> {
     /// What [`launch`](Self::launch) would do, or the error that it would give.
     ///
     /// This compiles the kernel, since some limits depend on the compiled code, but runs nothing.
+    ///
+    /// # Errors
+    /// As [`launch`](Self::launch).
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
         let device = self.device()?;
         let routine = self.routine(device)?;
@@ -78,12 +84,18 @@ impl<'a> Call<'a> {
     }
 
     /// The OpenCL C or CUDA C that a launch on `grid` would compile. The CPU device has none.
+    ///
+    /// # Errors
+    /// As [`launch`](Self::launch).
     pub fn source(&self, grid: impl Into<Grid>) -> Result<Option<String>> {
         self.inspect(&grid.into(), Device::source)
     }
 
     /// The optimised IR that a launch on `grid` would run. The text is for reading, and its form
     /// may change in any release.
+    ///
+    /// # Errors
+    /// As [`launch`](Self::launch).
     pub fn ir(&self, grid: impl Into<Grid>) -> Result<String> {
         self.inspect(&grid.into(), |_, kernel| kernel.to_string())
     }

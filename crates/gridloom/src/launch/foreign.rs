@@ -69,7 +69,7 @@ impl ForeignRoutine {
     }
 
     pub(crate) fn describe(&self, arguments: &ForeignArguments<'_>, grid: &Grid) -> Result<Plan> {
-        let width = self.device.info().limits.subgroup_width;
+        let width = self.device.backend_info().limits.subgroup_width;
         self.settle(arguments, grid, |it| Plan::new(&it.layout, &it.needs, it.parameters, width))
     }
 
@@ -81,7 +81,7 @@ impl ForeignRoutine {
         mut arguments: ForeignArguments<'_>,
         grid: &Grid,
     ) -> Result<()> {
-        let (at, width) = (Location::caller(), self.device.info().limits.subgroup_width);
+        let (at, width) = (Location::caller(), self.device.backend_info().limits.subgroup_width);
         let (layout, local) = self
             .settle(&arguments, grid, |Settled { layout, needs, .. }| {
                 let placed = place(needs.local, layout.group_items(), width)
@@ -142,7 +142,7 @@ impl ForeignRoutine {
 
     /// CUDA has no local parameters: local arguments add up to one block of shared memory.
     fn pools_local_memory(&self) -> bool {
-        self.device.info().api == Api::Cuda
+        self.device.backend_info().api == Api::Cuda
     }
 
     fn refuse<T>(&self, kind: ErrorKind, reason: &str) -> Result<T> {

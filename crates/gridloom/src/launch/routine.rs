@@ -78,7 +78,11 @@ impl Routine {
         let specialised = self.specialised(device)?;
         let needs = self.needs(specialised, &[]);
         let lowered = specialised.lowered(plan(&needs, grid, machine(device))?.variant());
-        Ok(lowered.compiled(device)?.program().max_group().min(device.info().limits.group_size))
+        Ok(lowered
+            .compiled(device)?
+            .program()
+            .max_group()
+            .min(device.backend_info().limits.group_size))
     }
 
     /// Does all of a launch that can be refused.
@@ -88,7 +92,7 @@ impl Routine {
         bindings: &[Binding<'_>],
         grid: &Grid,
     ) -> Result<Ready> {
-        let width = device.info().limits.subgroup_width;
+        let width = device.backend_info().limits.subgroup_width;
         self.settle(device, bindings, grid, |settled, _| settled.ready(bindings, width))
     }
 
@@ -98,7 +102,7 @@ impl Routine {
         bindings: &[Binding<'_>],
         grid: &Grid,
     ) -> Result<Plan> {
-        let width = device.info().limits.subgroup_width;
+        let width = device.backend_info().limits.subgroup_width;
         self.settle(device, bindings, grid, |settled, needs| {
             Plan::new(&settled.layout, needs, settled.lowered.parameters, width)
         })
@@ -254,7 +258,7 @@ fn fit<'a>(
 }
 
 pub(super) fn machine(device: &Device) -> Machine<'_> {
-    let info = device.info();
+    let info = device.backend_info();
     Machine { name: device, limits: &info.limits, preferred_group: info.preferred_group }
 }
 

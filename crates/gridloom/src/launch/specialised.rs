@@ -49,7 +49,7 @@ pub(super) struct Lowered {
 impl Specialised {
     /// Refuses a kernel that needs a feature that the device lacks.
     pub(super) fn new(source: &Kernel, features: Features, device: &Device) -> Result<Self> {
-        let (info, name) = (device.info(), &source.name);
+        let (info, name) = (device.backend_info(), &source.name);
         let lacking = [
             ("f64", features.f64 && !info.limits.f64),
             ("64-bit atomics", features.atomics_64 && !info.limits.atomics_64),

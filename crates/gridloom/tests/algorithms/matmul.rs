@@ -107,7 +107,7 @@ fn thorough_large_and_deep_products() {
 fn thorough_many_tiles() {
     each_device_also_as("rtx-3050-laptop", |device| {
         // A GPU takes its largest tiles only for a product with many.
-        let batch = if device.description().kind() == DeviceKind::Gpu { 70 } else { 1 };
+        let batch = if device.info().kind() == DeviceKind::Gpu { 70 } else { 1 };
         let a = matrices::<f32>(device, &[batch, 130, 35])?;
         check(&a, &a.permuted_axes([0, 2, 1]))
     });

@@ -375,7 +375,7 @@ fn check_seeds(device: &Device, seeds: Range<u64>, most_elements: usize) -> grid
 fn seeds(device: &Device, usual: u64) -> Range<u64> {
     let Ok(chosen) = std::env::var("GRIDLOOM_TEST_SEEDS") else {
         // The CPU device compiles nothing, so it has time for many more.
-        return 0..if device.description().api() == Api::Cpu { 10 * usual } else { usual };
+        return 0..if device.info().api() == Api::Cpu { 10 * usual } else { usual };
     };
     let (from, to) = chosen.split_once("..").expect("GRIDLOOM_TEST_SEEDS is `from..to`");
     from.parse().unwrap()..to.parse().unwrap()

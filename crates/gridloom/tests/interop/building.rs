@@ -10,7 +10,7 @@ use crate::support::{assert_refused, each_driver, each_of, kernel, source};
 
 /// A kernel `answer` that stores the macro `ANSWER`, after `head`.
 fn answering(device: &Device, head: &str) -> Source {
-    let signature = match device.description().api() {
+    let signature = match device.info().api() {
         Api::Cuda => "extern \"C\" __global__ void answer(int *out)",
         _ => "kernel void answer(global int *out)",
     };
@@ -46,7 +46,7 @@ fn a_changed_header_is_read_again_from_a_path_with_spaces() {
         }
 
         fs::write(folder.join("answer.h"), "\u{feff}#define ANSWER 3")?;
-        match (answer(device, &source), device.description().api()) {
+        match (answer(device, &source), device.info().api()) {
             (Err(error), Api::Cuda) => assert!(error.to_string().contains("byte order mark")),
             (marked, _) => assert_eq!(marked?, 3),
         }
@@ -81,7 +81,7 @@ fn a_device_refuses_a_language_that_it_lacks() {
     let cpu = Source::opencl_c("").build(&Device::cpu());
     assert_refused(cpu, ErrorKind::Unsupported, &["cpu cannot build this OpenCL C"]);
     each_driver(|device| {
-        let is_cuda = device.description().api() == Api::Cuda;
+        let is_cuda = device.info().api() == Api::Cuda;
         let other = if is_cuda { Source::opencl_c("") } else { Source::cuda_c("") };
         assert_refused(other.build(device), ErrorKind::Unsupported, &["it takes"]);
         Ok(())

@@ -48,7 +48,7 @@ fn export_stamp(language: Language) -> Result<Export> {
 }
 
 fn build(device: &Device, export: fn(Language) -> Result<Export>) -> Result<Kernel> {
-    let is_cuda = device.description().api() == Api::Cuda;
+    let is_cuda = device.info().api() == Api::Cuda;
     let export = export(if is_cuda { Language::CudaC } else { Language::OpenClC })?;
     let manifest = parse(export.manifest());
     let options = manifest["options"].as_array().unwrap().iter().filter_map(Json::as_str);
@@ -82,7 +82,7 @@ fn the_convention_for_local_memory_holds_in_both_languages() {
         let mut values = Array::from_slice(device, &Vec::from_iter(1..=11u64))?;
         let (unused, mut fault) = (values.clone(), Array::<u64>::zeros(device, [6])?);
         let (spread, words) = (build(device, export_spread)?, Local::<[u64]>::per_item(1));
-        let is_cuda = device.description().api() == Api::Cuda;
+        let is_cuda = device.info().api() == Api::Cuda;
 
         // On CUDA the 9 declared bytes come first, and a local argument is where its memory starts.
         let mut call = spread.call().arg(&mut values);

@@ -151,7 +151,7 @@ fn graphs_replay_it_with_new_arguments() {
             })?;
         }
         assert_eq!(x.to_vec()?, [3440, 3441, 3442, 3443]);
-        if device.description().api() == Api::Cuda {
+        if device.info().api() == Api::Cuda {
             assert!(graph.stats().patched > 0, "{:?}", graph.stats());
         }
         Ok(())

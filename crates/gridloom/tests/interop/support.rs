@@ -24,7 +24,7 @@ pub struct Step {
 /// Runs `test` on each device under test that has one of these interfaces.
 #[track_caller]
 pub fn each_of(apis: &[Api], mut test: impl FnMut(&Device) -> Result<()>) {
-    each_device(|it| if apis.contains(&it.description().api()) { test(it) } else { Ok(()) });
+    each_device(|it| if apis.contains(&it.info().api()) { test(it) } else { Ok(()) });
 }
 
 #[track_caller]
@@ -34,7 +34,7 @@ pub fn each_driver(test: impl FnMut(&Device) -> Result<()>) {
 
 /// `text` in the device's own language.
 pub fn source(device: &Device, text: &str) -> Source {
-    match device.description().api() {
+    match device.info().api() {
         Api::Cuda => Source::cuda_c(text),
         _ => Source::opencl_c(text),
     }
@@ -105,6 +105,6 @@ pub fn to_spirv(text: &str, options: &[&str]) -> Option<Vec<u8>> {
 
 /// Whether the device is one of those that are known to take SPIR-V.
 pub fn takes_spirv(device: &Device) -> bool {
-    let info = device.description();
+    let info = device.info();
     info.platform().contains("Intel") || info.version().contains("PoCL 7")
 }

@@ -117,7 +117,7 @@ fn count_steps(steps: &[u32], out: &mut [[u32; 2]]) {
 #[test]
 fn a_long_loop_counts_every_step_or_faults() {
     each_device(|device| {
-        let capped = device.description().departures().contains(&Departure::CapsLoops);
+        let capped = device.info().departures().contains(&Departure::CapsLoops);
         for steps in [[1000, 3], [3, 200_000]] {
             let mut out = Array::zeros(device, [2])?;
             count_steps(&Array::from_slice(device, &steps)?, &mut out).launch(2)?;

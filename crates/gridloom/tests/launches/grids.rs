@@ -143,7 +143,7 @@ fn the_source_and_the_ir_can_be_read() {
         assert_eq!([takes_range(4)?, takes_range(3)?], [false, true]);
         match call.source(8)? {
             Some(source) => assert!(source.contains("count_visits"), "{source}"),
-            None => assert_eq!(device.description().api(), gridloom::Api::Cpu),
+            None => assert_eq!(device.info().api(), gridloom::Api::Cpu),
         }
         Ok(())
     });

@@ -48,7 +48,7 @@ fn thorough_repeated_launches_do_not_allocate() {
         }
         assert_eq!(out.to_vec()?, [50.0; 9]);
         // The CPU device runs the kernel on this thread, so its own allocations are counted too.
-        assert!(fewest == 0 || device.description().api() == Api::Cpu, "{fewest} allocations");
+        assert!(fewest == 0 || device.info().api() == Api::Cpu, "{fewest} allocations");
         Ok(())
     });
 }

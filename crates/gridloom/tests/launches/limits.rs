@@ -36,7 +36,7 @@ fn local_bytes_are_exact_and_agree_with_the_driver() {
         assert_eq!(plan.local_bytes(), parts(&plan).iter().map(|(_, bytes)| bytes).sum::<usize>());
 
         // Other drivers count too little, or add bytes of their own.
-        let about = device.description();
+        let about = device.info();
         if about.platform().contains("Intel") || about.version().contains("PoCL 7") {
             let source = call.source(eight())?.expect("OpenCL has source");
             let reported =

@@ -32,5 +32,5 @@ pub fn keeps_special_values(device: &Device) -> bool {
 }
 
 pub fn departs(device: &Device, departure: Departure) -> bool {
-    device.description().departures().contains(&departure)
+    device.info().departures().contains(&departure)
 }

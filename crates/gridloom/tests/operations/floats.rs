@@ -113,7 +113,7 @@ fn each_run(x: &[f32], results: &mut [[f32; 8]]) {
 #[test]
 fn a_run_of_operations_rounds_after_each() {
     each_device(|device| {
-        if device.description().departures().contains(&Departure::InexactDivision) {
+        if device.info().departures().contains(&Departure::InexactDivision) {
             return Ok(());
         }
         let x: Vec<f32> = (1..104u8).map(|n| f32::from(n).sqrt().sin()).collect();

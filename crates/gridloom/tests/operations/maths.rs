@@ -109,7 +109,7 @@ fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
     let rows = map_pairs(device, &pairs, |a, b| row::map(a, b));
     let Some(rows) = if_supported(supports::<T>(device), rows)? else { return Ok(()) };
 
-    let about = device.description();
+    let about = device.info();
     let flushes = about.departures().contains(&Departure::FlushesDenormals);
     let misses = KNOWN_MISSES
         .iter()

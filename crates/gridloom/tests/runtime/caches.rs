@@ -30,7 +30,7 @@ fn compute() -> Result<()> {
 fn child(device: &Device, cache: &Path) -> Command {
     let mut command = rerun();
     command.arg("--show-output").env("GRIDLOOM_CACHE", cache);
-    command.env("GRIDLOOM_DEVICE", device.description().id());
+    command.env("GRIDLOOM_DEVICE", device.info().id());
     command
 }
 
@@ -43,7 +43,7 @@ fn assert_hits(device: &Device, cache: &Path, hits: usize) {
 
 /// The CPU device has no binaries to keep.
 fn is_cached(device: &Device) -> bool {
-    device.description().api() != Api::Cpu
+    device.info().api() != Api::Cpu
 }
 
 fn entries(cache: &Path) -> Result<Vec<PathBuf>> {

@@ -10,7 +10,7 @@ use crate::support::{add, assert_error, filled, fours, triple};
 #[test]
 fn opening_a_device_again_gives_an_equal_handle() {
     each_device(|device| {
-        let again = Device::open(&device.description().id().to_uppercase())?;
+        let again = Device::open(&device.info().id().to_uppercase())?;
         assert_eq!(&again, device);
         assert_eq!(filled(device, 1, 0)?.device(), &again);
         Ok(())
@@ -20,10 +20,10 @@ fn opening_a_device_again_gives_an_equal_handle() {
 #[test]
 fn a_word_of_its_platform_finds_a_device() {
     each_device(|device| {
-        let info = device.description();
+        let info = device.info();
         if info.api() != gridloom::Api::Cpu {
             let found = Device::open(&format!("{}:{}", info.api(), info.platform()))?;
-            assert_eq!(found.description().platform(), info.platform());
+            assert_eq!(found.info().platform(), info.platform());
         }
         Ok(())
     });

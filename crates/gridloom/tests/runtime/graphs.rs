@@ -19,7 +19,7 @@ enum Support {
 }
 
 fn support(device: &Device) -> Support {
-    let info = device.description();
+    let info = device.info();
     let is_intel_cpu = info.platform().contains("Intel") && info.kind() == DeviceKind::Cpu;
     match info.api() {
         Api::Cpu => Support::Plain,

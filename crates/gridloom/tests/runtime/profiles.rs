@@ -126,7 +126,7 @@ fn the_trace_variable_records_a_whole_run() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("run.json");
     each_device(|device| {
-        let name = device.description().id();
+        let name = device.info().id();
         passes(rerun().env("GRIDLOOM_TRACE", &path).env("GRIDLOOM_DEVICE", name));
         assert_eq!(traced_commands(&std::fs::read(&path)?), ["upload", "download", "add"]);
         Ok(())

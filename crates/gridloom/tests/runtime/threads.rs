@@ -18,7 +18,7 @@ fn in_fresh_processes(test: impl FnOnce(&str) -> Result<()>) -> Result<()> {
         return test(&std::env::var("GRIDLOOM_DEVICE").unwrap());
     }
     for device in devices() {
-        let name = device.description().id();
+        let name = device.info().id();
         passes(rerun().env("GRIDLOOM_DEVICE", name).env("GRIDLOOM_CACHE", "off"));
     }
     Ok(())

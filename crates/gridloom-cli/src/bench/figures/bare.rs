@@ -19,7 +19,7 @@ pub struct Launches<'a> {
 
 impl Driver {
     pub fn open(device: &Device) -> Fallible<Self> {
-        let (api, id) = (device.description().api(), device.description().id());
+        let (api, id) = (device.info().api(), device.info().id());
         let candidates = match api {
             Api::Cuda => cuda::survey().devices,
             Api::OpenCl => opencl::survey().devices,

@@ -59,7 +59,7 @@ fn sample_in_child(device: &Device, sizes: &Sizes, cache: &Path) -> Fallible<Sam
     // Long enough for a reduction to take two kernels, and short enough to run in no time.
     let len = sizes.vector >> 8;
     let finished = Command::new(std::env::current_exe()?)
-        .args(["bench", "--device", device.description().id(), &format!("--{OPTION}={len}")])
+        .args(["bench", "--device", device.info().id(), &format!("--{OPTION}={len}")])
         .env("GRIDLOOM_CACHE", cache)
         .env_remove("GRIDLOOM_TRACE")
         .envs(NO_DRIVER_CACHES)

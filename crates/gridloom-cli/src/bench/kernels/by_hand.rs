@@ -21,11 +21,11 @@ const OPENCL_IN_CUDA: &str = r#"
 
 /// Gives nothing on a device that takes no C.
 pub fn build(device: &Device, name: &str, text: &str) -> Result<Option<Kernel>> {
-    let source = match device.description().api() {
+    let source = match device.info().api() {
         Api::Cuda => Source::cuda_c(format!("{OPENCL_IN_CUDA}{text}")).option("--fmad=false"),
         Api::OpenCl => {
             let source = Source::opencl_c(format!("#pragma OPENCL FP_CONTRACT OFF\n{text}"));
-            match device.description().departures().contains(&Departure::InexactDivision) {
+            match device.info().departures().contains(&Departure::InexactDivision) {
                 true => source,
                 false => source.option("-cl-fp32-correctly-rounded-divide-sqrt"),
             }

@@ -144,7 +144,7 @@ impl<A: Algorithm> Way for OnHost<A> {
 }
 
 fn with_rayon<A: Algorithm>(device: &Device, problem: &Problem) -> Fallible<Option<OnHost<A>>> {
-    if device.description().api() != Api::Cpu {
+    if device.info().api() != Api::Cpu {
         return Ok(None);
     }
     let inputs = inputs(device, problem)?.iter().map(|it| it.to_vec()).collect::<Result<_, _>>()?;

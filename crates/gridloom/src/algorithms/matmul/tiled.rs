@@ -27,10 +27,10 @@ pub(super) fn multiply<T: Number>(
     let Matmul { batch, rows, columns, .. } = *products;
     let device = left.device();
     let large_tiles = batch * rows.div_ceil(128) * columns.div_ceil(128);
-    let suits_large = device.description().kind() == DeviceKind::Gpu
+    let suits_large = device.info().kind() == DeviceKind::Gpu
         && size_of::<T>() <= 8
         && rows.min(columns) > 64
-        && 2 * large_tiles > device.info().compute_units;
+        && 2 * large_tiles > device.backend_info().compute_units;
 
     // Each row of a panel has `RUN` spare elements, so that its columns span the memory's banks.
     let tilings = [launch::<T, 16, 8, 132>, launch::<T, 8, 4, 36>, launch::<T, 3, 4, 12>];

@@ -14,7 +14,7 @@ pub(super) struct Budget {
 impl Budget {
     /// For all the parameters that the kernel declares.
     pub(super) fn whole(device: &Device) -> Self {
-        let limits = &device.info().limits;
+        let limits = &device.backend_info().limits;
         Self { bytes: limits.parameter_bytes, count: limits.parameter_count }
             .less(HIDDEN_RESERVE.bytes, HIDDEN_RESERVE.count)
     }

@@ -43,7 +43,7 @@ pub(super) struct Tuning {
 
 impl Tuning {
     pub(super) fn of(device: &Device) -> Self {
-        let info = device.info();
+        let info = device.backend_info();
         let lockstep = info.api == Api::Cpu;
         let limits = &info.limits;
         // A collective needs up to 8 bytes of local memory an item; the driver may want some too.

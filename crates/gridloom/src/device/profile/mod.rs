@@ -53,6 +53,9 @@ impl Profile {
     }
 
     /// Writes a timeline in the JSON format that [Perfetto](https://ui.perfetto.dev) opens.
+    ///
+    /// # Errors
+    /// `Io` if the writer fails.
     pub fn write_trace(&self, mut writer: impl io::Write) -> Result<()> {
         let mut encoder = TraceEncoder::new(self.began);
         self.compilations.iter().for_each(|compilation| encoder.compilation(compilation));

@@ -30,7 +30,7 @@ fn random_limits(rng: &mut Rng) -> Limits {
         launch_items: rng.usize(1..600),
         local_bytes: rng.usize(0..400),
         subgroup_width: [1, 4, 32][rng.usize(..3)],
-        ..crate::Device::cpu().info().limits.clone()
+        ..crate::Device::cpu().backend_info().limits.clone()
     }
 }
 
@@ -161,7 +161,7 @@ fn a_plan_is_legal_covers_the_range_once_and_exists_whenever_it_can() {
 }
 
 fn roomy(grid: impl Into<Grid>, whole_groups: bool) -> Case {
-    let cpu = crate::Device::cpu().info().limits.clone();
+    let cpu = crate::Device::cpu().backend_info().limits.clone();
     Case {
         limits: Limits {
             group_size: 1024,

@@ -186,7 +186,7 @@ pub fn shapes_and_axes<'a>(shapes: &[&'a [usize]]) -> Vec<(&'a [usize], usize)> 
 
 fn sample_size(device: &Device, by_default: usize) -> usize {
     match std::env::var("GRIDLOOM_TEST_SAMPLE") {
-        _ if device.description().api() == Api::Cpu => usize::MAX,
+        _ if device.info().api() == Api::Cpu => usize::MAX,
         Ok(count) => count.parse().expect("GRIDLOOM_TEST_SAMPLE is a number"),
         Err(_) => by_default,
     }
