@@ -17,7 +17,7 @@ impl<T: Element> Array<T> {
     /// ```
     /// use gridloom::prelude::*;
     ///
-    /// let here = Array::from_slice(&Device::cpu(), &[1, 2, 3])?;
+    /// let here = Array::from_slice(&Device::cpu(), &[1u32, 2, 3])?;
     /// let there = here.to_device(&Device::best()?)?;
     /// assert_eq!(there.sum().item()?, 6);
     /// # Ok::<(), gridloom::Error>(())
