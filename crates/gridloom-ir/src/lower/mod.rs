@@ -11,6 +11,7 @@ mod hidden;
 mod hoist_checks;
 mod loop_cap;
 mod loop_exits;
+mod split_exits;
 mod subgroups;
 
 use crate::rewrite::contains;
@@ -74,6 +75,10 @@ impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
     pub fn new(mut kernel: Kernel, platform: Platform) -> Self {
         hoist_checks::run(&mut kernel);
+        // The back end that has its own collectives interprets, and pays for every exit.
+        if !platform.native_collectives {
+            split_exits::run(&mut kernel);
+        }
         let faulted = loop_exits::run(&mut kernel, platform.fragile_barriers);
         subgroups::run(&mut kernel, platform.subgroup_width);
         let scratch = group_collectives::run(&mut kernel, platform);

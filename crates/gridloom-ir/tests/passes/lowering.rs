@@ -129,6 +129,31 @@ fn a_loop_with_a_barrier_votes_unless_it_is_short_or_cannot_fault() {
 }
 
 #[test]
+fn a_loop_with_two_conditions_has_two_exits_for_a_compiler() {
+    let source = simplified(|b| {
+        let (n, item) = (b.n(), b.grid(GridQuery::GlobalId));
+        let steps = b.variable_holding(item);
+        b.repeat(|b, done| {
+            let so_far = b.get(steps);
+            let early = b.compare_with(CompareOp::Lt, so_far, 256);
+            let square = b.binary(BinaryOp::Mul, so_far, so_far);
+            let small = b.compare(CompareOp::Lt, square, n);
+            let condition = b.binary(BinaryOp::And, early, small);
+            b.push(Stmt::If { condition, then: Vec::new(), otherwise: vec![Stmt::Break(done)] });
+            let next = b.binary_with(BinaryOp::Add, so_far, 1);
+            b.set(steps, next);
+        });
+        let steps = b.get(steps);
+        b.write(item, steps);
+    });
+    let exits = |native_collectives| {
+        let lowered = lower(&source, Platform { native_collectives, ..PLAIN }, LINE_OF_ITEMS);
+        count(&lowered, |statement| matches!(statement, Stmt::Break(_)))
+    };
+    assert_eq!([exits(false), exits(true)], [2, 1]);
+}
+
+#[test]
 fn a_float_atomic_retries_on_its_bits() {
     let source = simplified(|b| {
         let (index, one) = (b.constant(0u32), b.constant(1.0f32));
