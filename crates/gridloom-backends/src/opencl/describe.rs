@@ -49,6 +49,7 @@ impl Description {
             subgroups,
             widen_division: !rounds_division && limits.f64,
             hide_byte_extension: workarounds.breaks_byte_extension,
+            hide_negation: workarounds.negates_without_wrapping,
             pin_loads: workarounds.repeats_loads,
         };
         let info = Info {

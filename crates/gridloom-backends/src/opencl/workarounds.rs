@@ -18,6 +18,8 @@ pub struct Workarounds {
     pub optimises_beyond_itself: bool,
     /// It miscompiles some conversions of an `i8` to a wider integer.
     pub breaks_byte_extension: bool,
+    /// It takes the negation of every negative integer to be positive.
+    pub negates_without_wrapping: bool,
     /// It may repeat a load on the far side of a barrier.
     pub repeats_loads: bool,
     /// It cannot find an include path that has a space in it.
@@ -38,6 +40,12 @@ struct Entry {
 }
 
 const TABLE: &[Entry] = &[
+    Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
+        reason: "2026.2 turns `-x >> 31` into `-(x > 0)`, which is wrong for the least integer",
+        apply: |it| it.negates_without_wrapping = true,
+    },
     Entry {
         platform: "Oclgrind",
         device: "",

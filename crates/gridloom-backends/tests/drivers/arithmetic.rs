@@ -42,6 +42,10 @@ fn integer_row(b: &mut Builder, x: Value, y: Value) -> Vec<Value> {
     row.push(b.compare(CompareOp::Lt, least, x));
     let negated = b.unary(UnaryOp::Neg, x);
     row.push(b.compare(CompareOp::Lt, negated, y));
+    let zero = b.constant_like(x, 0);
+    for negated in [b.unary(Neg, y), b.binary(Sub, zero, y), b.binary_with(Mul, y, -1)] {
+        row.push(b.binary_with(Shr, negated, -1));
+    }
     row
 }
 
@@ -61,6 +65,7 @@ macro_rules! check_integers {
                 &divided(!0),
                 &shifted(!0),
                 &[(<$ty>::MIN < x).into(), (x.wrapping_neg() < y).into()],
+                &[y.wrapping_neg().wrapping_shr(u32::MAX); 3],
             ];
             row.concat().into_iter().map(|result| result as u64).collect()
         });

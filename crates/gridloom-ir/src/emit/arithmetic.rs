@@ -53,7 +53,7 @@ impl Emitter<'_> {
         let bits = convert(self.value_as(a, unsigned), unsigned, word);
         let function = |function| self.dialect.bit_function(function, word);
         let expression = match op {
-            UnaryOp::Neg => format!("0U - {bits}"),
+            UnaryOp::Neg => format!("{} - {bits}", self.dialect.zero_of_negation()),
             UnaryOp::Not => format!("~{bits}"),
             UnaryOp::Abs => format!("{} < 0 ? 0U - {bits} : {bits}", self.value(a)),
             UnaryOp::CountOnes => format!("{}({bits})", function(BitFunction::CountOnes)),
@@ -101,7 +101,10 @@ impl Emitter<'_> {
     fn integer_binary(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
         let (x, y) = (self.value(a), self.value(b));
         let in_word = |value| self.value_as(value, word(scalar));
+        let is = |value, number| self.constant(value) == Some(Constant::of(scalar, number));
         match op {
+            BinaryOp::Sub if is(a, 0) => self.integer_unary(UnaryOp::Neg, b, scalar),
+            BinaryOp::Mul if is(b, -1) => self.integer_unary(UnaryOp::Neg, a, scalar),
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => {
                 self.wrap(format!("{} {} {}", in_word(a), symbol(op), in_word(b)), scalar)
             }

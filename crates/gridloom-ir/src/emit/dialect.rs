@@ -67,6 +67,11 @@ pub(super) trait Dialect {
         false
     }
 
+    /// The `u32` zero that an integer is taken from to negate it.
+    fn zero_of_negation(&self) -> &'static str {
+        "0U"
+    }
+
     /// Whether the compiler must be kept from repeating a load after a barrier.
     fn pins_loads(&self) -> bool {
         false

@@ -15,6 +15,8 @@ pub struct OpenCl {
     pub widen_division: bool,
     /// Whether an `i8` is widened by arithmetic on its bits, instead of by a conversion.
     pub hide_byte_extension: bool,
+    /// Whether an integer is negated by taking it from a zero that the compiler cannot foresee.
+    pub hide_negation: bool,
     /// Whether loads that a barrier follows are `volatile`.
     pub pin_loads: bool,
 }
@@ -139,6 +141,10 @@ impl Dialect for OpenCl {
 
     fn hides_byte_extension(&self) -> bool {
         self.hide_byte_extension
+    }
+
+    fn zero_of_negation(&self) -> &'static str {
+        if self.hide_negation { "(get_work_dim() >> 2)" } else { "0U" }
     }
 
     fn pins_loads(&self) -> bool {

@@ -94,8 +94,13 @@ impl Call<'_> {
 }
 
 /// The driver is unknown, so this takes every precaution.
-const ANY_OPENCL_DRIVER: OpenCl =
-    OpenCl { subgroups: None, widen_division: false, hide_byte_extension: true, pin_loads: true };
+const ANY_OPENCL_DRIVER: OpenCl = OpenCl {
+    subgroups: None,
+    widen_division: false,
+    hide_byte_extension: true,
+    hide_negation: true,
+    pin_loads: true,
+};
 
 impl Language {
     fn platform(self, rank: usize) -> Platform {
