@@ -168,6 +168,19 @@ fn generics_and_renamed_helpers_are_traced_for_each_instance() {
 }
 
 #[test]
+fn the_sum_of_a_real_is_a_real() {
+    fn heaviest_row<T: Real>(rows: &Expr<T>) -> gridloom::Result<f64> {
+        let heaviest = rows.sum_axis(1).max().item()?;
+        Ok(heaviest.maximum(Number::ZERO).to_f64())
+    }
+    each_device(|device| {
+        let rows = Array::from_shape(device, [2, 2], &[200u8, 100, 250, 1])?;
+        assert_eq!(heaviest_row(&rows)?, 300.0);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_trait_lets_kernels_be_generic_over_an_operation() {
     #[device_fn]
     trait Fold {

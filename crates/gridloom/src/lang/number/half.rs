@@ -227,6 +227,9 @@ macro_rules! halves {
 
         as_f32! {
             impl Ordered for $Half {
+                const REAL_MIN: Self = Self::MIN;
+                const REAL_MAX: Self = Self::MAX;
+
                 fn clamp(self, min: Self, max: Self) -> Self {
                     Self::from_f32(self.to_f32().clamp(min.to_f32(), max.to_f32()))
                 }
@@ -234,21 +237,13 @@ macro_rules! halves {
                 fn abs(self) -> Self {
                     Self::from_bits(self.to_bits() & !SIGN)
                 }
-            }
-            unary: ;
-            binary: min max;
-        }
 
-        as_f32! {
-            impl Real for $Half {
-                constants!(MIN MAX);
-
-                fn is_nan(self) -> bool {
+                fn real_is_nan(self) -> bool {
                     self.abs().to_bits() > Self::INFINITY.to_bits()
                 }
             }
-            unary: signum;
-            binary: minimum maximum midpoint div_euclid rem_euclid;
+            unary: real_signum;
+            binary: min max real_minimum real_maximum real_midpoint real_div_euclid real_rem_euclid;
         }
 
         as_f32! {

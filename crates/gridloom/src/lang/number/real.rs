@@ -7,12 +7,13 @@ use gridloom_ir::BinaryOp;
 use gridloom_macros::device_fn;
 
 use super::cast::{Cast, Exact, Narrow, Widest};
-use super::forward;
 use crate::lang::builtin;
 use crate::lang::element::Element;
 use crate::lang::trace::{Operator, op};
 
-/// An integer, a float or a complex number: an element with `+`, `-`, `*`, `/` and `==`. This trait is sealed.
+/// An integer, a float or a complex number: an element with `+`, `-`, `*`, `/` and `==`.
+///
+/// This trait is sealed, and so are those that build on it.
 #[device_fn]
 pub trait Number:
     Element
@@ -33,7 +34,7 @@ pub trait Number:
     + Arithmetic
 {
     /// The type of a sum or a product of many: `u64` or `i64` for integers.
-    type Sum: Number;
+    type Sum: Number<Sum = Self::Sum>;
 
     /// Zero.
     const ZERO: Self;
@@ -95,8 +96,12 @@ pub(crate) type Working<T> = <T as Arithmetic>::Working;
 /// A [`Number`] with an order and `%`: an integer or a float.
 ///
 /// It also has `min`, `max`, `clamp` and `abs`, as in std. An unsigned integer is its own `abs`.
+/// The [`Sum`](Number::Sum) of a `Real` is a `Real`, and generic code needs no bound to say so.
 #[device_fn]
-pub trait Real: Number + PartialOrd + Rem<Output = Self> + RemAssign + Cast + Ordered {
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an integer or a float")]
+pub trait Real:
+    Number<Sum: Ordered> + PartialOrd + Rem<Output = Self> + RemAssign + Cast + Ordered
+{
     /// The least finite value.
     const MIN: Self;
     /// The greatest finite value.
@@ -105,38 +110,41 @@ pub trait Real: Number + PartialOrd + Rem<Output = Self> + RemAssign + Cast + Or
     /// The lesser of the two, or NaN if either is NaN.
     ///
     /// std has an unstable method of this name, so on a concrete float write `Real::minimum(a, b)`.
-    #[traced(builtin::extreme(BinaryOp::Minimum))]
     fn minimum(self, other: Self) -> Self {
-        if self <= other || self.is_nan() { self } else { other }
+        self.real_minimum(other)
     }
 
     /// The greater of the two, or NaN if either is NaN. See [`minimum`](Self::minimum).
-    #[traced(builtin::extreme(BinaryOp::Maximum))]
     fn maximum(self, other: Self) -> Self {
-        if self >= other || self.is_nan() { self } else { other }
+        self.real_maximum(other)
     }
 
     /// Whether this is NaN, which an integer never is.
-    #[traced(builtin::is_nan)]
     fn is_nan(self) -> bool {
-        self.partial_cmp(&self).is_none()
+        self.real_is_nan()
     }
 
     /// As [`f32::signum`] or [`i32::signum`].
-    #[traced(builtin::signum)]
-    fn signum(self) -> Self;
+    fn signum(self) -> Self {
+        self.real_signum()
+    }
 
     /// As [`f32::midpoint`] or [`i32::midpoint`].
-    #[traced(builtin::midpoint)]
-    fn midpoint(self, other: Self) -> Self;
+    fn midpoint(self, other: Self) -> Self {
+        self.real_midpoint(other)
+    }
 
     /// As [`f32::div_euclid`] or [`i32::div_euclid`].
-    #[traced(builtin::div_euclid)]
-    fn div_euclid(self, divisor: Self) -> Self;
+    #[track_caller]
+    fn div_euclid(self, divisor: Self) -> Self {
+        self.real_div_euclid(divisor)
+    }
 
     /// As [`f32::rem_euclid`] or [`i32::rem_euclid`].
-    #[traced(builtin::rem_euclid)]
-    fn rem_euclid(self, divisor: Self) -> Self;
+    #[track_caller]
+    fn rem_euclid(self, divisor: Self) -> Self {
+        self.real_rem_euclid(divisor)
+    }
 
     /// `self as f64`.
     fn to_f64(self) -> f64 {
@@ -144,10 +152,26 @@ pub trait Real: Number + PartialOrd + Rem<Output = Self> + RemAssign + Cast + Or
     }
 }
 
-/// The rest of [`Real`]. With these methods in the prelude, `1.max(2)` would be ambiguous.
+// `Real: Number<Sum: Real>` would be a cycle. This says the same, as a sum is its own `Sum`.
+#[device_fn]
+#[diagnostic::do_not_recommend]
+impl<T: Ordered<Sum: Ordered>> Real for T {
+    const MIN: Self = T::REAL_MIN;
+    const MAX: Self = T::REAL_MAX;
+}
+
+/// What each type supplies to be a [`Real`].
+///
+/// `min`, `max`, `clamp` and `abs` are only here: in the prelude, they would make `1.max(2)`
+/// ambiguous. The other items are those of `Real`, renamed so that generic code finds just one.
+#[allow(missing_docs, reason = "`Real` documents its items")]
 #[device_fn]
 pub trait Ordered:
-    Sized
+    Number
+    + PartialOrd
+    + Rem<Output = Self>
+    + RemAssign
+    + Cast
     + Operator<op::Lt>
     + Operator<op::Le>
     + Operator<op::Gt>
@@ -155,6 +179,9 @@ pub trait Ordered:
     + Operator<op::Rem>
     + Operator<op::RemAssign>
 {
+    const REAL_MIN: Self;
+    const REAL_MAX: Self;
+
     /// The lesser of the two, ignoring a NaN.
     #[traced(builtin::binary(BinaryOp::Min))]
     fn min(self, other: Self) -> Self;
@@ -170,6 +197,33 @@ pub trait Ordered:
     /// The magnitude.
     #[traced(builtin::abs)]
     fn abs(self) -> Self;
+
+    #[traced(builtin::extreme(BinaryOp::Minimum))]
+    fn real_minimum(self, other: Self) -> Self {
+        if self <= other || self.real_is_nan() { self } else { other }
+    }
+
+    #[traced(builtin::extreme(BinaryOp::Maximum))]
+    fn real_maximum(self, other: Self) -> Self {
+        if self >= other || self.real_is_nan() { self } else { other }
+    }
+
+    #[traced(builtin::is_nan)]
+    fn real_is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    #[traced(builtin::signum)]
+    fn real_signum(self) -> Self;
+
+    #[traced(builtin::midpoint)]
+    fn real_midpoint(self, other: Self) -> Self;
+
+    #[traced(builtin::div_euclid)]
+    fn real_div_euclid(self, divisor: Self) -> Self;
+
+    #[traced(builtin::rem_euclid)]
+    fn real_rem_euclid(self, divisor: Self) -> Self;
 }
 
 macro_rules! reals {
@@ -197,19 +251,10 @@ macro_rules! reals {
             }
         }
 
-        impl Real for $rust {
-            const MIN: Self = Self::MIN;
-            const MAX: Self = Self::MAX;
-
-            forward!(midpoint, div_euclid, rem_euclid: (other: Self) -> Self;);
-
-            #[inline]
-            fn signum(self) -> Self {
-                $signum(self)
-            }
-        }
-
         impl Ordered for $rust {
+            const REAL_MIN: Self = Self::MIN;
+            const REAL_MAX: Self = Self::MAX;
+
             #[inline]
             fn min(self, other: Self) -> Self {
                 $order::min(self, other)
@@ -228,6 +273,26 @@ macro_rules! reals {
             #[inline]
             fn abs(self) -> Self {
                 $abs(self)
+            }
+
+            #[inline]
+            fn real_signum(self) -> Self {
+                $signum(self)
+            }
+
+            #[inline]
+            fn real_midpoint(self, other: Self) -> Self {
+                Self::midpoint(self, other)
+            }
+
+            #[inline]
+            fn real_div_euclid(self, divisor: Self) -> Self {
+                Self::div_euclid(self, divisor)
+            }
+
+            #[inline]
+            fn real_rem_euclid(self, divisor: Self) -> Self {
+                Self::rem_euclid(self, divisor)
             }
         }
     )*};
