@@ -111,7 +111,7 @@ impl Shapes {
 }
 
 /// An element type of the fusion workloads.
-pub trait Sample: Real<Sum: Real> {
+pub trait Sample: Real {
     /// What noise is multiplied by.
     const SCALE: f32 = 1.0;
 
