@@ -53,12 +53,14 @@ pub fn twins(item: &ItemImpl, errors: &mut Vec<Error>) -> Option<TokenStream> {
         }
     };
 
+    let is_ne = |member: &ImplItem| matches!(member, ImplItem::Fn(it) if it.sig.ident == "ne");
     let mut tokens = TokenStream::new();
     for member in &item.items {
         let ImplItem::Fn(method) = member else { continue };
         let operator = match method.sig.ident.to_string().as_str() {
-            "partial_cmp" | "ne" => continue,
+            "partial_cmp" => continue,
             "eq" => "Eq",
+            "ne" => "Ne",
             "lt" => "Lt",
             "le" => "Le",
             "gt" => "Gt",
@@ -72,7 +74,7 @@ pub fn twins(item: &ItemImpl, errors: &mut Vec<Error>) -> Option<TokenStream> {
         let body = function.closure(TokenStream::new(), errors);
         tokens
             .extend(implement(operator, quote!(__t::Twin::<(), _>::new(#body).call(__operands).0)));
-        if operator == "Eq" {
+        if operator == "Eq" && !item.items.iter().any(is_ne) {
             let equal = quote!(<Self as __t::Operator<__t::op::Eq, #right>>::trace(__operands));
             tokens.extend(implement("Ne", quote!(#equal.val::<bool>().negated().0)));
         }

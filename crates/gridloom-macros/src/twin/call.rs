@@ -2,12 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::visit::{self, Visit};
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, Ident, PathArguments, RangeLimits};
+use syn::{
+    Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, Ident, Index, PathArguments, RangeLimits,
+};
 
 use super::context::Context;
 use super::expr::{Operand, typed, with};
-use super::syntax::{bare, is_capitalised, twin_name};
+use super::syntax::{bare, is_capitalised, may_write, twin_name};
 
 /// Types whose names are in lower case, like those of modules.
 const PRIMITIVES: [&str; 15] = [
@@ -27,24 +28,27 @@ impl Context {
             return self.refuse(callee, "a device has no enums: use a `bool` or an integer");
         }
         let operands = self.operands(&call.args);
+        let (span, parentheses) = (name.span(), call.paren_token.span.join());
         let values: Vec<_> = operands.iter().map(Operand::get).collect();
+        let arguments = quote_spanned!(parentheses=> (#(#values),*));
         let ids = operands.iter().map(Operand::id);
-        let span = name.span();
-        let values = quote_spanned!(call.paren_token.span.join()=> (#(#values),*));
         let body = if is_capitalised(name) {
+            // With braces the witness can only be a constructor, and not a function in disguise.
+            let members = (0..).map(|index| Index { index, span }).take(operands.len());
             let names = (0..operands.len()).map(|position| position.to_string());
             typed(
-                quote!(#path #values),
+                quote_spanned!(parentheses=> #path { #(#members: #values),* }),
                 quote_spanned!(span=> __t::structure(&[#((#names, #ids)),*], &[])),
             )
         } else if name == "swap" && parent.is_some_and(|parent| parent == "mem") {
-            typed(quote!(#path #values), quote_spanned!(span=> __t::swap(#(#ids),*)))
+            typed(quote!(#path #arguments), quote_spanned!(span=> __t::swap(#(#ids),*)))
         } else if path.qself.is_some() || parent.is_some_and(is_type) {
-            let twin = inferred(associated_twin(path), values);
+            let twin = inferred(associated_twin(path), arguments);
             quote_spanned!(span=> #twin.call(&[#(#ids),*]))
         } else {
             let original = Ident::new("__original", span);
-            let twin = inferred(free_twin(path), quote!(#values.returning(#original #values)));
+            let twin =
+                inferred(free_twin(path), quote!(#arguments.returning(#original #arguments)));
             quote_spanned!(span=> match #path { #original => #twin.call_function(&#original, &[#(#ids),*]) })
         };
         with(&operands, body)
@@ -70,13 +74,13 @@ impl Context {
             quote_spanned!(call.paren_token.span.join()=> (#(#values),*)),
         );
         if !call.args.iter().any(may_write) {
-            let body = quote_spanned!(span=> #twin.call_method(#id, &[#id, #(#ids),*]));
+            let body = quote_spanned!(span=> #twin.call_method(__t::now(), &[#id, #(#ids),*]));
             return with([&receiver].into_iter().chain(&operands), body);
         }
         let earlier = Ident::new("__earlier", span);
         let body =
             with(&operands, quote_spanned!(span=> #twin.call_method(#earlier, &[#id, #(#ids),*])));
-        with([&receiver], quote!(match #id.snapshot() { #earlier => #body }))
+        with([&receiver], quote!(match __t::now() { #earlier => #body }))
     }
 }
 
@@ -105,29 +109,4 @@ fn free_twin(path: &ExprPath) -> TokenStream {
     let (span, arguments) =
         (last.ident.span(), std::mem::replace(&mut last.arguments, PathArguments::None));
     quote_spanned!(span=> <#path>::on_device #arguments)
-}
-
-/// Whether evaluating `expr` might change a method's receiver.
-fn may_write(expr: &Expr) -> bool {
-    struct Search(bool);
-
-    impl Visit<'_> for Search {
-        fn visit_expr(&mut self, expr: &Expr) {
-            match expr {
-                Expr::Binary(_)
-                | Expr::Cast(_)
-                | Expr::Field(_)
-                | Expr::Group(_)
-                | Expr::Index(_)
-                | Expr::Paren(_)
-                | Expr::Unary(_) => visit::visit_expr(self, expr),
-                Expr::Lit(_) | Expr::Path(_) => {}
-                _ => self.0 = true,
-            }
-        }
-    }
-
-    let mut search = Search(false);
-    search.visit_expr(expr);
-    search.0
 }

@@ -34,6 +34,19 @@ pub struct Enclosing {
     pub next: Ident,
 }
 
+impl Enclosing {
+    /// The names take after the label, span and all, so that rustc tells a macro's label from its
+    /// caller's as it does in the original.
+    fn new(target: Target, label: Option<Ident>) -> Self {
+        let [exit, next] = ["exit", "next"].map(|stem| match (&label, target) {
+            (Some(label), _) => format_ident!("__{stem}_{}", label, span = label.span()),
+            (None, Target::Function) => Ident::new("__return", Span::mixed_site()),
+            (None, _) => format_ident!("__{stem}", span = Span::mixed_site()),
+        });
+        Self { target, label, exit, next }
+    }
+}
+
 impl Context {
     /// Records an error, and gives a placeholder for the twin that will not be used.
     pub fn report(&mut self, error: Error) -> TokenStream {
@@ -74,10 +87,8 @@ impl Context {
     }
 
     pub fn enter(&mut self, target: Target, label: Option<&Label>) -> Enclosing {
-        let name =
-            |stem| format_ident!("__{stem}{}", self.targets.len(), span = Span::mixed_site());
         let label = label.map(|label| label.name.ident.clone());
-        let enclosing = Enclosing { target, label, exit: name("exit"), next: name("next") };
+        let enclosing = Enclosing::new(target, label);
         self.targets.push(enclosing.clone());
         enclosing
     }
@@ -92,7 +103,9 @@ impl Context {
             Some(label) => enclosing.label.as_ref() == Some(&label.ident),
             None => enclosing.target == target,
         };
-        self.targets.iter().rfind(is_meant).cloned()
+        let found = self.targets.iter().rfind(is_meant)?;
+        let label = label.map(|label| &label.ident).or(found.label.as_ref());
+        Some(Enclosing::new(found.target, label.cloned()))
     }
 }
 

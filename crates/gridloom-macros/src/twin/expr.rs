@@ -4,12 +4,12 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Expr, ExprBinary, ExprIndex, ExprRange, ExprStruct, Ident, Lit, Member, RangeLimits,
-    Stmt, UnOp,
+    BinOp, Expr, ExprBinary, ExprIndex, ExprRange, ExprStruct, Ident, Lifetime, Lit, Member,
+    RangeLimits, Stmt, UnOp,
 };
 
 use super::context::Context;
-use super::syntax::{bare, ends, member_name, name_of};
+use super::syntax::{bare, ends, is_fixed, may_write, member_name, name_of};
 
 /// A subexpression that is traced once, and then named by both a witness and the real call.
 pub struct Operand {
@@ -26,15 +26,21 @@ impl Operand {
 
     /// The value in a witness, spanning just what the user's operand spans.
     pub fn get(&self) -> TokenStream {
-        let name = &self.name;
-        quote_spanned!(self.last=> #name.get())
+        self.get_of(&self.name)
+    }
+
+    fn get_of(&self, handle: impl ToTokens) -> TokenStream {
+        quote_spanned!(self.last=> #handle.get())
     }
 
     /// The place in a witness.
     pub fn at(&self) -> TokenStream {
-        let name = &self.name;
-        let reference = quote_spanned!(self.last=> #name.at());
-        quote_spanned!(name.span()=> *#reference)
+        self.at_of(&self.name)
+    }
+
+    fn at_of(&self, handle: impl ToTokens) -> TokenStream {
+        let reference = quote_spanned!(self.last=> #handle.at());
+        quote_spanned!(self.name.span()=> *#reference)
     }
 
     /// The handle without its type.
@@ -251,33 +257,49 @@ impl Context {
                 }
             };
         };
-        let assigns = name.ends_with("Assign");
-        let left = if assigns {
-            self.base(&binary.left)
-        } else {
-            Operand::new(0, &binary.left, self.value(&binary.left))
-        };
-        let right = &self.operands([&*binary.right])[0];
-        let (marker, a, b, value) = (Ident::new(name, span), &left.name, &right.name, right.get());
-        if assigns {
-            let place = left.at();
-            with(
-                [right, &left],
-                typed(
-                    quote!(#place #op #value),
-                    quote_spanned!(span=> #a.update(__t::op::#marker, #b).val()),
-                ),
-            )
-        } else {
-            let first = left.get();
-            with(
-                [&left, right],
-                typed(
-                    quote!(#first #op #value),
-                    quote_spanned!(span=> #a.binary(__t::op::#marker, #b).val()),
-                ),
-            )
+        let marker = Ident::new(name, span);
+        if name.ends_with("Assign") {
+            return self.compound_assignment(binary, &marker);
         }
+        let left = Operand::new(0, &binary.left, self.value(&binary.left));
+        let right = &self.operands([&*binary.right])[0];
+        let (a, b, first, second) = (&left.name, &right.name, left.get(), right.get());
+        with(
+            [&left, right],
+            typed(
+                quote!(#first #op #second),
+                quote_spanned!(span=> #a.binary(__t::op::#marker, #b).val()),
+            ),
+        )
+    }
+
+    /// Rust evaluates the right side first between primitives, and otherwise the left, even for a
+    /// type parameter. Where that could matter, the twin runs the operator as far as its first
+    /// operand to see which it is.
+    fn compound_assignment(&mut self, binary: &ExprBinary, marker: &Ident) -> TokenStream {
+        let (op, left) = (&binary.op, self.base(&binary.left));
+        let right = &self.operands([&*binary.right])[0];
+        let (a, b) = (&left.name, &right.name);
+        let traced = quote_spanned!(op.span()=> #a.update(__t::op::#marker, #b).val::<()>());
+        if is_fixed(&binary.left) || !(may_write(&binary.left) || may_write(&binary.right)) {
+            let (place, value) = (left.at(), right.get());
+            return with([right, &left], typed(quote!(#place #op #value), traced));
+        }
+        let label = Lifetime::new("'__left_is_first", Span::mixed_site());
+        let [start, middle] = ["__start", "__middle"].map(|at| Ident::new(at, Span::mixed_site()));
+        let leaving = |name: &Ident, answer: bool| quote_spanned!(name.span()=> (if true { break #label #answer } else { #name }));
+        let (place, value) = (left.at_of(leaving(a, true)), right.get_of(leaving(b, false)));
+        let rest = with(
+            [&left],
+            quote!({
+                if #label: { #place #op #value; false } {
+                    __t::reorder(#start, #middle);
+                }
+                #traced
+            }),
+        );
+        let rest = with([right], quote!(match __t::now() { #middle => #rest }));
+        quote!((match __t::now() { #start => #rest }))
     }
 
     /// `target = value`, where the target may be a tuple or an array of places.
@@ -285,6 +307,9 @@ impl Context {
         let name = &value.name;
         let body = match bare(target) {
             Expr::Infer(_) => quote!(__t::unit()),
+            Expr::Struct(_) | Expr::Call(_) => {
+                self.refuse(target, "on a device, only `let` takes a struct apart")
+            }
             Expr::Tuple(tuple) => self.assign_each(&tuple.elems, span, |position| {
                 let (member, text) = (Member::from(position), position.to_string());
                 typed(quote!(#name.get().#member), quote!(#name.0.field(#text).val()))

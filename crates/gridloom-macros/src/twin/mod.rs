@@ -21,7 +21,7 @@ use syn::{
 };
 
 use context::{Context, Target};
-pub use syntax::{bare_type, member_name, name_of};
+pub use syntax::{bare, bare_type, member_name, name_of};
 
 /// A function to write a twin of.
 pub struct Function<'a> {
@@ -113,7 +113,7 @@ impl Function<'_> {
                 quote!(#frame.by_mutable_reference();)
             }
             Type::Reference(_) => quote!(#frame.by_reference();),
-            _ => quote!(#frame.by_value();),
+            _ => quote!(#frame.by_value::<Self>();),
         });
         let track_caller = track_caller || self.is_traced();
         quote!(|#frame: &mut __t::Frame| {

@@ -75,6 +75,40 @@ fn token_ends(tokens: TokenStream) -> (Span, Span) {
     (first, spans.last().unwrap_or(first))
 }
 
+/// Whether evaluating `expr` might change a variable or memory.
+pub fn may_write(expr: &Expr) -> bool {
+    struct Search(bool);
+
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match expr {
+                Expr::Binary(_)
+                | Expr::Cast(_)
+                | Expr::Field(_)
+                | Expr::Group(_)
+                | Expr::Index(_)
+                | Expr::Paren(_)
+                | Expr::Unary(_) => visit::visit_expr(self, expr),
+                Expr::Lit(_) | Expr::Path(_) => {}
+                _ => self.0 = true,
+            }
+        }
+    }
+
+    let mut search = Search(false);
+    search.visit_expr(expr);
+    search.0
+}
+
+/// Whether `place` is a name or a field of one, which it takes no work to find.
+pub fn is_fixed(place: &Expr) -> bool {
+    match bare(place) {
+        Expr::Field(field) => is_fixed(&field.base),
+        Expr::Unary(deref) => is_fixed(&deref.expr),
+        other => matches!(other, Expr::Path(_)),
+    }
+}
+
 /// Whether `expr` never finishes, so that rustc lets it have any type.
 pub fn diverges(expr: &Expr) -> bool {
     match bare(expr) {

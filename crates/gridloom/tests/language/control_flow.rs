@@ -19,6 +19,12 @@ fn mix(hash: u32, value: u32) -> u32 {
     hash.wrapping_mul(31).wrapping_add(value).wrapping_add(1)
 }
 
+#[device_fn]
+fn bump(counter: &mut u32) -> u32 {
+    *counter = counter.wrapping_mul(3).wrapping_add(1);
+    *counter
+}
+
 #[test]
 fn matches_agree_with_the_host() {
     const TEN: i32 = 10;
@@ -183,11 +189,6 @@ fn unrolled_loops_agree_with_the_host() {
 #[test]
 fn side_effects_happen_in_the_hosts_order() {
     #[device_fn]
-    fn bump(counter: &mut u32) -> u32 {
-        *counter = counter.wrapping_mul(3).wrapping_add(1);
-        *counter
-    }
-    #[device_fn]
     fn effects(mut a: u32, mut b: u32) -> [u32; 6] {
         let sum = a.wrapping_add(bump(&mut a));
         let xor = b ^ bump(&mut b);
@@ -199,4 +200,145 @@ fn side_effects_happen_in_the_hosts_order() {
         [sum, xor, before, skipped.into(), a, b]
     }
     compare!(effects);
+}
+
+/// Rust takes the right side first between primitives, and otherwise the left.
+#[test]
+fn a_compound_assignment_takes_its_sides_in_the_hosts_order() {
+    #[device_fn]
+    fn add_generic<T: Integer>(sums: &mut [T], mut n: u32) {
+        sums[n as usize % 4] ^= T::of(bump(&mut n));
+        sums[bump(&mut n) as usize % 4] ^= T::of(n);
+    }
+    #[device_fn]
+    fn both(mut a: u32, b: u32) -> [[u32; 4]; 2] {
+        let mut sums = [[0; 4]; 2];
+        sums[0][a as usize % 4] ^= bump(&mut a);
+        sums[0][bump(&mut a) as usize % 4] ^= a;
+        add_generic(&mut sums[1], b);
+        sums
+    }
+    compare!(both);
+}
+
+#[test]
+fn a_receiver_in_memory_is_copied_before_the_arguments_run() {
+    #[device_fn]
+    trait First {
+        fn first_xor(self, other: u32) -> u32;
+    }
+    #[device_fn]
+    impl First for [u32; 2] {
+        fn first_xor(self, other: u32) -> u32 {
+            self[0] ^ other
+        }
+    }
+    #[device_fn]
+    fn stale(a: u32, b: u32) -> u32 {
+        let mut pair = [a, b];
+        pair.first_xor(bump(&mut pair[b as usize % 2]))
+    }
+    compare!(stale);
+}
+
+#[test]
+fn a_macros_label_is_not_its_callers() {
+    macro_rules! nest {
+        ($outer:lifetime) => {
+            #[device_fn]
+            fn nested(a: u32, b: u32) -> u32 {
+                $outer: {
+                    let inner = 'same: {
+                        if a < b {
+                            break $outer 1;
+                        } else if a == b {
+                            break 'same 2;
+                        }
+                        3
+                    };
+                    inner * 10
+                }
+            }
+        };
+    }
+    nest!('same);
+    compare!(nested);
+}
+
+#[test]
+#[allow(clippy::needless_borrow, clippy::mut_mut)]
+fn a_reference_to_a_reference_coerces_as_on_the_host() {
+    #[device_fn]
+    fn replace(place: &mut u32) -> u32 {
+        let old = *place;
+        *place ^= 1;
+        old
+    }
+    #[device_fn]
+    fn copy(&value: &u32) -> u32 {
+        value
+    }
+    #[device_fn]
+    fn coerced(mut a: u32, mut b: u32) -> [u32; 4] {
+        let (mut unique, shared) = (&mut a, &b);
+        let (old, copied) = (replace(&mut unique), copy(&shared));
+        b ^= 2;
+        [old, copied, a, b]
+    }
+    compare!(coerced);
+}
+
+#[test]
+fn a_reference_can_be_a_receiver_by_value() {
+    #[device_fn]
+    trait Flip {
+        fn flip(self);
+    }
+    #[device_fn]
+    impl Flip for &mut (u32, u32) {
+        fn flip(self) {
+            self.0 ^= self.1;
+        }
+    }
+    #[device_fn]
+    fn flipped(a: u32, b: u32) -> u32 {
+        let mut pair = (a, b);
+        pair.flip();
+        pair.0
+    }
+    compare!(flipped);
+}
+
+#[test]
+#[allow(clippy::useless_conversion)]
+fn a_conversion_settles_the_type_of_a_literal() {
+    #[device_fn]
+    fn settled(a: u8, b: u8) -> [u32; 3] {
+        let (from, into) = (1, 2);
+        let converted: u8 = into.into();
+        [(u8::from(from) ^ converted ^ a ^ b).into(), !from as u32, !into as u32]
+    }
+    compare!(settled);
+}
+
+#[test]
+#[allow(clippy::partialeq_ne_impl)]
+fn an_impl_may_have_its_own_ne() {
+    #[derive(Clone, Copy, Element)]
+    struct Roughly(u32);
+    #[device_fn]
+    impl PartialEq for Roughly {
+        fn eq(&self, other: &Self) -> bool {
+            self.0 == other.0
+        }
+
+        fn ne(&self, other: &Self) -> bool {
+            self.0.abs_diff(other.0) > 1
+        }
+    }
+    #[device_fn]
+    fn compared(a: u32, b: u32) -> [bool; 2] {
+        [Roughly(a) == Roughly(b), Roughly(a) != Roughly(b)]
+    }
+    compare!(compared);
 }

@@ -73,20 +73,23 @@ macro_rules! pairs {
 
 pairs!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize);
 
-/// `From` and `Into`.
+/// `From` and `Into`, with std's bounds too, as those can settle the type of a literal.
 pub trait Convert: Sized {
     /// The twin of `Self::from`.
     fn from_on_device<A>(_: A) -> Twin<Self, impl Body>
     where
-        Self: Operator<op::From, A>,
+        Self: From<A> + Operator<op::From, A>,
     {
         Twin::new(|frame: &mut Frame| Self::trace(&[frame.argument()]))
     }
 
     /// The twin of `into`.
-    fn into_on_device<B: Operator<op::From, Self>>(self) -> Twin<B, impl Body> {
+    fn into_on_device<B: Operator<op::From, Self>>(self) -> Twin<B, impl Body>
+    where
+        Self: Into<B>,
+    {
         Twin::new(|frame: &mut Frame| {
-            frame.by_value();
+            frame.by_value::<Self>();
             B::trace(&[frame.argument()])
         })
     }

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem;
 
+use super::order::Moment;
 use super::place;
 use super::term::Term;
 use super::tracer::{self, locate};
-use super::val::{Id, Val};
+use super::val::{Id, Val, is_reference};
 
 thread_local! {
     /// The functions being traced, outermost first: the type of each one's body, and its name.
@@ -62,10 +63,10 @@ impl<R, F: Body> Twin<R, F> {
         self.enter(Frame::new(arguments, None, Some(type_name_of_val(original))))
     }
 
-    /// Calls a method on the place `arguments[0]`, which held `earlier` before the others ran.
+    /// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
     #[track_caller]
-    pub fn call_method(self, earlier: Id, arguments: &[Id]) -> Val<R> {
-        self.enter(Frame::new(arguments, Some(earlier), None))
+    pub fn call_method(self, found: Moment, arguments: &[Id]) -> Val<R> {
+        self.enter(Frame::new(arguments, Some(found), None))
     }
 
     #[track_caller]
@@ -79,14 +80,15 @@ impl<R, F: Body> Twin<R, F> {
 pub struct Frame {
     /// Last first.
     arguments: Vec<Id>,
-    receiver: Option<Id>,
+    /// In a method call, the moment between the receiver and the other arguments.
+    receiver: Option<Moment>,
     called_as: Option<&'static str>,
 }
 
 impl Frame {
     pub(super) fn new(
         arguments: &[Id],
-        receiver: Option<Id>,
+        receiver: Option<Moment>,
         called_as: Option<&'static str>,
     ) -> Self {
         Self { arguments: arguments.iter().rev().copied().collect(), receiver, called_as }
@@ -138,9 +140,13 @@ impl Frame {
         *self = Self::new(arguments, None, None);
     }
 
-    /// Adjusts the receiver of a method call for `self`.
-    pub fn by_value(&mut self) {
-        self.adjust_receiver(|_, earlier| earlier.target().read());
+    /// Adjusts the receiver of a method call for `self`, whose type is `S`.
+    pub fn by_value<S>(&mut self) {
+        if is_reference::<S>() { self.by_mutable_reference() } else { self.by_copy() }
+    }
+
+    fn by_copy(&mut self) {
+        self.adjust_receiver(|place, found| found.insert(|| place.target().read()));
     }
 
     /// Adjusts the receiver of a method call for `&self`.
@@ -153,9 +159,9 @@ impl Frame {
         self.adjust_receiver(|place, _| place::borrow_mut(place.target().clone()));
     }
 
-    fn adjust_receiver(&mut self, adjust: fn(Term, Term) -> Term) {
-        if let Some((earlier, place)) = self.receiver.zip(self.arguments.last_mut()) {
-            *place = Id::of(adjust(place.term(), earlier.term()));
+    fn adjust_receiver(&mut self, adjust: fn(Term, Moment) -> Term) {
+        if let Some((found, place)) = self.receiver.zip(self.arguments.last_mut()) {
+            *place = Id::of(adjust(place.term(), found));
         }
     }
 

@@ -1,5 +1,6 @@
 //! The handle that a twin holds in place of each of the original's values and places.
 
+use std::any::type_name;
 use std::cell::RefCell;
 use std::marker::PhantomData;
 
@@ -54,8 +55,17 @@ impl Id {
     }
 
     #[track_caller]
-    fn bind(self, name: &'static str, mutable: bool) -> Self {
-        Self::of(place::bind(&self.term(), binding(name), mutable))
+    fn bind(self, name: &'static str, mutable: bool, is_reference: bool) -> Self {
+        let value = match self.term() {
+            // A pattern has copied through references that it did not spell out.
+            reference @ Term::Reference(_) if !is_reference => reference.target().read(),
+            value => value,
+        };
+        Self::of(place::bind(&value, binding(name), mutable))
+    }
+
+    fn target(self) -> Self {
+        Self::of(self.term().target().clone())
     }
 
     fn read(self) -> Self {
@@ -74,14 +84,6 @@ impl Id {
                 TERMS.with_borrow_mut(|terms| terms[self.0] = place);
             }
             place => place.assign(&value.term()),
-        }
-    }
-
-    /// The value of a method's receiver before its arguments have run, in case it takes `self`.
-    pub fn snapshot(self) -> Self {
-        match self.term().target() {
-            Term::Memory(pointer) if pointer.elements().is_some() => self,
-            target => Self::of(target.read()),
         }
     }
 
@@ -168,7 +170,7 @@ impl<T> Val<T> {
     /// The place that `let name = self` makes.
     #[track_caller]
     pub fn bind(self, name: &'static str, mutable: bool) -> Self {
-        self.0.bind(name, mutable).val()
+        self.0.bind(name, mutable, is_reference::<T>()).val()
     }
 
     /// `*self`.
@@ -176,7 +178,7 @@ impl<T> Val<T> {
     where
         T: Reference,
     {
-        self.0.dereference()
+        if is_reference::<T::Target>() { self.0 } else { self.0.target() }
     }
 
     /// `place = self`.
@@ -197,11 +199,24 @@ impl<T> Val<T> {
 
 /// What `*` can follow.
 #[diagnostic::on_unimplemented(message = "a device can dereference only a reference, not `{Self}`")]
-pub trait Reference {}
+pub trait Reference {
+    /// What it refers to.
+    type Target: ?Sized;
+}
 
-impl<T: ?Sized> Reference for &T {}
+impl<T: ?Sized> Reference for &T {
+    type Target = T;
+}
 
-impl<T: ?Sized> Reference for &mut T {}
+impl<T: ?Sized> Reference for &mut T {
+    type Target = T;
+}
+
+/// Coercions are not traced, so a term may be behind more references than its type says, and only
+/// the type tells a reference from what it refers to. A bound could not ask this of every type.
+pub(super) fn is_reference<T: ?Sized>() -> bool {
+    type_name::<T>().starts_with('&')
+}
 
 /// What a witness calls to get any type. Witnesses are under `if false`.
 pub fn witness<T>() -> T {

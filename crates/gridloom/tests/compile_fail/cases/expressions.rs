@@ -56,4 +56,14 @@ fn caller(n: u32) {
     question(n);
 }
 
+#[derive(Clone, Copy, Element)]
+struct Id(u32);
+
+#[kernel]
+fn assignment_to_a_struct(id: Id, x: &mut [u32]) {
+    let n;
+    Id(n) = id;
+    x[0] = n;
+}
+
 fn main() {}
