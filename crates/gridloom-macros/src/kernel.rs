@@ -10,7 +10,7 @@ use syn::{
 };
 
 use crate::original;
-use crate::twin::{self, Function, bare_type};
+use crate::twin::{self, Function, bare, bare_type};
 
 #[derive(Default)]
 struct Options {
@@ -41,7 +41,7 @@ impl Options {
     }
 
     fn configure(&self, name: &Ident) -> TokenStream {
-        let group = match &self.group {
+        let group = match self.group.as_ref().map(bare) {
             Some(Expr::Array(extents)) => quote!(::core::option::Option::Some(&#extents)),
             Some(extent) => quote!(::core::option::Option::Some(&[#extent])),
             None => quote!(::core::option::Option::None),
@@ -89,7 +89,12 @@ impl Parameter {
                     let atomic = wrapped(element, "Atomic");
                     let (stored, writable) =
                         (atomic.unwrap_or(element), atomic.is_some() || mutability.is_some());
-                    let declare = quote_spanned!(span=> __t::buffer::<#target, #writable>);
+                    // Spelled out, since the user's `Atomic` or `View` may be any type of that name.
+                    let item = match atomic {
+                        Some(number) => quote!(::gridloom::lang::Atomic<#number>),
+                        None => quote!(#element),
+                    };
+                    let declare = quote_spanned!(span=> __t::buffer::<#target, #item, #writable>);
                     if writable {
                         let host = parse_quote!(&'call mut ::gridloom::Array<#stored>);
                         (host, quote!(::gridloom::__private::write(#name)), declare)
@@ -99,7 +104,11 @@ impl Parameter {
                     }
                 } else if mutability.is_some() && last_segment(target, "Rng").is_some() {
                     let host = parse_quote!(&'call mut ::gridloom::lang::Generator);
-                    (host, quote!(__t::pass_generator(#name)), quote!(__t::rng))
+                    (
+                        host,
+                        quote!(__t::pass_generator(#name)),
+                        quote_spanned!(span=> __t::rng::<#target>),
+                    )
                 } else {
                     let message = "a kernel takes a reference only to a slice, a `View`, a `Local` or (with `mut`) an `Rng`; take anything else by value";
                     return Err(Error::new_spanned(&ty, message));

@@ -57,10 +57,10 @@ fn declare_value(name: &str, ty: Type) -> Term {
     Term::assemble(&ty, &mut |offset, scalar| Num::define(scalar, [], |[]| Op::Param(id, offset)))
 }
 
-/// Declares a slice or a view.
-pub fn buffer<B: Buffer + ?Sized, const WRITABLE: bool>(name: &str) -> Id {
+/// Declares a slice or a view of `T`.
+pub fn buffer<B: Buffer<Item = T> + ?Sized, T: Data, const WRITABLE: bool>(name: &str) -> Id {
     let access = if WRITABLE { Access::ReadWrite } else { Access::Read };
-    let element = B::Item::layout();
+    let element = T::layout();
     declare_memory(
         name,
         ParamKind::Buffer { element: element.clone(), access, rank: B::RANK, windowed: true },
@@ -84,8 +84,15 @@ fn declare_memory(name: &str, kind: ParamKind, element: Type, rank: Option<u8>) 
     Id::of(Term::from(Pointer::new(Memory::Param(id), element, extents)).reference())
 }
 
+/// [`Rng`] itself, and no other type of that name.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not gridloom's `Rng`")]
+pub trait IsRng {}
+
+#[diagnostic::do_not_recommend]
+impl IsRng for Rng {}
+
 /// Declares the seed and first stream of a generator, and gives this item its [`Rng`].
-pub fn rng(name: &str) -> Id {
+pub fn rng<R: IsRng>(name: &str) -> Id {
     let streams = declare_value(name, <[u64; 2]>::layout());
     let [seed, first] = [0usize, 1]
         .map(|position| Num::from(place::index(&streams, &Num::from(position).into(), true)));

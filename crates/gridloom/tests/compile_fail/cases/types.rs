@@ -47,4 +47,29 @@ fn wrong_argument(x: &mut Array<u32>) {
     let _ = fill(x);
 }
 
+#[derive(Clone, Copy, Element)]
+struct Force {
+    x: f32,
+}
+
+fn Force(x: f32) -> Force {
+    Force { x }
+}
+
+#[kernel]
+fn capitalised_function(x: &mut [Force]) {
+    x[0] = Force(1.0);
+}
+
+mod namesakes {
+    type Atomic<T> = [T; 4];
+    struct Rng;
+
+    #[gridloom::lang::kernel]
+    fn wider_than_its_array(x: &[Atomic<u32>]) {}
+
+    #[gridloom::lang::kernel]
+    fn not_a_stream(rng: &mut Rng) {}
+}
+
 fn main() {}
