@@ -6,7 +6,9 @@ use std::mem::offset_of;
 use gridloom_ir::{Field, Scalar, Type};
 
 /// A type that an [`Array`](crate::Array) can hold and a kernel can take by value: `bool`, the
-/// integers of up to 64 bits, `f32`, `f64`, arrays of elements, and structs that derive it.
+/// integers of up to 64 bits, floats, complex numbers, arrays of elements, and structs that derive it.
+///
+/// A struct that derives it can be made from any values of its fields, such as zeros.
 ///
 /// ```
 /// use gridloom::prelude::*;

@@ -15,7 +15,8 @@ use crate::launch::LocalSize;
 /// Declares local memory: one `T` for each group, with unspecified contents.
 ///
 /// `T` is an element, an [`Atomic`](super::Atomic), or an array of either with any number of axes.
-/// Each call in the source is a separate piece of memory. On the host this leaks a zeroed `T`.
+/// Each call in the source is a separate piece of memory, and so is each inlined or unrolled copy
+/// of one. On the host this leaks a zeroed `T`.
 #[device_fn]
 #[traced(declare(T::layout()))]
 pub fn local<T: Data>() -> &'static mut T {
