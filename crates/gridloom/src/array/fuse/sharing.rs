@@ -139,50 +139,21 @@ impl Tiler<'_, '_> {
         })
     }
 
+    /// A group to each row, or to each chunk of one.
     fn in_groups(&self, axes: &Axes, rows: usize) -> Sharing {
-        let (lockstep, is_scan) = (self.tuning.lockstep, self.is_scan());
         let run = self.chunk().unwrap_or(extent_of(axes));
-        let mut vector = match self.vector_width(axes) {
+        let vector = match self.vector_width(axes) {
             vector if run / vector >= NARROWEST_GROUP => vector,
             _ => 1,
         };
-        let is_reused = self.draft.expansion.writes_rows && !is_scan;
-        let element = self.draft.node_of(0).element.size().max(4);
-        let widest = match lockstep {
-            false if is_scan => self.tuning.group.min(SCAN_GROUP),
-            false if is_reused => {
-                let with_ease = (run * element).div_ceil(HELD_WITH_EASE).next_power_of_two();
-                with_ease.clamp(self.tuning.group, self.tuning.widest_group)
-            }
-            _ => self.tuning.group,
+        let Pace { group, step, most_held } = match self.tuning.lockstep {
+            _ if self.is_scan() => self.pace_of_scan(axes, run, vector),
+            true => self.pace_of_lanes(run, vector),
+            false => self.pace_of_gpu(run, vector),
         };
-        // Each run of a scan costs two collectives, so its runs are several vectors long.
-        let (extent, longest) =
-            (axes.last().map_or(1, |axis| axis.1), SCAN_RUN.min(self.most_copies));
-        while is_scan
-            && vector > 1
-            && 2 * vector <= longest.min(run / widest)
-            && extent.is_multiple_of(2 * vector)
-        {
-            vector *= 2;
-        }
-        let per_step = match (lockstep, is_scan) {
-            (true, _) => vector,
-            (false, true) => 2 * vector,
-            (false, false) => (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector),
-        };
-        // Every item has a first element in the row, to read again in place of missing ones.
-        let group = floor_power_of_two((run / per_step).max(NARROWEST_GROUP).min(run / vector));
-        let group = group.min(widest);
-
-        let whole_row = run.div_ceil(group * vector) * vector;
-        let room = if lockstep { HELD_BLOCKS } else { HELD_AT_MOST / element };
-        // Whole blocks need no masks, and then a few cost less in line than in a loop.
-        let is_in_blocks = lockstep && !is_scan && run.is_multiple_of(group);
-        let most_held =
-            if is_reused || is_in_blocks { room.min(self.most_copies) } else { per_step };
+        let whole_row = run.div_ceil(group * step.vector) * step.vector;
         let held = self.chunk().is_none() && whole_row <= most_held;
-        let tile = Tile { copies: if held { whole_row } else { per_step }, vector };
+        let tile = if held { Tile { copies: whole_row, ..step } } else { step };
         Sharing {
             sweep: Role::Shared { by: Sharers::Group(group), tile, held },
             outer: Role::Groups,
@@ -190,6 +161,58 @@ impl Tiler<'_, '_> {
             group,
             grid: Grid::new(rows * group).group(group),
         }
+    }
+
+    fn pace_of_scan(&self, axes: &Axes, run: usize, mut vector: usize) -> Pace {
+        let Tuning { lockstep, group, .. } = self.tuning;
+        let (widest, runs) = if lockstep { (group, 1) } else { (group.min(SCAN_GROUP), 2) };
+        // Each run of a scan costs two collectives, so its runs are several vectors long.
+        let extent = axes.last().map_or(1, |axis| axis.1);
+        let longest = SCAN_RUN.min(self.most_copies).min(run / widest);
+        while vector > 1 && 2 * vector <= longest && extent.is_multiple_of(2 * vector) {
+            vector *= 2;
+        }
+        Pace::new(run, Tile { copies: runs * vector, vector }, widest)
+    }
+
+    fn pace_of_lanes(&self, run: usize, vector: usize) -> Pace {
+        let pace = Pace::new(run, Tile { copies: vector, vector }, self.tuning.group);
+        // Whole blocks need no masks, and then a few cost less in line than in a loop.
+        if self.draft.expansion.writes_rows || run.is_multiple_of(pace.group) {
+            return Pace { most_held: HELD_BLOCKS.min(self.most_copies), ..pace };
+        }
+        pace
+    }
+
+    fn pace_of_gpu(&self, run: usize, vector: usize) -> Pace {
+        let Tuning { group, widest_group, .. } = self.tuning;
+        let step = Tile { copies: (2 * LOADS_IN_FLIGHT).min(self.most_copies).max(vector), vector };
+        if !self.draft.expansion.writes_rows {
+            return Pace::new(run, step, group);
+        }
+        // The row is used again for the stores, so the group widens to keep it in registers.
+        let element = self.draft.node_of(0).element.size().max(4);
+        let with_ease = (run * element).div_ceil(HELD_WITH_EASE).next_power_of_two();
+        let pace = Pace::new(run, step, with_ease.clamp(group, widest_group));
+        Pace { most_held: (HELD_AT_MOST / element).min(self.most_copies), ..pace }
+    }
+}
+
+/// How one group goes along a run.
+struct Pace {
+    group: usize,
+    /// What an item takes at each turn of the loop.
+    step: Tile,
+    /// The most elements that an item holds, to do without the loop.
+    most_held: usize,
+}
+
+impl Pace {
+    /// Takes as wide a group as the run fills, and holds no more than one step.
+    fn new(run: usize, step: Tile, widest: usize) -> Self {
+        // Every item has a first element in the row, to read again in place of missing ones.
+        let filled = (run / step.copies).max(NARROWEST_GROUP).min(run / step.vector);
+        Self { group: floor_power_of_two(filled).min(widest), step, most_held: step.copies }
     }
 }
 
