@@ -108,7 +108,7 @@ fn choose_colours(device: &Device, picture: &Array<u8>) -> gridloom::Result<Arra
         let sizes = members.sum_axis(2);
         let means = (members * &sample).sum_axis(2) / &sizes;
         // A colour that no pixel chose moves to the pixel that is worst off.
-        colours.assign(sizes.gt(0.0).select(means, sample.take_axis(1, &misfit.argmax())))?;
+        colours.assign(sizes.gt(0.0).select(means, sample.take_axis(1, misfit.argmax())))?;
         device.sync()?;
         progress.inc(1);
     }

@@ -1,6 +1,7 @@
 //! Convolution in one and two dimensions, by direct sums.
 
-use super::opaque::{Caller, carried, checked, computed};
+use super::opaque::{Caller, computed};
+use crate::array::expr::{carried, checked};
 use crate::array::shape::shape_error;
 use crate::device::Tensor;
 use crate::lang::{Number, View, global_id, kernel};

@@ -2,12 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::opaque::{carried, check_numbered, checked, computed};
+use super::opaque::{check_numbered, computed};
 use super::order::is_float;
+use crate::array::expr::{carried, checked};
 use crate::array::shape::shape_error;
 use crate::array::take::Indexing;
 use crate::lang::*;
-use crate::{Array, Error, ErrorKind, Expr, Grid, s};
+use crate::{Array, Error, ErrorKind, Expr, Grid, Operand, s};
 
 /// The elements that an item counts.
 const PER_ITEM: usize = 64;
@@ -71,12 +72,13 @@ impl<T: Real> Expr<T> {
             let edges: Vec<T> = [low].into_iter().chain(inner).chain([high]).collect();
             output.write(&bytes::of_slice(&edges))
         });
-        self.histogram_with_edges(&edges)
+        self.histogram_with_edges(edges)
     }
 
     /// How many elements fall between each two neighbours of `edges`, which must be in order.
     #[track_caller]
-    pub fn histogram_with_edges(&self, edges: &Self) -> Expr<u64> {
+    pub fn histogram_with_edges(&self, edges: impl Operand<T>) -> Expr<u64> {
+        let edges = edges.into_expr();
         let bins = match *carried!(edges.shape()) {
             [count] if count >= 2 => count - 1,
             ref shape => checked!(Err(shape_error(format!(

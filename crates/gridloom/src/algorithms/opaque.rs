@@ -4,6 +4,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::array::element_type::ElementType;
+use crate::array::expr::carried;
 use crate::array::node::{Inputs, Node};
 use crate::device::Tensor;
 use crate::lang::Element;
@@ -14,28 +15,6 @@ pub(super) type Caller = &'static Location<'static>;
 
 /// The most elements that kernels number with a `u32`. It leaves room to add two such numbers.
 pub(super) const MOST_NUMBERED: usize = 1 << 31;
-
-/// Like `?` in a function that returns an [`Expr`], for the mistake that an input carries.
-macro_rules! carried {
-    ($result:expr) => {
-        match $result {
-            Ok(value) => value,
-            Err(earlier) => return $crate::Expr::from_node(Err(earlier)),
-        }
-    };
-}
-
-/// Like `?` in a function that returns an [`Expr`], for a new mistake of its caller's.
-macro_rules! checked {
-    ($result:expr) => {
-        match $result {
-            Ok(value) => value,
-            Err(mistake) => return $crate::Expr::built(Err(mistake)),
-        }
-    };
-}
-
-pub(super) use {carried, checked};
 
 /// An expression that `run` computes: it gets the stored inputs, and an output to fill.
 #[track_caller]
@@ -50,12 +29,6 @@ pub(super) fn computed<T: Element, const N: usize>(
         run(inputs.first_chunk().expect("each input has a tensor"), output, at)
     };
     Expr::built(Node::opaque(inputs, ElementType::of::<T>(), shape, Box::new(run)))
-}
-
-/// The row-major number of each element of `shape`, on whichever device it meets.
-#[track_caller]
-pub(super) fn numbered(shape: &[usize]) -> Expr<u64> {
-    Expr::built(Node::position(None, shape, ElementType::of::<u64>()))
 }
 
 /// Refuses over [`MOST_NUMBERED`] of `what`.

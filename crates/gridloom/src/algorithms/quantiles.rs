@@ -1,6 +1,6 @@
 //! Medians and quantiles, read off sorted data.
 
-use super::opaque::{carried, checked};
+use crate::array::expr::{carried, checked};
 use crate::array::shape::shape_error;
 use crate::lang::{Float, Number, device_fn};
 use crate::{Error, ErrorKind, Expr};
@@ -51,6 +51,11 @@ impl<T: Float> Expr<T> {
     #[track_caller]
     pub fn quantiles_axis(&self, axis: usize, fractions: impl AsRef<[f64]>) -> Self {
         let (sorted, mut quantiles) = (self.sort(axis), Vec::new());
+        carried!(sorted.node());
+        if fractions.as_ref().is_empty() {
+            let message = "`quantiles` needs at least one fraction";
+            checked!(Err(Error::new(ErrorKind::InvalidInput, message)));
+        }
         for &fraction in fractions.as_ref() {
             quantiles.push(sorted.quantile_of_sorted(axis, fraction));
         }

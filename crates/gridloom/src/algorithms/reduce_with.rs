@@ -1,6 +1,7 @@
 //! Reductions with the user's own operator, built from views and element-wise work.
 
-use super::opaque::{carried, checked, computed};
+use super::opaque::computed;
+use crate::array::expr::{carried, checked};
 use crate::array::shape::{AxisSet, shape_error};
 use crate::lang::Element;
 use crate::{Expr, s};

@@ -8,9 +8,11 @@ use std::panic::Location;
 
 use super::opaque::Caller;
 use super::selection::starts_run;
+use crate::array::expr::blame;
 use crate::array::reductions::Accumulator;
+use crate::array::shape::shape_error;
 use crate::lang::*;
-use crate::{Array, Expr, Result, eval};
+use crate::{Array, Expr, Operand, Result, eval};
 
 const CHUNK: usize = 16;
 
@@ -57,9 +59,10 @@ impl<T: Number> Expr<T> {
     /// ```
     ///
     /// # Errors
-    /// As [`eval`](Self::eval), and any fault of the keys, which it waits for.
+    /// `Shape` if the shapes are not so; otherwise as [`eval`](Self::eval), and any fault of the
+    /// keys, which it waits for.
     #[track_caller]
-    pub fn sum_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
+    pub fn sum_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T::Sum>)> {
         let (keys, sums) = by_key::<_, Accumulator<T>, Sum>(keys, &self.cast(), Number::ZERO)?;
         Ok((keys, sums.cast().eval()?))
     }
@@ -72,7 +75,10 @@ impl<T: Real> Expr<T> {
     /// # Errors
     /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
-    pub fn product_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T::Sum>)> {
+    pub fn product_by_key<K: Real>(
+        &self,
+        keys: impl Operand<K>,
+    ) -> Result<(Array<K>, Array<T::Sum>)> {
         let (keys, totals) = by_key::<_, Accumulator<T>, Product>(keys, &self.cast(), Number::ONE)?;
         Ok((keys, totals.cast().eval()?))
     }
@@ -82,7 +88,7 @@ impl<T: Real> Expr<T> {
     /// # Errors
     /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
-    pub fn min_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T>)> {
+    pub fn min_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T>)> {
         by_key::<_, _, Least>(keys, self, T::of(f32::INFINITY))
     }
 
@@ -91,19 +97,23 @@ impl<T: Real> Expr<T> {
     /// # Errors
     /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
-    pub fn max_by_key<K: Real>(&self, keys: &Expr<K>) -> Result<(Array<K>, Array<T>)> {
+    pub fn max_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T>)> {
         by_key::<_, _, Greatest>(keys, self, T::of(f32::NEG_INFINITY))
     }
 }
 
 #[track_caller]
 fn by_key<K: Real, T: Element, F: Fold<T>>(
-    keys: &Expr<K>,
+    keys: impl Operand<K>,
     values: &Expr<T>,
     identity: T,
 ) -> Result<(Array<K>, Array<T>)> {
-    let values = values.spanning(0, values.shape()?);
-    let (keys, values) = eval((keys.spanning(0, values.shape()?), &values))?;
+    let shape = values.shape()?;
+    if shape.len() != 1 {
+        let message = format!("a reduction by key needs one axis, not shape {shape:?}");
+        return Err(blame(Location::caller())(shape_error(message)));
+    }
+    let (keys, values) = eval((keys.into_expr().spanning(0, shape), values))?;
     let starts = starts_run(&keys);
     let distinct = keys.extract(&starts)?;
     let mut totals = Expr::full(keys.device(), distinct.shape(), identity).eval()?;

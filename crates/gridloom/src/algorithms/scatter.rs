@@ -1,9 +1,13 @@
 //! Putting values at arrays of indices: the inverse of `take`.
 
+use std::panic::Location;
+
 use gridloom_ir::Type;
 
-use super::opaque::{Caller, carried, check_numbered, computed, numbered};
+use super::opaque::{Caller, check_numbered, computed};
 use super::runs::{Sum, fold_into};
+use crate::array::construct::numbered;
+use crate::array::expr::{blame, carried};
 use crate::array::shape::{check_axis, shape_error};
 use crate::array::take::Indexing;
 use crate::device::Tensor;
@@ -35,7 +39,7 @@ impl<T: Element> Expr<T> {
     /// # Ok::<(), gridloom::Error>(())
     /// ```
     #[track_caller]
-    pub fn scatter<I: Integer>(&self, indices: &Expr<I>, values: impl Operand<T>) -> Self {
+    pub fn scatter<I: Integer>(&self, indices: impl Operand<I>, values: impl Operand<T>) -> Self {
         self.flatten().scatter_axis(0, indices, values).reshape(carried!(self.shape()))
     }
 
@@ -44,10 +48,11 @@ impl<T: Element> Expr<T> {
     pub fn scatter_axis<I: Integer>(
         &self,
         axis: usize,
-        indices: &Expr<I>,
+        indices: impl Operand<I>,
         values: impl Operand<T>,
     ) -> Self {
-        let (indices, values) = carried!(self.in_line(axis, indices, values.into_expr()));
+        let (indices, values) =
+            carried!(self.in_line(axis, &indices.into_expr(), values.into_expr()));
         if carried!(indices.is_empty()) {
             return self.clone();
         }
@@ -55,7 +60,7 @@ impl<T: Element> Expr<T> {
         let shape = carried!(self.shape());
         let claims: Expr<u32> = computed([indices.node()], &[shape[axis]], find_last_claims);
         let is_claimed = claims.gt(0);
-        let winners = values.take_axis(axis, &(&claims - is_claimed.cast::<u32>()));
+        let winners = values.take_axis(axis, &claims - is_claimed.cast::<u32>());
         let along_axis = [&[shape[axis]], &vec![1; shape.len() - axis - 1][..]].concat();
         is_claimed.reshape(along_axis).select(winners, self)
     }
@@ -75,7 +80,7 @@ impl<T: Element> Expr<T> {
             ))),
             _ => check_numbered(count, "indices to scatter"),
         });
-        self.then::<T>(|node| has_room.map(|()| node.clone())).node()?;
+        has_room.map_err(blame(Location::caller()))?;
         let around = |middle: &[usize]| [&shape[..axis], middle, &shape[axis + 1..]].concat();
         let values = values.broadcast(around(indices.shape()?)).reshape(around(&[count]));
         values.node()?;
@@ -90,7 +95,11 @@ impl<T: Number> Expr<T> {
     /// Where an index repeats, all its values are added. Floats are added in a tree that depends
     /// on the indices alone, so the result is the same from run to run.
     #[track_caller]
-    pub fn scatter_add<I: Integer>(&self, indices: &Expr<I>, values: impl Operand<T>) -> Self {
+    pub fn scatter_add<I: Integer>(
+        &self,
+        indices: impl Operand<I>,
+        values: impl Operand<T>,
+    ) -> Self {
         self.flatten().scatter_add_axis(0, indices, values).reshape(carried!(self.shape()))
     }
 
@@ -99,10 +108,11 @@ impl<T: Number> Expr<T> {
     pub fn scatter_add_axis<I: Integer>(
         &self,
         axis: usize,
-        indices: &Expr<I>,
+        indices: impl Operand<I>,
         values: impl Operand<T>,
     ) -> Self {
-        let (indices, values) = carried!(self.in_line(axis, indices, values.into_expr()));
+        let (indices, values) =
+            carried!(self.in_line(axis, &indices.into_expr(), values.into_expr()));
         if carried!(values.is_empty()) {
             return self.clone();
         }

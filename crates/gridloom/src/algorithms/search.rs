@@ -1,7 +1,8 @@
 //! Binary search in sorted data.
 
-use super::opaque::{carried, check_numbered, checked, computed};
+use super::opaque::{check_numbered, computed};
 use super::order::{Order, with_bits};
+use crate::array::expr::{carried, checked};
 use crate::array::shape::shape_error;
 use crate::lang::*;
 use crate::{Array, Expr, Operand};

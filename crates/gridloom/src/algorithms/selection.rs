@@ -1,9 +1,10 @@
 //! Selections whose size depends on the data. Each waits for the device to learn that size.
 
-use super::opaque::{carried, checked, numbered};
+use crate::array::construct::numbered;
+use crate::array::expr::{carried, checked};
 use crate::array::shape::{check_axis, shape_error};
 use crate::lang::*;
-use crate::{Array, Expr, Result, eval, s};
+use crate::{Array, Expr, Operand, Result, eval, s};
 
 impl Expr<bool> {
     /// The row-major positions of the true elements, in order, as [`take`](Self::take) wants them.
@@ -49,16 +50,16 @@ impl<T: Element> Expr<T> {
     /// use gridloom::prelude::*;
     ///
     /// let x = Array::from_slice(&Device::cpu(), &[3, -1, 4, -5])?;
-    /// assert_eq!(x.extract(&x.gt(0))?.to_vec()?, [3, 4]);
+    /// assert_eq!(x.extract(x.gt(0))?.to_vec()?, [3, 4]);
     /// # Ok::<(), gridloom::Error>(())
     /// ```
     ///
     /// # Errors
     /// As [`eval`](Self::eval), and any fault of the mask.
     #[track_caller]
-    pub fn extract(&self, mask: &Expr<bool>) -> Result<Array<T>> {
-        let positions = mask.broadcast(self.shape()?).nonzero()?;
-        self.take(&positions).eval()
+    pub fn extract(&self, mask: impl Operand<bool>) -> Result<Array<T>> {
+        let positions = self.on_own_device(mask).broadcast(self.shape()?).nonzero()?;
+        self.take(positions).eval()
     }
 
     /// The slices along `axis` where `mask`, which has one axis of the same length, is true.
@@ -66,9 +67,18 @@ impl<T: Element> Expr<T> {
     /// # Errors
     /// As [`eval`](Self::eval), and any fault of the mask.
     #[track_caller]
-    pub fn compress(&self, axis: usize, mask: &Expr<bool>) -> Result<Array<T>> {
-        let positions = mask.spanning(axis, self.shape()?).nonzero()?;
-        self.take_axis(axis, &positions).eval()
+    pub fn compress(&self, axis: usize, mask: impl Operand<bool>) -> Result<Array<T>> {
+        let positions = self.on_own_device(mask).spanning(axis, self.shape()?).nonzero()?;
+        self.take_axis(axis, positions).eval()
+    }
+
+    /// A mask is evaluated by itself, so one that is made of scalars must be given a device.
+    fn on_own_device(&self, mask: impl Operand<bool>) -> Expr<bool> {
+        let mask = mask.into_expr();
+        match (&carried!(self.node()).device, &carried!(mask.node()).device) {
+            (Some(device), None) => mask & Expr::full(device, [], true),
+            _ => mask,
+        }
     }
 
     /// This, if it has one element for each position along `axis` of `shape`.
@@ -93,7 +103,7 @@ impl<T: Real> Expr<T> {
     #[track_caller]
     pub fn unique(&self) -> Result<Array<T>> {
         let sorted = self.flatten().sort(0).eval()?;
-        sorted.extract(&starts_run(&sorted))
+        sorted.extract(starts_run(&sorted))
     }
 
     /// As [`unique`](Self::unique), with how often each occurs.
@@ -114,7 +124,7 @@ impl<T: Real> Expr<T> {
         let starts = starts_run(&sorted).nonzero()?;
         let (next, runs) = (numbered(starts.shape()) + 1, starts.len() as u64);
         let has_next = next.lt(runs);
-        let ends = has_next.select(starts.take(&has_next.select(next, 0)), sorted.len() as u64);
+        let ends = has_next.select(starts.take(has_next.select(next, 0)), sorted.len() as u64);
         eval((sorted.take(&starts), ends - &starts))
     }
 }
@@ -124,7 +134,7 @@ impl<T: Real> Expr<T> {
 pub(super) fn starts_run<T: Real>(keys: &Array<T>) -> Expr<bool> {
     let positions = numbered(keys.shape());
     let is_first = positions.eq(0);
-    let previous = keys.take(&is_first.select(0, positions - 1));
+    let previous = keys.take(is_first.select(0, positions - 1));
     is_first | differs::map(keys, previous)
 }
 

@@ -50,7 +50,7 @@ impl<T: Number> Expr<T> {
 }
 
 impl<T: Float> Expr<T> {
-    /// `len` evenly spaced numbers. The first is exactly `start` and the last exactly `end`.
+    /// `len` evenly spaced numbers. The first is exactly `start`, and the last of several `end`.
     #[track_caller]
     pub fn linspace(device: &Device, start: T, end: T, len: usize) -> Self {
         // Two halves, so that neither the span nor a step over all of it can overflow.
@@ -70,6 +70,12 @@ fn spaced<T: Float, P: Integer>(at: P, last: P, start: T, end: T, half_step: T::
     let half_way = <T::Accumulator>::of(at.minimum(last - at)) * half_step;
     let (from, half_way) = if is_early { (start, half_way) } else { (end, -half_way) };
     T::of(<T::Accumulator>::of(from) + (half_way + half_way))
+}
+
+/// The row-major number of each element of `shape`, on whichever device it meets.
+#[track_caller]
+pub(crate) fn numbered(shape: &[usize]) -> Expr<u64> {
+    Expr::built(Node::position(None, shape, ElementType::of::<u64>()))
 }
 
 pub(super) fn filled<T: Element>(

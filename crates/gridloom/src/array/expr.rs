@@ -86,6 +86,28 @@ impl<T: Element> Expr<T> {
     }
 }
 
+/// Like `?` in a function that returns an [`Expr`], for the mistake that an input carries.
+macro_rules! carried {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(earlier) => return $crate::Expr::from_node(Err(earlier)),
+        }
+    };
+}
+
+/// Like `?` in a function that returns an [`Expr`], for a new mistake of its caller's.
+macro_rules! checked {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(mistake) => return $crate::Expr::built(Err(mistake)),
+        }
+    };
+}
+
+pub(crate) use {carried, checked};
+
 pub(crate) fn blame(caller: &Location<'_>) -> impl FnOnce(Error) -> Error {
     move |error| error.with_note(format_args!("written at {caller}"))
 }

@@ -8,7 +8,7 @@ mod assign;
 mod checks;
 mod comparisons;
 mod complex;
-mod construct;
+pub(crate) mod construct;
 mod deferred;
 mod dense;
 mod display;

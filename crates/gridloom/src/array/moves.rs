@@ -12,7 +12,7 @@ use super::checks::{Checks, Failure, Origin};
 use super::element_type::ElementType;
 use super::expr::Expr;
 use super::node::{Apart, Extreme, Inputs, Kind, Map, Node, Reducer, Reduction};
-use super::operand::{Operand, sealed::IntoExpr};
+use super::operand::Operand;
 use super::operation::Operation;
 use crate::Result;
 use crate::lang::{Element, device_fn};

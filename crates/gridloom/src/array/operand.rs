@@ -1,4 +1,4 @@
-//! What an element-wise operation accepts, and how it becomes a node.
+//! What operations accept, and how an element-wise one becomes a node.
 
 use std::panic::Location;
 use std::sync::Arc;
@@ -12,23 +12,38 @@ use super::operation::Operation;
 use crate::Result;
 use crate::lang::{Element, Function, bytes};
 
-/// An input of an element-wise operation: a `T`, or an [`Array`] or [`Expr`] of `T`, by value or by
-/// reference.
+/// An input of an operation: an [`Array`] or [`Expr`] of `T`, by value or by reference, or a `T`.
 ///
-/// A scalar broadcasts to any shape, and a new value of it never causes a compilation.
-pub trait Operand<T>: sealed::IntoExpr<T> {}
+/// A scalar has no axes, so it broadcasts to any shape, and runs on the device of whatever it
+/// meets. A new value of it never causes a compilation. This trait is sealed.
+///
+/// ```
+/// use gridloom::Operand;
+/// use gridloom::prelude::*;
+///
+/// fn towards(from: impl Operand<f32>, to: impl Operand<f32>) -> Expr<f32> {
+///     let from = from.into_expr();
+///     (to.into_expr() - &from) * 0.25 + from
+/// }
+///
+/// let x = Array::from_slice(&Device::cpu(), &[0.0f32, 4.0])?;
+/// assert_eq!(towards(&x, 8.0).to_vec()?, [2.0, 5.0]);
+/// # Ok::<(), gridloom::Error>(())
+/// ```
+pub trait Operand<T>: sealed::Sealed<T> {
+    /// The operand as an expression. One made of scalars alone has no device to be evaluated on.
+    fn into_expr(self) -> Expr<T>;
+}
 
-pub(super) mod sealed {
-    pub trait IntoExpr<T> {
-        fn into_expr(self) -> super::Expr<T>;
-    }
+mod sealed {
+    pub trait Sealed<T> {}
 }
 
 macro_rules! operands {
     ($($operand:ty => |$it:ident| $expr:expr;)*) => {$(
-        impl<T: Element> Operand<T> for $operand {}
+        impl<T: Element> sealed::Sealed<T> for $operand {}
 
-        impl<T: Element> sealed::IntoExpr<T> for $operand {
+        impl<T: Element> Operand<T> for $operand {
             fn into_expr(self) -> Expr<T> {
                 let $it = self;
                 $expr

@@ -13,7 +13,12 @@ impl<T: Element> Expr<T> {
     /// Reverses the order of the elements along `axis`.
     #[track_caller]
     pub fn flip(&self, axis: usize) -> Self {
-        self.rearranged(|view| slice_axis(view, axis, Slice::from(..).step_by(-1)))
+        self.sliced_along(axis, Slice::from(..).step_by(-1))
+    }
+
+    #[track_caller]
+    pub(crate) fn sliced_along(&self, axis: usize, part: impl Into<Slice>) -> Self {
+        self.rearranged(|view| slice_axis(view, axis, part.into()))
     }
 
     /// Moves each element `shift` places on along `axis`. What passes the end comes in at the start.

@@ -5,22 +5,21 @@ use std::panic::Location;
 
 use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Value};
 
-use super::element_type::ElementType;
-use super::expr::Expr;
+use super::construct::numbered;
+use super::expr::{Expr, carried, checked};
 use super::gather::counting_to;
 use super::moves::gather;
-use super::node::Node;
-use super::operand::{map, operand};
+use super::operand::{Operand, map, operand};
 use super::shape::{broadcast_together, check_axis, shape_error};
-use crate::Result;
 use crate::lang::{Element, Function, Integer};
+use crate::{Error, Result};
 
 impl<T: Element> Expr<T> {
     /// The elements at `indices`, which count through this expression in row-major order.
     ///
     /// The result has the shape of `indices`. An index that is negative or too large is a fault.
     #[track_caller]
-    pub fn take<I: Integer>(&self, indices: &Expr<I>) -> Self {
+    pub fn take<I: Integer>(&self, indices: impl Operand<I>) -> Self {
         self.flatten().take_axis(0, indices)
     }
 
@@ -38,35 +37,26 @@ impl<T: Element> Expr<T> {
     /// # Ok::<(), gridloom::Error>(())
     /// ```
     #[track_caller]
-    pub fn take_axis<I: Integer>(&self, axis: usize, indices: &Expr<I>) -> Self {
-        let source = self.then::<T>(|node| check_axis(axis, &node.shape).map(|()| node.clone()));
-        let (node, picks) = match (source.node(), indices.shape()) {
-            (Ok(node), Ok(picks)) => (node, picks),
-            (Err(earlier), _) | (_, Err(earlier)) => return Self::from_node(Err(earlier)),
-        };
+    pub fn take_axis<I: Integer>(&self, axis: usize, indices: impl Operand<I>) -> Self {
+        let (node, indices) = (carried!(self.node()), indices.into_expr());
+        checked!(check_axis(axis, &node.shape));
+        let picks = carried!(indices.shape());
         let (before, extent, after) =
             (&node.shape[..axis], node.shape[axis], &node.shape[axis + 1..]);
-        let numbered = |shape: &[usize], trailing: usize| {
-            let shape: Vec<usize> = shape.iter().copied().chain(vec![1; trailing]).collect();
-            Node::position(None, &shape, ElementType::of::<u64>())
-        };
         let run = after.iter().product::<usize>() as u64;
 
         let checked = indices.as_indices::<Take>(extent);
         let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
         if !after.is_empty() {
-            positions = positions * run + Expr::built(numbered(after, 0));
+            positions = positions * run + numbered(after);
         }
         if !before.is_empty() {
-            let start = Expr::<u64>::built(numbered(before, picks.len() + after.len()));
+            let start = numbered(&[before, &vec![1; picks.len() + after.len()]].concat());
             positions = start * (extent as u64 * run) + positions;
         }
         positions.then(|positions| {
             if extent == 0 && positions.len > 0 {
-                return Err(shape_error(format!(
-                    "axis {axis} of shape {:?} has nothing to take",
-                    node.shape
-                )));
+                return Err(nothing_to_take(axis, &node.shape));
             }
             gather(node, positions)
         })
@@ -77,14 +67,9 @@ impl<T: Element> Expr<T> {
     /// `indices` has as many axes as this expression, and broadcasts against all but `axis`. An
     /// index that is negative or too large is a fault.
     #[track_caller]
-    pub fn take_along_axis<I: Integer>(&self, axis: usize, indices: &Expr<I>) -> Self {
-        let (shape, picks) = match (self.shape(), indices.shape()) {
-            (Ok(shape), Ok(picks)) => (shape, picks),
-            (Err(earlier), _) | (_, Err(earlier)) => return Self::from_node(Err(earlier)),
-        };
-        if let Err(mistake) = check_picks(shape, axis, picks) {
-            return Self::built(Err(mistake));
-        }
+    pub fn take_along_axis<I: Integer>(&self, axis: usize, indices: impl Operand<I>) -> Self {
+        let (shape, indices) = (carried!(self.shape()), indices.into_expr());
+        checked!(check_picks(shape, axis, carried!(indices.shape())));
         let checked = indices.as_indices::<Take>(shape[axis]);
         let span: usize = shape.iter().product();
         counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())]))
@@ -97,11 +82,15 @@ fn check_picks(shape: &[usize], axis: usize, picks: &[usize]) -> Result<()> {
     lines[axis] = 1;
     match broadcast_together(&lines, picks).ok().filter(|_| picks.len() == shape.len()) {
         Some(taken) if shape[axis] > 0 || taken.contains(&0) => Ok(()),
-        Some(_) => Err(shape_error(format!("axis {axis} of shape {shape:?} has nothing to take"))),
+        Some(_) => Err(nothing_to_take(axis, shape)),
         None => Err(shape_error(format!(
             "indices of shape {picks:?} do not fit shape {shape:?} along axis {axis}"
         ))),
     }
+}
+
+fn nothing_to_take(axis: usize, shape: &[usize]) -> Error {
+    shape_error(format!("axis {axis} of shape {shape:?} has nothing to take"))
 }
 
 /// An operation that takes indices, as its faults name it.

@@ -77,6 +77,7 @@ fn empty_and_mismatched_inputs() -> Result<()> {
     let none = x.slice(s![..0]);
     assert_eq!(none.min_by_key(&none)?.1.shape(), [0]);
     assert_fails(x.min_by_key(&none), ErrorKind::Shape, "does not match");
+    assert_fails(x.insert_axis(1).min_by_key(&x), ErrorKind::Shape, "needs one axis");
     assert_fails(none.reduce_with(|a, b| a + b).eval(), ErrorKind::Shape, "nothing to reduce");
     assert_fails(x.reduce_axes_with([0, 0], |a, b| a + b).eval(), ErrorKind::Shape, "twice");
     Ok(())

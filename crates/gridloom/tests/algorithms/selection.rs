@@ -14,7 +14,7 @@ fn a_mask_selects_in_order() {
         let positions: Vec<u64> = (0..150).filter(|&i| values[i as usize] != 0).collect();
         assert_eq!(x.nonzero()?.to_vec()?, positions);
         let kept: Vec<u32> = values.iter().copied().filter(|&value| value != 1).collect();
-        assert_eq!(x.extract(&x.ne(1))?.to_vec()?, kept);
+        assert_eq!(x.extract(x.ne(1))?.to_vec()?, kept);
         Ok(())
     });
 }
@@ -27,7 +27,7 @@ fn thorough_masks_of_slices_of_nothing_and_of_everything() {
         let columns = x.compress(1, &ends)?;
         assert_eq!((columns.shape(), columns.to_vec()?), (&[2, 2][..], vec![0, 2, 3, 5]));
         assert_eq!(x.extract(&ends)?.to_vec()?, [0, 2, 3, 5]);
-        assert_eq!(x.extract(&x.gt(9))?.shape(), [0]);
+        assert_eq!(x.extract(x.gt(9))?.shape(), [0]);
         assert_eq!(x.slice(s![..0]).nonzero()?.shape(), [0]);
         let all = Expr::full(device, [70_001], true).nonzero()?;
         assert_eq!(all.to_vec()?, (0..70_001).collect::<Vec<_>>());
@@ -61,6 +61,24 @@ fn a_wrong_or_faulty_mask_is_an_error() -> Result<()> {
     let short = x.slice(s![1..]).gt(0);
     assert_fails(x.extract(&short), ErrorKind::Shape, "[2]");
     assert_fails(x.compress(0, &short), ErrorKind::Shape, "does not match axis 0");
-    assert_fails(x.extract(&(&x / &x).gt(0)), ErrorKind::Fault, "zero");
+    assert_fails(x.extract((&x / &x).gt(0)), ErrorKind::Fault, "zero");
     Ok(())
+}
+
+#[test]
+fn a_scalar_is_an_operand_with_no_axes() {
+    each_device(|device| {
+        let x = Array::from_slice(device, &[5, 7, 6])?;
+        assert_eq!(x.take(1).item()?, 7);
+        assert_eq!(x.scatter(2, 0).scatter_add(0, 4).to_vec()?, [9, 7, 0]);
+        assert_eq!(x.extract(true)?.to_vec()?, [5, 7, 6]);
+        assert_eq!(x.extract(false)?.shape(), [0]);
+        assert_eq!(x.sort_by_key(0, 1u32).to_vec()?, [5, 7, 6]);
+        assert_fails(x.take(3).item(), ErrorKind::Fault, "index 3");
+        assert_fails(x.take_along_axis(0, 1).eval(), ErrorKind::Shape, "shape []");
+        assert_fails(x.compress(0, true), ErrorKind::Shape, "shape []");
+        assert_fails(x.sum_by_key(1), ErrorKind::Shape, "shape []");
+        assert_fails(x.histogram_with_edges(1).eval(), ErrorKind::Shape, "shape []");
+        Ok(())
+    });
 }

@@ -156,8 +156,7 @@ fn thorough_quantiles_interpolate_and_propagate_nan() {
 #[test]
 fn a_fault_follows_the_data_through_a_sort() {
     each_device(|device| {
-        let faulty =
-            Expr::<f32>::arange(device, 3).take(&Array::from_slice(device, &[1u32, 7])?.into());
+        let faulty = Expr::<f32>::arange(device, 3).take(Array::from_slice(device, &[1u32, 7])?);
         let sorted = faulty.sort(0).eval()?;
         assert_fails(sorted.to_vec(), ErrorKind::Fault, "index 7");
         Ok(())
@@ -172,7 +171,8 @@ fn mistakes_name_their_cause_and_their_line() -> Result<()> {
     assert_fails(x.sort(2).eval(), ErrorKind::Shape, "no axis 2");
     assert_fails(x.argsort(2).eval(), ErrorKind::Shape, file!());
     assert_fails(x.top_k(0, 3).0.eval(), ErrorKind::Shape, "no top 3");
-    assert_fails(x.sort_by_key(0, &x.t()).eval(), ErrorKind::Shape, "[0, 2]");
+    assert_fails(x.quantiles([]).eval(), ErrorKind::InvalidInput, "one fraction");
+    assert_fails(x.sort_by_key(0, x.t()).eval(), ErrorKind::Shape, "[0, 2]");
     assert_fails(x.median().eval(), ErrorKind::Shape, "empty");
     assert_fails(x.quantile_axis(0, f64::NAN).eval(), ErrorKind::InvalidInput, "NaN");
     let endless = Expr::<f32>::arange(&Device::cpu(), 1 << 32);

@@ -71,7 +71,7 @@ fn a_fault_keeps_its_message_through_gathers_and_reductions() {
         let (taken, taken_on) = (table.take(&indices), line!());
         let (divided, divided_on) = (35 / taken, line!());
         let rows = divided.reshape([3, 700]).max_axis(1).pad([(1, 1)], Padding::Edge);
-        let row = |row: u32| rows.take(&Expr::full(device, [], row + 1)).item();
+        let row = |row: u32| rows.take(Expr::full(device, [], row + 1)).item();
         assert_eq!(row(0)?, 7);
         for (faulty, words, line) in [
             (1, "index 57 is out of bounds for `take` of length 3", taken_on),

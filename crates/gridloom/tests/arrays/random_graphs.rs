@@ -261,7 +261,7 @@ impl<T: Sample> Graph<'_, T> {
                 let picks: Vec<usize> =
                     (0..self.rng.usize(1..=extent)).map(|_| self.rng.usize(..extent)).collect();
                 (
-                    expr.take_axis(axis, &Array::from_slice(self.device, &picks).unwrap()),
+                    expr.take_axis(axis, Array::from_slice(self.device, &picks).unwrap()),
                     host.take(axis, &picks),
                 )
             }

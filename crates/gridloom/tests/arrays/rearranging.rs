@@ -59,7 +59,7 @@ fn thorough_rearrangements_keep_the_faults_of_what_they_use_and_invent_none() {
             Expr::concatenate(0, [&row, &q]),
             Expr::concatenate(0, [&q, &row, &row, &row, &row]),
             Expr::concatenate(1, [&q, &q, &q, &q, &q]),
-            row.take_along_axis(1, &Expr::full(device, [1, 1], 2)),
+            row.take_along_axis(1, Expr::full(device, [1, 1], 2)),
         ];
         for (number, expr) in faulting.into_iter().enumerate() {
             assert_eq!(expr.to_vec().unwrap_err().kind(), ErrorKind::Fault, "expression {number}");
@@ -82,7 +82,7 @@ fn a_bad_rearrangement_is_an_error_that_names_its_line() {
         Expr::concatenate(0, [&a, &a.t()]),
         Expr::stack(3, [&a]),
         Expr::concatenate(0, [&a, &a.slice(s![..0]).flip(2)]),
-        a.take_along_axis(0, &a.t().cast::<u32>()),
+        a.take_along_axis(0, a.t().cast::<u32>()),
         a.var_axis(2, 0),
         a.dot(&a),
     ];

@@ -52,7 +52,7 @@ fn searches_and_counts() {
 #[test]
 fn selections() {
     numpy("np.flatnonzero(a)").unary(|a: &Expr<f32>| a.nonzero().unwrap().into());
-    numpy("np.extract(a > 1, a)").unary(|a: &Expr<f32>| a.extract(&a.gt(1.0)).unwrap().into());
+    numpy("np.extract(a > 1, a)").unary(|a: &Expr<f32>| a.extract(a.gt(1.0)).unwrap().into());
     numpy("np.unique(a)").unary(|a: &Expr<i8>| a.unique().unwrap().into());
     numpy("np.unique(a, return_counts=True)[1]")
         .unary(|a: &Expr<f32>| a.unique_counts().unwrap().1.into());
@@ -103,7 +103,7 @@ fn histogram_with_uneven_edges() {
 
 #[test]
 fn reductions_by_key() {
-    type ByKey = fn(&Expr<i64>, &Expr<i32>) -> gridloom::Result<(Array<i32>, Array<i64>)>;
+    type ByKey = fn(&Expr<i64>, Expr<i32>) -> gridloom::Result<(Array<i32>, Array<i64>)>;
     let reductions: [(&str, ByKey); 4] = [
         ("add", Expr::sum_by_key),
         ("multiply", Expr::product_by_key),
@@ -114,7 +114,7 @@ fn reductions_by_key() {
         let expression = format!("np.{name}.reduceat(a, np.flatnonzero(np.diff(i, prepend=-1)))");
         numpy(&expression).cases(&[1, 131], |case, &len| {
             let keys = indices(case, &[len], 2);
-            reduce(&case.input("a", &[len]), &keys).unwrap().1.into()
+            reduce(&case.input("a", &[len]), keys).unwrap().1.into()
         });
     }
 }

@@ -62,9 +62,9 @@ fn thorough_no_operation_overflows_on_huge_numbers_or_shapes() {
         x.flatten().pad([(1, 0)], Padding::Wrap);
         Expr::concatenate(0, [x, x]);
         Expr::stack(0, [x; 5]);
-        x.take(&indices(n));
-        x.take_axis(0, &indices(n));
-        x.take_along_axis(0, &indices(n).insert_axis(1));
+        x.take(indices(n));
+        x.take_axis(0, indices(n));
+        x.take_along_axis(0, indices(n).insert_axis(1));
         x.sum();
         x.argmax_axis(0).cast();
         x.var_axis(0, n);
@@ -73,8 +73,8 @@ fn thorough_no_operation_overflows_on_huge_numbers_or_shapes() {
         x.top_k(0, n).0;
         x.median_axis(0);
         x.reduce_with(|a, b| a + b);
-        x.scatter_add(&indices(n), 1.0);
-        x.scatter(&indices(n), 1.0);
+        x.scatter_add(indices(n), 1.0);
+        x.scatter(indices(n), 1.0);
         x.flatten().searchsorted(x).cast();
         x.histogram(n, 0.0..=1.0).cast();
         indices(2).bincount(n).cast();
@@ -141,7 +141,7 @@ fn thorough_thousands_of_chained_rearrangements_fit_a_small_stack() {
         |x| x.reshape([2, 3]).t().flatten(),
         |x| x.broadcast([3, 6]).flatten().slice(s![2..;3]),
         |x| x.roll(0, 1).flip(0).roll(0, -1).flip(0).roll(0, -2),
-        |x| x.take(&Expr::<u8>::arange(&Device::cpu(), 6)),
+        |x| x.take(Expr::<u8>::arange(&Device::cpu(), 6)),
     ];
     let work = move || -> Result<()> {
         let numbers = Array::from_slice(&Device::cpu(), &[1, 2, 3, 4, 5, 6])?;

@@ -10,10 +10,9 @@ use std::panic::Location;
 
 use gridloom_backends::{Fourier, Precision, Task};
 
-use super::opaque::{Caller, carried, checked, computed};
-use crate::array::element_type::ElementType;
-use crate::array::expr::blame;
-use crate::array::node::Node;
+use super::opaque::{Caller, computed};
+use crate::array::construct::numbered;
+use crate::array::expr::{blame, carried, checked};
 use crate::array::shape::{AxisSet, shape_error};
 use crate::device::Tensor;
 use crate::lang::{Complex, ComplexPart, Element, device_fn};
@@ -68,17 +67,13 @@ impl<T: ComplexPart> Expr<Complex<T>> {
     /// The inverse of [`rfftn`](Expr::rfftn), with `len` real numbers along the last of `axes`.
     #[track_caller]
     pub fn irfftn(&self, axes: impl AsRef<[usize]>, len: usize) -> Expr<T> {
-        let (axis, others, node) = match split_real_axis(self, axes.as_ref()) {
-            Ok(parts) => parts,
-            Err(mistake) => return Expr::from_node(Err(mistake)),
-        };
-        let mut along_axis = vec![1; node.shape.len() - axis];
+        let (axis, others, shape) = carried!(split_real_axis(self, axes.as_ref()));
+        let mut along_axis = vec![1; shape.len() - axis];
         along_axis[0] = len;
-        let position = Node::position(None, &along_axis, ElementType::of::<u64>());
-        let (frequencies, known) = (Expr::<u64>::built(position).cast(), node.shape[axis]);
+        let (frequencies, known) = (numbered(&along_axis).cast(), shape[axis]);
 
         let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
-        let half = half.take_axis(axis, &mirror_source::map(frequencies.flatten(), len, known));
+        let half = half.take_axis(axis, mirror_source::map(frequencies.flatten(), len, known));
         mirror::map::<T>(half, frequencies, len, known).ifftn([axis]).re()
     }
 
@@ -108,10 +103,7 @@ impl<T: ComplexPart> Expr<T> {
     /// last of them.
     #[track_caller]
     pub fn rfftn(&self, axes: impl AsRef<[usize]>) -> Expr<Complex<T>> {
-        let (axis, others, _) = match split_real_axis(self, axes.as_ref()) {
-            Ok(parts) => parts,
-            Err(mistake) => return Expr::from_node(Err(mistake)),
-        };
+        let (axis, others, _) = carried!(split_real_axis(self, axes.as_ref()));
         let half = self.cast::<Complex<T>>().fftn([axis]).rearranged(|whole| {
             let mut half = whole.clone();
             half.shape[axis] = whole.shape[axis] / 2 + 1;
@@ -143,18 +135,18 @@ fn check_axes(axes: &[usize], shape: &[usize]) -> Result<()> {
     }
 }
 
-/// The axis that a real transform halves, the other axes, and what is transformed.
+/// The axis that a real transform halves, the other axes, and the shape.
 #[track_caller]
 fn split_real_axis<'a, T: Element>(
     operand: &'a Expr<T>,
     axes: &'a [usize],
-) -> Result<(usize, &'a [usize], &'a Node)> {
-    let node = operand.node()?;
-    let split = check_axes(axes, &node.shape).and_then(|()| {
+) -> Result<(usize, &'a [usize], &'a [usize])> {
+    let shape = operand.shape()?;
+    let split = check_axes(axes, shape).and_then(|()| {
         axes.split_last().ok_or_else(|| shape_error("a real transform needs an axis".into()))
     });
     let (&last, others) = split.map_err(blame(Location::caller()))?;
-    Ok((last, others, node))
+    Ok((last, others, shape))
 }
 
 #[device_fn]

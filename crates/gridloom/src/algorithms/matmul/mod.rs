@@ -6,7 +6,7 @@ mod tiled;
 use std::sync::Arc;
 
 use self::stored::multiply_stored;
-use super::opaque::carried;
+use crate::array::expr::{carried, checked};
 use crate::array::node::Node;
 use crate::array::shape::{broadcast_together, shape_error};
 use crate::array::strided::Strided;
@@ -41,14 +41,8 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn matmul(&self, right: impl Operand<T>) -> Self {
         let right = right.into_expr();
-        let (left_shape, right_shape) = match (self.shape(), right.shape()) {
-            (Ok(left), Ok(right)) => (left, right),
-            (Err(earlier), _) | (_, Err(earlier)) => return Self::from_node(Err(earlier)),
-        };
-        let sizes = match Sizes::of(left_shape, right_shape) {
-            Ok(sizes) => sizes,
-            Err(mistake) => return Self::built(Err(mistake)),
-        };
+        let (left_shape, right_shape) = (carried!(self.shape()), carried!(right.shape()));
+        let sizes = checked!(Sizes::of(left_shape, right_shape));
         let Sizes { rows, depth, columns, .. } = sizes;
         let mut shape = sizes.batch.clone();
         shape.extend((left_shape.len() > 1).then_some(rows));

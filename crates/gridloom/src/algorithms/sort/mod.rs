@@ -10,11 +10,12 @@ mod radix;
 use gridloom_backends::{Sort, Task};
 
 use self::passes::Job;
-use super::opaque::{carried, check_numbered, checked, computed};
+use super::opaque::{check_numbered, computed};
 use super::order::{Order, with_bits};
+use crate::array::expr::{carried, checked};
 use crate::array::shape::{check_axis, shape_error};
 use crate::lang::{Element, Integer, Number, Real};
-use crate::{Expr, Result, Slice};
+use crate::{Expr, Operand, Result};
 
 /// Sorting. It is ascending and stable: NaN comes last, and -0.0 ties with 0.0.
 impl<T: Real> Expr<T> {
@@ -113,21 +114,15 @@ impl<T: Element> Expr<T> {
     /// # Ok::<(), gridloom::Error>(())
     /// ```
     #[track_caller]
-    pub fn sort_by_key<K: Real>(&self, axis: usize, keys: &Expr<K>) -> Self {
+    pub fn sort_by_key<K: Real>(&self, axis: usize, keys: impl Operand<K>) -> Self {
+        let keys = keys.into_expr();
         let (shape, given) = (carried!(self.shape()), carried!(keys.shape()));
         checked!(check_axis(axis, shape));
         carried!(keys.broadcast(shape).node());
         // Keys that repeat along the other axes are sorted only once.
         let mut distinct = [&vec![1; shape.len() - given.len()], given].concat();
         distinct[axis] = shape[axis];
-        self.take_along_axis(axis, &keys.broadcast(distinct).argsort(axis))
-    }
-
-    #[track_caller]
-    pub(super) fn sliced_along(&self, axis: usize, part: impl Into<Slice>) -> Self {
-        let mut parts = vec![Slice::from(..); axis];
-        parts.push(part.into());
-        self.slice(parts)
+        self.take_along_axis(axis, keys.broadcast(distinct).argsort(axis))
     }
 
     #[track_caller]
