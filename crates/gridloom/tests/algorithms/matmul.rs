@@ -182,6 +182,13 @@ fn only_a_device_without_lowered_limits_uses_a_library() -> Result<()> {
 }
 
 #[test]
+fn an_empty_axis_within_the_batch_gives_an_empty_product() -> Result<()> {
+    let a = Array::<f32>::zeros(&Device::cpu(), [2, 0, 3, 9, 9])?;
+    assert_eq!(a.matmul(&a).eval()?.shape(), [2, 0, 3, 9, 9]);
+    Ok(())
+}
+
+#[test]
 fn faults_follow_the_data() {
     each_device(|device| {
         let (good, bad) = (matrices::<f32>(device, &[9, 9])?, faulty(device, &[9, 9])?);

@@ -96,7 +96,9 @@ impl Sizes {
     /// Whether tiles would have little or nothing to reuse.
     fn is_thin(&self) -> bool {
         let Self { rows, depth, columns, .. } = *self;
-        rows.min(depth).min(columns) <= 1 || rows.saturating_mul(columns) <= TINY_PRODUCT
+        rows.min(depth).min(columns) <= 1
+            || rows.saturating_mul(columns) <= TINY_PRODUCT
+            || self.batch.contains(&0)
     }
 
     fn results(&self) -> usize {
