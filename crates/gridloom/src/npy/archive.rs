@@ -5,17 +5,17 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 
+use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::replacement::Replacement;
 use super::{NpyElement, cannot, format, io_error};
-use crate::{Array, Device, Error, ErrorKind, Expr, Result};
+use crate::{Array, Device, Error, ErrorKind, Operand, Result};
 
 const EXTENSION: &str = ".npy";
 
 /// An open `.npz` file, compressed or not.
-#[derive(Debug)]
 pub struct NpzReader {
     path: PathBuf,
     zip: ZipArchive<BufReader<File>>,
@@ -28,7 +28,7 @@ impl NpzReader {
     /// `Io` if the file cannot be read or is not a whole zip archive.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref().to_owned();
-        let open = || ZipArchive::new(BufReader::new(File::open(&path)?)).map_err(io_error);
+        let open = || ZipArchive::new(BufReader::new(File::open(&path)?)).map_err(zip_error);
         let zip = open().map_err(cannot::<Error>("open", path.display()))?;
         Ok(Self { path, zip })
     }
@@ -54,7 +54,7 @@ impl NpzReader {
             let message = format!("it has only {:?}", self.names().collect::<Vec<_>>());
             return Err(Error::new(ErrorKind::InvalidInput, message));
         };
-        let mut entry = self.zip.by_index(index).map_err(io_error)?;
+        let mut entry = self.zip.by_index(index).map_err(zip_error)?;
         let size = entry.size();
         let array = format::load(device, &mut entry, Some(size))?;
         // The checksum is tested only at the end of the entry.
@@ -62,6 +62,12 @@ impl NpzReader {
             0 => Ok(array),
             _ => Err(io_error("it has more data than its header says")),
         }
+    }
+}
+
+impl fmt::Debug for NpzReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NpzReader").field("path", &self.path).finish_non_exhaustive()
     }
 }
 
@@ -96,10 +102,11 @@ impl NpzWriter {
     /// Computes `array` and writes it under `name`.
     ///
     /// # Errors
-    /// `InvalidInput` if the name is taken or too long; otherwise as [`Expr::save_npy`]. After an
-    /// `Io` error the archive cannot be finished.
+    /// `InvalidInput` if the name is taken or too long; otherwise as
+    /// [`save_npy`](crate::Expr::save_npy). After an `Io` error the archive cannot be finished.
     #[track_caller]
-    pub fn add<T: NpyElement>(&mut self, name: &str, array: &Expr<T>) -> Result<()> {
+    pub fn add<T: NpyElement>(&mut self, name: &str, array: impl Operand<T>) -> Result<()> {
+        let array = array.into_expr();
         let values = array.to_vec()?;
         let written = self.write_entry(name, array.shape()?, &values);
         written.map_err(cannot("save", format_args!("`{name}` in {}", self.path.display())))
@@ -117,7 +124,7 @@ impl NpzWriter {
         }
         let mut zip = self.zip.take().ok_or_else(failed_earlier)?;
         let options = SimpleFileOptions::default().compression_method(self.method).large_file(true);
-        zip.start_file(&entry, options).map_err(io_error)?;
+        zip.start_file(&entry, options).map_err(zip_error)?;
         format::save(&mut zip, shape, values)?;
         self.names.push(entry);
         self.zip = Some(zip);
@@ -130,10 +137,18 @@ impl NpzWriter {
     /// `Io` if it cannot be written.
     pub fn finish(self) -> Result<()> {
         let finish = || {
-            let file = self.zip.ok_or_else(failed_earlier)?.finish().map_err(io_error)?;
+            let file = self.zip.ok_or_else(failed_earlier)?.finish().map_err(zip_error)?;
             self.replacement.commit(file.into_inner().map_err(io_error)?)
         };
         finish().map_err(cannot("save", self.path.display()))
+    }
+}
+
+/// zip's own message for a failed read or write leaves out the cause.
+fn zip_error(error: ZipError) -> Error {
+    match error {
+        ZipError::Io(cause) => cause.into(),
+        _ => io_error(error),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The element types that NumPy has too.
 
-use npyz::{DType, Endianness, TypeStr};
+use npyz::{Endianness, TypeStr};
 
 use crate::lang::{Complex, Element, f16};
 
@@ -37,14 +37,13 @@ pub(super) fn type_of<T: NpyElement>() -> TypeStr {
 }
 
 /// Such as `f32 ('<f4')`.
-pub(super) fn describe(dtype: &DType) -> String {
-    let DType::Plain(plain) = dtype else { return dtype.descr() };
-    let bits = plain.size_field().saturating_mul(8);
-    let name = match plain.type_char().to_str() {
+pub(super) fn describe(dtype: &TypeStr) -> String {
+    let bits = dtype.size_field().saturating_mul(8);
+    let name = match dtype.type_char().to_str() {
         "b" => "bool".to_owned(),
         "c" => format!("Complex<f{}>", bits / 2),
         kind @ ("i" | "u" | "f") => format!("{kind}{bits}"),
-        _ => return dtype.descr(),
+        _ => return format!("'{dtype}'"),
     };
-    format!("{name} ({})", dtype.descr())
+    format!("{name} ('{dtype}')")
 }

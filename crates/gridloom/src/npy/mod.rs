@@ -2,7 +2,7 @@
 //!
 //! Loading takes any format version, either byte order, and C or Fortran order. The element type
 //! must be the file's own. Saving writes a file beside the target and renames it once it is whole,
-//! so a failure leaves an earlier file as it was.
+//! so a failure leaves an earlier file as it was. It follows links, and refuses a read-only file.
 //!
 //! ```
 //! use gridloom::npy::{NpzReader, NpzWriter};
@@ -12,7 +12,7 @@
 //! # let path = folder.path().join("run.npz");
 //! let device = Device::cpu();
 //! let mut archive = NpzWriter::create(&path)?;
-//! archive.add("steps", &Expr::<u32>::arange(&device, 3))?;
+//! archive.add("steps", Expr::<u32>::arange(&device, 3))?;
 //! archive.finish()?;
 //!
 //! let steps = NpzReader::open(&path)?.load::<u32>(&device, "steps")?;
@@ -23,10 +23,12 @@
 mod archive;
 mod dtype;
 mod format;
+mod header;
 mod replacement;
 
 use std::fmt::Display;
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 pub use archive::{NpzReader, NpzWriter};
@@ -77,4 +79,11 @@ fn cannot<E: Into<Error>>(verb: &str, what: impl Display) -> impl FnOnce(E) -> E
 
 fn io_error(message: impl Display) -> Error {
     Error::new(ErrorKind::Io, message.to_string())
+}
+
+/// The memory grows only as bytes arrive, so a false length costs nothing.
+fn read_up_to(from: &mut dyn Read, most: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    from.take(most as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

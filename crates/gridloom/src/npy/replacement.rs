@@ -1,6 +1,7 @@
 //! Replacing a file all at once.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -17,11 +18,18 @@ pub(super) struct Replacement {
 
 impl Replacement {
     pub(super) fn of(path: &Path) -> Result<(Self, File)> {
-        // Through a link, it is the file linked to that is replaced.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let existing = fs::metadata(&target).ok();
+        // This refuses a circle of links too.
+        let existing = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
+        let target = behind_links(std::path::absolute(path)?);
         let folder = target.parent().filter(|_| existing.as_ref().is_none_or(|it| it.is_file()));
         let folder = folder.ok_or_else(|| io_error("it is not a regular file"))?;
+        // A rename asks only for the folder's permission.
+        if existing.as_ref().is_some_and(|it| it.permissions().readonly()) {
+            return Err(io_error("it is read-only"));
+        }
         // Made like any other file, since tempfile's own are private to their owner.
         let create = |path: &Path| File::create_new(path);
         let (file, temporary) = tempfile::Builder::new().make_in(folder, create)?.into_parts();
@@ -36,4 +44,13 @@ impl Replacement {
         drop(file);
         self.temporary.persist(self.target).map_err(|failure| failure.error.into())
     }
+}
+
+/// The file that a write to `path` would reach, which need not exist yet.
+fn behind_links(mut path: PathBuf) -> PathBuf {
+    while let Ok(linked) = fs::read_link(&path) {
+        path.pop();
+        path.push(linked);
+    }
+    path
 }

@@ -134,6 +134,34 @@ fn file_with(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn the_long_integers_of_python_2_are_read() -> Result<()> {
+    let folder = tempdir()?;
+    let path = folder.path().join("old.npy");
+    fs::write(&path, file_with("'|u1'", "(1L, 2L)", &[4, 5]))?;
+    let array = load::<u8>(&path)?;
+    assert_eq!((array.shape(), array.to_vec()?), (&[1, 2][..], vec![4, 5]));
+    Ok(())
+}
+
+#[test]
+fn sound_records_and_dates_are_never_called_damaged() -> Result<()> {
+    if !has_numpy() {
+        return Ok(());
+    }
+    let folder = tempdir()?;
+    let script = "
+records = [[(name, 'f4')] for name in ['größe', 'sales, 1st half', 'a)', ('title', 'x')]]
+for number, dtype in enumerate(records + ['M8', 'm8[25s]']):
+    np.save(f'{folder}/{number}', np.zeros(2, dtype))";
+    run_in(folder.path(), script);
+    for number in 0..6 {
+        let error = load::<f32>(&folder.path().join(format!("{number}.npy"))).unwrap_err();
+        assert_says(error, ErrorKind::InvalidInput, &["it holds", "not f32"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_wrong_type_or_a_damaged_file_is_a_clear_error() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("bad.npy");
@@ -177,7 +205,7 @@ fn a_damaged_archive_is_an_error() -> Result<()> {
     let (folder, device) = (tempdir()?, Device::cpu());
     let path = folder.path().join("bad.npz");
     let mut writer = NpzWriter::create(&path)?;
-    writer.add("x", &Expr::<u8>::ones(&device, [1000]))?;
+    writer.add("x", Expr::<u8>::ones(&device, [1000]))?;
     writer.finish()?;
     let mut bytes = fs::read(&path)?;
     bytes[600] ^= 1;
@@ -207,5 +235,33 @@ fn a_save_that_does_not_finish_leaves_the_earlier_file() -> Result<()> {
     zeros.save_npy(&path)?;
     assert_eq!(fs::metadata(&path)?.permissions(), permissions);
     assert_says(zeros.save_npy(&folder).unwrap_err(), ErrorKind::Io, &["not a regular file"]);
+    Ok(())
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() -> Result<()> {
+    let folder = tempdir()?;
+    let path = folder.path().join("kept");
+    fs::write(&path, "earlier")?;
+    let mut permissions = fs::metadata(&path)?.permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions)?;
+    let refusal = Expr::<i32>::zeros(&Device::cpu(), [3]).save_npy(&path).unwrap_err();
+    assert_says(refusal, ErrorKind::Io, &["read-only"]);
+    assert_eq!(fs::read_to_string(&path)?, "earlier");
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_goes_through_a_link_even_to_a_new_file() -> Result<()> {
+    let folder = tempdir()?;
+    let link = folder.path().join("latest");
+    std::os::unix::fs::symlink("run.npy", &link)?;
+    for value in [1, 2] {
+        Expr::full(&Device::cpu(), [], value).save_npy(&link)?;
+        assert!(link.is_symlink());
+        assert_eq!(load::<i32>(&folder.path().join("run.npy"))?.item()?, value);
+    }
     Ok(())
 }
