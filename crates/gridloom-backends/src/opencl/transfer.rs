@@ -6,7 +6,7 @@ use super::api::{Context, Event, Mapped, Memory, Operation, Queue};
 use super::stream::Stream;
 use crate::native::lock;
 use crate::native::staging::{Fence, Pinned, STAGING_BYTES, Staging, WORTH_STAGING};
-use crate::{PendingRead, Result};
+use crate::{Error, PendingRead, Result};
 
 /// Up to this size, copying the data costs less than waiting for the queue.
 const WORTH_COPYING: usize = 256 << 10;
@@ -66,11 +66,12 @@ impl Transfers {
     }
 
     pub fn read_later(&self, from: &Memory, offset: usize, bytes: usize) -> Result<Download> {
-        let mut data = vec![0; bytes];
+        let mut data = Vec::new();
+        data.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory)?;
         let read = Operation::Read { from, offset, to: data.as_mut_ptr(), bytes };
         // SAFETY: a `Download` neither frees nor shows the data before the event has ended.
         let event = unsafe { self.stream.enqueue_watched(read) }?;
-        Ok(Download { event, data, stream: self.stream.clone() })
+        Ok(Download { event, data, bytes, stream: self.stream.clone() })
     }
 }
 
@@ -96,7 +97,9 @@ impl Fence for Arc<Event> {
 
 pub struct Download {
     event: Arc<Event>,
+    /// Empty, with room for the `bytes` that the device writes.
     data: Vec<u8>,
+    bytes: usize,
     stream: Arc<Stream>,
 }
 
@@ -107,13 +110,15 @@ impl PendingRead for Download {
 
     fn wait(mut self: Box<Self>) -> Result<Vec<u8>> {
         self.event.wait()?;
+        // SAFETY: the device has written that many bytes there, and has done with them.
+        unsafe { self.data.set_len(self.bytes) };
         Ok(std::mem::take(&mut self.data))
     }
 }
 
 impl Drop for Download {
     fn drop(&mut self) {
-        if !self.data.is_empty() {
+        if self.data.capacity() > 0 {
             self.stream.lend(self.event.clone(), std::mem::take(&mut self.data));
         }
     }
