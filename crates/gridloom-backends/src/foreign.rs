@@ -44,6 +44,7 @@ pub struct Source {
 pub enum Code {
     OpenClC(String),
     CudaC(String),
+    /// Trusted to do a driver no harm, beyond what a trial finds.
     SpirV(Vec<u8>),
 }
 

@@ -21,6 +21,7 @@ use cl3::platform::CL_PLATFORM_NAME;
 use self::api::{Failure, Outcome, Platform, Precautions};
 use self::backend::OpenClBackend;
 use self::describe::Description;
+pub use self::foreign::link_spirv_trial;
 use self::workarounds::Workarounds;
 use crate::{Candidate, Error, Survey};
 

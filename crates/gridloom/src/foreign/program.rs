@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{self, Path, PathBuf};
 
 use gridloom_backends::foreign::{self, Code, Module};
+use gridloom_backends::opencl;
 
 use super::kernel::Kernel;
 use crate::launch::ForeignRoutine;
@@ -30,9 +31,17 @@ impl Source {
 
     /// A SPIR-V module of kernels, for an OpenCL device whose driver takes them.
     ///
-    /// Drivers crash on damaged modules. So on Linux, [`build`](Self::build) tries the module in a
-    /// child process first: the running executable, which ends before it reaches `main`.
-    pub fn spirv(module: impl AsRef<[u8]>) -> Self {
+    /// Drivers crash on damaged modules. So [`build`](Self::build) checks the module's outline, and
+    /// on Linux for x86-64 and AArch64 has the driver try it in a child process first. The child is
+    /// the running executable, which a hook ends before `main`. Only a program that calls this
+    /// function has that hook. A shared library or a set-user-ID program starts no child.
+    ///
+    /// # Safety
+    /// The module is valid, as `spirv-val` judges it, or is damaged only in ways that `build`
+    /// refuses. Drivers take a module on trust, and no trial can show that one was unharmed.
+    pub unsafe fn spirv(module: impl AsRef<[u8]>) -> Self {
+        // This function is generic, so it is compiled only into the programs that call it.
+        opencl::link_spirv_trial();
         Self::new(Code::SpirV(module.as_ref().to_vec()))
     }
 
@@ -40,7 +49,7 @@ impl Source {
         Self { code, options: Vec::new(), folders: Vec::new() }
     }
 
-    /// Adds one argument for the compiler, such as `-DTILE=16`.
+    /// Adds one argument for the compiler, such as `-DTILE=16`. OpenCL splits it at any space.
     #[must_use]
     pub fn option(mut self, option: impl Into<String>) -> Self {
         self.options.push(option.into());
@@ -99,7 +108,7 @@ impl Program {
     /// This may run the compiler again to learn the kernel's parameters, so keep the result.
     ///
     /// # Errors
-    /// `InvalidInput` if there is no such kernel.
+    /// `InvalidInput` if there is no such kernel; `Device` if the driver fails.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let kernel = self.module.kernel(name).map_err(|cause| {
             let cause = Error::from(cause);

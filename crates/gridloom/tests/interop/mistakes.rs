@@ -1,9 +1,10 @@
 //! What a foreign launch refuses.
 
-use gridloom::foreign::{Call, Kernel, Source};
+use gridloom::foreign::{Call, Kernel};
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
 
+use crate::spirv::spirv;
 use crate::support::*;
 
 #[track_caller]
@@ -79,7 +80,7 @@ fn declaring_too_much_local_memory_is_an_error() {
         let option = format!("-DDECLARED={}", device.limits().local_bytes());
         let module = takes_spirv(device).then(|| to_spirv(KERNELS, &[&option])).flatten();
         let text = source(device, KERNELS).option(option);
-        for source in module.map(Source::spirv).into_iter().chain([text]) {
+        for source in module.map(spirv).into_iter().chain([text]) {
             let (mut x, tile) = (counting(device, 4)?, Local::<[i32]>::per_item(1));
             match source.build(device) {
                 Ok(program) => {

@@ -1,5 +1,7 @@
 //! Modules from SYCL and from clang, whole and damaged.
 
+use std::process::{Command, Stdio};
+
 use gridloom::foreign::Source;
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
@@ -7,7 +9,7 @@ use gridloom::{Api, ErrorKind, Result};
 use crate::common::each_device;
 use crate::launching::{check_apply, check_fixed};
 use crate::mistakes::check_signatures;
-use crate::support::{KERNELS, assert_refused, each_of, takes_spirv, to_spirv};
+use crate::support::{KERNELS, assert_refused, each_of, run, takes_spirv, to_spirv};
 
 const REVERSE: &[u8] = include_bytes!("sycl/reverse.spv");
 
@@ -16,11 +18,16 @@ fn each_spirv_device(mut test: impl FnMut(&Device) -> Result<()>) {
     each_of(&[Api::OpenCl], |device| if takes_spirv(device) { test(device) } else { Ok(()) });
 }
 
+pub fn spirv(module: impl AsRef<[u8]>) -> Source {
+    // SAFETY: each module of these tests is valid, or has damage that the build refuses.
+    unsafe { Source::spirv(module) }
+}
+
 /// The SYCL module, with one word replaced.
 fn with_word(position: usize, word: u32) -> Source {
     let mut module = REVERSE.to_vec();
     module[4 * position..][..4].copy_from_slice(&word.to_le_bytes());
-    Source::spirv(module)
+    spirv(module)
 }
 
 /// Where the SYCL module's first instruction that starts with `word` is.
@@ -31,7 +38,7 @@ fn position_of(word: u32) -> usize {
 #[test]
 fn a_sycl_kernel_takes_work_group_memory_in_elements() {
     each_spirv_device(|device| {
-        let rev = Source::spirv(REVERSE).build(device)?.kernel("rev")?;
+        let rev = spirv(REVERSE).build(device)?.kernel("rev")?;
         let (mut out, grid) = (Array::<i32>::zeros(device, [16])?, Grid::new(16).group(8));
         // SAFETY: each item has an element of the array and of the memory.
         let mut launch =
@@ -56,7 +63,7 @@ fn a_sycl_kernel_takes_work_group_memory_in_elements() {
 fn parameters_and_required_groups_are_read_from_a_module() {
     each_spirv_device(|device| {
         let Some(module) = to_spirv(KERNELS, &["-cl-std=CL1.2"]) else { return Ok(()) };
-        let program = Source::spirv(module).build(device)?;
+        let program = spirv(module).build(device)?;
         let apply = program.kernel("apply")?;
         check_signatures(device, &program.kernel("add")?, &apply)?;
         check_apply(device, &apply)?;
@@ -70,7 +77,7 @@ fn a_driver_is_never_shown_a_module_that_it_does_not_take() {
         let from_the_future = with_word(1, 0x0001_6300).build(device);
         assert_refused(from_the_future, ErrorKind::Unsupported, &["SPIR-V"]);
         // Any other device may build it or refuse it, but must answer.
-        if let Err(error) = Source::spirv(REVERSE).build(device) {
+        if let Err(error) = spirv(REVERSE).build(device) {
             assert!(!takes_spirv(device), "{error}");
         }
         Ok(())
@@ -85,7 +92,7 @@ fn a_driver_is_never_shown_a_module_that_it_does_not_take() {
 #[test]
 fn a_module_that_is_cut_short_anywhere_is_an_error() {
     each_of(&[Api::OpenCl], |device| {
-        let cut = (0..REVERSE.len()).map(|len| Source::spirv(&REVERSE[..len]));
+        let cut = (0..REVERSE.len()).map(|len| spirv(&REVERSE[..len]));
         let misshapen = [with_word(0, 0), with_word(3, u32::MAX), with_word(5, 17)];
         for source in cut.chain(misshapen) {
             assert_refused(source.build(device), ErrorKind::Compile, &["damaged"]);
@@ -95,7 +102,7 @@ fn a_module_that_is_cut_short_anywhere_is_an_error() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 fn damage_that_only_a_driver_meets_is_an_error() {
     const LOAD: u32 = 0x0006_003d;
     each_spirv_device(|device| {
@@ -104,6 +111,14 @@ fn damage_that_only_a_driver_meets_is_an_error() {
         for (position, word) in [(load, 0x0006_0fff), (load + 3, 4000), (load + 3, 2)] {
             assert_refused(with_word(position, word).build(device), ErrorKind::Compile, &[]);
         }
-        Source::spirv(REVERSE).build(device)?.kernel("rev").map(drop)
+        spirv(REVERSE).build(device)?.kernel("rev").map(drop)
     });
+}
+
+#[test]
+fn a_program_that_inherits_the_variables_of_a_trial_still_reaches_main() {
+    let mut program = Command::new(std::env::current_exe().unwrap());
+    program.envs(["DEVICE", "OPTIONS"].map(|it| (format!("GRIDLOOM_INTERNAL_TRIAL_{it}"), "x")));
+    let tests = String::from_utf8(run(program.arg("--list").stdin(Stdio::null()))).unwrap();
+    assert!(tests.contains("still_reaches_main"), "{tests}");
 }

@@ -2,7 +2,14 @@
 
 mod opencl_c;
 mod spirv;
-#[cfg(target_os = "linux")]
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        target_pointer_width = "64",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_trial.rs"
+)]
 mod trial;
 
 use std::sync::Arc;
@@ -14,6 +21,7 @@ use cl3::kernel::{
 
 use self::opencl_c::Text;
 use self::spirv::SpirV;
+pub use self::trial::link_spirv_trial;
 use super::api::{Context, Device, Kernel, KernelArgument, Outcome, Program};
 use super::compiler::{bind, build_program};
 use super::describe::Description;
@@ -51,7 +59,6 @@ pub fn build(
             let (module, options) = (SpirV::read(bytes)?, source.options.join(" "));
             check_support(device, &module)?;
             c_string(&options, "an option")?;
-            #[cfg(target_os = "linux")]
             trial::rehearse(&description.info, bytes, &options)?;
             (build_spirv(context, device, &module, &options)?, Origin::SpirV(module))
         }
@@ -91,8 +98,7 @@ fn build_spirv(
     module: &SpirV,
     options: &str,
 ) -> Result<Program> {
-    // SAFETY: the device takes this version, and the module is well formed. Where a process can be
-    // spared, the driver meets it there first.
+    // SAFETY: the device takes this version, and whoever made the source has vouched for the rest.
     let mut program = unsafe { Program::from_spirv(context, &module.words) }
         .map_err(|failure| Error::Compile(failure.to_string()))?;
     build_program(&mut program, device, &c_string(options, "an option")?).map(|()| program)
