@@ -199,6 +199,11 @@ pub fn read<T: Element>(array: &Array<T>) -> Argument<'_> {
     Argument::Read(array.tensor())
 }
 
+/// As [`read`], for code with no bounds checks, which must never be given an empty stand-in.
+pub(crate) fn read_whole<T: Element>(array: &Array<T>) -> Result<Argument<'_>> {
+    array.data_node().check_data().map(|()| read(array))
+}
+
 /// Binds an array that a kernel may write.
 pub fn write<T: Element>(array: &mut Array<T>) -> Argument<'_> {
     Argument::Write(array)

@@ -52,6 +52,7 @@ pub use window::WindowMut;
 
 /// What the macros' output calls.
 pub(crate) mod plumbing {
+    pub(crate) use super::dense::read_whole;
     pub use super::dense::{read, write};
     pub use super::operand::{map, operand};
 }

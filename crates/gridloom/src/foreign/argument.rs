@@ -4,7 +4,7 @@ use gridloom_ir::{Access, ParamKind};
 
 use self::sealed::{Bound, Sealed};
 use crate::Array;
-use crate::array::plumbing::{read, write};
+use crate::array::plumbing::{read_whole, write};
 use crate::lang::generated::twin::{pass_local, pass_value};
 use crate::lang::{Element, Local};
 
@@ -27,8 +27,13 @@ use crate::lang::{Element, Local};
 pub trait Argument<'a>: Sealed<'a> {}
 
 mod sealed {
-    /// An argument, and the parameter that it would suit.
-    pub struct Bound<'a>(pub(crate) (crate::launch::Argument<'a>, gridloom_ir::ParamKind));
+    use crate::{Result, launch};
+
+    /// An argument or why it cannot be had, and the parameter that it would suit.
+    pub struct Bound<'a>(
+        pub(crate) Result<launch::Argument<'a>>,
+        pub(crate) gridloom_ir::ParamKind,
+    );
 
     pub trait Sealed<'a> {
         fn bind(self) -> Bound<'a>;
@@ -43,7 +48,7 @@ impl<T: Element> Argument<'_> for T {}
 
 impl<'a, T: Element> Sealed<'a> for T {
     fn bind(self) -> Bound<'a> {
-        Bound((pass_value(&self), ParamKind::Value(T::layout())))
+        Bound(Ok(pass_value(&self)), ParamKind::Value(T::layout()))
     }
 }
 
@@ -51,7 +56,7 @@ impl<'a, 'array: 'a, T: Element> Argument<'a> for &'array Array<T> {}
 
 impl<'a, 'array: 'a, T: Element> Sealed<'a> for &'array Array<T> {
     fn bind(self) -> Bound<'a> {
-        Bound((read(self), buffer::<T>(Access::Read)))
+        Bound(read_whole(self), buffer::<T>(Access::Read))
     }
 }
 
@@ -59,7 +64,7 @@ impl<'a, 'array: 'a, T: Element> Argument<'a> for &'array mut Array<T> {}
 
 impl<'a, 'array: 'a, T: Element> Sealed<'a> for &'array mut Array<T> {
     fn bind(self) -> Bound<'a> {
-        Bound((write(self), buffer::<T>(Access::ReadWrite)))
+        Bound(Ok(write(self)), buffer::<T>(Access::ReadWrite))
     }
 }
 
@@ -67,6 +72,6 @@ impl<T: Element> Argument<'_> for Local<[T]> {}
 
 impl<'a, T: Element> Sealed<'a> for Local<[T]> {
     fn bind(self) -> Bound<'a> {
-        Bound((pass_local(self), ParamKind::Local { element: T::layout() }))
+        Bound(Ok(pass_local(self)), ParamKind::Local { element: T::layout() })
     }
 }

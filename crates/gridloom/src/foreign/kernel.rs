@@ -39,8 +39,8 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// Adds the next argument.
     pub fn arg(mut self, argument: impl Argument<'a>) -> Self {
-        let (value, kind) = argument.bind().0;
-        self.arguments.push(value, kind);
+        let bound = argument.bind();
+        self.arguments.push(bound.0, bound.1);
         self
     }
 
@@ -50,12 +50,17 @@ impl<'a> Call<'a> {
     /// groups: they divide the range, unless the grid is [`padded`](Grid::padded).
     ///
     /// # Errors
-    /// As for [`plan`](Self::plan). Nothing has then run, and nothing has changed.
+    /// As for [`plan`](Self::plan), and nothing has then run or changed; `OutOfMemory` if a window
+    /// or a shared array cannot be copied; `Device` if the driver fails.
     ///
     /// # Safety
     /// On this grid, padding included, the kernel has no undefined behaviour in its own language.
-    /// It stays inside its arguments, and writes no array that was passed without `&mut`. Each
-    /// argument has its parameter's layout: only what the driver reports can be checked.
+    /// It stays inside its arguments, writes no array that was passed without `&mut`, and leaves
+    /// each `bool` 0 or 1. Each argument has its parameter's layout: only what the driver reports
+    /// can be checked.
+    ///
+    /// The kernel runs even on an array that a fault has reached. If it trusts an array's values,
+    /// as indices say, rule that out first.
     #[track_caller]
     pub unsafe fn launch(self, grid: impl Into<Grid>) -> Result<()> {
         // SAFETY: the caller's promise.
@@ -67,7 +72,8 @@ impl<'a> Call<'a> {
     /// # Errors
     /// `Launch` for a wrong number, kind or type of argument, or a group that does not suit;
     /// `Limit` if the device cannot run the grid in one native launch or lacks the local memory;
-    /// `Device` for another device's array; `Unsupported` for a grid with an offset.
+    /// `Device` for another device's array; `Unsupported` for a grid with an offset;
+    /// `OutOfMemory` for an array with a write that still waits for room.
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
         self.routine.describe(&self.arguments, &grid.into())
     }

@@ -6,7 +6,7 @@ use std::panic::Location;
 
 use gridloom_backends::foreign;
 
-use crate::array::plumbing::{read, write};
+use crate::array::plumbing::{read_whole, write};
 use crate::device::Use;
 use crate::lang::Element;
 use crate::launch::Argument;
@@ -17,7 +17,7 @@ use crate::{Array, Device, Error, Result};
 pub struct NativeCall<'a> {
     device: &'a Device,
     name: &'a str,
-    arrays: Vec<Argument<'a>>,
+    arrays: Vec<Result<Argument<'a>>>,
 }
 
 impl<'a> NativeCall<'a> {
@@ -28,13 +28,13 @@ impl<'a> NativeCall<'a> {
 
     /// Adds an array that the work only reads.
     pub fn reads<T: Element>(mut self, array: &'a Array<T>) -> Self {
-        self.arrays.push(read(array));
+        self.arrays.push(read_whole(array));
         self
     }
 
     /// Adds an array that the work may read and write. If its storage is shared, it is copied first.
     pub fn writes<T: Element>(mut self, array: &'a mut Array<T>) -> Self {
-        self.arrays.push(write(array));
+        self.arrays.push(Ok(write(array)));
         self
     }
 
@@ -44,17 +44,19 @@ impl<'a> NativeCall<'a> {
     /// later ones, so it need not wait. On CUDA, the context is current on the calling thread.
     ///
     /// # Errors
-    /// `Unsupported` on the CPU device, which has no handles; `Device` for another device's array.
+    /// `Unsupported` on the CPU device, which has no handles; `Device` for another device's array;
+    /// `OutOfMemory` if an array must be copied and there is no room.
     ///
     /// # Safety
     /// The work touches only the elements of its arrays, and writes only those added with
-    /// [`writes`](Self::writes). It does so only through that queue, or has ended on return. It
-    /// releases no handle, and uses no buffer after it returns.
+    /// [`writes`](Self::writes), leaving each `bool` 0 or 1. It does so only through that queue,
+    /// which other threads may be using too. It releases no handle, and queues nothing on a buffer
+    /// after it returns. It runs even on an array that a fault has reached.
     #[track_caller]
     pub unsafe fn run<R>(mut self, work: impl FnOnce(&Handles) -> R) -> Result<R> {
         let mut tensors = Vec::new();
         for array in &mut self.arrays {
-            tensors.push(match array {
+            tensors.push(match array.as_mut().map_err(|error| error.clone())? {
                 Argument::Write(target) => {
                     target.unshare()?;
                     (target.tensor(), Use::Write)

@@ -37,12 +37,19 @@ pub(crate) struct ForeignRoutine {
 pub(crate) struct ForeignArguments<'a> {
     values: Vec<Argument<'a>>,
     params: Vec<Param>,
+    /// Why an argument is not among them.
+    failure: Option<Error>,
 }
 
 impl<'a> ForeignArguments<'a> {
-    pub(crate) fn push(&mut self, value: Argument<'a>, kind: ParamKind) {
-        self.values.push(value);
-        self.params.push(Param { name: String::new(), kind, hidden: None });
+    pub(crate) fn push(&mut self, value: Result<Argument<'a>>, kind: ParamKind) {
+        match value {
+            Ok(value) => {
+                self.values.push(value);
+                self.params.push(Param { name: String::new(), kind, hidden: None });
+            }
+            Err(error) => drop(self.failure.get_or_insert(error)),
+        }
     }
 }
 
@@ -208,6 +215,9 @@ impl ForeignRoutine {
     }
 
     fn check_arguments(&self, arguments: &ForeignArguments<'_>) -> Result<Parameters> {
+        if let Some(failure) = &arguments.failure {
+            return Err(failure.clone());
+        }
         for tensor in arguments.values.iter().filter_map(Argument::tensor) {
             self.device.expect_same(tensor.device())?;
         }
@@ -235,7 +245,7 @@ impl ForeignRoutine {
 
     fn local_arguments<'a>(
         &'a self,
-        ForeignArguments { values, params }: &'a ForeignArguments<'_>,
+        ForeignArguments { values, params, .. }: &'a ForeignArguments<'_>,
     ) -> SmallVec<[LocalArray<'a>; 4]> {
         let arrays = values.iter().zip(params).enumerate().filter_map(|(index, (value, param))| {
             let (Argument::Local(size), ParamKind::Local { element }) = (value, &param.kind) else {
