@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
 
 /// The result of anything in gridloom that can fail.
@@ -53,6 +54,12 @@ impl Error {
     #[cold]
     pub(crate) fn with_note(self, note: impl fmt::Display) -> Self {
         Self::new(self.kind(), format!("{self}\n  {note}"))
+    }
+
+    /// Names the user's line that a launch came from.
+    #[cold]
+    pub(crate) fn launched_at(self, at: &Location<'_>) -> Self {
+        self.with_note(format_args!("launched at {at}"))
     }
 
     /// The sort of error.

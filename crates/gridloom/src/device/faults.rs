@@ -340,6 +340,6 @@ impl Check {
             // Without its record, a launch cannot be called sound.
             Err(error) => error.clone().into(),
         };
-        Some(error.with_note(format_args!("launched at {}", self.at)))
+        Some(error.launched_at(self.at))
     }
 }

@@ -93,12 +93,10 @@ impl Queue {
             }
             Ok(())
         });
-        let locate = |error: Error| error.with_note(format_args!("launched at {at}"));
-        let outcome = outcome.map_err(locate);
         if started {
             // A launch that the driver gave up on halfway leaves no data worth reading.
-            let failure = finding.map(|found| locate(found.into())).or(outcome.clone().err());
-            self.ledger.log(check, failure, touches);
+            let failure = finding.map(Error::from).or(outcome.clone().err());
+            self.ledger.log(check, failure.map(|error| error.launched_at(at)), touches);
         }
         outcome
     }

@@ -1,6 +1,7 @@
 //! Launching a foreign kernel.
 
 use std::fmt;
+use std::panic::Location;
 use std::sync::Arc;
 
 use super::argument::Argument;
@@ -63,8 +64,10 @@ impl<'a> Call<'a> {
     /// as indices say, rule that out first.
     #[track_caller]
     pub unsafe fn launch(self, grid: impl Into<Grid>) -> Result<()> {
+        let at = Location::caller();
         // SAFETY: the caller's promise.
         unsafe { self.routine.launch(self.arguments, &grid.into()) }
+            .map_err(|it| it.launched_at(at))
     }
 
     /// What [`launch`](Self::launch) would do.

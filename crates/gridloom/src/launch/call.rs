@@ -13,7 +13,7 @@ use super::argument::{Argument, Arguments, Binding};
 use super::grid::Grid;
 use super::plan::Plan;
 use super::recent::{self, Planned};
-use super::routine::{Routine, launched_at};
+use super::routine::Routine;
 use crate::device::Device;
 use crate::{Error, ErrorKind, Result};
 
@@ -68,7 +68,7 @@ impl<'a> Call<'a> {
         grid: impl Into<Grid>,
         at: &'static Location<'static>,
     ) -> Result<()> {
-        self.try_launch(&grid.into(), at).map_err(|error| launched_at(error, at))
+        self.try_launch(&grid.into(), at).map_err(|error| error.launched_at(at))
     }
 
     /// What [`launch`](Self::launch) would do, or the error that it would give.

@@ -17,7 +17,7 @@ use super::local::{LocalArray, LocalSize, Origin, place};
 use super::parameters::{self, Parameters};
 use super::plan::Plan;
 use super::planner::{Needs, plan};
-use super::routine::{launched_at, machine};
+use super::routine::machine;
 use super::signature;
 use crate::device::{Compiled, Device, Launch, Tensor, Use};
 use crate::{Error, ErrorKind, Result};
@@ -89,13 +89,12 @@ impl ForeignRoutine {
         grid: &Grid,
     ) -> Result<()> {
         let (at, width) = (Location::caller(), self.device.backend_info().limits.subgroup_width);
-        let (layout, local) = self
-            .settle(&arguments, grid, |Settled { layout, needs, .. }| {
+        let (layout, local) =
+            self.settle(&arguments, grid, |Settled { layout, needs, .. }| {
                 let placed = place(needs.local, layout.group_items(), width)
                     .filter(|at| at.array.origin == Origin::Argument);
                 (layout, placed.map(|at| (at.bytes as usize, at.end as usize)).collect())
-            })
-            .map_err(|error| launched_at(error, at))?;
+            })?;
         if layout.items() == 0 {
             return Ok(());
         }

@@ -28,4 +28,4 @@ pub use grid::{Extents, Grid};
 pub use local::LocalSize;
 pub(crate) use parameters::HIDDEN_RESERVE;
 pub use plan::{LocalPart, Plan};
-pub(crate) use routine::{Routine, launched_at};
+pub(crate) use routine::Routine;

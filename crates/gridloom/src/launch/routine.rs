@@ -1,6 +1,5 @@
 //! A source kernel, and the way from it to a launch.
 
-use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gridloom_ir::analysis::{Features, Stage, check_uniformity, cooperates, verify};
@@ -260,9 +259,4 @@ fn fit<'a>(
 pub(super) fn machine(device: &Device) -> Machine<'_> {
     let info = device.backend_info();
     Machine { name: device, limits: &info.limits, preferred_group: info.preferred_group }
-}
-
-#[cold]
-pub(crate) fn launched_at(error: Error, at: &Location<'_>) -> Error {
-    error.with_note(format_args!("launched at {at}"))
 }

@@ -18,7 +18,7 @@ use super::recipe::Recipe;
 use super::strategy::Tuning;
 use crate::Result;
 use crate::device::Device;
-use crate::launch::{Binding, Grid, Ready, Routine, launched_at};
+use crate::launch::{Binding, Grid, Ready, Routine};
 
 struct Fused {
     routine: Routine,
@@ -127,10 +127,10 @@ impl Prepared {
             Some(ready) => ready,
             None => {
                 let ready = self.fused.routine.prepare(device, bindings, &self.grid);
-                let ready = ready.map_err(|error| launched_at(error, at))?;
+                let ready = ready.map_err(|error| error.launched_at(at))?;
                 self.ready.get_or_init(|| Box::new(ready))
             }
         };
-        ready.run(device, bindings, at)
+        ready.run(device, bindings, at).map_err(|error| error.launched_at(at))
     }
 }

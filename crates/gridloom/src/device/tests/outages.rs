@@ -77,6 +77,7 @@ fn in_each_outage(name: &str, step: Step, check: impl Fn(&mut Pair, Result<()>))
             let (outcome, was_met) = flaky.during(outage, || step(a, b));
             if let Err(error) = &outcome {
                 assert!(was_met && error.kind() == kind, "{error}");
+                assert!(error.to_string().matches("launched at").count() <= 1, "{error}");
                 errors += 1;
             }
             check(&mut pair, outcome);
