@@ -26,7 +26,8 @@ static FOLDER: Mutex<Option<Option<PathBuf>>> = Mutex::new(None);
 
 /// Keeps compiled kernels in `folder` from now on, or with `None`, not on disk at all.
 ///
-/// This outranks `GRIDLOOM_CACHE`. A folder that cannot be used is not an error.
+/// This outranks `GRIDLOOM_CACHE`. A folder that cannot be used is not an error. Its entries
+/// are code that this process runs, so nobody whom you distrust may be able to write to it.
 pub fn set_kernel_cache(folder: Option<&Path>) {
     *lock(&FOLDER) = Some(folder.map(Path::to_owned));
 }

@@ -57,7 +57,7 @@ pub struct DeviceInfo {
 }
 
 /// The devices of this machine, and why any others are missing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Survey {
     pub(super) devices: Vec<DeviceInfo>,
     pub(super) unavailable: Vec<(Api, String)>,

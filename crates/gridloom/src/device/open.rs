@@ -59,8 +59,8 @@ impl Device {
     /// first. Only the driver that the name asks for is loaded.
     ///
     /// # Errors
-    /// `InvalidInput` if the name or a `GRIDLOOM_` variable makes no sense, and `Device` if there is
-    /// no such device or its driver fails.
+    /// `InvalidInput` if the name or a `GRIDLOOM_` variable makes no sense, `Device` if there is no
+    /// such device or its driver fails, and `Io` if `GRIDLOOM_TRACE` cannot be written.
     pub fn open(name: &str) -> Result<Self> {
         Settings::read()?.open_named(name)
     }
@@ -86,7 +86,8 @@ impl Device {
     /// Every device that opens, starting with the CPU device. `GRIDLOOM_LIMITS` applies.
     ///
     /// # Errors
-    /// `InvalidInput` if a `GRIDLOOM_` variable makes no sense.
+    /// `InvalidInput` if a `GRIDLOOM_` variable makes no sense, and `Io` if `GRIDLOOM_TRACE` cannot
+    /// be written.
     pub fn all() -> Result<Vec<Self>> {
         let settings = Settings::read()?;
         let mut devices = vec![settings.open(catalog::cpu(settings.checked))?];

@@ -86,7 +86,8 @@ impl<'a> Call<'a> {
     /// The OpenCL C or CUDA C that a launch on `grid` would compile. The CPU device has none.
     ///
     /// # Errors
-    /// As [`launch`](Self::launch).
+    /// As [`launch`](Self::launch), but nothing is compiled, so a kernel that a driver refuses can
+    /// be read.
     pub fn source(&self, grid: impl Into<Grid>) -> Result<Option<String>> {
         self.inspect(&grid.into(), Device::source)
     }
@@ -95,7 +96,7 @@ impl<'a> Call<'a> {
     /// may change in any release.
     ///
     /// # Errors
-    /// As [`launch`](Self::launch).
+    /// As [`source`](Self::source).
     pub fn ir(&self, grid: impl Into<Grid>) -> Result<String> {
         self.inspect(&grid.into(), |_, kernel| kernel.to_string())
     }

@@ -114,6 +114,7 @@ impl Routine {
         bindings: &[Binding<'_>],
         grid: &Grid,
     ) -> Result<&ir::Kernel> {
+        self.check_arguments(device, bindings)?;
         let specialised = self.specialised(device)?;
         let local = self.local_arrays(specialised, bindings);
         let mut needs = self.needs(specialised, &local);

@@ -145,6 +145,8 @@ fn the_source_and_the_ir_can_be_read() {
             Some(source) => assert!(source.contains("count_visits"), "{source}"),
             None => assert_eq!(device.info().api(), gridloom::Api::Cpu),
         }
+        let other = device.limited_to(&device.limits().with_group_size(1));
+        assert_fails(call.on(&other).ir(8), ErrorKind::Device, &["runs on"]);
         Ok(())
     });
 }

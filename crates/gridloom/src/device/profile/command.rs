@@ -42,7 +42,8 @@ pub(in crate::device) struct Compilation {
 }
 
 impl ProfiledCommand {
-    /// The kernel's or library's name, or `upload`, `download`, `copy`, `copy on write` or `zeros`.
+    /// The kernel's or library's name, or what else it is: `upload`, `download`, `zeros`, `copy`,
+    /// `copy on write` or `copy of a window`.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -15,7 +15,7 @@ use crate::Result;
 
 /// The commands of one thread during [`Device::profile`](crate::Device::profile).
 ///
-/// It prints as a table, with a row for each name.
+/// It prints as a table, with a row for each name and source line.
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub(super) device: String,
@@ -41,7 +41,7 @@ impl Profile {
         self.compilations.iter().filter(|compilation| compilation.cached).count()
     }
 
-    /// The time that the [`compilations`](Self::compilations) took.
+    /// The time that the [`compilations`](Self::compilations) took, added up though some overlap.
     pub fn compile_time(&self) -> Duration {
         self.compilations.iter().map(|compilation| compilation.duration).sum()
     }
