@@ -82,6 +82,8 @@ pub struct Quirks {
     pub fragile_barriers: bool,
     /// A barrier can go wrong unless the group has all its items along dimension 0.
     pub flat_barriers: bool,
+    /// Each command of a native graph costs host memory, for good, each time that it is run.
+    pub leaks_replays: bool,
     /// Kernels cannot print.
     pub cannot_print: bool,
 }

@@ -47,6 +47,12 @@ const TABLE: &[Entry] = &[
         apply: |it| it.negates_without_wrapping = true,
     },
     Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
+        reason: "2026.2 leaks 2 to 3 KB for each kernel in each submission of a command buffer",
+        apply: |it| it.quirks.leaks_replays = true,
+    },
+    Entry {
         platform: "Oclgrind",
         device: "",
         reason: "its optimiser makes 65-bit integers and intrinsics that its interpreter refuses",

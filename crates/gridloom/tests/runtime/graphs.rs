@@ -132,6 +132,22 @@ fn temporaries_come_back_from_the_pool_so_runs_stay_native() {
 }
 
 #[test]
+fn a_driver_that_leaks_on_each_replay_is_soon_given_plain_launches() {
+    each_idle_device(|device| {
+        if device.info().api() == Api::OpenCl && support(device) == Support::PatchesAll {
+            let (graph, mut x) = (Graph::new(device), filled(device, 4, 0)?);
+            let mut work = || (0..512).try_for_each(|_| add(1, &mut x).launch(fours(4)));
+            (0..10).try_for_each(|_| graph.run(&mut work))?;
+            let later = Graph::new(device);
+            later.run(work)?;
+            assert_eq!((graph.stats().native, later.stats().native), (8, 0));
+            assert_eq!(x.to_vec()?, [11 * 512; 4]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_dropped_temporary_does_not_haunt_later_arrays() {
     each_idle_device(|device| {
         let (graph, x) = (Graph::new(device), Array::from_slice(device, &[1u32, 2, 3])?);
