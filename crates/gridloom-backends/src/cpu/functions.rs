@@ -65,20 +65,60 @@ pub fn of_unary(op: UnaryOp, scalar: Scalar) -> Box<dyn Function> {
 }
 
 pub fn of_binary(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
-    if scalar.is_float() { of_floats(op, scalar) } else { of_integers(op, scalar) }
+    associative(op, scalar).unwrap_or_else(|| {
+        if scalar.is_float() { of_floats(op, scalar) } else { of_integers(op, scalar) }
+    })
+}
+
+pub fn of_fold(op: BinaryOp, scalar: Scalar) -> Box<dyn Fold> {
+    associative(op, scalar).expect("the operator of a collective is associative")
+}
+
+/// A loop that is built around an operator.
+trait Loop {
+    fn around<T: Lane>(op: impl Fn(T, T) -> T + Copy + Send + Sync + 'static) -> Self;
+}
+
+impl Loop for Box<dyn Function> {
+    fn around<T: Lane>(op: impl Fn(T, T) -> T + Copy + Send + Sync + 'static) -> Self {
+        binary(op)
+    }
+}
+
+impl Loop for Box<dyn Fold> {
+    fn around<T: Lane>(op: impl Fn(T, T) -> T + Copy + Send + Sync + 'static) -> Self {
+        fold(op)
+    }
+}
+
+/// The operators that collectives take, which mean the same lane by lane and along a run of lanes.
+fn associative<L: Loop>(op: BinaryOp, scalar: Scalar) -> Option<L> {
+    let size = scalar.size();
+    Some(match op {
+        _ if scalar.is_float() => by_float!(scalar, T => match op {
+            BinaryOp::Add => L::around(|a: T, b| a + b),
+            BinaryOp::Mul => L::around(|a: T, b| a * b),
+            BinaryOp::Min => L::around(T::min),
+            BinaryOp::Max => L::around(T::max),
+            BinaryOp::Minimum => L::around(|a: T, b| if a < b || a.is_nan() { a } else { b }),
+            BinaryOp::Maximum => L::around(|a: T, b| if a > b || a.is_nan() { a } else { b }),
+            _ => return None,
+        }),
+        BinaryOp::Add => by_size!(size, T => L::around(T::wrapping_add)),
+        BinaryOp::Mul => by_size!(size, T => L::around(T::wrapping_mul)),
+        BinaryOp::And => by_size!(size, T => L::around(|a: T, b| a & b)),
+        BinaryOp::Or => by_size!(size, T => L::around(|a: T, b| a | b)),
+        BinaryOp::Min | BinaryOp::Minimum => by_integer!(scalar, T => L::around(<T as Ord>::min)),
+        BinaryOp::Max | BinaryOp::Maximum => by_integer!(scalar, T => L::around(<T as Ord>::max)),
+        _ => return None,
+    })
 }
 
 fn of_floats(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
     by_float!(scalar, T => match op {
-        BinaryOp::Add => binary(|a: T, b| a + b),
         BinaryOp::Sub => binary(|a: T, b| a - b),
-        BinaryOp::Mul => binary(|a: T, b| a * b),
         BinaryOp::Div => binary(|a: T, b| a / b),
         BinaryOp::Rem => by_lane(|a: T, b: T| a % b),
-        BinaryOp::Min => binary(T::min),
-        BinaryOp::Max => binary(T::max),
-        BinaryOp::Minimum => binary(|a: T, b| if a < b || a.is_nan() { a } else { b }),
-        BinaryOp::Maximum => binary(|a: T, b| if a > b || a.is_nan() { a } else { b }),
         BinaryOp::CopySign => binary(T::copysign),
         _ => math::of_binary(op, scalar),
     })
@@ -87,9 +127,7 @@ fn of_floats(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
 fn of_integers(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
     let size = scalar.size();
     match op {
-        BinaryOp::Add => by_size!(size, T => binary(T::wrapping_add)),
         BinaryOp::Sub => by_size!(size, T => binary(T::wrapping_sub)),
-        BinaryOp::Mul => by_size!(size, T => binary(T::wrapping_mul)),
         BinaryOp::MulHigh if size == 4 => binary(high_half_32),
         BinaryOp::MulHigh => binary(high_half_64),
         BinaryOp::Div | BinaryOp::Rem if size <= 2 => short_division(op, scalar),
@@ -102,37 +140,12 @@ fn of_integers(op: BinaryOp, scalar: Scalar) -> Box<dyn Function> {
             BinaryOp::Div => by_lane(|a: T, b| a.checked_div(b).unwrap_or(0)),
             _ => by_lane(|a: T, b| a.checked_rem(b).unwrap_or(0)),
         }; Scalar::U32 => u32, Scalar::U64 => u64, _ => i64),
-        BinaryOp::And => by_size!(size, T => binary(|a: T, b| a & b)),
-        BinaryOp::Or => by_size!(size, T => binary(|a: T, b| a | b)),
         BinaryOp::Xor => by_size!(size, T => binary(|a: T, b| a ^ b)),
         BinaryOp::Shl => by_size!(size, T => binary(|a: T, b| a.wrapping_shl(b.bits() as u32))),
         BinaryOp::Shr => {
             by_integer!(scalar, T => binary(|a: T, b| a.wrapping_shr(b.bits() as u32)))
         }
-        BinaryOp::Min | BinaryOp::Minimum => by_integer!(scalar, T => binary(<T as Ord>::min)),
-        BinaryOp::Max | BinaryOp::Maximum => by_integer!(scalar, T => binary(<T as Ord>::max)),
         _ => unreachable!("{op:?} takes floats"),
-    }
-}
-
-/// The operators of collectives.
-pub fn of_fold(op: BinaryOp, scalar: Scalar) -> Box<dyn Fold> {
-    let size = scalar.size();
-    match op {
-        _ if scalar.is_float() => by_float!(scalar, T => match op {
-            BinaryOp::Add => fold(|a: T, b| a + b),
-            BinaryOp::Mul => fold(|a: T, b| a * b),
-            BinaryOp::Min => fold(T::min),
-            BinaryOp::Max => fold(T::max),
-            BinaryOp::Minimum => fold(|a: T, b| if a < b || a.is_nan() { a } else { b }),
-            _ => fold(|a: T, b| if a > b || a.is_nan() { a } else { b }),
-        }),
-        BinaryOp::Add => by_size!(size, T => fold(T::wrapping_add)),
-        BinaryOp::Mul => by_size!(size, T => fold(T::wrapping_mul)),
-        BinaryOp::And => by_size!(size, T => fold(|a: T, b| a & b)),
-        BinaryOp::Or => by_size!(size, T => fold(|a: T, b| a | b)),
-        BinaryOp::Min | BinaryOp::Minimum => by_integer!(scalar, T => fold(<T as Ord>::min)),
-        _ => by_integer!(scalar, T => fold(<T as Ord>::max)),
     }
 }
 
