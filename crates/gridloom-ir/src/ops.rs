@@ -1,5 +1,7 @@
 //! The names of operations. Each means what the Rust operator or method of that name means.
 
+use crate::{Constant, Scalar};
+
 /// An operation whose result has the type of its operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -85,6 +87,19 @@ pub enum BinaryOp {
     Hypot,
 }
 
+impl BinaryOp {
+    /// The total of no values, for the operator of a [`Collective`].
+    pub fn identity(self, scalar: Scalar) -> Constant {
+        match self {
+            Self::Mul => Constant::of(scalar, 1),
+            Self::Min | Self::Minimum => Constant::highest(scalar),
+            Self::Max | Self::Maximum => Constant::lowest(scalar),
+            Self::And => Constant::from_bits(scalar, u64::MAX),
+            _ => Constant::of(scalar, 0),
+        }
+    }
+}
+
 /// A comparison of two values of one type. Only `Ne` holds for a NaN; `false < true`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -97,8 +112,8 @@ pub enum CompareOp {
 
 /// A relaxed atomic operation on a 32- or 64-bit integer. Each gives the value that was there.
 ///
-/// Source kernels may also apply `Load`, `Swap`, `Add`, `Min` and `Max` to floats. Lowering keeps
-/// those only for a back end with native float atomics.
+/// Source kernels may also apply `Load`, `Swap`, `Add`, `Sub`, `Min` and `Max` to floats. Lowering
+/// keeps those only for a back end with native float atomics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum AtomicOp {
@@ -140,6 +155,14 @@ pub enum Collective {
     InclusiveScan(BinaryOp),
     /// Each item gets the total before itself; the first gets the operator's identity.
     ExclusiveScan(BinaryOp),
+}
+
+impl Collective {
+    /// What combines two values.
+    pub fn operator(self) -> BinaryOp {
+        let (Self::Reduce(op) | Self::InclusiveScan(op) | Self::ExclusiveScan(op)) = self;
+        op
+    }
 }
 
 /// What a source kernel can ask of one row-major axis of its grid. Each is a `u64`.

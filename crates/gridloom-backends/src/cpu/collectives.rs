@@ -1,6 +1,6 @@
 //! Steps in which the items of a group, which are all the lanes of the block, exchange values.
 
-use gridloom_ir::{BinaryOp, Collective, Constant, Scalar, Scope};
+use gridloom_ir::{BinaryOp, Collective, Scalar, Scope};
 
 use super::form::{Form, Shape};
 use super::functions;
@@ -19,13 +19,12 @@ pub fn collective(
     out: Slot,
     value: Slot,
 ) -> Step {
-    let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
-        collective;
+    let op = collective.operator();
     if collective == Collective::Reduce(op) && scope != Scope::Column {
         return reduce(scope, op, scalar, out, value);
     }
     let tree = Tree { function: functions::of_binary(op, scalar), size: scalar.size() };
-    let identity = identity(op, scalar).bits();
+    let identity = op.identity(scalar).bits();
     Box::new(move |machine| {
         let (value, count) = (machine.get(value), machine.active.span().end);
         let mut pair = [machine.registers.take(), machine.registers.take()];
@@ -66,16 +65,6 @@ fn reduce(scope: Scope, op: BinaryOp, scalar: Scalar, out: Slot, value: Slot) ->
         }
         machine.define(out, register.form());
     })
-}
-
-fn identity(op: BinaryOp, scalar: Scalar) -> Constant {
-    match op {
-        BinaryOp::Mul => Constant::of(scalar, 1),
-        BinaryOp::And => Constant::from_bits(scalar, u64::MAX),
-        BinaryOp::Min | BinaryOp::Minimum => Constant::highest(scalar),
-        BinaryOp::Max | BinaryOp::Maximum => Constant::lowest(scalar),
-        _ => Constant::of(scalar, 0),
-    }
 }
 
 /// Combines lanes level by level. Each level reads the first of a pair of free registers and

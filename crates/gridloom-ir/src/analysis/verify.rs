@@ -157,14 +157,8 @@ impl Verifier<'_> {
                 Collective::InclusiveScan(_) | Collective::ExclusiveScan(_),
                 _,
             ) => false,
-            Op::Binary(op, ..)
-            | Op::Collective(
-                _,
-                Collective::Reduce(op)
-                | Collective::InclusiveScan(op)
-                | Collective::ExclusiveScan(op),
-                _,
-            ) => closed && binary_takes(op, ty),
+            Op::Collective(_, collective, _) => closed && binary_takes(collective.operator(), ty),
+            Op::Binary(op, ..) => closed && binary_takes(op, ty),
             Op::Compare(_, a, b) => ty == Scalar::Bool && type_of(a) == type_of(b),
             Op::MulAdd(..) => closed && ty.is_float(),
             Op::Select(test, a, b) => type_of(test) == Scalar::Bool && self.all_are(ty, [a, b]),

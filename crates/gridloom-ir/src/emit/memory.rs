@@ -8,8 +8,7 @@ use super::emitter::{Emitter, convert};
 use super::local_end;
 use super::text::{commas, identifier};
 use crate::{
-    Access, Address, AtomicOp, Constant, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type,
-    Value,
+    Address, AtomicOp, Constant, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type, Value,
 };
 
 /// How a scalar lies in memory: C does not fix the size of `bool`.
@@ -153,16 +152,6 @@ impl Emitter<'_> {
         let cell = self.aliasing(stored(scalar));
         let element = format!("*(volatile {space}{cell} *)&{}", self.element(address, scalar));
         self.guarded(address, self.arm(element, scalar), &self.number(stored(scalar), 0))
-    }
-
-    pub fn may_change(&self, memory: Memory) -> bool {
-        match memory {
-            Memory::Param(id) => !matches!(
-                self.kernel.param(id).kind,
-                ParamKind::Buffer { access: Access::Read, .. }
-            ),
-            Memory::Region(id) => !matches!(self.kernel.region(id).space, Space::Constant(_)),
-        }
     }
 
     pub fn store(&mut self, address: &Address, value: Value) {

@@ -27,7 +27,7 @@ impl Emitter<'_> {
         for (place, statement) in block.iter().enumerate() {
             match statement {
                 Stmt::Let(value, Op::Load(address))
-                    if place < pinned && self.may_change(address.memory) =>
+                    if place < pinned && !self.kernel.is_read_only(address.memory) =>
                 {
                     self.bind(*value, &self.pinned_load(address, self.kernel.type_of(*value)));
                 }

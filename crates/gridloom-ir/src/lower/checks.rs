@@ -3,11 +3,11 @@
 //! All of the work lies under a branch that is not taken, so a check that holds costs one
 //! comparison and keeps no register busy.
 
-use super::hidden::declare;
+use super::hidden::{declare, declare_faults};
 use crate::rewrite::{Edit, rewrite};
 use crate::{
-    Access, Address, BinaryOp, Builder, CompareOp, FaultRecord, GridQuery, Hidden, Kernel, Memory,
-    Op, ParamId, ParamKind, Scalar, SiteId, Stmt, Value, Variable,
+    Address, BinaryOp, Builder, CompareOp, FaultRecord, GridQuery, Hidden, Kernel, Memory, Op,
+    ParamId, ParamKind, Scalar, SiteId, Stmt, Value, Variable,
 };
 
 pub(super) fn run(kernel: &mut Kernel, faulted: Option<Variable>, rank: u8) {
@@ -37,11 +37,8 @@ struct Records {
 
 impl Records {
     fn declare(kernel: &mut Kernel) -> Self {
-        let (element, access) = (Scalar::U64.into(), Access::ReadWrite);
-        let buffer = ParamKind::Buffer { element, access, rank: None, windowed: false };
-        let memory = Memory::Param(declare(kernel, Hidden::Faults, buffer));
         Self {
-            memory,
+            memory: Memory::Param(declare_faults(kernel)),
             slot: declare(kernel, Hidden::FaultSlot, ParamKind::Value(Scalar::U32.into())),
         }
     }

@@ -3,10 +3,10 @@
 //! Their calling convention is permanent. So the hidden parameters follow from the signature and
 //! the rank alone, whatever the optimiser has left of their uses.
 
-use super::hidden::{declare, visit_params};
+use super::hidden::{declare, declare_faults, visit_params};
 use super::{Lowering, Platform, Scratch, Variant};
 use crate::rewrite::{Edit, rewrite};
-use crate::{Access, Hidden, Kernel, Op, ParamId, ParamKind, Scalar, Stmt, simplify};
+use crate::{Hidden, Kernel, Op, ParamId, ParamKind, Scalar, Stmt, simplify};
 
 /// The kernel for one pass over any range of `rank` axes, and its scratch memory.
 ///
@@ -41,13 +41,10 @@ pub fn for_export(
     use_first_record(&mut kernel);
 
     let used = kernel.params.split_off(own);
-    let word = || Scalar::U64.into();
     for hidden in numbers {
-        declare(&mut kernel, hidden, ParamKind::Value(word()));
+        declare(&mut kernel, hidden, ParamKind::Value(Scalar::U64.into()));
     }
-    let (element, access) = (word(), Access::ReadWrite);
-    let record = ParamKind::Buffer { element, access, rank: None, windowed: false };
-    declare(&mut kernel, Hidden::Faults, record);
+    declare_faults(&mut kernel);
     kernel.params.extend(used.iter().find(|param| param.hidden == Some(Hidden::Scratch)).cloned());
 
     let order: Vec<_> = kernel.params.iter().map(|param| param.hidden).collect();

@@ -5,7 +5,7 @@
 
 use super::Platform;
 use super::hidden::declare;
-use super::subgroups::{Place, divide_up, identity};
+use super::subgroups::{Place, divide_up};
 use crate::rewrite::{Edit, rewrite};
 use crate::{
     Address, AtomicOp, BinaryOp, Builder, Collective, CompareOp, Hidden, Kernel, Memory, Op,
@@ -93,7 +93,7 @@ impl Group {
         b.load(self.ty, self.memory, slot)
     }
 
-    /// Stores a value in the items where `a == b`, and waits for it.
+    /// Stores a value from the items in which two numbers are `equal`, and waits for it.
     fn publish(self, b: &mut Builder, equal: [Value; 2], slot: Value, value: Value) {
         let chosen = b.compare(CompareOp::Eq, equal[0], equal[1]);
         b.when(chosen, |b| b.store(self.memory, slot, value));
@@ -126,7 +126,7 @@ impl Group {
     fn by_subgroups(self, b: &mut Builder, collective: Collective, own: Value) -> Value {
         let Place { subgroup, subgroups, lane, lanes, .. } = self.place;
         let (zero, one) = (b.constant(0u32), b.constant(1u32));
-        let op = operator(collective);
+        let op = collective.operator();
         if let Collective::Reduce(_) = collective {
             let total = self.place.reduce_to_first(b, op, own);
             self.publish(b, [lane, zero], subgroup, total);
@@ -154,7 +154,7 @@ impl Group {
     /// Has one sub-group combine the first `count` slots into the first.
     fn reduce_totals(self, b: &mut Builder, op: BinaryOp, count: Value) {
         let Place { lane, lanes, .. } = self.place;
-        let placeholder = identity(b, op, self.ty);
+        let placeholder = b.constant(op.identity(self.ty));
         let own = b.variable_holding(placeholder);
         let has_slots = b.compare(CompareOp::Lt, lane, count);
         b.when(has_slots, |b| {
@@ -172,7 +172,7 @@ impl Group {
     fn by_runs(self, b: &mut Builder, collective: Collective, own: Value) -> Value {
         let Place { item, items, .. } = self.place;
         let (zero, one) = (b.constant(0u32), b.constant(1u32));
-        let (op, scans) = (operator(collective), !matches!(collective, Collective::Reduce(_)));
+        let (op, scans) = (collective.operator(), !matches!(collective, Collective::Reduce(_)));
         b.store(self.memory, item, own);
         b.push(Stmt::Barrier);
 
@@ -208,7 +208,7 @@ impl Group {
                 let previous = b.binary(BinaryOp::Sub, item, one);
                 let previous = b.select(is_first, zero, previous);
                 let (total, nothing) =
-                    (self.prefix(b, op, previous, run), identity(b, op, self.ty));
+                    (self.prefix(b, op, previous, run), b.constant(op.identity(self.ty)));
                 b.select(is_first, nothing, total)
             }
         }
@@ -256,10 +256,4 @@ impl Group {
         b.push(Stmt::For { label, counter, start, end, step, unroll: false, body });
         b.get(total)
     }
-}
-
-fn operator(collective: Collective) -> BinaryOp {
-    let (Collective::Reduce(op) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)) =
-        collective;
-    op
 }

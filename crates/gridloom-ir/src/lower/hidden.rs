@@ -1,7 +1,9 @@
 //! The parameters that lowering appends.
 
 use crate::rewrite::{Edit, rewrite};
-use crate::{Builder, Hidden, Kernel, Memory, Op, Param, ParamId, ParamKind, Scalar, Stmt, Value};
+use crate::{
+    Access, Builder, Hidden, Kernel, Memory, Op, Param, ParamId, ParamKind, Scalar, Stmt, Value,
+};
 
 /// Appends a hidden parameter.
 pub(super) fn declare(kernel: &mut Kernel, hidden: Hidden, kind: ParamKind) -> ParamId {
@@ -20,6 +22,13 @@ pub(super) fn declare(kernel: &mut Kernel, hidden: Hidden, kind: ParamKind) -> P
     };
     kernel.params.push(Param { name, kind, hidden: Some(hidden) });
     ParamId(kernel.params.len() as u32 - 1)
+}
+
+/// Appends the buffer of fault records.
+pub(super) fn declare_faults(kernel: &mut Kernel) -> ParamId {
+    let (element, access) = (Scalar::U64.into(), Access::ReadWrite);
+    let buffer = ParamKind::Buffer { element, access, rank: None, windowed: false };
+    declare(kernel, Hidden::Faults, buffer)
 }
 
 /// The hidden `u64` parameters that a pass has asked for.

@@ -2,8 +2,8 @@
 
 use crate::rewrite::{Edit, rewrite};
 use crate::{
-    BinaryOp, Builder, Collective, CompareOp, Constant, Kernel, NativeQuery, Op, Scalar, Scope,
-    Stmt, SubgroupQuery, Value,
+    BinaryOp, Builder, Collective, CompareOp, Kernel, NativeQuery, Op, Scalar, Scope, Stmt,
+    SubgroupQuery, Value,
 };
 
 pub(super) fn run(kernel: &mut Kernel, width: usize) {
@@ -108,7 +108,7 @@ impl Place {
     /// Turns an inclusive scan of the sub-group into an exclusive one.
     pub(super) fn exclude(self, b: &mut Builder, op: BinaryOp, inclusive: Value) -> Value {
         let (exists, previous) = self.look_back(b, inclusive, 1);
-        let nothing = identity(b, op, b.type_of(inclusive));
+        let nothing = b.constant(op.identity(b.type_of(inclusive)));
         b.select(exists, previous, nothing)
     }
 
@@ -156,15 +156,4 @@ impl Place {
 pub(super) fn divide_up(b: &mut Builder, count: Value, divisor: usize) -> Value {
     let rounded = b.binary_with(BinaryOp::Add, count, divisor as i128 - 1);
     b.binary_with(BinaryOp::Div, rounded, divisor as i128)
-}
-
-/// What an exclusive scan gives its first item.
-pub(super) fn identity(b: &mut Builder, op: BinaryOp, ty: Scalar) -> Value {
-    b.constant(match op {
-        BinaryOp::Mul => Constant::of(ty, 1),
-        BinaryOp::Min | BinaryOp::Minimum => Constant::highest(ty),
-        BinaryOp::Max | BinaryOp::Maximum => Constant::lowest(ty),
-        BinaryOp::And => Constant::from_bits(ty, u64::MAX),
-        _ => Constant::of(ty, 0),
-    })
 }

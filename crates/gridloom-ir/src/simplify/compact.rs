@@ -32,15 +32,7 @@ impl Numbers {
             if let Some(Memory::Region(id)) = statement.address_mut().map(|at| &mut at.memory) {
                 self.regions.apply(&mut id.0);
             }
-            match statement {
-                Stmt::Let(value, _) | Stmt::For { counter: value, .. } => {
-                    self.values.apply(&mut value.0);
-                }
-                Stmt::LoadVector(values, _) => {
-                    values.iter_mut().for_each(|value| self.values.apply(&mut value.0));
-                }
-                _ => {}
-            }
+            statement.results_mut().iter_mut().for_each(|value| self.values.apply(&mut value.0));
             match statement {
                 Stmt::Let(_, Op::Get(variable)) | Stmt::Set(variable, _) => {
                     self.variables.apply(&mut variable.0);
