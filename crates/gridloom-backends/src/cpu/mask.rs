@@ -184,19 +184,42 @@ impl Mask {
 }
 
 /// The low bit of each byte.
+#[cfg(target_arch = "x86_64")]
 fn pack(flags: &[u8; CHUNK]) -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    let parts = flags.as_chunks::<16>().0.iter().map(|half| {
-        use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8, _mm_slli_epi16};
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8, _mm_slli_epi16};
+    let halves = flags.as_chunks::<16>().0.iter().map(|half| {
         // SAFETY: every x86-64 processor has SSE2, and `half` is 16 bytes.
         unsafe { _mm_movemask_epi8(_mm_slli_epi16::<7>(_mm_loadu_si128(half.as_ptr().cast()))) }
     });
-    #[cfg(not(target_arch = "x86_64"))]
-    let parts = flags.as_chunks::<8>().0.iter().map(|eight| {
-        // The product lines the eight low bits up in the top byte.
-        (u64::from_le_bytes(*eight) & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080)
-            >> 56
+    halves.rev().fold(0, |bits, half| (bits << 16) | half as u32)
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+use self::pack_portably as pack;
+
+/// The low bit of each byte, on any processor.
+#[cfg(any(test, not(target_arch = "x86_64")))]
+fn pack_portably(flags: &[u8; CHUNK]) -> u32 {
+    let quarters = flags.as_chunks::<8>().0.iter().map(|quarter| {
+        let low_bits = u64::from_le_bytes(*quarter) & 0x0101_0101_0101_0101;
+        // The product lines them up in the top byte.
+        low_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56
     });
-    let width = CHUNK / parts.len();
-    parts.rev().fold(0, |bits, part| (bits << width) | part as u32)
+    quarters.rev().fold(0, |bits, quarter| (bits << 8) | quarter as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_pack_alike_on_every_processor() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            // Inactive lanes hold any byte.
+            let flags: [u8; CHUNK] = array::from_fn(|_| rng.u8(..));
+            let expected = (0..CHUNK).map(|lane| u32::from(flags[lane] & 1) << lane).sum::<u32>();
+            assert_eq!([pack(&flags), pack_portably(&flags)], [expected; 2]);
+        }
+    }
 }
