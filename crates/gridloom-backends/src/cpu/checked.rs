@@ -2,7 +2,7 @@
 
 use std::array;
 
-use gridloom_ir::{Address, Kernel, Memory, ParamKind, SourceLine, Type};
+use gridloom_ir::{Address, Hidden, Kernel, Memory, ParamKind, SourceLine, Type};
 
 use super::access::{Place, Sharing};
 use super::machine::{Machine, Slot, Step};
@@ -26,6 +26,7 @@ pub fn watch(kernel: &Kernel, address: Address, place: Place, touch: Touch) -> O
         kernel: kernel.name.clone(),
         array: kernel.memory_name(address.memory).to_owned(),
         layout: if is_sequence { Type::Array(layout.clone().into(), 0) } else { layout.clone() },
+        window: Window::of(kernel, address.memory, layout),
         line: kernel.site(address.site?).at,
         place,
         touch,
@@ -42,6 +43,7 @@ struct Watch {
     kernel: String,
     array: String,
     layout: Type,
+    window: Option<Window>,
     line: SourceLine,
     place: Place,
     touch: Touch,
@@ -64,7 +66,8 @@ impl Watch {
                 let at = machine.shadow.lines[event.line as usize];
                 format!("item {} {} it at {at}", grid.name(&event), event.touch.verb())
             };
-            let (kernel, scalar) = (&self.kernel, self.path(index * size));
+            let start = self.window.map_or(0, |window| window.start(machine));
+            let (kernel, scalar) = (&self.kernel, self.path(index * size - start));
             Some(match finding {
                 Finding::Unwritten => format!(
                     "kernel `{kernel}` reads local memory `{scalar}` before anything writes it\n  {}",
@@ -104,6 +107,29 @@ impl Watch {
                 }
             }
         }
+    }
+}
+
+/// An argument that may start inside its buffer. The source counts its indices from there.
+#[derive(Clone, Copy)]
+struct Window {
+    /// The position of its hidden offset among the parameters.
+    offset: usize,
+    element_size: usize,
+}
+
+impl Window {
+    fn of(kernel: &Kernel, memory: Memory, element: &Type) -> Option<Self> {
+        let Memory::Param(id) = memory else { return None };
+        let offset = kernel.params.iter().position(|it| it.hidden == Some(Hidden::Offset(id)))?;
+        Some(Self { offset, element_size: element.size() })
+    }
+
+    /// In bytes from the start of the buffer.
+    fn start(self, machine: &Machine) -> usize {
+        // SAFETY: the argument of a hidden offset is a `u64`.
+        let elements = unsafe { machine.areas[self.offset].start.cast::<u64>().read_unaligned() };
+        elements as usize * self.element_size
     }
 }
 

@@ -45,3 +45,13 @@ fn races_and_unwritten_reads_are_faults() -> Result<()> {
     assert_fails(run_checked(write_first), ErrorKind::Fault, &["data race on `out[0]`"]);
     Ok(())
 }
+
+#[test]
+fn a_race_in_a_window_is_named_by_its_index_there() -> Result<()> {
+    let mut rows = Array::zeros(&Device::checked_cpu(), [3, 16])?;
+    let mut last = rows.window_mut(s![2])?;
+    write_first(&mut last).launch(Grid::new(16).group(8))?;
+    drop(last);
+    assert_fails(rows.to_vec(), ErrorKind::Fault, &["data race on `out[0]`"]);
+    Ok(())
+}
