@@ -156,15 +156,23 @@ pub fn load(place: Place, out: Slot) -> Step {
     }))
 }
 
+/// As [`load`], but reads each scalar whole, which a copy by vectors does not promise.
+pub fn load_atomically(place: Place, out: Slot) -> Step {
+    by_type!(place.size, T => Box::new(move |machine| place.produce(machine, out, |machine| {
+        match machine.get(place.index) {
+            Form::Uniform(index) => read_one::<T>(machine, &place, index),
+            _ => gather::<T>(machine, &place).form(),
+        }
+    })); 4 => u32, _ => u64)
+}
+
 #[inline(always)]
 fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
-    let start = place.start::<T>(machine);
     let Some(index) = place.affine_index(machine) else {
         return gather::<T>(machine, place).form();
     };
     if index.step | index.skip == 0 {
-        // SAFETY: the index is in bounds.
-        return Form::Uniform(unsafe { T::load(start.add(index.base as usize)) }.bits());
+        return read_one::<T>(machine, place, index.base);
     }
     place.look_ahead(machine, index);
     if place.sharing == Sharing::ReadOnly
@@ -174,6 +182,13 @@ fn read<T: Word>(machine: &mut Machine, place: &Place) -> Form {
         return Form::Lanes(Lanes { origin, register: None });
     }
     copy_in::<T>(machine, place, index).form()
+}
+
+/// The scalar at an index that all the active lanes share.
+#[inline(always)]
+fn read_one<T: Word>(machine: &Machine, place: &Place, index: u64) -> Form {
+    // SAFETY: the index is in bounds.
+    Form::Uniform(unsafe { T::load(place.start::<T>(machine).add(index as usize)) }.bits())
 }
 
 fn gather<T: Word>(machine: &mut Machine, place: &Place) -> Register {

@@ -11,7 +11,7 @@ use super::transfer::Word;
 
 pub fn atomic(op: AtomicOp, scalar: Scalar, place: Place, out: Slot, operand: Slot) -> Step {
     let combine = match op {
-        AtomicOp::Load => return access::load(place, out),
+        AtomicOp::Load => return access::load_atomically(place, out),
         AtomicOp::Swap => None,
         AtomicOp::Add => Some(BinaryOp::Add),
         AtomicOp::Sub => Some(BinaryOp::Sub),

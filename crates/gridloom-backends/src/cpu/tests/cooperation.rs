@@ -93,6 +93,27 @@ fn every_lane_of_an_atomic_gets_its_own_turn() {
     }
 }
 
+#[test]
+fn an_atomic_load_reads_each_lanes_own_scalar() {
+    // With one counter the index is uniform; with more it varies.
+    for counters in [1, 100] {
+        let b = &mut Builder::new("peek");
+        let (memory, out) =
+            (buffer(b, "counters", Access::ReadWrite), buffer(b, "out", Access::Disjoint));
+        let (id, ignored) = (native(b, NativeQuery::GlobalId, 0), b.constant(0u32));
+        let index = b.binary_with(BinaryOp::Rem, id, counters.into());
+        let address = Address { memory, index, guard: None, site: None };
+        let held = b.define(Scalar::U32, Op::Atomic(AtomicOp::Load, address, ignored));
+        b.store(out, id, held);
+        let expected: Vec<u32> = (0..100).map(|item| 7 + item % counters).collect();
+        for cpu in devices(false) {
+            let contents = [(7..7 + counters).collect(), vec![0; 100]];
+            let seen = run(&cpu, b.kernel(), ([1; 3], [100, 1, 1]), &contents).unwrap();
+            assert_eq!(seen[1], expected);
+        }
+    }
+}
+
 fn at_line(b: &mut Builder, memory: Memory, index: Value, line: u32) -> Address {
     let at = SourceLine { file: "k.rs", line, column: 1 };
     let site = Some(b.site(Site { kind: SiteKind::Index(String::new()), at }));
