@@ -121,11 +121,14 @@ impl Default for Machine {
 }
 
 impl Machine {
-    /// Makes room for a kernel.
-    pub fn reserve(&mut self, slots: usize, variables: usize, labels: usize) {
+    /// Makes room for a kernel, and forgets the lanes and the destination of a block that a panic
+    /// cut short, which would lead this kernel out of bounds.
+    pub fn reset(&mut self, slots: usize, variables: usize, labels: usize) {
         self.slots.resize(self.slots.len().max(slots), Form::Uniform(0));
         self.readers.resize(self.readers.len().max(variables), Readers::default());
         self.waiting.resize_with(self.waiting.len().max(labels), Mask::default);
+        self.waiting[..labels].iter_mut().for_each(Mask::clear);
+        self.destination = None;
     }
 
     /// Starts a block, with all of its lanes active.

@@ -109,7 +109,7 @@ impl Compiled {
         self.bind(context, dispatch, tiling.lanes())?;
         let machine = &mut context.machine;
         machine.isa = isa;
-        machine.reserve(self.code.slots, self.variables, self.labels);
+        machine.reset(self.code.slots, self.variables, self.labels);
         let uniform = |number: usize| Form::Uniform(number as u64);
         machine.define(Slot::LANE, Form::Affine(Affine { base: 0, step: 1, skip: 0 }));
         machine.define(Slot::LANES, uniform(tiling.lanes()));

@@ -5,10 +5,12 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 use std::{hint, mem};
+
+use crate::native::lock;
 
 /// How long a thread stays awake for the next event. Waking one costs about as much.
 const PATIENCE: Duration = Duration::from_micros(50);
@@ -29,6 +31,7 @@ struct Shared<S: 'static> {
     round: AtomicUsize,
     /// The workers that are running the job.
     busy: AtomicUsize,
+    /// Whether a worker has panicked in the latest job.
     panicked: AtomicBool,
     closing: AtomicBool,
 }
@@ -60,11 +63,12 @@ impl<S> Workers<S> {
         // SAFETY: `Withdrawal` ends every use of the job before this returns or unwinds.
         let offered = unsafe { mem::transmute::<Job<'_, S>, Job<'static, S>>(job) };
         let withdrawal = Withdrawal(&self.shared);
-        *self.shared.offer() = Some((offered, thread::current()));
+        self.shared.panicked.store(false, Ordering::Relaxed);
+        *lock(&self.shared.offer) = Some((offered, thread::current()));
         self.announce(helpers);
         job(state);
         drop(withdrawal);
-        assert!(!self.shared.panicked.swap(false, Ordering::Relaxed), "a CPU worker panicked");
+        assert!(!self.shared.panicked.load(Ordering::Relaxed), "a CPU worker panicked");
     }
 
     fn announce(&self, helpers: usize) {
@@ -83,10 +87,6 @@ impl<S> Drop for Workers<S> {
 }
 
 impl<S> Shared<S> {
-    fn offer(&self) -> MutexGuard<'_, Option<(Job<'static, S>, Thread)>> {
-        self.offer.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn serve(&self, mut state: S) {
         loop {
             let round = self.round.load(Ordering::Acquire);
@@ -106,7 +106,7 @@ impl<S> Shared<S> {
     }
 
     fn join(&self) -> Option<(Job<'static, S>, Thread)> {
-        let offer = self.offer();
+        let offer = lock(&self.offer);
         // Counted under the lock, so that the caller cannot miss it.
         self.busy.fetch_add(offer.is_some().into(), Ordering::Relaxed);
         offer.clone()
@@ -118,7 +118,7 @@ struct Withdrawal<'a, S: 'static>(&'a Shared<S>);
 
 impl<S> Drop for Withdrawal<'_, S> {
     fn drop(&mut self) {
-        *self.0.offer() = None;
+        *lock(&self.0.offer) = None;
         wait_until(|| self.0.busy.load(Ordering::Acquire) == 0);
     }
 }

@@ -7,6 +7,7 @@ use std::{mem, slice};
 
 use super::element;
 use crate::cpu::engine::Engine;
+use crate::native::lock;
 use crate::{Error, Place, Result, Sort};
 
 const DIGITS: usize = 256;
@@ -166,10 +167,7 @@ fn radix_sort<R: Copy + Send + Sync, B: Bits>(
         |counters: &[Mutex<_>], work: &(dyn Fn(usize, &mut [u32; DIGITS]) + Sync)| {
             let batch = |chunks: Range<usize>| {
                 for chunk in chunks {
-                    work(
-                        chunk,
-                        &mut counters[chunk].lock().unwrap_or_else(PoisonError::into_inner),
-                    );
+                    work(chunk, &mut lock(&counters[chunk]));
                 }
             };
             match &mut helpers {

@@ -2,6 +2,7 @@
 
 mod cooperation;
 mod math;
+mod panics;
 
 use gridloom_ir::{Access, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Value};
 
