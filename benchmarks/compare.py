@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from peers import PEERS
-from variants import SIZES
+from shapes import GRIDLOOM, SIZES
 
 # A number for each workload.
 Column = dict[str, float]
@@ -39,10 +39,14 @@ def measure_gridloom(program: str, device: str, size: str, group: str) -> Column
     return {row["name"]: row["microseconds"] for row in report["workloads"]}
 
 
-def measure_peer(peer: str, size: str, names: list[str]) -> tuple[str, Column]:
+def measure_peer(
+    program: str, peer: str, size: str, names: list[str]
+) -> tuple[str, Column]:
     script = str(Path(__file__).with_name("peers.py"))
     names = [name for name in names if name.split("/")[0] != LEFT_OUT.get(peer)]
-    report = output_of(sys.executable, script, peer, size, *names)
+    report = output_of(
+        sys.executable, script, peer, size, *names, "--gridloom", program
+    )
     return f"{peer} {report['version']}", {name: report[name][0] for name in names}
 
 
@@ -101,14 +105,14 @@ def draw(ratios: Table, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("size", choices=list(SIZES))
+    parser.add_argument("size", choices=SIZES)
     parser.add_argument("--devices", nargs="+", required=True, help="such as cuda:0")
     parser.add_argument("--peers", nargs="+", required=True, choices=PEERS)
     usual = [group for group in WITH_PEERS + ALONE if group != "awkward"]
     parser.add_argument(
         "--groups", nargs="+", default=usual, choices=WITH_PEERS + ALONE
     )
-    parser.add_argument("--gridloom", default="target/release/gridloom")
+    parser.add_argument("--gridloom", default=GRIDLOOM)
     parser.add_argument(
         "--chart", type=Path, help="an image file to draw the ratios in"
     )
@@ -124,7 +128,11 @@ def main() -> None:
     names = [
         name for group in ours if group in WITH_PEERS for name in rows_of(ours[group])
     ]
-    peers = dict(measure_peer(p, options.size, names) for p in options.peers if names)
+    peers = dict(
+        measure_peer(options.gridloom, peer, options.size, names)
+        for peer in options.peers
+        if names
+    )
 
     charted: Table = {device: {} for device in options.devices}
     for group, table in ours.items():

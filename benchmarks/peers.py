@@ -9,11 +9,11 @@ import itertools
 import json
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from variants import SIZES, Sizes, sizes_for
+from shapes import GRIDLOOM, SIZES, Shapes, shapes_by_variant
 
 PEERS = ["numpy", "jax", "cupy", "torch", "torch-compile"]
 
@@ -115,7 +115,7 @@ def open_peer(name: str, size: str) -> Peer:
 
 
 def workloads(
-    peer: Peer, n: Sizes
+    peer: Peer, n: Shapes
 ) -> dict[str, tuple[Function, Callable[[], list[Array]]]]:
     """Each workload's function, and what makes its arguments."""
     xp, axis, is_bytes = peer.xp, n.axis, n.dtype == "uint8"
@@ -159,7 +159,7 @@ def workloads(
         return x + 0.01 * v, v
 
     def stored(shape: tuple[int, ...], least: float) -> Array:
-        if n.view == "offset":
+        if n.view == "AllButFirst":
             shape = (*shape[:-1], shape[-1] + 1)
         noise = peer.random(shape, "float32" if is_bytes else n.dtype) + least
         return peer.to_bytes(8 * noise) if is_bytes else noise
@@ -167,8 +167,8 @@ def workloads(
     def vectors(count: int, length: int) -> Callable[[], list[Array]]:
         return lambda: [stored((length,), 0.5) for _ in range(count)]
 
-    def shaped(*shapes: tuple[int, ...]) -> Callable[[], list[Array]]:
-        return lambda: [stored(shape, 0) for shape in shapes]
+    def shaped(*shapes: Sequence[int]) -> Callable[[], list[Array]]:
+        return lambda: [stored(tuple(shape), 0) for shape in shapes]
 
     return {
         "triad": (lambda b, c: b + 3 * c, vectors(2, n.vector)),
@@ -184,16 +184,16 @@ def workloads(
         "wide_sum": (lambda *xs: sum(xs[1:], xs[0]), vectors(600, n.wide)),
         "small_step": (small_step, vectors(2, n.small)),
         "cumsum": (lambda x: xp.cumsum(x, 0), vectors(1, n.vector)),
-        "sort": (peer.sort or xp.sort, vectors(1, n.sort)),
+        "sort": (peer.sort or xp.sort, vectors(1, n.sorted)),
         "matmul": (lambda a, b: a @ b, shaped(*[(n.matrix, n.matrix)] * 2)),
     }
 
 
 def through_view(peer: Peer, view: str, function: Function) -> Function:
     """The view is taken inside the function, where a compiler can fuse it."""
-    if view == "whole":
+    if view == "Whole":
         return function
-    take = peer.reverse if view == "reversed" else lambda x: x[..., 1:]
+    take = peer.reverse if view == "Reversed" else lambda x: x[..., 1:]
     return lambda *arrays: function(*[take(array) for array in arrays])
 
 
@@ -216,21 +216,23 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
-    parser.add_argument("size", choices=list(SIZES))
+    parser.add_argument("size", choices=SIZES)
     parser.add_argument("names", nargs="+", metavar="NAME[/VARIANT]")
+    parser.add_argument("--gridloom", default=GRIDLOOM, help="gives the shapes")
     options = parser.parse_args()
 
+    variants = shapes_by_variant(options.gridloom, options.size)
     peer, results = open_peer(options.peer, options.size), {}
     for name in options.names:
         workload, _, variant = name.partition("/")
         try:
-            sizes = sizes_for(options.size, variant)
-            function, arguments = workloads(peer, sizes)[workload]
+            shapes = variants[variant]
+            function, arguments = workloads(peer, shapes)[workload]
         except KeyError:
             parser.error(f"no workload is named {name}")
-        peer.use_dtype(sizes.dtype)
-        function = peer.jit(through_view(peer, sizes.view, function))
-        batch = 1000 if workload == "small_step" else sizes.batch
+        peer.use_dtype(shapes.dtype)
+        function = peer.jit(through_view(peer, shapes.view, function))
+        batch = 1000 if workload == "small_step" else shapes.batch
         results[name] = measure(peer, function, arguments(), batch)
     print(json.dumps({"peer": options.peer, "version": peer.version, **results}))
 

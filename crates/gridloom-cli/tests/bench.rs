@@ -12,9 +12,12 @@ fn bench(arguments: &[&str]) -> Command {
     command
 }
 
+fn json_from(command: &mut Command) -> Value {
+    serde_json::from_slice(&command.assert().success().get_output().stdout).unwrap()
+}
+
 fn report(names: &[&str]) -> Value {
-    let finished = bench(&["--json"]).args(names).assert().success();
-    let document: Value = serde_json::from_slice(&finished.get_output().stdout).unwrap();
+    let document = json_from(bench(&["--json"]).args(names));
     assert_eq!(document["device"], "cpu");
     document
 }
@@ -50,6 +53,13 @@ fn the_awkward_variants_pass_their_checks_and_run_only_on_request() {
     let variant = "softmax/50257_columns".to_owned();
     assert!(measured(&["awkward"]).contains(&variant));
     assert!(!measured(&["fusion"]).contains(&variant));
+}
+
+#[test]
+fn the_peers_are_told_the_shapes_that_are_measured() {
+    let (shapes, rows) = (json_from(&mut bench(&["--print-shapes"])), report(&["triad/prime"]));
+    let len = shapes["variants"]["prime"]["vector"].as_u64().unwrap();
+    assert_eq!(rows["workloads"][0]["bytes"], 3 * 4 * len);
 }
 
 #[test]

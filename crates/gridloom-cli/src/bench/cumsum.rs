@@ -20,5 +20,5 @@ fn cumsum(device: &Device, &Sizes { vector: n, .. }: &Sizes) -> Result<Trial> {
         (0..n / BLOCK).map(|block| total(block * BLOCK..(block + 1) * BLOCK)).collect();
     let reference =
         move |i| [blocks[..i / BLOCK].iter().sum::<f64>() + total(i / BLOCK * BLOCK..i + 1)];
-    Ok(Trial::new(2 * n, move || eval([x.cumsum(0)]), reference))
+    Ok(Trial::new(2 * n * size_of::<f32>(), move || eval([x.cumsum(0)]), reference))
 }

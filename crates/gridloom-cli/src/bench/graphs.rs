@@ -45,5 +45,5 @@ fn chain(device: &Device, graph: Option<Graph>) -> Result<Trial> {
         Ok([x.clone()])
     };
     // Halving and adding one converges on two, wherever it starts.
-    Ok(Trial::new(2 * KERNELS * ITEMS, call, |_| [2.0]).in_batches_of(CALLS))
+    Ok(Trial::new(2 * KERNELS * ITEMS * size_of::<f32>(), call, |_| [2.0]).in_batches_of(CALLS))
 }

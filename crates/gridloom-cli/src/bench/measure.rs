@@ -59,23 +59,14 @@ pub struct Memory {
 }
 
 impl Trial {
-    /// Array work on `f32` data. `call` builds the expressions and queues their evaluation, and
-    /// `reference` gives the right value at a position of each result.
+    /// Array work. `call` builds the expressions and queues their evaluation, and `reference`
+    /// gives the right value at a position of each result.
     pub fn new<T: Real, const RESULTS: usize>(
-        elements_moved: usize,
+        bytes_moved: usize,
         call: impl Fn() -> gridloom::Result<[Array<T>; RESULTS]> + 'static,
         reference: impl Fn(usize) -> [f64; RESULTS] + 'static,
     ) -> Self {
-        Self::moving(elements_moved * size_of::<f32>(), call, reference)
-    }
-
-    /// As [`new`](Self::new), for data of any type.
-    pub fn moving<T: Real, const RESULTS: usize>(
-        bytes: usize,
-        call: impl Fn() -> gridloom::Result<[Array<T>; RESULTS]> + 'static,
-        reference: impl Fn(usize) -> [f64; RESULTS] + 'static,
-    ) -> Self {
-        Self::of(bytes, ArrayJob { call, reference })
+        Self::of(bytes_moved, ArrayJob { call, reference })
     }
 
     pub fn of(bytes_moved: usize, job: impl Job + 'static) -> Self {
@@ -177,7 +168,7 @@ mod tests {
     #[test]
     fn a_wrong_result_is_not_timed() {
         let counting = || eval([Expr::<f32>::arange(&Device::cpu(), 9)]);
-        let trial = Trial::new(9, counting, |position| [position.min(7) as f64]);
+        let trial = Trial::new(36, counting, |position| [position.min(7) as f64]);
         let error = trial.measure(&Device::cpu(), 1).err().unwrap();
         assert_eq!(error.to_string(), "element 8 is 8, but should be 7");
     }

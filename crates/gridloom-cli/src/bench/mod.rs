@@ -16,6 +16,7 @@ use std::io::Write;
 
 use clap::builder::PossibleValuesParser;
 use gridloom::{Device, DeviceKind};
+use serde_json::json;
 
 use self::figures::{PROBES, first_result};
 use self::inputs::{Scale, Sizes};
@@ -52,6 +53,9 @@ pub struct Options {
     names: Vec<String>,
     #[arg(long = first_result::OPTION, hide = true)]
     first_result_len: Option<usize>,
+    /// Print the inputs' shapes, which the peers in `benchmarks/` take from here
+    #[arg(long, hide = true, requires = "size")]
+    print_shapes: bool,
 }
 
 fn names() -> impl Iterator<Item = String> {
@@ -60,6 +64,9 @@ fn names() -> impl Iterator<Item = String> {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
+    if let (true, Some(scale)) = (options.print_shapes, options.size) {
+        return print_shapes(&scale.sizes(), out);
+    }
     let device = options.device.as_deref().map_or_else(Device::best, Device::open)?;
     if let Some(len) = options.first_result_len {
         return first_result::sample(&device, len, out);
@@ -68,6 +75,14 @@ pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
     let sizes = options.size.unwrap_or(if is_gpu { Scale::Gpu } else { Scale::Cpu }).sizes();
     let report = measure(&device, &sizes, &options.names)?;
     if options.json { report.write_json(&device, out) } else { report.write_tables(&device, out) }
+}
+
+fn print_shapes(sizes: &Sizes, out: &mut impl Write) -> Outcome {
+    let document = json!({
+        "common": { "sorted": sizes.sorted, "matrix": sizes.matrix, "batch": sizes.batch },
+        "variants": fusion::shapes_by_variant(sizes),
+    });
+    Ok(writeln!(out, "{document}")?)
 }
 
 fn measure(device: &Device, sizes: &Sizes, names: &[String]) -> Fallible<Report> {

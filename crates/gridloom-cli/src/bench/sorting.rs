@@ -16,5 +16,9 @@ fn sort(device: &Device, sizes: &Sizes) -> Result<Trial> {
     let x = noise.on(device, &[len])?;
     let mut expected: Vec<f32> = (0..len).map(|position| noise.at(position) as f32).collect();
     expected.sort_unstable_by(f32::total_cmp);
-    Ok(Trial::new(2 * len, move || eval([x.sort(0)]), move |position| [expected[position].into()]))
+    Ok(Trial::new(
+        2 * len * size_of::<f32>(),
+        move || eval([x.sort(0)]),
+        move |position| [expected[position].into()],
+    ))
 }

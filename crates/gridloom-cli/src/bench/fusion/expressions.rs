@@ -15,7 +15,7 @@ pub fn triad<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial> {
     let (n, noise) = (shapes.vector, [1, 2].map(Noise::around_one));
     let [b, c] = noise.map(|noise| shapes.input::<T>(device, noise, &[n]));
     let (b, c) = (b?, c?);
-    Ok(Trial::moving(
+    Ok(Trial::new(
         3 * n * size_of::<T>(),
         move || eval([&b + &c * T::of(3)]),
         move |i| [T::at(noise[0], i) + 3.0 * T::at(noise[1], i)],
@@ -35,7 +35,7 @@ pub fn black_scholes<T: Sample + Float>(device: &Device, shapes: &Shapes) -> Res
         let put = &call - &spot + discounted;
         eval([call, put])
     };
-    Ok(Trial::moving(5 * n * size_of::<T>(), call, move |i| {
+    Ok(Trial::new(5 * n * size_of::<T>(), call, move |i| {
         let [spot, strike, years] = noise.map(|noise| noise.at(i));
         let cdf = |d: f64| 0.5 + 0.5 * libm::erf(d * FRAC_1_SQRT_2);
         let spread = 0.3 * years.sqrt();
@@ -51,7 +51,7 @@ pub fn distance<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial> {
     let [x, y] = noise.map(|noise| shapes.input::<T>(device, noise, &[n]));
     let (x, y) = (x?, y?);
     let call = move || eval([((&x - &y) * (&x - &y)).sum()]);
-    Ok(Trial::moving(2 * n * size_of::<T>(), call, move |_| {
+    Ok(Trial::new(2 * n * size_of::<T>(), call, move |_| {
         [(0..n).map(|i| (T::at(noise[0], i) - T::at(noise[1], i)).powi(2)).sum()]
     }))
 }
@@ -72,7 +72,7 @@ pub fn softmax<T: Sample + Float>(device: &Device, shapes: &Shapes) -> Result<Tr
         let e = (&x - x.max_axis(axis).insert_axis(axis)).exp();
         eval([&e / e.sum_axis(axis).insert_axis(axis)])
     };
-    Ok(Trial::moving(2 * table[0] * table[1] * size_of::<T>(), call, move |i| {
+    Ok(Trial::new(2 * table[0] * table[1] * size_of::<T>(), call, move |i| {
         let total: f64 = line_through(i, table, axis).map(|i| noise.at(i).exp()).sum();
         [noise.at(i).exp() / total]
     }))
@@ -86,7 +86,7 @@ pub fn standardize<T: Sample + Float>(device: &Device, shapes: &Shapes) -> Resul
         let variance = (&centred * &centred).mean_axis(axis).insert_axis(axis);
         eval([&centred / (variance + T::of(1e-5)).sqrt()])
     };
-    Ok(Trial::moving(2 * table[0] * table[1] * size_of::<T>(), call, move |i| {
+    Ok(Trial::new(2 * table[0] * table[1] * size_of::<T>(), call, move |i| {
         let line = || line_through(i, table, axis).map(|i| noise.at(i));
         let mean = line().sum::<f64>() / table[axis] as f64;
         let squares: f64 = line().map(|x| (x - mean).powi(2)).sum();
@@ -98,7 +98,7 @@ pub fn column_sums<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial>
     let (table, axis, noise) = (shapes.table, 1 - shapes.axis, Noise::below_one(1));
     let x = shapes.input::<T>(device, noise, &table)?;
     let call = move || eval([(&x * &x).sum_axis(axis)]);
-    Ok(Trial::moving(table[0] * table[1] * size_of::<T>(), call, move |line| {
+    Ok(Trial::new(table[0] * table[1] * size_of::<T>(), call, move |line| {
         let start = if axis == 0 { line } else { line * table[1] };
         [line_through(start, table, axis).map(|i| T::at(noise, i).powi(2)).sum()]
     }))
@@ -112,7 +112,7 @@ pub fn stencil<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial> {
         eval([T::quarter(vertical + u.slice(s![1..-1, ..-2]) + u.slice(s![1..-1, 2..]))])
     };
     let elements = rows * columns + (rows - 2) * (columns - 2);
-    Ok(Trial::moving(elements * size_of::<T>(), call, move |i| {
+    Ok(Trial::new(elements * size_of::<T>(), call, move |i| {
         let centre = (i / (columns - 2) + 1) * columns + i % (columns - 2) + 1;
         let around = [centre - columns, centre + columns, centre - 1, centre + 1];
         [T::held(around.map(|i| T::at(noise, i)).iter().sum::<f64>() / 4.0)]
@@ -123,7 +123,7 @@ pub fn transpose_add<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Tria
     let ([rows, columns], noise) = (shapes.field, [1, 2].map(Noise::below_one));
     let a = shapes.input::<T>(device, noise[0], &[rows, columns])?;
     let b = shapes.input::<T>(device, noise[1], &[columns, rows])?;
-    Ok(Trial::moving(
+    Ok(Trial::new(
         3 * rows * columns * size_of::<T>(),
         move || eval([&a + b.t()]),
         move |i| [T::at(noise[0], i) + T::at(noise[1], i % columns * rows + i / columns)],
@@ -137,7 +137,7 @@ pub fn nearest<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial> {
     let centres = shapes.input::<T>(device, noise[1], &[k, AXES])?;
     let call =
         move || eval([(points.insert_axis(1) - &centres).square().sum_axis(2).argmin_axis(1)]);
-    Ok(Trial::moving(n * (AXES * size_of::<T>() + size_of::<u64>()), call, move |point| {
+    Ok(Trial::new(n * (AXES * size_of::<T>() + size_of::<u64>()), call, move |point| {
         let distance = |centre: &usize| -> f64 {
             let gap =
                 |axis| T::at(noise[0], point * AXES + axis) - T::at(noise[1], centre * AXES + axis);
@@ -160,7 +160,7 @@ pub fn monte_carlo<T: Sample + Float>(device: &Device, shapes: &Shapes) -> Resul
         let (x, y) = darts();
         eval([(&x * &x + &y * &y).lt(T::ONE).sum()])
     };
-    Ok(Trial::moving(0, call, move |_| [hits as f64]))
+    Ok(Trial::new(0, call, move |_| [hits as f64]))
 }
 
 pub fn wide_sum<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial> {
@@ -169,7 +169,7 @@ pub fn wide_sum<T: Sample>(device: &Device, shapes: &Shapes) -> Result<Trial> {
     let terms = noise().map(|noise| shapes.input::<T>(device, noise, &[n]));
     let terms = terms.collect::<Result<Vec<_>>>()?;
     let call = move || eval([terms[1..].iter().fold(terms[0].clone(), |sum, term| sum + term)]);
-    Ok(Trial::moving((TERMS + 1) * n * size_of::<T>(), call, move |i| {
+    Ok(Trial::new((TERMS + 1) * n * size_of::<T>(), call, move |i| {
         [T::held(noise().map(|noise| T::at(noise, i)).sum())]
     }))
 }
@@ -186,5 +186,5 @@ pub fn small_step<T: Sample + Float>(device: &Device, shapes: &Shapes) -> Result
         let v = noise[1].at(i) - 0.01 * noise[0].at(i).sin();
         [noise[0].at(i) + 0.01 * v, v]
     };
-    Ok(Trial::moving(4 * n * size_of::<T>(), call, reference).in_batches_of(1000))
+    Ok(Trial::new(4 * n * size_of::<T>(), call, reference).in_batches_of(1000))
 }

@@ -3,10 +3,13 @@
 mod expressions;
 mod variants;
 
+use std::collections::BTreeMap;
+
 use gridloom::{Device, Result};
 
 use self::expressions::*;
 use self::variants::{Shapes, Variant};
+use super::inputs::Sizes;
 use super::measure::Trial;
 use super::workload::Workload;
 
@@ -56,6 +59,12 @@ pub fn awkward_workloads() -> Vec<Workload> {
         rows.iter().map(move |&row| workload(format!("{}/{suffix}", row.0), row, variant))
     };
     AWKWARD.iter().flat_map(each).collect()
+}
+
+/// The shapes of each variant by its name, which is empty for the plain rows.
+pub fn shapes_by_variant(sizes: &Sizes) -> BTreeMap<&'static str, Shapes> {
+    let awkward = AWKWARD.iter().map(|&(name, variant, _)| (name, variant.shapes(sizes)));
+    awkward.chain([("", Variant::Plain.shapes(sizes))]).collect()
 }
 
 fn workload(name: String, (_, prepare): Row, variant: Variant) -> Workload {

@@ -2,11 +2,12 @@
 
 use gridloom::Result;
 use gridloom::prelude::*;
+use serde::Serialize;
 
 use crate::bench::inputs::{Noise, Sizes};
 
 /// The extents of a fusion workload's inputs, and how they lie in memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Shapes {
     pub vector: usize,
     pub options: usize,
@@ -23,7 +24,7 @@ pub struct Shapes {
 }
 
 /// How an input is taken from its array, along the last axis.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 enum View {
     Whole,
     AllButFirst,
