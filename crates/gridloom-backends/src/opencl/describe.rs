@@ -48,9 +48,7 @@ impl Description {
         let dialect = OpenCl {
             subgroups,
             widen_division: !rounds_division && limits.f64,
-            hide_byte_extension: workarounds.breaks_byte_extension,
-            hide_negation: workarounds.negates_without_wrapping,
-            pin_loads: workarounds.repeats_loads,
+            disguises: workarounds.disguises,
         };
         let info = Info {
             api: Api::OpenCl,

@@ -1,5 +1,7 @@
 //! What drivers get wrong, or cannot be asked. Nothing else in the back end goes by a name.
 
+use gridloom_ir::emit::Disguises;
+
 use super::api::Precautions;
 use crate::Quirks;
 
@@ -16,12 +18,8 @@ pub struct Workarounds {
     pub compiles_at_launch: bool,
     /// It refuses some kernels unless its optimiser is off.
     pub optimises_beyond_itself: bool,
-    /// It miscompiles some conversions of an `i8` to a wider integer.
-    pub breaks_byte_extension: bool,
-    /// It takes the negation of every negative integer to be positive.
-    pub negates_without_wrapping: bool,
-    /// It may repeat a load on the far side of a barrier.
-    pub repeats_loads: bool,
+    /// What its compiler must not see.
+    pub disguises: Disguises,
     /// It cannot find an include path that has a space in it.
     pub loses_quoted_paths: bool,
     /// The most groups along each dimension, for which OpenCL has no query.
@@ -31,7 +29,7 @@ pub struct Workarounds {
 }
 
 struct Entry {
-    /// Part of the platform's name.
+    /// The platform's whole name.
     platform: &'static str,
     /// Part of the device's name; empty for all.
     device: &'static str,
@@ -44,7 +42,25 @@ const TABLE: &[Entry] = &[
         platform: "Intel(R) OpenCL",
         device: "",
         reason: "2026.2 turns `-x >> 31` into `-(x > 0)`, which is wrong for the least integer",
-        apply: |it| it.negates_without_wrapping = true,
+        apply: |it| it.disguises.negation = true,
+    },
+    Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
+        reason: "2026.2 steps `id as i16 * 1908` from vector to vector without wrapping it",
+        apply: |it| it.disguises.narrowing = true,
+    },
+    Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
+        reason: "2026.2 loses stores, or crashes, as it interleaves the private arrays of items",
+        apply: |it| it.disguises.private_arrays = true,
+    },
+    Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
+        reason: "2026.2 can give all items a `bool` that only some of them set, in a branch",
+        apply: |it| it.disguises.flags = true,
     },
     Entry {
         platform: "Intel(R) OpenCL",
@@ -86,7 +102,7 @@ const TABLE: &[Entry] = &[
         platform: "rusticl",
         device: "",
         reason: "22.3 crashes or gives garbage for a choice between a constant and a widened `i8`",
-        apply: |it| it.breaks_byte_extension = true,
+        apply: |it| it.disguises.byte_extension = true,
     },
     Entry {
         platform: "rusticl",
@@ -114,15 +130,21 @@ const TABLE: &[Entry] = &[
     },
     Entry {
         platform: "Portable Computing Language",
-        device: "pthread",
-        reason: "3.1 repeats the first item near a conditional barrier, if a group is one item wide",
+        device: "",
+        reason: "it repeats the first item near a conditional barrier, if a group is one item wide",
         apply: |it| it.quirks.flat_barriers = true,
     },
     Entry {
         platform: "Portable Computing Language",
         device: "",
+        reason: "7.1 gives the first item a stale global id after a conditional barrier",
+        apply: |it| it.disguises.global_ids = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
+        device: "",
         reason: "7.1 loads a value again after a barrier to save keeping it, though it has changed",
-        apply: |it| it.repeats_loads = true,
+        apply: |it| it.disguises.loads_before_barriers = true,
     },
     Entry {
         platform: "Portable Computing Language",
@@ -142,7 +164,7 @@ impl Workarounds {
     pub fn of(platform: &str, device: &str) -> Self {
         let mut workarounds = Self::default();
         for entry in TABLE {
-            if platform.contains(entry.platform) && device.contains(entry.device) {
+            if platform == entry.platform && device.contains(entry.device) {
                 tracing::debug!(platform, device, reason = entry.reason, "working around a driver");
                 (entry.apply)(&mut workarounds);
             }

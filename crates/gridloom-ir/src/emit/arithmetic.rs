@@ -4,6 +4,7 @@
 //! overflow is computed in `u32` or `u64` and converted back, which wraps.
 
 use super::dialect::BitFunction;
+use super::disguises::UNKNOWN_ZERO;
 use super::emitter::{Emitter, convert};
 use super::text::commas;
 use crate::{BinaryOp, CompareOp, Constant, Scalar, UnaryOp, Value};
@@ -53,7 +54,8 @@ impl Emitter<'_> {
         let bits = convert(self.value_as(a, unsigned), unsigned, word);
         let function = |function| self.dialect.bit_function(function, word);
         let expression = match op {
-            UnaryOp::Neg => format!("{} - {bits}", self.dialect.zero_of_negation()),
+            UnaryOp::Neg if self.dialect.disguises().negation => format!("{UNKNOWN_ZERO} - {bits}"),
+            UnaryOp::Neg => format!("0U - {bits}"),
             UnaryOp::Not => format!("~{bits}"),
             UnaryOp::Abs => format!("{} < 0 ? 0U - {bits} : {bits}", self.value(a)),
             UnaryOp::CountOnes => format!("{}({bits})", function(BitFunction::CountOnes)),
@@ -159,6 +161,10 @@ impl Emitter<'_> {
         let (from, x) = (self.kernel.type_of(a), self.value(a));
         if to == Scalar::Bool {
             return format!("{x} != {}", self.number(from, 0));
+        }
+        let narrows = from.is_integer() && to.bits() < from.bits().min(32);
+        if narrows && self.dialect.disguises().narrowing {
+            return format!("({to})({x} ^ {UNKNOWN_ZERO})");
         }
         if !from.is_float() || to.is_float() {
             return self.value_as(a, to);

@@ -1,5 +1,6 @@
 //! What differs between the languages that the emitter writes.
 
+use super::Disguises;
 use crate::{AtomicOp, NativeQuery, Scalar};
 
 /// Where a pointer points.
@@ -62,19 +63,9 @@ pub(super) trait Dialect {
     /// Whether `f32` division and square root must go through `f64` to round correctly.
     fn widens_division(&self) -> bool;
 
-    /// Whether the compiler must not see an `i8` being sign-extended.
-    fn hides_byte_extension(&self) -> bool {
-        false
-    }
-
-    /// The `u32` zero that an integer is taken from to negate it.
-    fn zero_of_negation(&self) -> &'static str {
-        "0U"
-    }
-
-    /// Whether the compiler must be kept from repeating a load after a barrier.
-    fn pins_loads(&self) -> bool {
-        false
+    /// What the compiler must not see.
+    fn disguises(&self) -> Disguises {
+        Disguises::default()
     }
 
     /// What comes before a function of inline PTX, if the compiler is NVIDIA's.

@@ -108,7 +108,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn hides_extension(&self, scalar: Scalar) -> bool {
-        scalar == Scalar::I8 && self.dialect.hides_byte_extension()
+        scalar == Scalar::I8 && self.dialect.disguises().byte_extension
     }
 
     /// A value converted by C's rules, as an operand.

@@ -148,7 +148,7 @@ impl Emitter<'_> {
 
     /// As [`load`](Self::load), but so that the compiler cannot repeat it later.
     pub fn pinned_load(&self, address: &Address, scalar: Scalar) -> String {
-        let space = self.dialect.qualifier(self.place(address.memory).0);
+        let space = self.dialect.qualifier(self.place(address.memory).0).replace("volatile ", "");
         let cell = self.aliasing(stored(scalar));
         let element = format!("*(volatile {space}{cell} *)&{}", self.element(address, scalar));
         self.guarded(address, self.arm(element, scalar), &self.number(stored(scalar), 0))

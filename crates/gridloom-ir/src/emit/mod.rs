@@ -10,6 +10,7 @@
 mod arithmetic;
 mod cuda;
 mod dialect;
+mod disguises;
 mod emitter;
 mod memory;
 mod opencl;
@@ -19,6 +20,7 @@ mod statements;
 mod text;
 
 pub use cuda::Cuda;
+pub use disguises::Disguises;
 pub use opencl::{OpenCl, Subgroups};
 
 use crate::{Kernel, Region, Space};

@@ -1,8 +1,8 @@
 //! The OpenCL C 1.2 dialect.
 
-use super::Source;
 use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
+use super::{Disguises, Source};
 use crate::{AtomicOp, Kernel, NativeQuery, Scalar};
 
 /// OpenCL C 1.2, as one device takes it.
@@ -13,12 +13,8 @@ pub struct OpenCl {
     /// Whether `f32` division and square root go through `f64`, which rounds them correctly on a
     /// device that does not promise to.
     pub widen_division: bool,
-    /// Whether an `i8` is widened by arithmetic on its bits, instead of by a conversion.
-    pub hide_byte_extension: bool,
-    /// Whether an integer is negated by taking it from a zero that the compiler cannot foresee.
-    pub hide_negation: bool,
-    /// Whether loads that a barrier follows are `volatile`.
-    pub pin_loads: bool,
+    /// What the device's compiler must not see.
+    pub disguises: Disguises,
 }
 
 /// A way to reach sub-groups from OpenCL C.
@@ -98,6 +94,7 @@ impl Dialect for OpenCl {
         match space {
             AddressSpace::Global => "global ",
             AddressSpace::Local => "local ",
+            AddressSpace::Private if self.disguises.private_arrays => "volatile ",
             AddressSpace::Private => "",
             AddressSpace::Constant => "constant ",
         }
@@ -139,16 +136,8 @@ impl Dialect for OpenCl {
         self.widen_division
     }
 
-    fn hides_byte_extension(&self) -> bool {
-        self.hide_byte_extension
-    }
-
-    fn zero_of_negation(&self) -> &'static str {
-        if self.hide_negation { "(get_work_dim() >> 2)" } else { "0U" }
-    }
-
-    fn pins_loads(&self) -> bool {
-        self.pin_loads
+    fn disguises(&self) -> Disguises {
+        self.disguises
     }
 
     fn ptx_function_qualifier(&self) -> Option<&'static str> {

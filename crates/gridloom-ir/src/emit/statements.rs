@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::emitter::Emitter;
-use crate::{Label, Op, Stmt, Value, walk};
+use crate::{Label, NativeQuery, Op, Scalar, Stmt, Value, walk};
 
 impl Emitter<'_> {
     pub fn declare_variables(&mut self) {
@@ -15,14 +15,17 @@ impl Emitter<'_> {
         });
         for variable in used {
             let scalar = self.kernel.variable_type(variable);
-            self.line(format!("{scalar} x{} = {};", variable.0, self.number(scalar, 0)));
+            let is_volatile = scalar == Scalar::Bool && self.dialect.disguises().flags;
+            let qualifier = if is_volatile { "volatile " } else { "" };
+            self.line(format!("{qualifier}{scalar} x{} = {};", variable.0, self.number(scalar, 0)));
         }
     }
 
     /// Writes statements, given the loop that C's `break` would leave.
     pub fn block(&mut self, block: &[Stmt], innermost: Option<Label>) {
         // Only these values can live past a barrier. Pinning more trips another fault of PoCL's.
-        let last_barrier = self.dialect.pins_loads().then(|| block.iter().rposition(holds_barrier));
+        let pins = self.dialect.disguises().loads_before_barriers;
+        let last_barrier = pins.then(|| block.iter().rposition(holds_barrier));
         let pinned = last_barrier.flatten().unwrap_or(0);
         for (place, statement) in block.iter().enumerate() {
             match statement {
@@ -113,6 +116,14 @@ impl Emitter<'_> {
                 format!("lane_shuffle({}, {})", self.value(value), self.value(lane))
             }
             Op::Ballot(vote) => format!("lane_ballot({})", self.value(vote)),
+            Op::Native(NativeQuery::GlobalId, dimension)
+                if self.has_barrier && self.dialect.disguises().global_ids =>
+            {
+                let [group, size, item] =
+                    [NativeQuery::GroupId, NativeQuery::LocalSize, NativeQuery::LocalId]
+                        .map(|query| self.dialect.native(query, dimension));
+                format!("{group} * {size} + {item}")
+            }
             Op::Native(query, dimension) => self.dialect.native(query, dimension),
             _ => unreachable!("lowering leaves no {op:?}"),
         }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use gridloom_ir::Kernel;
 use gridloom_ir::analysis::{Features, Stage, verify};
-use gridloom_ir::emit::{Cuda, OpenCl};
+use gridloom_ir::emit::{Cuda, Disguises, OpenCl};
 use gridloom_ir::lower::{Platform, for_export};
 
 use self::manifest::Exported;
@@ -94,13 +94,8 @@ impl Call<'_> {
 }
 
 /// The driver is unknown, so this takes every precaution.
-const ANY_OPENCL_DRIVER: OpenCl = OpenCl {
-    subgroups: None,
-    widen_division: false,
-    hide_byte_extension: true,
-    hide_negation: true,
-    pin_loads: true,
-};
+const ANY_OPENCL_DRIVER: OpenCl =
+    OpenCl { subgroups: None, widen_division: false, disguises: Disguises::ALL };
 
 impl Language {
     fn platform(self, rank: usize) -> Platform {

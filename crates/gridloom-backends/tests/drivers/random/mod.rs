@@ -10,7 +10,6 @@ mod shrink;
 mod trial;
 
 use std::env;
-use std::ops::Range;
 
 use gridloom_backends::{Candidate, cpu};
 use gridloom_ir::lower::Platform;
@@ -19,10 +18,13 @@ use self::case::Case;
 use self::trial::{Trial, suits};
 use crate::harness::{Device, each_device};
 
+/// Each of these goes wrong on some driver without one of its workarounds.
+const TRICKY_SEEDS: [u64; 6] = [5002, 100_039, 100_683, 101_079, 200_009, 200_024];
+
 #[test]
 fn programs_match_the_reference_on_the_drivers() {
     each_device(|device| {
-        check_all(0..6, std::slice::from_ref(device), &[device.0.info().lowering()]);
+        check_all(TRICKY_SEEDS, std::slice::from_ref(device), &[device.0.info().lowering()]);
     });
 }
 
@@ -42,14 +44,14 @@ fn open(candidate: Candidate) -> Device {
     Device((candidate.open)().unwrap())
 }
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(chosen) = env::var("GRIDLOOM_TEST_SEEDS") else { return usual };
+fn seeds(usual: impl IntoIterator<Item = u64>) -> Vec<u64> {
+    let Ok(chosen) = env::var("GRIDLOOM_TEST_SEEDS") else { return usual.into_iter().collect() };
     let (start, end) = chosen.split_once("..").expect("seeds are a range, such as 100..200");
-    start.parse().unwrap()..end.parse().unwrap()
+    (start.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
 /// The programs take the `platforms` in turn.
-fn check_all(usual: Range<u64>, devices: &[Device], platforms: &[Platform]) {
+fn check_all(usual: impl IntoIterator<Item = u64>, devices: &[Device], platforms: &[Platform]) {
     for seed in seeds(usual) {
         // A driver's crash leaves no other trace.
         println!("seed {seed}");
