@@ -78,7 +78,7 @@ pub struct Quirks {
     pub unfused_mul_add: bool,
     /// Loops silently end after some number of steps.
     pub caps_loops: bool,
-    /// Its compiler may crash on a loop that has several barriers under conditions.
+    /// Its compiler may crash, or lose values, around barriers that are under conditions.
     pub fragile_barriers: bool,
     /// A barrier can go wrong unless the group has all its items along dimension 0.
     pub flat_barriers: bool,

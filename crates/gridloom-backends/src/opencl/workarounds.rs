@@ -125,7 +125,7 @@ const TABLE: &[Entry] = &[
     Entry {
         platform: "Portable Computing Language",
         device: "",
-        reason: "3.1 crashes compiling a loop that can skip either of two runs of barriers",
+        reason: "it miscompiles what follows a conditional barrier, and 3.1 crashes on two in a loop",
         apply: |it| it.quirks.fragile_barriers = true,
     },
     Entry {

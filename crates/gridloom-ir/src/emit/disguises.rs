@@ -18,7 +18,7 @@ pub struct Disguises {
     pub loads_before_barriers: bool,
     /// Arrays that belong to one item are `volatile`.
     pub private_arrays: bool,
-    /// Variables of type `bool` are `volatile`.
+    /// What is assigned to a `bool` variable seems to depend on the item.
     pub flags: bool,
 }
 

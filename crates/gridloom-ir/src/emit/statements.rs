@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::disguises::UNKNOWN_ZERO;
 use super::emitter::Emitter;
 use crate::{Label, NativeQuery, Op, Scalar, Stmt, Value, walk};
 
@@ -15,9 +16,7 @@ impl Emitter<'_> {
         });
         for variable in used {
             let scalar = self.kernel.variable_type(variable);
-            let is_volatile = scalar == Scalar::Bool && self.dialect.disguises().flags;
-            let qualifier = if is_volatile { "volatile " } else { "" };
-            self.line(format!("{qualifier}{scalar} x{} = {};", variable.0, self.number(scalar, 0)));
+            self.line(format!("{scalar} x{} = {};", variable.0, self.number(scalar, 0)));
         }
     }
 
@@ -48,7 +47,11 @@ impl Emitter<'_> {
             Stmt::Let(_, Op::Constant(_)) => {}
             Stmt::Let(value, op) => self.bind(*value, &self.expression(*value, op)),
             Stmt::Set(variable, value) => {
-                self.line(format!("x{} = {};", variable.0, self.value(*value)));
+                let mut stored = self.value(*value);
+                if self.kernel.type_of(*value) == Scalar::Bool && self.dialect.disguises().flags {
+                    stored += &format!(" | (get_local_id(0) & {UNKNOWN_ZERO})");
+                }
+                self.line(format!("x{} = {stored};", variable.0));
             }
             Stmt::Store(address, value) => self.store(address, *value),
             Stmt::LoadVector(values, address) => self.load_vector(values, address),

@@ -3,6 +3,7 @@
 mod buffers;
 mod checks;
 mod exported;
+mod fence_barriers;
 mod float_atomics;
 mod gather_checks;
 mod grid;
@@ -31,7 +32,7 @@ pub struct Platform {
     pub native_float_atomics: bool,
     /// The driver silently ends long loops.
     pub caps_loops: bool,
-    /// Lowering must add no barrier under a condition.
+    /// Barriers under conditions confuse the driver, so they must be few, and fenced off.
     pub fragile_barriers: bool,
     /// A kernel with a barrier must be launched [flat](Lowering::is_flat).
     pub flat_barriers: bool,
@@ -89,6 +90,9 @@ impl Lowering {
             loop_cap::run(&mut kernel);
         }
         gather_checks::run(&mut kernel);
+        if platform.fragile_barriers {
+            fence_barriers::run(&mut kernel.body);
+        }
         let flat = contains(&kernel.body, |statement| {
             matches!(statement, Stmt::Let(_, Op::Shuffle(..) | Op::Ballot(_)))
                 || (platform.flat_barriers && *statement == Stmt::Barrier)
