@@ -63,11 +63,11 @@ fn simulate(team: &Team) -> Result<(), Box<dyn Error>> {
 
     let start = Generator::seeded(1).uniform::<f32>(device, [rows, columns]);
     let mut now = Sharded::from_whole(team, &start, 1)?;
-    let mut next = Sharded::from_whole(team, &Expr::zeros(device, [rows, columns]), 1)?;
+    let mut next = Sharded::from_whole(team, Expr::zeros(device, [rows, columns]), 1)?;
     let step = median_time(device, steps, || step(&mut now, &mut next))?;
     let exchange = median_time(device, steps, || now.exchange_halos(Boundary::Open))?;
 
-    let hottest = team.max(&*now.local()?)?;
+    let hottest = team.max(now.local()?)?;
     if team.rank() == 0 {
         let (mut out, ranks) = (std::io::stdout(), team.size());
         writeln!(out, "{steps} steps of {rows} x {columns} cells on {ranks} x {device}")?;

@@ -5,7 +5,7 @@
 
 use gridloom::__private::mpi::{download, error, prepare_upload, upload};
 use gridloom::lang::{Element, Number, Real};
-use gridloom::{Array, ErrorKind, Expr, Result};
+use gridloom::{Array, ErrorKind, Expr, Operand, Result};
 
 use crate::agreement::Call;
 use crate::split::Split;
@@ -21,7 +21,7 @@ impl Team {
     /// # use gridloom::{Array, Result};
     /// # fn example(team: &gridloom_mpi::Team, counts: &Array<u32>) -> Result<()> {
     /// let totals = team.all_reduce(counts, |ranks| ranks.sum_axis(0))?;
-    /// let seen = team.all_reduce(&counts.gt(0), |ranks| ranks.any_axis(0))?;
+    /// let seen = team.all_reduce(counts.gt(0), |ranks| ranks.any_axis(0))?;
     /// # Ok(()) }
     /// ```
     ///
@@ -29,9 +29,10 @@ impl Team {
     /// `Shape` if `reduce` does not just remove axis 0, or as [any collective](crate#errors).
     pub fn all_reduce<T: Element, U: Element>(
         &self,
-        source: &Expr<T>,
+        source: impl Operand<T>,
         reduce: impl FnOnce(&Expr<T>) -> Expr<U>,
     ) -> Result<Array<U>> {
+        let source = &source.into_expr();
         self.combine(&Call::on::<T>("all_reduce", shape_of(source)), source, reduce)
     }
 
@@ -42,7 +43,8 @@ impl Team {
     ///
     /// # Errors
     /// As [any collective](crate#errors).
-    pub fn sum<T: Number>(&self, part: &Expr<T>) -> Result<T::Sum> {
+    pub fn sum<T: Number>(&self, part: impl Operand<T>) -> Result<T::Sum> {
+        let part = &part.into_expr();
         // Half types are rounded once, at the end, as on one device.
         let partial = part.cast::<T::Working>().sum();
         let call = Call::on::<T>("sum", AnyRows(shape_of(part)));
@@ -53,16 +55,16 @@ impl Team {
     ///
     /// # Errors
     /// `Shape` if every part is empty, or as [any collective](crate#errors).
-    pub fn min<T: Real>(&self, part: &Expr<T>) -> Result<T> {
-        self.extreme("min", part, T::of(f32::INFINITY), Expr::min_axis)
+    pub fn min<T: Real>(&self, part: impl Operand<T>) -> Result<T> {
+        self.extreme("min", &part.into_expr(), T::of(f32::INFINITY), Expr::min_axis)
     }
 
     /// As [`sum`](Self::sum), for the greatest element, or NaN if any is.
     ///
     /// # Errors
     /// `Shape` if every part is empty, or as [any collective](crate#errors).
-    pub fn max<T: Real>(&self, part: &Expr<T>) -> Result<T> {
-        self.extreme("max", part, T::of(f32::NEG_INFINITY), Expr::max_axis)
+    pub fn max<T: Real>(&self, part: impl Operand<T>) -> Result<T> {
+        self.extreme("max", &part.into_expr(), T::of(f32::NEG_INFINITY), Expr::max_axis)
     }
 
     fn extreme<T: Real>(

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gridloom::__private::mpi::{download, error, prepare_upload, upload};
 use gridloom::lang::Element;
-use gridloom::{Array, ErrorKind, Expr, Result, WindowMut, s};
+use gridloom::{Array, ErrorKind, Expr, Operand, Result, WindowMut, s};
 
 use crate::agreement::Call;
 use crate::split::{Boundary, Split};
@@ -34,7 +34,8 @@ impl<T: Element> Sharded<T> {
     ///
     /// # Errors
     /// `Shape` if `whole` has no axes, or as [any collective](crate#errors).
-    pub fn from_whole(team: &Team, whole: &Expr<T>, halo: usize) -> Result<Self> {
+    pub fn from_whole(team: &Team, whole: impl Operand<T>, halo: usize) -> Result<Self> {
+        let whole = &whole.into_expr();
         let call = Call::on::<T>(format_args!("from_whole with a halo of {halo}"), shape_of(whole));
         let stage = |rows| {
             let split = Split::even(rows, team.size());
@@ -49,7 +50,8 @@ impl<T: Element> Sharded<T> {
     /// # Errors
     /// `Shape` if `local` has no axes; `Limit` if there are too many rows to count; or as
     /// [any collective](crate#errors).
-    pub fn from_local(team: &Team, local: &Expr<T>, halo: usize) -> Result<Self> {
+    pub fn from_local(team: &Team, local: impl Operand<T>, halo: usize) -> Result<Self> {
+        let local = &local.into_expr();
         let shape = AnyRows(shape_of(local));
         let call = Call::on::<T>(format_args!("from_local with a halo of {halo}"), shape);
         let padded = team.agree_on(&call, pad(team, local, halo))?;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use gridloom::__private::mpi::{download, error, prepare_upload, upload};
 use gridloom::lang::Element;
-use gridloom::{Array, Device, ErrorKind, Expr, Result};
+use gridloom::{Array, Device, ErrorKind, Expr, Operand, Result};
 use mpi::traits::Communicator;
 
 use crate::agreement::{Among, Call, Member, expect_mpi};
@@ -89,7 +89,8 @@ impl Team {
     ///
     /// # Errors
     /// [The same](crate#errors) at both ends; `InvalidInput` at once unless `to` is another rank.
-    pub fn send<T: Element>(&self, source: &Expr<T>, to: usize) -> Result<()> {
+    pub fn send<T: Element>(&self, source: impl Operand<T>, to: usize) -> Result<()> {
+        let source = &source.into_expr();
         let call = message::<T>(self.rank(), to, shape_of(source));
         let bytes = self.member.agree(self.pair_with(to)?, &call, download(source))?;
         self.link().transfer([(to, &bytes[..])], []);

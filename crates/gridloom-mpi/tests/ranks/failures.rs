@@ -20,7 +20,7 @@ pub fn check(world: &SimpleCommunicator, team: &Team) -> Result<()> {
         a_rank_that_panics(world, team)?;
     }
     // None of that has put the ranks out of step.
-    assert_eq!(team.sum(&*counting(team, &[1], 1)?)?, team.size() as u64);
+    assert_eq!(team.sum(counting(team, &[1], 1)?)?, team.size() as u64);
     Ok(())
 }
 
@@ -47,9 +47,10 @@ fn bad_arguments(team: &Team) -> Result<()> {
     let mistake = x.reshape([if is_last(team) { 5 } else { 4 }]);
     assert_error(team.sum(&mistake), Shape, &[&on_last(team), "failures.rs"]);
     assert_error(team.agree(mistake.eval()), Shape, &[&on_last(team)]);
+    assert_error(team.sum(1u32), InvalidInput, &["device"]);
     assert_error(team.all_reduce(&x, Expr::clone), Shape, &["must remove axis 0"]);
 
-    assert_error(Sharded::from_whole(team, &x.slice(s![0]), 0), Shape, &["no rows"]);
+    assert_error(Sharded::from_whole(team, x.slice(s![0]), 0), Shape, &["no rows"]);
     assert_error(Sharded::from_whole(team, &x, usize::MAX), Limit, &[]);
     let mut sharded = Sharded::from_whole(team, &x, 0)?;
     assert_error(sharded.scatter(None, 0), InvalidInput, &["nothing to scatter"]);
@@ -58,14 +59,14 @@ fn bad_arguments(team: &Team) -> Result<()> {
 }
 
 fn a_fault(team: &Team) -> Result<()> {
-    let mut sharded = Sharded::from_whole(team, &*counting(team, &[8], 1)?, 1)?;
+    let mut sharded = Sharded::from_whole(team, counting(team, &[8], 1)?, 1)?;
     if is_last(team) {
         overrun(&mut *sharded.local_mut()?).launch(1)?;
     }
     let (phrases, last) = ([&on_last(team), "`overrun`", "1000"], team.size() - 1);
     assert_error(sharded.exchange_halos(Boundary::Open), Fault, &phrases);
     assert_error(sharded.gather(0), Fault, &phrases);
-    assert_error(team.sum(&*sharded.local()?), Fault, &phrases);
+    assert_error(team.sum(sharded.local()?), Fault, &phrases);
 
     let mut row = sharded.local()?.window(s![..1])?;
     assert_error(team.broadcast(&mut row, last), Fault, &phrases);
@@ -87,7 +88,7 @@ fn no_memory(world: &SimpleCommunicator, team: &Team) -> Result<()> {
 
     let too_much = Expr::<u32>::zeros(&small, [10_000]);
     assert_error(Sharded::from_whole(team, &too_much, 0), OutOfMemory, &phrases);
-    let sharded = Sharded::from_whole(team, &*counting(team, &[0], 0)?, 700)?;
+    let sharded = Sharded::from_whole(team, counting(team, &[0], 0)?, 700)?;
     assert_error(team.all_reduce(sharded.padded(), |it| it.sum_axis(0)), OutOfMemory, &phrases);
 
     // Receiving into storage that is shared needs room for a copy.
@@ -127,7 +128,7 @@ fn mismatched_collectives(team: &Team) -> Result<()> {
     assert_error(team.broadcast(&mut x, odd.into()), InvalidInput, &roots);
 
     let even = Sharded::from_whole(team, &x, 1)?;
-    let uneven = Sharded::from_local(team, &x.slice(s![..if odd { 4 } else { 0 }]), 1)?;
+    let uneven = Sharded::from_local(team, x.slice(s![..if odd { 4 } else { 0 }]), 1)?;
     let mut either = if odd { even } else { uneven };
     assert_error(either.exchange_halos(Boundary::Open), Shape, &["0, 4] rows"]);
     Ok(())

@@ -24,7 +24,7 @@ fn relay(team: &Team, array: &mut Array<u32>) -> Result<()> {
         team.receive(array, team.rank() - 1)?;
     }
     if team.rank() + 1 < team.size() {
-        team.send(array, team.rank() + 1)?;
+        team.send(&*array, team.rank() + 1)?;
     }
     Ok(())
 }

@@ -60,7 +60,7 @@ fn halos_hold_the_rows_around(
 fn gathering_undoes_scattering(team: &Team, rows: usize) -> Result<()> {
     let (shape, last) = ([rows, COLUMNS], team.size() - 1);
     let whole = counting(team, &shape, 5)?;
-    let mut sharded = Sharded::from_whole(team, &*counting(team, &shape, 100)?, 1)?;
+    let mut sharded = Sharded::from_whole(team, counting(team, &shape, 100)?, 1)?;
     assert!([rows / team.size(), rows.div_ceil(team.size())].contains(&sharded.rows().len()));
 
     sharded.scatter((team.rank() == last).then_some(&whole), last)?;
@@ -75,7 +75,7 @@ fn gathering_undoes_scattering(team: &Team, rows: usize) -> Result<()> {
 }
 
 fn only_halo_rows_move(team: &Team) -> Result<()> {
-    let mut sharded = Sharded::from_whole(team, &*counting(team, &[100, COLUMNS], 0)?, 3)?;
+    let mut sharded = Sharded::from_whole(team, counting(team, &[100, COLUMNS], 0)?, 3)?;
     let ((), profile) = team.device().profile(|| sharded.exchange_halos(Boundary::Periodic))?;
     let moved: Vec<_> = profile.commands().iter().map(|it| (it.kind(), it.bytes())).collect();
     let [down, up] = [CommandKind::Download, CommandKind::Upload]
@@ -93,7 +93,7 @@ fn random_shards_are_parts_of_the_whole(world: &SimpleCommunicator, team: &Team)
     let room = 101usize.div_ceil(team.size()) * 3 * size_of::<f32>();
     let small = team.device().limited_to(&team.device().limits().with_allocation_bytes(room));
     let team = Team::with_device(world, &small)?;
-    let sharded = Sharded::from_whole(&team, &noise(&small), 0)?;
+    let sharded = Sharded::from_whole(&team, noise(&small), 0)?;
     assert_eq!(sharded.local()?.to_vec()?, whole.window(s![sharded.rows()])?.to_vec()?);
     Ok(())
 }
