@@ -107,15 +107,9 @@ fn select_leaves(builder: &mut Builder, condition: Value, a: &[Value], b: &[Valu
 pub(super) fn identity(reducer: Reducer, leaf: usize, scalar: Scalar) -> Constant {
     match reducer {
         Reducer::First(_) if leaf == 1 => Constant::of(scalar, 0),
-        Reducer::First(Extreme::Least) | Reducer::Fold(BinaryOp::Minimum) => {
-            Constant::highest(scalar)
-        }
-        Reducer::First(Extreme::Greatest) | Reducer::Fold(BinaryOp::Maximum) => {
-            Constant::lowest(scalar)
-        }
-        Reducer::Fold(BinaryOp::Mul) => Constant::of(scalar, 1),
-        Reducer::Fold(BinaryOp::And) => Constant::of(scalar, -1),
-        Reducer::Fold(_) => Constant::of(scalar, 0),
+        Reducer::First(Extreme::Least) => Constant::highest(scalar),
+        Reducer::First(Extreme::Greatest) => Constant::lowest(scalar),
+        Reducer::Fold(op) => op.identity(scalar),
     }
 }
 
