@@ -27,6 +27,18 @@ use crate::{Error, Result};
 /// assert_eq!(centred.abs().max().item()?, 1.5);
 /// # Ok::<(), gridloom::Error>(())
 /// ```
+///
+/// | To | Start at |
+/// |---|---|
+/// | make one | [`full`](Self::full), [`zeros`](Self::zeros), [`arange`](Self::arange), [`linspace`](Self::linspace), [`eye`](Self::eye), [`Generator`](crate::lang::Generator) |
+/// | get its values | [`eval`](Self::eval), [`to_vec`](Self::to_vec), [`item`](Self::item), [`read_later`](Self::read_later) |
+/// | compute each element | operators, [`exp`](Self::exp), [`minimum`](Self::minimum), [`lt`](Self::lt), [`select`](Self::select), [`cast`](Self::cast) |
+/// | view it another way | [`slice`](Self::slice), [`reshape`](Self::reshape), [`t`](Self::t), [`broadcast`](Self::broadcast), [`flip`](Self::flip) |
+/// | join or pad | [`concatenate`](Self::concatenate), [`stack`](Self::stack), [`pad`](Self::pad), [`roll`](Self::roll) |
+/// | reduce or scan | [`sum`](Self::sum), [`mean`](Self::mean), [`argmax`](Self::argmax), [`reduce_with`](Self::reduce_with), [`cumsum`](Self::cumsum) |
+/// | pick or place elements | [`take`](Self::take), [`extract`](Self::extract), [`scatter`](Self::scatter) |
+/// | order or count | [`sort`](Self::sort), [`top_k`](Self::top_k), [`quantile`](Self::quantile), [`histogram`](Self::histogram) |
+/// | multiply or transform | [`dot`](Self::dot), [`matmul`](Self::matmul), [`convolve`](Self::convolve), [`fft`](Self::fft) |
 #[must_use = "an expression does nothing until it is read, evaluated or assigned"]
 pub struct Expr<T> {
     pub(super) node: Result<Arc<Node>>,

@@ -27,8 +27,7 @@ macro_rules! limits {
             self.values.$name
         }
 
-        #[doc = concat!("A copy with another [`", stringify!($name), "`](Self::", stringify!($name), ")")]
-        #[doc = concat!($("of at least ", $least,)? ".")]
+        #[doc = concat!("A copy with another [`", stringify!($name), "`](Self::", stringify!($name), ")", $(", of at least ", $least,)? ".")]
         #[must_use]
         pub fn $setter(&self, value: usize) -> Self {
             self.changed(|values| values.$name = value $(.max($least))?)

@@ -83,6 +83,7 @@ macro_rules! collectives {
         #[device_fn]
         #[traced(<$ty as Combined>::combine(Scope::Group, $kind, BinaryOp::$op))]
         pub fn $group $(<T: $bound>)? ($value: $ty) -> $ty {
+            let _ = $value;
             $alone
         }
 
@@ -92,6 +93,7 @@ macro_rules! collectives {
         #[device_fn]
         #[traced(<$ty as Combined>::combine(Scope::Subgroup, $kind, BinaryOp::$op))]
         pub fn $subgroup $(<T: $bound>)? ($value: $ty) -> $ty {
+            let _ = $value;
             $alone
         }
     )*};
@@ -113,7 +115,7 @@ collectives! {
     "The sum of the values up to and including this item's, in row-major order."
     group_inclusive_sum, subgroup_inclusive_sum<T: Number>(T): InclusiveScan(Add), alone |value| value;
     "The sum of the values before this item's, in row-major order."
-    group_exclusive_sum, subgroup_exclusive_sum<T: Number>(T): ExclusiveScan(Add), alone |_value| T::ZERO;
+    group_exclusive_sum, subgroup_exclusive_sum<T: Number>(T): ExclusiveScan(Add), alone |value| T::ZERO;
     "The product of the values up to and including this item's, in row-major order."
     group_inclusive_product, subgroup_inclusive_product<T: Real>(T): InclusiveScan(Mul), alone |value| value;
     "The least of the values up to and including this item's, or NaN if one is NaN."

@@ -23,9 +23,41 @@ pub use collective::*;
 pub use element::Element;
 pub(crate) use function::Function;
 pub use grid::*;
-pub use gridloom_macros::{Element, device_fn, kernel};
+pub use gridloom_macros::Element;
+/// ```
+/// use gridloom::prelude::*;
+///
+/// #[device_fn]
+/// fn leaky(x: f32, slope: f32) -> f32 {
+///     if x < 0.0 { x * slope } else { x }
+/// }
+///
+/// let x = Array::from_slice(&Device::cpu(), &[-4.0, 3.0])?;
+/// assert_eq!(leaky::map(&x, 0.5).to_vec()?, [leaky(-4.0, 0.5), 3.0]);
+/// # Ok::<(), gridloom::Error>(())
+/// ```
+pub use gridloom_macros::device_fn;
+/// ```
+/// use gridloom::prelude::*;
+///
+/// #[kernel(group = 4)]
+/// fn reverse_each_group(x: &mut [u32]) {
+///     let tile = local::<[u32; 4]>();
+///     tile[local_id(0)] = x[global_id(0)];
+///     barrier();
+///     x[global_id(0)] = tile[3 - local_id(0)];
+/// }
+///
+/// let mut x = Expr::arange(&Device::cpu(), 8).eval()?;
+/// reverse_each_group(&mut x).launch(8)?;
+/// assert_eq!(x.to_vec()?, [3, 2, 1, 0, 7, 6, 5, 4]);
+/// # Ok::<(), gridloom::Error>(())
+/// ```
+pub use gridloom_macros::kernel;
+#[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use local_memory::{Local, local};
+#[doc(no_inline)]
 pub use num_complex::Complex;
 pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
 pub(crate) use number::{ComplexMethods, Working};
