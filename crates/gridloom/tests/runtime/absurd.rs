@@ -1,6 +1,5 @@
 //! Absurd input gets an error or the right answer, and never a panic, a crash or a long wait.
 
-use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
@@ -175,9 +174,10 @@ fn nonsense_in_a_variable_is_named_or_does_no_harm() -> Result<()> {
     }
     // Nothing can be made beneath a file.
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut nonsense = OsString::from(file.path().join("opencl:-1 %n{} é\n".repeat(500)));
+    let nonsense = file.path().join("opencl:-1 %n{} é\n".repeat(500));
     #[cfg(unix)]
-    nonsense.push(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xff"));
+    let nonsense = nonsense
+        .join(<std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(vec![0xff]));
     for name in ["DEVICE", "LIMITS", "CHECK", "TRACE", "CACHE", "DUMP"] {
         let name = format!("GRIDLOOM_{name}");
         passes(rerun().env(SET, &name).env(&name, &nonsense));
