@@ -22,7 +22,26 @@ const KEEP_WIDE: &str = r#"u32 keep_wide(u32 value) {
     return wide;
 }"#;
 
+/// Where it knows `x` from a branch, NVIDIA's assembler can take `~x & y` for `x & y`. It does not
+/// see a complement in this subtraction.
+const COMPLEMENT: &str = r#"WORD complement_WORD(WORD value) {
+    WORD flipped;
+    asm("sub.WORD %0, -1, %1;" : "=REGISTER"(flipped) : "REGISTER"(value));
+    return flipped;
+}"#;
+
 impl Emitter<'_> {
+    /// `~bits`, for an operand that is a `word`.
+    fn complement(&self, bits: &str, word: Scalar) -> String {
+        let Some(qualifier) = self.dialect.ptx_function_qualifier() else {
+            return format!("~{bits}");
+        };
+        let register = if word == Scalar::U64 { "l" } else { "r" };
+        let function = COMPLEMENT.replace("WORD", &word.to_string()).replace("REGISTER", register);
+        self.define_once(format!("{qualifier}{function}"));
+        format!("complement_{word}({bits})")
+    }
+
     /// An expression in [`word`]s, as a `scalar`.
     fn wrap(&self, expression: String, scalar: Scalar) -> String {
         if scalar == word(scalar) {
@@ -56,7 +75,7 @@ impl Emitter<'_> {
         let expression = match op {
             UnaryOp::Neg if self.dialect.disguises().negation => format!("{UNKNOWN_ZERO} - {bits}"),
             UnaryOp::Neg => format!("0U - {bits}"),
-            UnaryOp::Not => format!("~{bits}"),
+            UnaryOp::Not => self.complement(&bits, word),
             UnaryOp::Abs => format!("{} < 0 ? 0U - {bits} : {bits}", self.value(a)),
             UnaryOp::CountOnes => format!("{}({bits})", function(BitFunction::CountOnes)),
             UnaryOp::LeadingZeros => {
@@ -67,7 +86,8 @@ impl Emitter<'_> {
                 }
             }
             UnaryOp::TrailingZeros => {
-                let below = convert(format!("(~{bits} & ({bits} - 1U))"), word, unsigned);
+                let below = format!("({} & ({bits} - 1U))", self.complement(&bits, word));
+                let below = convert(below, word, unsigned);
                 format!("{}({})", function(BitFunction::CountOnes), convert(below, unsigned, word))
             }
             _ => unreachable!("{op:?} is for floats"),
@@ -105,6 +125,11 @@ impl Emitter<'_> {
         let in_word = |value| self.value_as(value, word(scalar));
         let is = |value, number| self.constant(value) == Some(Constant::of(scalar, number));
         match op {
+            // Compilers see these as negations and complements, which some of them get wrong.
+            BinaryOp::Sub if is(a, -1) => self.integer_unary(UnaryOp::Not, b, scalar),
+            BinaryOp::Xor if is(b, -1) && scalar != Scalar::Bool => {
+                self.integer_unary(UnaryOp::Not, a, scalar)
+            }
             BinaryOp::Sub if is(a, 0) => self.integer_unary(UnaryOp::Neg, b, scalar),
             BinaryOp::Mul if is(b, -1) => self.integer_unary(UnaryOp::Neg, a, scalar),
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => {
