@@ -106,6 +106,12 @@ const TABLE: &[Entry] = &[
     },
     Entry {
         platform: "rusticl",
+        device: "",
+        reason: "22.3 finds `x as i64 <= 64` false for every `i32`",
+        apply: |it| it.disguises.widening = true,
+    },
+    Entry {
+        platform: "rusticl",
         device: "llvmpipe",
         reason: "an item's loops silently end after 65,535 steps in all",
         apply: |it| it.quirks.caps_loops = true,

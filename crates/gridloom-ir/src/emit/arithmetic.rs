@@ -191,6 +191,10 @@ impl Emitter<'_> {
         if narrows && self.dialect.disguises().narrowing {
             return format!("({to})({x} ^ {UNKNOWN_ZERO})");
         }
+        let widens = from.is_signed() && to.is_integer() && from.bits() < 64 && to.bits() == 64;
+        if widens && self.dialect.disguises().widening {
+            return format!("({to}){x} ^ {UNKNOWN_ZERO}");
+        }
         if !from.is_float() || to.is_float() {
             return self.value_as(a, to);
         }

@@ -12,6 +12,8 @@ pub struct Disguises {
     pub negation: bool,
     /// An integer is mixed with an unknown zero before it is cut down to 8 or 16 bits.
     pub narrowing: bool,
+    /// A signed integer is mixed with an unknown zero after it is widened to 64 bits.
+    pub widening: bool,
     /// In a kernel with a barrier, the global id is computed from the group's and the local one.
     pub global_ids: bool,
     /// Loads that a barrier follows are `volatile`.
@@ -28,6 +30,7 @@ impl Disguises {
         byte_extension: true,
         negation: true,
         narrowing: true,
+        widening: true,
         global_ids: true,
         loads_before_barriers: true,
         private_arrays: true,
