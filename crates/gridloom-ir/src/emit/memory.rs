@@ -148,6 +148,7 @@ impl Emitter<'_> {
 
     /// As [`load`](Self::load), but so that the compiler cannot repeat it later.
     pub fn pinned_load(&self, address: &Address, scalar: Scalar) -> String {
+        // A private array may be `volatile` already, and compilers warn of a second.
         let space = self.dialect.qualifier(self.place(address.memory).0).replace("volatile ", "");
         let cell = self.aliasing(stored(scalar));
         let element = format!("*(volatile {space}{cell} *)&{}", self.element(address, scalar));

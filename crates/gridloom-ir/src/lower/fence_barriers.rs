@@ -3,10 +3,10 @@
 //! A compiler that runs a group as loops over its items copies the code around a conditional
 //! barrier for each way that the condition can go. This leaves it nothing to copy wrongly.
 
-use std::mem;
+use std::{mem, slice};
 
 use crate::rewrite::contains;
-use crate::{Block, Stmt};
+use crate::{Block, Stmt, walk};
 
 pub(super) fn run(block: &mut Block) {
     let is_barrier = |statement: &Stmt| *statement == Stmt::Barrier;
@@ -25,12 +25,13 @@ pub(super) fn run(block: &mut Block) {
 
 /// Whether an item might skip what follows the statement.
 fn breaks_out(statement: &Stmt) -> bool {
-    let whole = std::slice::from_ref(statement);
-    let is_own = |target| {
-        contains(
-            whole,
-            |inner| matches!(*inner, Stmt::Scope { label, .. } | Stmt::Loop { label, .. } | Stmt::For { label, .. } if label == target),
-        )
-    };
-    contains(whole, |inner| matches!(*inner, Stmt::Break(target) if !is_own(target)))
+    let (mut own_labels, mut found) = (Vec::new(), false);
+    walk(slice::from_ref(statement), &mut |inner| match *inner {
+        Stmt::Scope { label, .. } | Stmt::Loop { label, .. } | Stmt::For { label, .. } => {
+            own_labels.push(label);
+        }
+        Stmt::Break(target) => found |= !own_labels.contains(&target),
+        _ => {}
+    });
+    found
 }
