@@ -3,6 +3,7 @@
 //! Each test runs on every device found; `OCL_ICD_VENDORS` chooses the OpenCL drivers.
 
 mod arithmetic;
+mod binaries;
 mod control;
 mod harness;
 mod memory;

@@ -53,6 +53,13 @@ impl Driver {
             .one_call_at_a_time
             .then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
     }
+
+    /// Holds one turn over all the calls that are made through the driver given to `calls`.
+    pub fn in_one_turn<T>(self, calls: impl FnOnce(Self) -> T) -> T {
+        let _turn = self.turn();
+        let precautions = Precautions { one_call_at_a_time: false, ..self.precautions };
+        calls(Self { precautions, ..self })
+    }
 }
 
 pub fn found<T>(function: &'static str, result: Option<T>) -> Outcome<T> {

@@ -62,15 +62,20 @@ impl Program {
     }
 
     pub fn binary(&self) -> Outcome<Vec<u8>> {
-        // SAFETY: both uses pass room for one device's answer: a size, and a pointer to that much.
-        let query = |name, room, answer| unsafe {
-            call!(self.driver, clGetProgramInfo(self.raw, name, room, answer, null_mut()))
-        };
-        let size = number(|room, size| query(CL_PROGRAM_BINARY_SIZES, room, size))?;
-        let mut binary = vec![0u8; size];
-        let mut start = binary.as_mut_ptr();
-        query(CL_PROGRAM_BINARIES, size_of_val(&start), (&raw mut start).cast())?;
-        Ok(binary)
+        // The driver writes without being told the room, and Oclgrind's binaries grow when any
+        // other program is built. So nothing may come between the size and the bytes.
+        self.driver.in_one_turn(|driver| {
+            // SAFETY: both uses pass room for one device's answer: a size, and a pointer to that
+            // much.
+            let query = |name, room, answer| unsafe {
+                call!(driver, clGetProgramInfo(self.raw, name, room, answer, null_mut()))
+            };
+            let size = number(|room, size| query(CL_PROGRAM_BINARY_SIZES, room, size))?;
+            let mut binary = vec![0u8; size];
+            let mut start = binary.as_mut_ptr();
+            query(CL_PROGRAM_BINARIES, size_of_val(&start), (&raw mut start).cast())?;
+            Ok(binary)
+        })
     }
 }
 
