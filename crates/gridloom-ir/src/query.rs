@@ -47,6 +47,11 @@ impl Stmt {
         }
     }
 
+    /// Whether the statement is a barrier, or has one inside.
+    pub(crate) fn holds_barrier(&self) -> bool {
+        *self == Self::Barrier || self.blocks().flatten().any(Self::holds_barrier)
+    }
+
     /// The label of a scope or a loop.
     pub fn label(&self) -> Option<Label> {
         match *self {

@@ -137,6 +137,12 @@ const TABLE: &[Entry] = &[
     Entry {
         platform: "Portable Computing Language",
         device: "",
+        reason: "it adds barriers to a loop that all items take alike, even under a condition",
+        apply: |it| it.disguises.uniform_loops = true,
+    },
+    Entry {
+        platform: "Portable Computing Language",
+        device: "",
         reason: "it repeats the first item near a conditional barrier, if a group is one item wide",
         apply: |it| it.quirks.flat_barriers = true,
     },

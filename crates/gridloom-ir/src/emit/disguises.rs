@@ -3,6 +3,9 @@
 /// A `u32` zero that no compiler can foresee.
 pub(super) const UNKNOWN_ZERO: &str = "(get_work_dim() >> 2)";
 
+/// An unknown zero that seems to differ from item to item.
+pub(super) const ITEMS_ZERO: &str = "(get_local_id(0) & (get_work_dim() >> 2))";
+
 /// The disguises in use. None changes what a kernel means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Disguises {
@@ -22,6 +25,8 @@ pub struct Disguises {
     pub private_arrays: bool,
     /// What is assigned to a `bool` variable seems to depend on the item.
     pub flags: bool,
+    /// A loop without a barrier seems to be one that only some items enter.
+    pub uniform_loops: bool,
 }
 
 impl Disguises {
@@ -35,5 +40,6 @@ impl Disguises {
         loads_before_barriers: true,
         private_arrays: true,
         flags: true,
+        uniform_loops: true,
     };
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::disguises::UNKNOWN_ZERO;
+use super::disguises::ITEMS_ZERO;
 use super::emitter::Emitter;
 use crate::{Label, NativeQuery, Op, Scalar, Stmt, Value, walk};
 
@@ -22,9 +22,10 @@ impl Emitter<'_> {
 
     /// Writes statements, given the loop that C's `break` would leave.
     pub fn block(&mut self, block: &[Stmt], innermost: Option<Label>) {
+        let disguises = self.dialect.disguises();
         // Only these values can live past a barrier. Pinning more trips another fault of PoCL's.
-        let pins = self.dialect.disguises().loads_before_barriers;
-        let last_barrier = pins.then(|| block.iter().rposition(holds_barrier));
+        let pins = disguises.loads_before_barriers;
+        let last_barrier = pins.then(|| block.iter().rposition(Stmt::holds_barrier));
         let pinned = last_barrier.flatten().unwrap_or(0);
         for (place, statement) in block.iter().enumerate() {
             match statement {
@@ -32,6 +33,13 @@ impl Emitter<'_> {
                     if place < pinned && !self.kernel.is_read_only(address.memory) =>
                 {
                     self.bind(*value, &self.pinned_load(address, self.kernel.type_of(*value)));
+                }
+                Stmt::Loop { .. } | Stmt::For { .. }
+                    if disguises.uniform_loops && !statement.holds_barrier() =>
+                {
+                    self.line(format!("if (!{ITEMS_ZERO}) {{"));
+                    self.indented(|emitter| emitter.statement(statement, innermost));
+                    self.line("}");
                 }
                 _ => self.statement(statement, innermost),
             }
@@ -49,7 +57,7 @@ impl Emitter<'_> {
             Stmt::Set(variable, value) => {
                 let mut stored = self.value(*value);
                 if self.kernel.type_of(*value) == Scalar::Bool && self.dialect.disguises().flags {
-                    stored += &format!(" | (get_local_id(0) & {UNKNOWN_ZERO})");
+                    stored += &format!(" | {ITEMS_ZERO}");
                 }
                 self.line(format!("x{} = {stored};", variable.0));
             }
@@ -142,8 +150,4 @@ fn needs_goto(block: &[Stmt], target: Label, innermost: Option<Label>) -> bool {
         }
         _ => statement.blocks().any(|inner| needs_goto(inner, target, innermost)),
     })
-}
-
-fn holds_barrier(statement: &Stmt) -> bool {
-    *statement == Stmt::Barrier || statement.blocks().flatten().any(holds_barrier)
 }

@@ -3,7 +3,6 @@
 mod buffers;
 mod checks;
 mod exported;
-mod fence_barriers;
 mod float_atomics;
 mod gather_checks;
 mod grid;
@@ -13,6 +12,7 @@ mod hoist_checks;
 mod loop_cap;
 mod loop_exits;
 mod split_exits;
+mod straighten_barriers;
 mod subgroups;
 
 use crate::rewrite::contains;
@@ -32,7 +32,7 @@ pub struct Platform {
     pub native_float_atomics: bool,
     /// The driver silently ends long loops.
     pub caps_loops: bool,
-    /// Barriers under conditions confuse the driver, so they must be few, and fenced off.
+    /// Barriers under conditions confuse the driver, so none may be left there.
     pub fragile_barriers: bool,
     /// A kernel with a barrier must be launched [flat](Lowering::is_flat).
     pub flat_barriers: bool,
@@ -91,7 +91,7 @@ impl Lowering {
         }
         gather_checks::run(&mut kernel);
         if platform.fragile_barriers {
-            fence_barriers::run(&mut kernel.body);
+            straighten_barriers::run(&mut kernel);
         }
         let flat = contains(&kernel.body, |statement| {
             matches!(statement, Stmt::Let(_, Op::Shuffle(..) | Op::Ballot(_)))

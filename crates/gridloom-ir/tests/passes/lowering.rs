@@ -129,6 +129,37 @@ fn a_loop_with_a_barrier_votes_unless_it_is_short_or_cannot_fault() {
 }
 
 #[test]
+fn a_driver_with_fragile_barriers_gets_none_under_a_condition() {
+    let source = simplified(|b| {
+        let n = b.n();
+        let is_short = b.compare_with(CompareOp::Lt, n, 100);
+        b.when(is_short, |b| {
+            b.count_to(n, |b, i, done| {
+                let is_early = b.compare_with(CompareOp::Lt, i, 5);
+                b.when(is_early, Builder::barrier);
+                b.break_if(is_early, done);
+                write_ids(b);
+                b.barrier();
+            });
+        });
+    });
+    let barriers_in = |block: &[Stmt]| {
+        let mut barriers = 0;
+        walk(block, &mut |statement| barriers += usize::from(*statement == Stmt::Barrier));
+        barriers
+    };
+    let branches_with_barriers = |fragile_barriers| {
+        let lowered = lower(&source, Platform { fragile_barriers, ..PLAIN }, LINE_OF_ITEMS);
+        assert!(barriers_in(&lowered.body) >= 2);
+        count(&lowered, |statement| {
+            matches!(statement, Stmt::If { .. }) && statement.blocks().any(|it| barriers_in(it) > 0)
+        })
+    };
+    assert_ne!(branches_with_barriers(false), 0);
+    assert_eq!(branches_with_barriers(true), 0);
+}
+
+#[test]
 fn a_loop_with_two_conditions_has_two_exits_for_a_compiler() {
     let source = simplified(|b| {
         let (n, item) = (b.n(), b.grid(GridQuery::GlobalId));
