@@ -96,6 +96,13 @@ fn build(
 ) -> Result<Kernel> {
     let c_string = |text: &str| CString::new(text).expect("options and identifiers have no NUL");
     build_then(program, description.device, &c_string(options), |program| {
+        if source.uses_subgroups
+            && let Some(sign) = description.workarounds.sign_of_lost_subgroups
+            && let log = program.build_log(description.device)?
+            && log.contains(sign)
+        {
+            return Err(Error::Compile(format!("the driver gave the kernel no sub-groups\n{log}")));
+        }
         Ok(Kernel::new(program, &c_string(&source.entry))?)
     })
 }

@@ -16,8 +16,10 @@ pub struct Workarounds {
     pub false_subgroup_sizes: bool,
     /// It compiles a kernel again, on a thread of its own, for each new group size.
     pub compiles_at_launch: bool,
-    /// It refuses some kernels unless its optimiser is off.
+    /// It cannot build some kernels unless its optimiser is off.
     pub optimises_beyond_itself: bool,
+    /// Words in the log of a build that succeeded, but left each item in a sub-group of its own.
+    pub sign_of_lost_subgroups: Option<&'static str>,
     /// What its compiler must not see.
     pub disguises: Disguises,
     /// It cannot find an include path that has a space in it.
@@ -61,6 +63,15 @@ const TABLE: &[Entry] = &[
         device: "",
         reason: "2026.2 can give all items a `bool` that only some of them set, in a branch",
         apply: |it| it.disguises.flags = true,
+    },
+    Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
+        reason: "2026.2 can optimise loops into a shape that it cannot vectorise, losing sub-groups",
+        apply: |it| {
+            it.sign_of_lost_subgroups = Some("was not vectorized");
+            it.optimises_beyond_itself = true;
+        },
     },
     Entry {
         platform: "Intel(R) OpenCL",

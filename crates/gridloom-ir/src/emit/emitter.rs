@@ -64,7 +64,7 @@ impl<'a> Emitter<'a> {
 
         let mut text = self.dialect.prelude(self.kernel.fast_math);
         text.extend(self.definitions.into_inner().into_iter().map(|definition| definition + "\n"));
-        Source { entry, text: text + "\n" + &self.function }
+        Source { entry, text: text + "\n" + &self.function, uses_subgroups: self.uses_subgroups }
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {

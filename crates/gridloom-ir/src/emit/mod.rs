@@ -32,6 +32,8 @@ pub struct Source {
     pub entry: String,
     /// The code.
     pub text: String,
+    /// Whether the items of a sub-group exchange values.
+    pub uses_subgroups: bool,
 }
 
 /// The bytes that a kernel's local regions take, in order, each aligned to its type.
