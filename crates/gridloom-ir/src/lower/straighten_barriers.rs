@@ -127,10 +127,11 @@ fn define_if(b: &mut Builder, mut definition: Stmt, live: Value) {
 
 /// `do { .. } while (again)`, where `body` gives `again`.
 fn repeat_while(b: &mut Builder, body: impl FnOnce(&mut Builder) -> Value) {
-    // An optimiser cannot copy a barrier, so this keeps it from making a second way into the loop.
+    // An optimiser cannot copy a barrier, so these two leave the loop one way in and one way out.
     b.push(Stmt::Barrier);
     b.repeat(|b, label| {
         let again = body(b);
+        b.push(Stmt::Barrier);
         let done = b.unary(UnaryOp::Not, again);
         b.break_if(done, label);
     });
