@@ -61,8 +61,8 @@ const TABLE: &[Entry] = &[
     Entry {
         platform: "Intel(R) OpenCL",
         device: "",
-        reason: "2026.2 can give all items a `bool` that only some of them set, in a branch",
-        apply: |it| it.disguises.flags = true,
+        reason: "2026.2 can give all items the same value of a variable that only some of them set",
+        apply: |it| it.disguises.assignments = true,
     },
     Entry {
         platform: "Intel(R) OpenCL",

@@ -6,10 +6,13 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Graph, Node};
-use crate::{Collective, GridQuery, Kernel, Label, Op, Scope, SourceLine, Stmt, SubgroupQuery};
+use crate::{
+    Collective, GridQuery, Kernel, Label, NativeQuery, Op, Scope, SourceLine, Stmt, SubgroupQuery,
+    Variable,
+};
 
 /// A barrier or collective that some items could miss.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +63,8 @@ pub(crate) struct Uniformity<'a> {
     meetings: Vec<(Node, Divergence)>,
     /// The control flow at the top of each loop.
     loops: Vec<(Label, Node)>,
+    /// The control flow that leads to each assignment.
+    assignments: Vec<(Variable, Node)>,
     mark: Option<SourceLine>,
 }
 
@@ -70,8 +75,9 @@ impl<'a> Uniformity<'a> {
     pub(crate) fn of(kernel: &'a Kernel) -> Self {
         let mut graph = Graph::new(kernel);
         let [per_item, per_subgroup, entry] = [(); 3].map(|()| graph.add_node());
-        let (meetings, loops) = (Vec::new(), Vec::new());
-        let mut this = Self { kernel, graph, per_item, per_subgroup, meetings, loops, mark: None };
+        let (meetings, loops, assignments, mark) = Default::default();
+        let mut this =
+            Self { kernel, graph, per_item, per_subgroup, meetings, loops, assignments, mark };
         this.block(&kernel.body, entry);
         this
     }
@@ -87,6 +93,13 @@ impl<'a> Uniformity<'a> {
             shared.extend(loops.map(|&(label, _)| (label, scope)));
         }
         shared
+    }
+
+    /// The variables with an assignment that only some items of a sub-group may reach.
+    pub(crate) fn set_by_some(&self) -> FxHashSet<Variable> {
+        let divergent = self.graph.users_of([self.per_item]);
+        let partial = self.assignments.iter().filter(|&&(_, control)| divergent.contains(control));
+        partial.map(|&(variable, _)| variable).collect()
     }
 
     fn block(&mut self, block: &[Stmt], mut control: Node) -> Exits {
@@ -116,6 +129,7 @@ impl<'a> Uniformity<'a> {
             }
             Stmt::Set(variable, value) => {
                 self.graph.depend(self.graph.variable(variable), [value.into(), control]);
+                self.assignments.push((variable, control));
             }
             Stmt::For { counter, start, step, .. } => self.graph.depend(counter, [start, step]),
             _ => {}
@@ -146,6 +160,7 @@ impl<'a> Uniformity<'a> {
             | Op::Ballot(_)
             | Op::Subgroup(SubgroupQuery::Id | SubgroupQuery::Size) => self.per_subgroup,
             Op::Grid(GridQuery::GlobalId | GridQuery::LocalId, _)
+            | Op::Native(NativeQuery::GlobalId | NativeQuery::LocalId, _)
             | Op::InRange
             | Op::ItemNumber
             | Op::Subgroup(SubgroupQuery::LaneId) => self.per_item,

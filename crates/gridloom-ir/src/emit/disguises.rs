@@ -23,8 +23,8 @@ pub struct Disguises {
     pub loads_before_barriers: bool,
     /// Arrays that belong to one item are `volatile`.
     pub private_arrays: bool,
-    /// What is assigned to a `bool` variable seems to depend on the item.
-    pub flags: bool,
+    /// Whatever is assigned to a variable that only some items set seems to depend on the item.
+    pub assignments: bool,
     /// A loop without a barrier seems to be one that only some items enter.
     pub uniform_loops: bool,
 }
@@ -39,7 +39,7 @@ impl Disguises {
         global_ids: true,
         loads_before_barriers: true,
         private_arrays: true,
-        flags: true,
+        assignments: true,
         uniform_loops: true,
     };
 }

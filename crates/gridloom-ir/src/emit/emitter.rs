@@ -2,10 +2,13 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashSet;
+
 use super::Source;
 use super::dialect::Dialect;
 use super::text::identifier;
-use crate::{Constant, Kernel, Op, Scalar, Stmt, Value, walk};
+use crate::analysis::Uniformity;
+use crate::{Constant, Kernel, Op, Scalar, Stmt, Value, Variable, walk};
 
 /// Writes one kernel.
 ///
@@ -15,6 +18,7 @@ pub(super) struct Emitter<'a> {
     pub dialect: &'a dyn Dialect,
     pub has_barrier: bool,
     pub uses_subgroups: bool,
+    pub disguised_variables: FxHashSet<Variable>,
     /// Literals are written where they are used.
     constants: Vec<Option<Constant>>,
     /// What the function needs above it, in order of first use.
@@ -35,12 +39,18 @@ impl<'a> Emitter<'a> {
             Stmt::Barrier => has_barrier = true,
             _ => {}
         });
+        let disguised_variables = if dialect.disguises().assignments {
+            Uniformity::of(kernel).set_by_some()
+        } else {
+            FxHashSet::default()
+        };
         let (definitions, function) = Default::default();
         Self {
             kernel,
             dialect,
             has_barrier,
             uses_subgroups,
+            disguised_variables,
             constants,
             definitions,
             function,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::disguises::ITEMS_ZERO;
 use super::emitter::Emitter;
-use crate::{Label, NativeQuery, Op, Scalar, Stmt, Value, walk};
+use crate::{Label, NativeQuery, Op, Stmt, Value, Variable, walk};
 
 impl Emitter<'_> {
     pub fn declare_variables(&mut self) {
@@ -54,13 +54,7 @@ impl Emitter<'_> {
         match statement {
             Stmt::Let(_, Op::Constant(_)) => {}
             Stmt::Let(value, op) => self.bind(*value, &self.expression(*value, op)),
-            Stmt::Set(variable, value) => {
-                let mut stored = self.value(*value);
-                if self.kernel.type_of(*value) == Scalar::Bool && self.dialect.disguises().flags {
-                    stored += &format!(" | {ITEMS_ZERO}");
-                }
-                self.line(format!("x{} = {stored};", variable.0));
-            }
+            Stmt::Set(variable, value) => self.set(*variable, *value),
             Stmt::Store(address, value) => self.store(address, *value),
             Stmt::LoadVector(values, address) => self.load_vector(values, address),
             Stmt::StoreVector(address, values) => self.store_vector(address, values),
@@ -91,6 +85,15 @@ impl Emitter<'_> {
             Stmt::Barrier => self.line(format!("{};", self.dialect.barrier())),
             Stmt::Print(pieces) => self.print(pieces),
             Stmt::Mark(_) | Stmt::Check { .. } => unreachable!("lowering leaves no {statement:?}"),
+        }
+    }
+
+    fn set(&mut self, variable: Variable, value: Value) {
+        let (name, value) = (format!("x{}", variable.0), self.value(value));
+        if self.disguised_variables.contains(&variable) {
+            self.line(format!("{name} = {ITEMS_ZERO} ? {name} : {value};"));
+        } else {
+            self.line(format!("{name} = {value};"));
         }
     }
 
