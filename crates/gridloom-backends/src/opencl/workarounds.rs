@@ -49,6 +49,12 @@ const TABLE: &[Entry] = &[
     Entry {
         platform: "Intel(R) OpenCL",
         device: "",
+        reason: "2026.2 loses `-(id as f32)`, or crashes, as it computes it again after a barrier",
+        apply: |it| it.disguises.float_negation = true,
+    },
+    Entry {
+        platform: "Intel(R) OpenCL",
+        device: "",
         reason: "2026.2 steps `id as i16 * 1908` from vector to vector without wrapping it",
         apply: |it| it.disguises.narrowing = true,
     },

@@ -59,13 +59,26 @@ impl Emitter<'_> {
         let scalar = self.kernel.type_of(a);
         match op {
             UnaryOp::Not if scalar == Scalar::Bool => format!("!{}", self.value(a)),
-            UnaryOp::Neg if scalar.is_float() => format!("-{}", self.value(a)),
+            UnaryOp::Neg if scalar.is_float() => self.float_negation(a, scalar),
             UnaryOp::Sqrt if self.widens_division(scalar) => {
                 format!("(f32)sqrt({})", self.value_as(a, Scalar::F64))
             }
             _ if scalar.is_float() => self.math(&math_name(op), &[a]),
             _ => self.integer_unary(op, a, scalar),
         }
+    }
+
+    fn hides_float_negation(&self) -> bool {
+        self.has_barrier && self.dialect.disguises().float_negation
+    }
+
+    fn float_negation(&self, a: Value, scalar: Scalar) -> String {
+        if !self.hides_float_negation() {
+            return format!("-{}", self.value(a));
+        }
+        let sign = self.number(word(scalar), 1 << (scalar.bits() - 1));
+        let flipped = format!("{} ^ ({sign} >> {UNKNOWN_ZERO})", self.bitcast(a, word(scalar)));
+        self.dialect.bitcast(&flipped, scalar)
     }
 
     fn integer_unary(&self, op: UnaryOp, a: Value, scalar: Scalar) -> String {
@@ -105,7 +118,15 @@ impl Emitter<'_> {
     fn float_binary(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
         let (x, y) = (self.value(a), self.value(b));
         let call = |name| self.math(name, &[a, b]);
+        let negates = |value, number: f64| {
+            let known = self.constant(value).and_then(Constant::as_float);
+            self.hides_float_negation() && known.map(f64::to_bits) == Some(number.to_bits())
+        };
         match op {
+            // Compilers see these as negations.
+            BinaryOp::Mul | BinaryOp::Div if negates(b, -1.0) => self.float_negation(a, scalar),
+            BinaryOp::Mul if negates(a, -1.0) => self.float_negation(b, scalar),
+            BinaryOp::Sub if negates(a, -0.0) => self.float_negation(b, scalar),
             BinaryOp::Div if self.widens_division(scalar) => format!("(f32)((f64){x} / (f64){y})"),
             BinaryOp::Rem => call("fmod"),
             BinaryOp::Min => call("fmin"),

@@ -13,6 +13,8 @@ pub struct Disguises {
     pub byte_extension: bool,
     /// An integer is negated by taking it from an unknown zero.
     pub negation: bool,
+    /// In a kernel with a barrier, a float is negated by flipping a bit that no compiler can foresee.
+    pub float_negation: bool,
     /// An integer is mixed with an unknown zero before it is cut down to 8 or 16 bits.
     pub narrowing: bool,
     /// A signed integer is mixed with an unknown zero after it is widened to 64 bits.
@@ -34,6 +36,7 @@ impl Disguises {
     pub const ALL: Self = Self {
         byte_extension: true,
         negation: true,
+        float_negation: true,
         narrowing: true,
         widening: true,
         global_ids: true,

@@ -239,3 +239,29 @@ fn barriers_may_follow_uniform_exits_and_loop_bounds() {
         Ok(())
     });
 }
+
+#[kernel]
+#[allow(clippy::neg_multiply, reason = "each way to write a negation is tried")]
+fn negate_before_a_barrier(out: &mut [[f32; 4]], ids: &mut Local<[f32]>) {
+    let id = global_id(0) as f32;
+    let (a, b, c, d) = (-id, (id + 1.0) * -1.0, (id + 2.0) / -1.0, -0.0 - (id + 3.0));
+    ids[local_id(0)] = id;
+    barrier();
+    let first = ids[0];
+    // A sum would absorb the negation.
+    out[global_id(0)] = [a.min(first), b.min(first), c.min(first), d.min(first)];
+}
+
+#[test]
+fn a_float_keeps_its_negation_across_a_barrier() {
+    each_device(|device| {
+        let mut out = Array::from_slice(device, &[[9.0; 4]; 66])?;
+        let grid = Grid::new(66).group(33);
+        if ran(device, 33, negate_before_a_barrier(&mut out, Local::per_item(1)).launch(grid))? {
+            for (i, negated) in out.to_vec()?.into_iter().enumerate() {
+                assert_eq!(negated, [0.0, -1.0, -2.0, -3.0].map(|it| it - i as f32));
+            }
+        }
+        Ok(())
+    });
+}

@@ -19,9 +19,9 @@ use self::trial::{Trial, suits};
 use crate::harness::{Device, each_device};
 
 /// Each of these goes wrong on some driver without one of its workarounds.
-const TRICKY_SEEDS: [u64; 15] = [
+const TRICKY_SEEDS: [u64; 16] = [
     100_039, 100_683, 101_079, 110_164, 200_009, 200_024, 210_176, 250_324, 260_129, 310_145,
-    700_198, 1_100_313, 1_400_513, 4_100_259, 7_100_574,
+    700_198, 1_100_313, 1_400_513, 2_101_415, 4_100_259, 7_100_574,
 ];
 
 #[test]
