@@ -1,7 +1,6 @@
 //! The `gridloom` command.
 
 mod bench;
-mod conform;
 mod devices;
 mod table;
 
@@ -23,7 +22,7 @@ enum Command {
     /// Time workloads on a device, and check their results
     Bench(bench::Options),
     /// Check an OpenCL driver against its specification
-    Conform(conform::Options),
+    Conform(gridloom_conform::Options),
 }
 
 fn main() -> ExitCode {
@@ -31,7 +30,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Devices(options) => devices::run(&options, out),
         Command::Bench(options) => bench::run(&options, out),
-        Command::Conform(options) => conform::run(&options, out),
+        Command::Conform(options) => gridloom_conform::run(&options, out),
     };
     match outcome {
         Err(error) if !is_closed_pipe(&*error) => {
