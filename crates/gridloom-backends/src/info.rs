@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use gridloom_ir::lower::Platform;
+use gridloom_ir::DriverBugs;
+use gridloom_ir::lower::{ExecutionModel, Target};
 
 use crate::{Backend, Limits, Result};
 
-/// The interface through which a device is driven.
+/// The interface through which a device is driven. It is for naming devices to the user: what a
+/// device can do is in the other fields of its [`Info`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Api {
@@ -41,51 +43,47 @@ pub struct Info {
     pub compute_units: usize,
     /// A group size that runs well, for launches that name none.
     pub preferred_group: usize,
+    /// How it runs the items of a group.
+    pub execution: ExecutionModel,
     /// Whether it runs group collectives itself, so that lowering leaves them in place.
     pub native_collectives: bool,
     /// Whether it runs atomics on floats itself, so that lowering leaves them in place.
     pub native_float_atomics: bool,
+    /// What its native graphs can do, if [`Backend::record`] makes any.
+    pub native_graphs: Option<NativeGraphs>,
+    /// Whether compiling a kernel takes long enough to be worth a thread of its own.
+    pub compiles_slowly: bool,
+    /// Whether a foreign kernel has no local parameters, and takes all its local memory as one
+    /// block whose size is the dispatch's last argument.
+    pub pools_local_memory: bool,
+    /// Whether it is part of gridloom, so that its id describes it without its name.
+    pub is_built_in: bool,
     /// What a launch may ask for.
     pub limits: Limits,
-    /// Where it departs from Rust's semantics or from its specification.
-    pub quirks: Quirks,
+    /// What its driver gets wrong.
+    pub bugs: DriverBugs,
 }
 
 impl Info {
     /// How kernels are lowered for the device.
-    pub fn lowering(&self) -> Platform {
-        Platform {
+    pub fn target(&self) -> Target {
+        Target {
+            execution: self.execution,
             subgroup_width: self.limits.subgroup_width,
             native_collectives: self.native_collectives,
             native_float_atomics: self.native_float_atomics,
-            caps_loops: self.quirks.caps_loops,
-            fragile_barriers: self.quirks.fragile_barriers,
-            flat_barriers: self.quirks.flat_barriers,
+            bugs: self.bugs,
         }
     }
 }
 
-/// Departures that the layers above a back end must work around or report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Quirks {
-    /// `f32` denormals become zero.
-    pub flushes_denormals: bool,
-    /// `f32` division and square root are not correctly rounded.
-    pub inexact_division: bool,
-    /// The compiler folds float expressions as if there were no NaN or infinity.
-    pub unsafe_folding: bool,
-    /// `mul_add` rounds twice.
-    pub unfused_mul_add: bool,
-    /// Loops silently end after some number of steps.
-    pub caps_loops: bool,
-    /// Its compiler may crash, or lose values, around barriers that are under conditions.
-    pub fragile_barriers: bool,
-    /// A barrier can go wrong unless the group has all its items along dimension 0.
-    pub flat_barriers: bool,
-    /// Each command of a native graph costs host memory, for good, each time that it is run.
-    pub leaks_replays: bool,
-    /// Kernels cannot print.
-    pub cannot_print: bool,
+/// What a [`Recording`](crate::Recording) can change in its dispatches when it is replayed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NativeGraphs {
+    /// Their arguments.
+    pub patches_arguments: bool,
+    /// The number and the size of their groups.
+    pub patches_sizes: bool,
 }
 
 /// A device that was found and can be opened.

@@ -16,6 +16,7 @@
 pub mod analysis;
 mod builder;
 mod constant;
+mod driver_bugs;
 pub mod emit;
 mod fault;
 mod kernel;
@@ -30,6 +31,7 @@ mod types;
 
 pub use builder::Builder;
 pub use constant::Constant;
+pub use driver_bugs::{DriverBug, DriverBugs};
 pub use fault::FaultRecord;
 pub use kernel::{
     Access, Hidden, Kernel, Param, ParamId, ParamKind, Region, RegionId, Site, SiteId, SiteKind,

@@ -62,8 +62,8 @@ use self::mask::MAX_LANES;
 use self::program::Compiled;
 use self::simd::Isa;
 use crate::{
-    Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, Error, Info, Limits,
-    PendingRead, Place, Program, Quirks, Result, Task, Timer, Timing,
+    Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, DriverBugs, Error,
+    ExecutionModel, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
 };
 
 /// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races
@@ -95,8 +95,14 @@ fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
         version: env!("CARGO_PKG_VERSION").into(),
         compute_units: threads,
         preferred_group: MAX_LANES,
+        execution: ExecutionModel::LockStep,
         native_collectives: true,
         native_float_atomics: true,
+        // Each command runs as it comes, so there is no cost of submission to save.
+        native_graphs: None,
+        compiles_slowly: false,
+        pools_local_memory: false,
+        is_built_in: true,
         limits: Limits {
             group_size: MAX_LANES,
             group_extents: [MAX_LANES; 3],
@@ -112,7 +118,7 @@ fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
             f64: true,
             atomics_64: true,
         },
-        quirks: Quirks::default(),
+        bugs: DriverBugs::NONE,
     }
 }
 

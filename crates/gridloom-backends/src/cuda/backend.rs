@@ -92,7 +92,7 @@ impl Backend for CudaBackend {
     }
 
     fn source(&self, kernel: &Kernel) -> Option<String> {
-        Some(Cuda.emit(kernel).text)
+        Some(Cuda.emit_for(kernel, self.description.info.bugs).text)
     }
 
     fn compile(&self, kernel: &Kernel, cache: Option<&dyn BinaryCache>) -> Result<Program> {

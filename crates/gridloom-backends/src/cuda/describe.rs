@@ -2,7 +2,9 @@
 
 use super::api::{Attribute, Device, Outcome};
 use super::compiler::Compiler;
-use crate::{Api, DeviceKind, Error, Info, Limits, Quirks, Result};
+use crate::{
+    Api, DeviceKind, Error, ExecutionModel, Info, Limits, NativeGraphs, Result, known_bugs,
+};
 
 /// All that is known of a device before it is opened.
 #[derive(Clone)]
@@ -26,18 +28,26 @@ impl Description {
         }
         // There is no query. CUDA 12.1 raised the limit, from Volta on.
         let long_parameters = capability >= 70 && driver.min(nvrtc) >= [12, 1];
+        let name = device.name()?;
+        // NVRTC makes cubins, so the assembler whose bugs matter is its own.
+        let bugs = known_bugs::of("CUDA", &name, &format!("{}.{}", nvrtc[0], nvrtc[1]))?;
         let info = Info {
             api: Api::Cuda,
             kind: DeviceKind::Gpu,
-            name: device.name()?,
+            name,
             platform: "CUDA".into(),
             version,
             compute_units: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             preferred_group: 256,
+            execution: ExecutionModel::Threads,
             native_collectives: false,
             native_float_atomics: false,
+            native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
+            compiles_slowly: true,
+            pools_local_memory: true,
+            is_built_in: false,
             limits: limits(device, if long_parameters { 32_764 } else { 4096 })?,
-            quirks: Quirks::default(),
+            bugs,
         };
         Ok(Self { device, info, compiler })
     }

@@ -16,8 +16,8 @@ use super::transfer::Transfers;
 use super::{exit, foreign};
 use crate::foreign::{Handles, Interop, Module, Source};
 use crate::{
-    Backend, BinaryCache, Buffer, Command, DeviceKind, Info, PendingRead, Program, Recording,
-    Result, Timer,
+    Backend, BinaryCache, Buffer, Command, DeviceKind, DriverBug, Info, PendingRead, Program,
+    Recording, Result, Timer,
 };
 
 pub struct OpenClBackend {
@@ -54,7 +54,7 @@ impl OpenClBackend {
     /// A driver that compiles at launch sets its code generator up during the first one.
     fn after_first_launch(&self) -> Result<()> {
         self.has_launched.store(true, Ordering::Relaxed);
-        if self.description.workarounds.compiles_at_launch {
+        if self.info().bugs.has(DriverBug::CompilesAtLaunch) {
             self.stream.finish()?;
         }
         exit::precede_driver();
@@ -134,7 +134,7 @@ impl Backend for OpenClBackend {
     }
 
     fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
-        if self.description.workarounds.false_timestamps {
+        if self.info().bugs.has(DriverBug::FalseTimestamps) {
             return work().map(|()| None);
         }
         let (result, span) = self.stream.timed(work);

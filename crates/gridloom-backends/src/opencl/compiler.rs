@@ -14,7 +14,7 @@ use crate::native::binaries::Entry;
 use crate::native::dump::dump;
 use crate::native::recorded::{Passed, range};
 use crate::native::{lock, on_deep_stack, passed_bytes};
-use crate::{Argument, BinaryCache, Command, Error, Program, Result};
+use crate::{Argument, BinaryCache, Command, DriverBug, Error, Program, Result};
 
 /// A kernel, and the arguments that it holds.
 struct Bound {
@@ -50,7 +50,7 @@ pub fn compile(
         Some(kernel) => kernel,
         None => {
             let (program, kernel) = match from_source(options) {
-                Err(_) if description.workarounds.optimises_beyond_itself => {
+                Err(_) if description.info.bugs.has(DriverBug::FailsWhenOptimising) => {
                     from_source(&format!("{options} -cl-opt-disable"))
                 }
                 built => built,
@@ -97,9 +97,9 @@ fn build(
     let c_string = |text: &str| CString::new(text).expect("options and identifiers have no NUL");
     build_then(program, description.device, &c_string(options), |program| {
         if source.uses_subgroups
-            && let Some(sign) = description.workarounds.sign_of_lost_subgroups
+            && description.info.bugs.has(DriverBug::LosesSubgroups)
             && let log = program.build_log(description.device)?
-            && log.contains(sign)
+            && log.contains("was not vectorized")
         {
             return Err(Error::Compile(format!("the driver gave the kernel no sub-groups\n{log}")));
         }

@@ -4,9 +4,11 @@ use cl3::device::*;
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VERSION};
 use gridloom_ir::emit::{OpenCl, Subgroups};
 
-use super::api::{Device, Outcome};
-use super::workarounds::Workarounds;
-use crate::{Api, DeviceKind, Error, Info, Limits, Quirks, Result};
+use super::api::{CommandBuffers, Device, Outcome};
+use crate::{
+    Api, DeviceKind, DriverBug, DriverBugs, Error, ExecutionModel, Info, Limits, NativeGraphs,
+    Result, known_bugs,
+};
 
 const DEVICE_WARP_SIZE_NV: u32 = 0x4003;
 const DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
@@ -20,58 +22,68 @@ pub struct Description {
     pub device: Device,
     pub info: Info,
     pub dialect: OpenCl,
-    pub workarounds: Workarounds,
     /// Whether its compiler can be told to round `f32` division and square root correctly.
     pub rounds_division: bool,
 }
 
 impl Description {
     /// Fails with a sentence if gridloom cannot use the device.
-    pub fn of(device: Device) -> Result<Self> {
+    pub fn of(mut device: Device) -> Result<Self> {
         let name = device.query(CL_DEVICE_NAME)?.text();
         let unusable = |why| Error::Driver(format!("the OpenCL device `{name}` {why}"));
-        match obstacle(device) {
-            Ok(Some(obstacle)) => Err(unusable(obstacle.to_owned())),
-            none => none
-                .and_then(|_| Self::of_usable(device, name.clone()))
-                .map_err(|failure| unusable(format!("cannot describe itself: {failure}"))),
+        let mute = |failure| unusable(format!("cannot describe itself: {failure}"));
+        if let Some(obstacle) = obstacle(device).map_err(mute)? {
+            return Err(unusable(obstacle.to_owned()));
         }
+        let platform = device.platform.query(CL_PLATFORM_NAME).map_err(mute)?.text();
+        let driver_version = device.query(CL_DRIVER_VERSION).map_err(mute)?.text();
+        let bugs = known_bugs::of(&platform, &name, &driver_version)?;
+        device.platform = device.platform.with(bugs);
+        Self::of_usable(device, name.clone(), platform, &driver_version, bugs).map_err(mute)
     }
 
-    fn of_usable(device: Device, name: String) -> Outcome<Self> {
-        let platform = device.platform.query(CL_PLATFORM_NAME)?.text();
-        let workarounds = Workarounds::of(&platform, &name);
-        let subgroups = subgroups(device, &workarounds);
-        let limits = limits(device, subgroups, &workarounds)?;
+    fn of_usable(
+        device: Device,
+        name: String,
+        platform: String,
+        driver_version: &str,
+        mut bugs: DriverBugs,
+    ) -> Outcome<Self> {
+        let subgroups = subgroups(device, bugs);
+        let limits = limits(device, subgroups, bugs)?;
         let floats = device.query(CL_DEVICE_SINGLE_FP_CONFIG)?.number();
         let rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
-        let dialect = OpenCl {
-            subgroups,
-            widen_division: !rounds_division && limits.f64,
-            disguises: workarounds.disguises,
-        };
+        let widen_division = !rounds_division && limits.f64;
+        if floats & CL_FP_DENORM == 0 {
+            bugs = bugs.with(DriverBug::FlushesDenormals);
+        }
+        if !rounds_division && !widen_division {
+            bugs = bugs.with(DriverBug::InexactDivision);
+        }
+        let platform_version = device.platform.query(CL_PLATFORM_VERSION)?.text();
         let info = Info {
             api: Api::OpenCl,
             kind: kind(device.query(CL_DEVICE_TYPE)?.number()),
             name,
             platform,
-            version: format!(
-                "{}, driver {}",
-                device.platform.query(CL_PLATFORM_VERSION)?.text(),
-                device.query(CL_DRIVER_VERSION)?.text()
-            ),
+            version: format!("{platform_version}, driver {driver_version}"),
             compute_units: device.query(CL_DEVICE_MAX_COMPUTE_UNITS)?.size(),
             preferred_group: limits.group_size.min(256),
+            execution: ExecutionModel::Threads,
             native_collectives: false,
             native_float_atomics: false,
-            quirks: Quirks {
-                flushes_denormals: floats & CL_FP_DENORM == 0,
-                inexact_division: !rounds_division && !dialect.widen_division,
-                ..workarounds.quirks
-            },
+            native_graphs: CommandBuffers::of(device).map(|buffers| NativeGraphs {
+                patches_arguments: buffers.patches_arguments(),
+                patches_sizes: buffers.patches_range() && buffers.patches_group(),
+            }),
+            compiles_slowly: true,
+            pools_local_memory: false,
+            is_built_in: false,
             limits,
+            bugs,
         };
-        Ok(Self { device, info, dialect, workarounds, rounds_division })
+        let dialect = OpenCl { subgroups, widen_division, bugs };
+        Ok(Self { device, info, dialect, rounds_division })
     }
 }
 
@@ -99,30 +111,32 @@ fn kind(bits: u64) -> DeviceKind {
 }
 
 /// Sub-groups whose width is known before a kernel is compiled.
-fn subgroups(device: Device, workarounds: &Workarounds) -> Option<Subgroups> {
+fn subgroups(device: Device, bugs: DriverBugs) -> Option<Subgroups> {
     if device.has_extension("cl_nv_device_attribute_query") {
         return (device.query(DEVICE_WARP_SIZE_NV).ok()?.size() == 32).then_some(Subgroups::Ptx);
     }
     let extensions = ["cl_intel_subgroups", "cl_intel_required_subgroup_size"];
-    if workarounds.false_subgroup_sizes || !extensions.iter().all(|&it| device.has_extension(it)) {
+    if bugs.has(DriverBug::FalseSubgroupSizes)
+        || !extensions.iter().all(|&it| device.has_extension(it))
+    {
         return None;
     }
     let sizes = device.query(DEVICE_SUB_GROUP_SIZES_INTEL).ok()?.sizes();
     [16, 32, 8].into_iter().find(|width| sizes.contains(width)).map(Subgroups::Intel)
 }
 
-fn limits(
-    device: Device,
-    subgroups: Option<Subgroups>,
-    workarounds: &Workarounds,
-) -> Outcome<Limits> {
+fn limits(device: Device, subgroups: Option<Subgroups>, bugs: DriverBugs) -> Outcome<Limits> {
     let size = |name| device.query(name).map(|answer| answer.size());
     let extents = device.query(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.sizes();
     let parameter_bytes = size(CL_DEVICE_MAX_PARAMETER_SIZE)?;
     Ok(Limits {
         group_size: size(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
         group_extents: std::array::from_fn(|dimension| *extents.get(dimension).unwrap_or(&1)),
-        group_counts: workarounds.group_counts.unwrap_or([LAUNCH_ITEMS; 3]),
+        group_counts: if bugs.has(DriverBug::CudaGroupCounts) {
+            [i32::MAX as usize, 65_535, 65_535]
+        } else {
+            [LAUNCH_ITEMS; 3]
+        },
         launch_items: LAUNCH_ITEMS,
         local_bytes: size(CL_DEVICE_LOCAL_MEM_SIZE)?,
         parameter_bytes,

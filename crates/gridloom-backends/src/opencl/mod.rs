@@ -12,18 +12,16 @@ mod recording;
 mod stream;
 mod timing;
 mod transfer;
-mod workarounds;
 
 use std::sync::{Arc, OnceLock};
 
 use cl3::platform::CL_PLATFORM_NAME;
 
-use self::api::{Failure, Outcome, Platform, Precautions};
+use self::api::{Failure, Outcome, Platform};
 use self::backend::OpenClBackend;
 use self::describe::Description;
 pub use self::foreign::link_spirv_trial;
-use self::workarounds::Workarounds;
-use crate::{Candidate, Error, Survey};
+use crate::{Candidate, DriverBugs, Error, Survey, known_bugs};
 
 /// Finds the devices of every installed driver.
 pub fn survey() -> Survey {
@@ -33,7 +31,7 @@ pub fn survey() -> Survey {
 /// The device with this index in [`survey`], as its driver has it: with no workaround.
 pub fn bare_device(index: usize) -> Option<api::Device> {
     let mut device = *found().devices.get(index)?;
-    device.platform = device.platform.with(Precautions::default());
+    device.platform = device.platform.with(DriverBugs::NONE);
     Some(device)
 }
 
@@ -78,7 +76,8 @@ fn platforms() -> Result<Vec<Platform>, String> {
 fn add_devices(platform: Platform, found: &mut Found) -> Outcome<()> {
     let survey = &mut found.survey;
     let name = platform.query(CL_PLATFORM_NAME)?.text();
-    let devices = platform.with(Workarounds::of(&name, "").precautions).devices()?;
+    // Only a device tells the driver's version, so until then every workaround applies.
+    let devices = platform.with(known_bugs::in_table(&name, "", "")).devices()?;
     if devices.is_empty() {
         survey.unavailable.push(format!("the OpenCL platform `{name}` has no devices"));
     }

@@ -2,8 +2,9 @@
 
 use std::thread;
 
-use gridloom_backends::opencl::api::{Context, Device, Precautions, Program};
+use gridloom_backends::opencl::api::{Context, Device, Program};
 use gridloom_backends::opencl::{bare_device, survey};
+use gridloom_ir::{DriverBug, DriverBugs};
 
 const PLAIN: &str = "kernel void plain(global int *x) { *x = 1; }";
 
@@ -31,8 +32,7 @@ fn a_binary_comes_whole_while_another_thread_builds() {
     let candidates = survey().devices.into_iter().enumerate();
     for (index, _) in candidates.filter(|(_, candidate)| candidate.info.platform == "Oclgrind") {
         let mut device = bare_device(index).unwrap();
-        let precautions = Precautions { one_call_at_a_time: true, ..Precautions::default() };
-        device.platform = device.platform.with(precautions);
+        device.platform = device.platform.with(DriverBugs::NONE.with(DriverBug::NotThreadSafe));
         // The build has to fall between the two queries that fetch a binary.
         (0..24).for_each(|_| fetch_during_a_build(device));
     }

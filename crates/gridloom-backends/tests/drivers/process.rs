@@ -57,7 +57,7 @@ fn printed_text_stays_text() {
 
     let output = in_child(|| {
         each_device(|device| {
-            if !device.0.info().quirks.cannot_print {
+            if !device.0.info().bugs.has(gridloom_ir::DriverBug::CannotPrint) {
                 device.submit(&[dispatch(&device.compile(&kernel), vec![], [1, 1])]);
                 device.0.sync().unwrap();
             }
@@ -66,7 +66,9 @@ fn printed_text_stays_text() {
     let line = format!("{TEXT}-5;{};{};true;false;1.5;0.13;\n", u64::MAX, i64::MIN);
     let printers = std::cell::Cell::new(0);
     each_device(|device| {
-        printers.update(|n| n + usize::from(!device.0.info().quirks.cannot_print))
+        printers.update(|n| {
+            n + usize::from(!device.0.info().bugs.has(gridloom_ir::DriverBug::CannotPrint))
+        })
     });
     assert_eq!(output.matches(&line).count(), printers.get(), "{output}");
 }

@@ -4,10 +4,10 @@
 //! overflow is computed in `u32` or `u64` and converted back, which wraps.
 
 use super::dialect::BitFunction;
-use super::disguises::UNKNOWN_ZERO;
 use super::emitter::{Emitter, convert};
+use super::opaque_zero::OPAQUE_ZERO;
 use super::text::commas;
-use crate::{BinaryOp, CompareOp, Constant, Scalar, UnaryOp, Value};
+use crate::{BinaryOp, CompareOp, Constant, DriverBug, Scalar, UnaryOp, Value};
 
 /// The unsigned type that C computes in without promoting it.
 fn word(scalar: Scalar) -> Scalar {
@@ -31,9 +31,14 @@ const COMPLEMENT: &str = r#"WORD complement_WORD(WORD value) {
 }"#;
 
 impl Emitter<'_> {
+    /// What comes before a function of inline PTX, if `bug` calls for one.
+    fn ptx_workaround(&self, bug: DriverBug) -> Option<&'static str> {
+        self.dialect.ptx_function_qualifier().filter(|_| self.bugs.has(bug))
+    }
+
     /// `~bits`, for an operand that is a `word`.
     fn complement(&self, bits: &str, word: Scalar) -> String {
-        let Some(qualifier) = self.dialect.ptx_function_qualifier() else {
+        let Some(qualifier) = self.ptx_workaround(DriverBug::PtxComplement) else {
             return format!("~{bits}");
         };
         let register = if word == Scalar::U64 { "l" } else { "r" };
@@ -46,7 +51,8 @@ impl Emitter<'_> {
     fn wrap(&self, expression: String, scalar: Scalar) -> String {
         if scalar == word(scalar) {
             expression
-        } else if let (16, Some(qualifier)) = (scalar.bits(), self.dialect.ptx_function_qualifier())
+        } else if let (16, Some(qualifier)) =
+            (scalar.bits(), self.ptx_workaround(DriverBug::PtxNegation))
         {
             self.define_once(format!("{qualifier}{KEEP_WIDE}"));
             format!("({scalar})keep_wide({expression})")
@@ -69,7 +75,7 @@ impl Emitter<'_> {
     }
 
     fn hides_float_negation(&self) -> bool {
-        self.has_barrier && self.dialect.disguises().float_negation
+        self.has_barrier && self.bugs.has(DriverBug::FloatNegation)
     }
 
     fn float_negation(&self, a: Value, scalar: Scalar) -> String {
@@ -77,7 +83,7 @@ impl Emitter<'_> {
             return format!("-{}", self.value(a));
         }
         let sign = self.number(word(scalar), 1 << (scalar.bits() - 1));
-        let flipped = format!("{} ^ ({sign} >> {UNKNOWN_ZERO})", self.bitcast(a, word(scalar)));
+        let flipped = format!("{} ^ ({sign} >> {OPAQUE_ZERO})", self.bitcast(a, word(scalar)));
         self.dialect.bitcast(&flipped, scalar)
     }
 
@@ -86,7 +92,9 @@ impl Emitter<'_> {
         let bits = convert(self.value_as(a, unsigned), unsigned, word);
         let function = |function| self.dialect.bit_function(function, word);
         let expression = match op {
-            UnaryOp::Neg if self.dialect.disguises().negation => format!("{UNKNOWN_ZERO} - {bits}"),
+            UnaryOp::Neg if self.bugs.has(DriverBug::IntegerNegation) => {
+                format!("{OPAQUE_ZERO} - {bits}")
+            }
             UnaryOp::Neg => format!("0U - {bits}"),
             UnaryOp::Not => self.complement(&bits, word),
             UnaryOp::Abs => format!("{} < 0 ? 0U - {bits} : {bits}", self.value(a)),
@@ -209,12 +217,12 @@ impl Emitter<'_> {
             return format!("{x} != {}", self.number(from, 0));
         }
         let narrows = from.is_integer() && to.bits() < from.bits().min(32);
-        if narrows && self.dialect.disguises().narrowing {
-            return format!("({to})({x} ^ {UNKNOWN_ZERO})");
+        if narrows && self.bugs.has(DriverBug::Narrowing) {
+            return format!("({to})({x} ^ {OPAQUE_ZERO})");
         }
         let widens = from.is_signed() && to.is_integer() && from.bits() < 64 && to.bits() == 64;
-        if widens && self.dialect.disguises().widening {
-            return format!("({to}){x} ^ {UNKNOWN_ZERO}");
+        if widens && self.bugs.has(DriverBug::Widening) {
+            return format!("({to}){x} ^ {OPAQUE_ZERO}");
         }
         if !from.is_float() || to.is_float() {
             return self.value_as(a, to);

@@ -4,7 +4,7 @@ use super::Source;
 use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
 use super::text::commas;
-use crate::{AtomicOp, Kernel, NativeQuery, Scalar};
+use crate::{AtomicOp, DriverBug, DriverBugs, Kernel, NativeQuery, Scalar};
 
 /// CUDA C.
 ///
@@ -26,9 +26,19 @@ const SUBGROUPS: &str = "\
 #define lane_ballot(vote) (u64)__ballot_sync(live_lanes, vote)";
 
 impl Cuda {
-    /// Writes a lowered kernel.
+    /// The bugs that CUDA C can work around. The emitter's other workarounds are in OpenCL C.
+    pub const WORKAROUNDS: DriverBugs =
+        DriverBugs::NONE.with(DriverBug::PtxNegation).with(DriverBug::PtxComplement);
+
+    /// Writes a lowered kernel for any version of NVRTC.
     pub fn emit(&self, kernel: &Kernel) -> Source {
-        Emitter::new(kernel, self).emit()
+        self.emit_for(kernel, Self::WORKAROUNDS)
+    }
+
+    /// Writes a lowered kernel for a version of NVRTC that has these bugs.
+    pub fn emit_for(&self, kernel: &Kernel, bugs: DriverBugs) -> Source {
+        let bugs = bugs.iter().filter(|&bug| Self::WORKAROUNDS.has(bug)).collect();
+        Emitter::new(kernel, self, bugs).emit()
     }
 }
 

@@ -1,6 +1,5 @@
 //! What differs between the languages that the emitter writes.
 
-use super::Disguises;
 use crate::{AtomicOp, NativeQuery, Scalar};
 
 /// Where a pointer points.
@@ -62,11 +61,6 @@ pub(super) trait Dialect {
 
     /// Whether `f32` division and square root must go through `f64` to round correctly.
     fn widens_division(&self) -> bool;
-
-    /// What the compiler must not see.
-    fn disguises(&self) -> Disguises {
-        Disguises::default()
-    }
 
     /// What comes before a function of inline PTX, if the compiler is NVIDIA's.
     fn ptx_function_qualifier(&self) -> Option<&'static str>;

@@ -8,7 +8,7 @@ use super::Source;
 use super::dialect::Dialect;
 use super::text::identifier;
 use crate::analysis::Uniformity;
-use crate::{Constant, Kernel, Op, Scalar, Stmt, Value, Variable, walk};
+use crate::{Constant, DriverBug, DriverBugs, Kernel, Op, Scalar, Stmt, Value, Variable, walk};
 
 /// Writes one kernel.
 ///
@@ -16,9 +16,10 @@ use crate::{Constant, Kernel, Op, Scalar, Stmt, Value, Variable, walk};
 pub(super) struct Emitter<'a> {
     pub kernel: &'a Kernel,
     pub dialect: &'a dyn Dialect,
+    pub bugs: DriverBugs,
     pub has_barrier: bool,
     pub uses_subgroups: bool,
-    pub disguised_variables: FxHashSet<Variable>,
+    pub opaque_variables: FxHashSet<Variable>,
     /// Literals are written where they are used.
     constants: Vec<Option<Constant>>,
     /// What the function needs above it, in order of first use.
@@ -28,7 +29,7 @@ pub(super) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(kernel: &'a Kernel, dialect: &'a dyn Dialect) -> Self {
+    pub fn new(kernel: &'a Kernel, dialect: &'a dyn Dialect, bugs: DriverBugs) -> Self {
         let mut constants = vec![None; kernel.values.len()];
         let (mut has_barrier, mut uses_subgroups) = (false, false);
         walk(&kernel.body, &mut |statement| match statement {
@@ -39,7 +40,7 @@ impl<'a> Emitter<'a> {
             Stmt::Barrier => has_barrier = true,
             _ => {}
         });
-        let disguised_variables = if dialect.disguises().assignments {
+        let opaque_variables = if bugs.has(DriverBug::DivergentAssignments) {
             Uniformity::of(kernel).set_by_some()
         } else {
             FxHashSet::default()
@@ -50,7 +51,8 @@ impl<'a> Emitter<'a> {
             dialect,
             has_barrier,
             uses_subgroups,
-            disguised_variables,
+            bugs,
+            opaque_variables,
             constants,
             definitions,
             function,
@@ -118,7 +120,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn hides_extension(&self, scalar: Scalar) -> bool {
-        scalar == Scalar::I8 && self.dialect.disguises().byte_extension
+        scalar == Scalar::I8 && self.bugs.has(DriverBug::ByteExtension)
     }
 
     /// A value converted by C's rules, as an operand.

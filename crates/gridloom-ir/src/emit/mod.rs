@@ -10,9 +10,9 @@
 mod arithmetic;
 mod cuda;
 mod dialect;
-mod disguises;
 mod emitter;
 mod memory;
+mod opaque_zero;
 mod opencl;
 mod print;
 mod signature;
@@ -20,7 +20,6 @@ mod statements;
 mod text;
 
 pub use cuda::Cuda;
-pub use disguises::Disguises;
 pub use opencl::{OpenCl, Subgroups};
 
 use crate::{Kernel, Region, Space};

@@ -1,9 +1,9 @@
 //! The OpenCL C 1.2 dialect.
 
+use super::Source;
 use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
-use super::{Disguises, Source};
-use crate::{AtomicOp, Kernel, NativeQuery, Scalar};
+use crate::{AtomicOp, DriverBug, DriverBugs, Kernel, NativeQuery, Scalar};
 
 /// OpenCL C 1.2, as one device takes it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,8 +13,8 @@ pub struct OpenCl {
     /// Whether `f32` division and square root go through `f64`, which rounds them correctly on a
     /// device that does not promise to.
     pub widen_division: bool,
-    /// What the device's compiler must not see.
-    pub disguises: Disguises,
+    /// What the C must work around.
+    pub bugs: DriverBugs,
 }
 
 /// A way to reach sub-groups from OpenCL C.
@@ -60,7 +60,7 @@ const INTEL_SUBGROUPS: &str = "\
 impl OpenCl {
     /// Writes a lowered kernel.
     pub fn emit(&self, kernel: &Kernel) -> Source {
-        Emitter::new(kernel, self).emit()
+        Emitter::new(kernel, self, self.bugs).emit()
     }
 }
 
@@ -94,7 +94,7 @@ impl Dialect for OpenCl {
         match space {
             AddressSpace::Global => "global ",
             AddressSpace::Local => "local ",
-            AddressSpace::Private if self.disguises.private_arrays => "volatile ",
+            AddressSpace::Private if self.bugs.has(DriverBug::PrivateArrays) => "volatile ",
             AddressSpace::Private => "",
             AddressSpace::Constant => "constant ",
         }
@@ -134,10 +134,6 @@ impl Dialect for OpenCl {
 
     fn widens_division(&self) -> bool {
         self.widen_division
-    }
-
-    fn disguises(&self) -> Disguises {
-        self.disguises
     }
 
     fn ptx_function_qualifier(&self) -> Option<&'static str> {

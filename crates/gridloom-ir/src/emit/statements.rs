@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::disguises::ITEMS_ZERO;
 use super::emitter::Emitter;
-use crate::{Label, NativeQuery, Op, Stmt, Value, Variable, walk};
+use super::opaque_zero::DIVERGENT_ZERO;
+use crate::{DriverBug, Label, NativeQuery, Op, Stmt, Value, Variable, walk};
 
 impl Emitter<'_> {
     pub fn declare_variables(&mut self) {
@@ -22,9 +22,8 @@ impl Emitter<'_> {
 
     /// Writes statements, given the loop that C's `break` would leave.
     pub fn block(&mut self, block: &[Stmt], innermost: Option<Label>) {
-        let disguises = self.dialect.disguises();
         // Only these values can live past a barrier. Pinning more trips another fault of PoCL's.
-        let pins = disguises.loads_before_barriers;
+        let pins = self.bugs.has(DriverBug::ReloadsAfterBarriers);
         let last_barrier = pins.then(|| block.iter().rposition(Stmt::holds_barrier));
         let pinned = last_barrier.flatten().unwrap_or(0);
         for (place, statement) in block.iter().enumerate() {
@@ -35,9 +34,9 @@ impl Emitter<'_> {
                     self.bind(*value, &self.pinned_load(address, self.kernel.type_of(*value)));
                 }
                 Stmt::Loop { .. } | Stmt::For { .. }
-                    if disguises.uniform_loops && !statement.holds_barrier() =>
+                    if self.bugs.has(DriverBug::UniformLoops) && !statement.holds_barrier() =>
                 {
-                    self.line(format!("if (!{ITEMS_ZERO}) {{"));
+                    self.line(format!("if (!{DIVERGENT_ZERO}) {{"));
                     self.indented(|emitter| emitter.statement(statement, innermost));
                     self.line("}");
                 }
@@ -90,8 +89,8 @@ impl Emitter<'_> {
 
     fn set(&mut self, variable: Variable, value: Value) {
         let (name, value) = (format!("x{}", variable.0), self.value(value));
-        if self.disguised_variables.contains(&variable) {
-            self.line(format!("{name} = {ITEMS_ZERO} ? {name} : {value};"));
+        if self.opaque_variables.contains(&variable) {
+            self.line(format!("{name} = {DIVERGENT_ZERO} ? {name} : {value};"));
         } else {
             self.line(format!("{name} = {value};"));
         }
@@ -131,7 +130,7 @@ impl Emitter<'_> {
             }
             Op::Ballot(vote) => format!("lane_ballot({})", self.value(vote)),
             Op::Native(NativeQuery::GlobalId, dimension)
-                if self.has_barrier && self.dialect.disguises().global_ids =>
+                if self.has_barrier && self.bugs.has(DriverBug::StaleGlobalIds) =>
             {
                 let [group, size, item] =
                     [NativeQuery::GroupId, NativeQuery::LocalSize, NativeQuery::LocalId]

@@ -4,7 +4,7 @@
 //! the rank alone, whatever the optimiser has left of their uses.
 
 use super::hidden::{declare, declare_faults, visit_params};
-use super::{Lowering, Platform, Scratch, Variant};
+use super::{Lowering, Scratch, Target, Variant};
 use crate::rewrite::{Edit, rewrite};
 use crate::{Hidden, Kernel, Op, ParamId, ParamKind, Scalar, Stmt, simplify};
 
@@ -15,7 +15,7 @@ use crate::{Hidden, Kernel, Op, ParamId, ParamKind, Scalar, Stmt, simplify};
 /// sub-groups are one item wide unless the rank is 1.
 pub fn for_export(
     mut source: Kernel,
-    platform: Platform,
+    target: Target,
     rank: u8,
     padded: bool,
 ) -> (Kernel, Option<Scratch>) {
@@ -35,7 +35,7 @@ pub fn for_export(
     numbers.extend((0..rank).map(Hidden::Range));
 
     let own = source.params.len();
-    let lowering = Lowering::new(source, platform);
+    let lowering = Lowering::new(source, target);
     let mut kernel =
         lowering.finish(Variant { rank, ragged: [true; 3], padded, ..Variant::default() });
     use_first_record(&mut kernel);

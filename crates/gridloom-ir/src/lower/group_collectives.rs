@@ -3,7 +3,7 @@
 //! No barrier here is in a loop or under a condition, which some drivers compile badly. Each
 //! collective ends with one, so that the next finds the scratch memory free.
 
-use super::Platform;
+use super::Target;
 use super::hidden::declare;
 use super::subgroups::{Place, divide_up};
 use crate::rewrite::{Edit, rewrite};
@@ -24,14 +24,14 @@ pub struct Scratch {
     pub per_item: bool,
 }
 
-pub(super) fn run(kernel: &mut Kernel, platform: Platform) -> Option<Scratch> {
+pub(super) fn run(kernel: &mut Kernel, target: Target) -> Option<Scratch> {
     let scratch = measure(kernel)?;
     let kind = ParamKind::Local { element: scratch.element.clone() };
     let memory = Memory::Param(declare(kernel, Hidden::Scratch, kind));
-    let width = platform.subgroup_width;
+    let width = target.subgroup_width;
     rewrite(kernel, |b, statement| {
         let Some((op, ty)) = group_collective(b.kernel(), statement) else { return Edit::Keep };
-        if platform.native_collectives {
+        if target.native_collectives {
             return Edit::Keep;
         }
         let group = Group { memory, ty, place: Place::find(b, width) };

@@ -16,26 +16,34 @@ mod straighten_barriers;
 mod subgroups;
 
 use crate::rewrite::contains;
-use crate::{Kernel, Op, Stmt, Variable, simplify};
+use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, Variable, simplify};
 
 pub use exported::for_export;
 pub use group_collectives::Scratch;
 
+/// How a device runs the items of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ExecutionModel {
+    /// In lock step, as the SIMD lanes of one thread. Barriers are free, but every branch or exit
+    /// that items may take differently costs a mask. The CPU device works this way.
+    LockStep,
+    /// As independent threads, which meet only at barriers and collectives.
+    Threads,
+}
+
 /// What lowering must know of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Platform {
+pub struct Target {
+    /// How it runs the items of a group.
+    pub execution: ExecutionModel,
     /// Items in a full sub-group: a power of two.
     pub subgroup_width: usize,
     /// Group collectives stay as they are.
     pub native_collectives: bool,
     /// Atomics on floats stay as they are.
     pub native_float_atomics: bool,
-    /// The driver silently ends long loops.
-    pub caps_loops: bool,
-    /// Barriers under conditions confuse the driver, so none may be left there.
-    pub fragile_barriers: bool,
-    /// A kernel with a barrier must be launched [flat](Lowering::is_flat).
-    pub flat_barriers: bool,
+    /// What its driver gets wrong.
+    pub bugs: DriverBugs,
 }
 
 /// What lowering must know of a launch. Sizes are left out, so that new ones compile nothing.
@@ -74,28 +82,29 @@ pub struct Lowering {
 
 impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
-    pub fn new(mut kernel: Kernel, platform: Platform) -> Self {
+    pub fn new(mut kernel: Kernel, target: Target) -> Self {
         hoist_checks::run(&mut kernel);
-        // The back end that has its own collectives interprets, and pays for every exit.
-        if !platform.native_collectives {
+        // In lock step, each exit costs a mask.
+        if target.execution == ExecutionModel::Threads {
             split_exits::run(&mut kernel);
         }
-        let faulted = loop_exits::run(&mut kernel, platform.fragile_barriers);
-        subgroups::run(&mut kernel, platform.subgroup_width);
-        let scratch = group_collectives::run(&mut kernel, platform);
-        if !platform.native_float_atomics {
+        let faulted = loop_exits::run(&mut kernel, target.bugs.has(DriverBug::ConditionalBarriers));
+        subgroups::run(&mut kernel, target.subgroup_width);
+        let scratch = group_collectives::run(&mut kernel, target);
+        if !target.native_float_atomics {
             float_atomics::run(&mut kernel);
         }
-        if platform.caps_loops {
+        if target.bugs.has(DriverBug::CapsLoops) {
             loop_cap::run(&mut kernel);
         }
         gather_checks::run(&mut kernel);
-        if platform.fragile_barriers {
+        if target.bugs.has(DriverBug::ConditionalBarriers) {
             straighten_barriers::run(&mut kernel);
         }
         let flat = contains(&kernel.body, |statement| {
             matches!(statement, Stmt::Let(_, Op::Shuffle(..) | Op::Ballot(_)))
-                || (platform.flat_barriers && *statement == Stmt::Barrier)
+                || (target.bugs.has(DriverBug::BarriersNeedFlatGroups)
+                    && *statement == Stmt::Barrier)
         });
         Self { kernel, faulted, scratch, flat }
     }

@@ -1,21 +1,20 @@
 use gridloom_ir::analysis::{Stage, verify};
-use gridloom_ir::lower::{Lowering, Platform, Scratch, Variant};
+use gridloom_ir::lower::{ExecutionModel, Lowering, Scratch, Target, Variant};
 
 use super::*;
 
-const PLAIN: Platform = Platform {
+const PLAIN: Target = Target {
     subgroup_width: 1,
     native_collectives: false,
     native_float_atomics: false,
-    caps_loops: false,
-    fragile_barriers: false,
-    flat_barriers: false,
+    execution: ExecutionModel::Threads,
+    bugs: DriverBugs::NONE,
 };
 const LINE_OF_ITEMS: Variant =
     Variant { rank: 1, ragged: [false; 3], padded: false, offset: false, several_passes: false };
 
-fn lower(source: &Kernel, platform: Platform, variant: Variant) -> Kernel {
-    let lowered = Lowering::new(source.clone(), platform).finish(variant);
+fn lower(source: &Kernel, target: Target, variant: Variant) -> Kernel {
+    let lowered = Lowering::new(source.clone(), target).finish(variant);
     verify(&lowered, Stage::Lowered).unwrap();
     lowered
 }
@@ -60,20 +59,20 @@ fn scratch_memory_is_the_same_on_every_platform() {
         let sum = b.define(Scalar::U64, sum);
         b.write(i, sum);
     });
-    let native = Platform { native_collectives: true, ..PLAIN };
-    for (platform, flat) in
-        [(PLAIN, false), (native, false), (Platform { subgroup_width: 32, ..PLAIN }, true)]
+    let native = Target { native_collectives: true, ..PLAIN };
+    for (target, flat) in
+        [(PLAIN, false), (native, false), (Target { subgroup_width: 32, ..PLAIN }, true)]
     {
-        let lowering = Lowering::new(source.clone(), platform);
+        let lowering = Lowering::new(source.clone(), target);
         let expected = Scratch { element: Scalar::U64.into(), per_item: true };
         assert_eq!((lowering.scratch(), lowering.is_flat()), (Some(&expected), flat));
-        assert!(hidden(&lower(&source, platform, LINE_OF_ITEMS)).contains(&Hidden::Scratch));
+        assert!(hidden(&lower(&source, target, LINE_OF_ITEMS)).contains(&Hidden::Scratch));
     }
 }
 
 fn votes(body: impl FnOnce(&mut Builder)) -> usize {
-    let platform = Platform { native_collectives: true, ..PLAIN };
-    let lowered = lower(&simplified(body), platform, LINE_OF_ITEMS);
+    let target = Target { native_collectives: true, ..PLAIN };
+    let lowered = lower(&simplified(body), target, LINE_OF_ITEMS);
     count(&lowered, |statement| matches!(statement, Stmt::Let(_, Op::Collective(..))))
 }
 
@@ -149,7 +148,12 @@ fn a_driver_with_fragile_barriers_gets_none_under_a_condition() {
         barriers
     };
     let branches_with_barriers = |fragile_barriers| {
-        let lowered = lower(&source, Platform { fragile_barriers, ..PLAIN }, LINE_OF_ITEMS);
+        let bugs = if fragile_barriers {
+            DriverBugs::NONE.with(DriverBug::ConditionalBarriers)
+        } else {
+            DriverBugs::NONE
+        };
+        let lowered = lower(&source, Target { bugs, ..PLAIN }, LINE_OF_ITEMS);
         assert!(barriers_in(&lowered.body) >= 2);
         count(&lowered, |statement| {
             matches!(statement, Stmt::If { .. }) && statement.blocks().any(|it| barriers_in(it) > 0)
@@ -177,11 +181,11 @@ fn a_loop_with_two_conditions_has_two_exits_for_a_compiler() {
         let steps = b.get(steps);
         b.write(item, steps);
     });
-    let exits = |native_collectives| {
-        let lowered = lower(&source, Platform { native_collectives, ..PLAIN }, LINE_OF_ITEMS);
+    let exits = |execution| {
+        let lowered = lower(&source, Target { execution, ..PLAIN }, LINE_OF_ITEMS);
         count(&lowered, |statement| matches!(statement, Stmt::Break(_)))
     };
-    assert_eq!([exits(false), exits(true)], [2, 1]);
+    assert_eq!([exits(ExecutionModel::Threads), exits(ExecutionModel::LockStep)], [2, 1]);
 }
 
 #[test]

@@ -4,7 +4,6 @@ use std::sync::Mutex;
 use std::{panic, thread};
 
 use super::handle::Device;
-use super::info::Api;
 use super::{lock, recorder};
 use crate::Result;
 
@@ -19,7 +18,7 @@ impl Device {
         kernels: &[K],
         compile: impl Fn(&K) -> Result<()> + Sync,
     ) -> Result<()> {
-        if kernels.len() < 2 || self.info().api() == Api::Cpu {
+        if kernels.len() < 2 || !self.backend_info().compiles_slowly {
             return kernels.iter().try_for_each(compile);
         }
         let cores = thread::available_parallelism().map_or(1, usize::from);

@@ -2,13 +2,10 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 use super::handle::Device;
-use super::info::Api;
 use super::lock;
-use super::recordings::{Recordings, Route, SharedRecordings};
-use super::trial::{Trial, Turn};
+use super::recordings::{Route, SharedRecordings};
 use crate::Result;
 
 /// Makes repeated work cheaper to submit, and never changes what it computes.
@@ -33,9 +30,8 @@ use crate::Result;
 /// ```
 #[derive(Clone)]
 pub struct Graph {
-    recordings: SharedRecordings,
-    /// Only for OpenCL, whose command buffers may be slower than plain launches.
-    trial: Option<Arc<Mutex<Trial>>>,
+    /// `None` on a device where every run is plain.
+    recordings: Option<SharedRecordings>,
     stats: Arc<Mutex<GraphStats>>,
     device: Device,
 }
@@ -59,11 +55,8 @@ pub struct GraphStats {
 impl Graph {
     /// A graph with no recordings yet. Commands for other devices are not held.
     pub fn new(device: &Device) -> Self {
-        // The CPU device runs each command as it comes, and has no cost of submission to save.
-        let api = device.info().api();
-        let recordings = Arc::new(Mutex::new(Recordings::new(api != Api::Cpu)));
-        let trial = (api == Api::OpenCl).then(Arc::default);
-        Self { recordings, trial, stats: Arc::default(), device: device.clone() }
+        let recordings = device.info().has_native_graphs().then(Arc::default);
+        Self { recordings, stats: Arc::default(), device: device.clone() }
     }
 
     /// Calls `work`, and submits the commands that it gives the device from this thread.
@@ -76,12 +69,9 @@ impl Graph {
     /// # Errors
     /// Whatever `work` returns, or else the failure of the driver to take the commands.
     pub fn run<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        let turn = self.trial.as_ref().map_or(Turn::NATIVE, |trial| lock(trial).turn());
-        let timed_from = turn.timed.then(Instant::now);
-        let recordings = turn.native.then_some(&self.recordings);
-        let is_outermost = self.device.hardware().queue().begin_run(recordings);
+        let is_outermost = self.device.hardware().queue().begin_run(self.recordings.as_ref());
         let mut submitted = Ok(());
-        let ending = EndOfRun { graph: self, is_outermost, timed_from, submitted: &mut submitted };
+        let ending = EndOfRun { graph: self, is_outermost, submitted: &mut submitted };
         let result = work();
         drop(ending);
         result.and_then(|value| submitted.map(|()| value))
@@ -97,7 +87,6 @@ impl Graph {
 struct EndOfRun<'a> {
     graph: &'a Graph,
     is_outermost: bool,
-    timed_from: Option<Instant>,
     submitted: &'a mut Result<()>,
 }
 
@@ -107,13 +96,6 @@ impl Drop for EndOfRun<'_> {
         let run = self.is_outermost.then(|| hardware.queue().end_run()).flatten();
         let (route, failure) = run.map_or((Route::Plain, None), |run| (run.route, run.failure));
         *self.submitted = failure.map_or(Ok(()), Err);
-
-        if let Some(trial) = self.graph.trial.as_ref().filter(|_| self.is_outermost) {
-            if self.timed_from.is_some() && self.submitted.is_ok() {
-                *self.submitted = hardware.finish();
-            }
-            lock(trial).note(route != Route::Plain, self.timed_from.map(|start| start.elapsed()));
-        }
 
         let mut stats = lock(&self.graph.stats);
         stats.runs += 1;

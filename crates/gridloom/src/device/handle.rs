@@ -9,7 +9,7 @@ use gridloom_ir as ir;
 
 use super::extensions::Extensions;
 use super::hardware::Hardware;
-use super::info::{Api, DeviceInfo};
+use super::info::DeviceInfo;
 use super::kernels::Compiled;
 use super::limits::Limits;
 use super::profile::Profile;
@@ -230,7 +230,7 @@ impl Eq for Device {}
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let info = &self.0.info;
-        let name = (info.api() != Api::Cpu).then(|| info.name().to_owned());
+        let name = (!info.reported.is_built_in).then(|| info.name().to_owned());
         let limited = self.is_limited().then(|| match self.0.profile {
             Some(profile) => format!("limited to {profile}"),
             None => "with lowered limits".to_owned(),

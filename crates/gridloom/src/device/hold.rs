@@ -12,9 +12,6 @@ use super::mover::Mover;
 use super::recordings::{Route, SharedRecordings};
 use crate::{Error, Result};
 
-/// A driver that leaks for each command that it replays gets plain launches after this many.
-const MOST_LEAKED: usize = 4096;
-
 /// One thread's run of a graph.
 pub(super) struct Run {
     thread: ThreadId,
@@ -39,8 +36,6 @@ pub(super) struct Holds {
     checked: Vec<(usize, FaultParams, u32)>,
     /// Compiled for the first native graph that has checks.
     mover: Option<Mover>,
-    /// The commands that have been replayed, if the driver leaks for each.
-    leaked: usize,
 }
 
 fn this_thread() -> ThreadId {
@@ -53,18 +48,13 @@ impl Holds {
         self.runs.iter().position(|run| run.thread == thread)
     }
 
-    fn may_replay(&self) -> bool {
-        self.leaked < MOST_LEAKED
-    }
-
     /// Returns false if the calling thread is in a run already. With no recordings, the run
     /// holds nothing back.
     pub(super) fn begin(&mut self, recordings: Option<&SharedRecordings>) -> bool {
         let thread = this_thread();
         let is_outermost = self.run_of(thread).is_none();
         if is_outermost {
-            let recordings =
-                recordings.filter(|it| self.may_replay() && lock(it).begin_run()).cloned();
+            let recordings = recordings.filter(|it| lock(it).begin_run()).cloned();
             self.runs.push(Run { thread, recordings, route: Route::Plain, failure: None });
         }
         is_outermost
@@ -135,7 +125,7 @@ impl Holds {
         let is_own = owner == this_thread();
         let run = self.run_of(owner).expect("commands are held only during a run");
         // Where another thread cuts in is chance, so such a batch is not worth recording.
-        let recordings = self.runs[run].recordings.clone().filter(|_| is_own && self.may_replay());
+        let recordings = self.runs[run].recordings.clone().filter(|_| is_own);
         let outcome = self.submit(backend, ledger, recordings);
         self.commands.clear();
         self.checked.clear();
@@ -173,9 +163,6 @@ impl Holds {
             // holds are behind the queue's lock, and a graph belongs to one device.
             let route = unsafe { lock(&recordings).submit(backend, &self.commands) }?;
             if route != Route::Plain {
-                if backend.info().quirks.leaks_replays {
-                    self.leaked += self.commands.len();
-                }
                 if let Some((first_slot, mover)) = first_slot.zip(self.mover.as_ref()) {
                     // SAFETY: the ledger's command stays inside its buffer; the lock is as above.
                     unsafe { backend.submit(&[ledger.collect_from_graph(mover, first_slot)]) }?;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gridloom_backends as backend;
+use gridloom_backends::{self as backend, DriverBug, NativeGraphs};
 
 use super::limits::Limits;
 
@@ -126,19 +126,38 @@ impl DeviceInfo {
         &self.limits
     }
 
+    /// Whether a [`Graph`](crate::Graph) submits its runs as CUDA graphs or OpenCL command buffers.
+    /// It uses plain launches where a device has neither, or where they are known to be slower.
+    pub fn has_native_graphs(&self) -> bool {
+        self.native_graphs().is_some()
+    }
+
+    /// Whether a native graph takes new kernel arguments without being recorded again.
+    pub fn graphs_patch_arguments(&self) -> bool {
+        self.native_graphs().is_some_and(|graphs| graphs.patches_arguments)
+    }
+
+    /// Whether a native graph takes new grid and group sizes without being recorded again.
+    pub fn graphs_patch_sizes(&self) -> bool {
+        self.native_graphs().is_some_and(|graphs| graphs.patches_sizes)
+    }
+
+    fn native_graphs(&self) -> Option<NativeGraphs> {
+        self.reported.native_graphs.filter(|_| !self.reported.bugs.has(DriverBug::CostlyReplays))
+    }
+
     /// Where it departs from Rust's semantics. Most devices do nowhere.
     pub fn departures(&self) -> Vec<Departure> {
-        let quirks = self.reported.quirks;
         [
-            (quirks.flushes_denormals, Departure::FlushesDenormals),
-            (quirks.inexact_division, Departure::InexactDivision),
-            (quirks.unsafe_folding, Departure::UnsafeFolding),
-            (quirks.unfused_mul_add, Departure::UnfusedMulAdd),
-            (quirks.caps_loops, Departure::CapsLoops),
-            (quirks.cannot_print, Departure::CannotPrint),
+            (DriverBug::FlushesDenormals, Departure::FlushesDenormals),
+            (DriverBug::InexactDivision, Departure::InexactDivision),
+            (DriverBug::UnsafeFolding, Departure::UnsafeFolding),
+            (DriverBug::UnfusedMulAdd, Departure::UnfusedMulAdd),
+            (DriverBug::CapsLoops, Departure::CapsLoops),
+            (DriverBug::CannotPrint, Departure::CannotPrint),
         ]
         .into_iter()
-        .filter_map(|(applies, departure)| applies.then_some(departure))
+        .filter_map(|(bug, departure)| self.reported.bugs.has(bug).then_some(departure))
         .collect()
     }
 }

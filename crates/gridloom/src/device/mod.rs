@@ -36,7 +36,6 @@ mod storage;
 mod tensor;
 #[cfg(test)]
 mod tests;
-mod trial;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -13,6 +13,8 @@ const KEPT: usize = 8;
 /// one in this many runs, so that a closure that never repeats itself is barely slowed.
 const RUNS_PER_RECORDING: usize = 128;
 
+const MAX_CREDIT: usize = KEPT * RUNS_PER_RECORDING;
+
 /// How a batch of commands reached the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Route {
@@ -30,19 +32,18 @@ pub(super) struct Recordings {
     kept: Vec<Box<dyn Recording>>,
     /// Each run earns one, and a recording costs [`RUNS_PER_RECORDING`].
     credit: usize,
-    max_credit: usize,
+}
+
+impl Default for Recordings {
+    fn default() -> Self {
+        Self { kept: Vec::new(), credit: MAX_CREDIT }
+    }
 }
 
 impl Recordings {
-    /// With `native` false, it never records.
-    pub(super) fn new(native: bool) -> Self {
-        let max_credit = if native { KEPT * RUNS_PER_RECORDING } else { 0 };
-        Self { kept: Vec::new(), credit: max_credit, max_credit }
-    }
-
     /// Says whether the run could go native, and so should hold its commands.
     pub(super) fn begin_run(&mut self) -> bool {
-        self.credit = self.max_credit.min(self.credit + 1);
+        self.credit = MAX_CREDIT.min(self.credit + 1);
         !self.kept.is_empty() || self.credit >= RUNS_PER_RECORDING
     }
 

@@ -8,10 +8,10 @@ mod manifest;
 use std::fs;
 use std::path::Path;
 
-use gridloom_ir::Kernel;
 use gridloom_ir::analysis::{Features, Stage, verify};
-use gridloom_ir::emit::{Cuda, Disguises, OpenCl};
-use gridloom_ir::lower::{Platform, for_export};
+use gridloom_ir::emit::{Cuda, OpenCl};
+use gridloom_ir::lower::{ExecutionModel, Target, for_export};
+use gridloom_ir::{DriverBug, DriverBugs, Kernel};
 
 use self::manifest::Exported;
 use crate::{Call, Error, ErrorKind, Result};
@@ -67,8 +67,8 @@ impl Call<'_> {
         check_rank(&source, features, rank)?;
         source.name = name.into();
 
-        let platform = language.platform(rank);
-        let (kernel, scratch) = for_export(source.clone(), platform, rank as u8, padded);
+        let target = language.target(rank);
+        let (kernel, scratch) = for_export(source.clone(), target, rank as u8, padded);
         debug_assert_eq!(verify(&kernel, Stage::Lowered), Ok(()));
         let (code, extension) = match language {
             Language::OpenClC => (ANY_OPENCL_DRIVER.emit(&kernel), "cl"),
@@ -86,27 +86,33 @@ impl Call<'_> {
             generators: self.generators(),
             rank,
             padded,
-            subgroup_width: platform.subgroup_width,
+            subgroup_width: target.subgroup_width,
         };
         let manifest = format!("{:#}\n", manifest.to_json());
         Ok(Export { source_file, entry: code.entry, source: code.text, manifest })
     }
 }
 
-/// The driver is unknown, so this takes every precaution.
-const ANY_OPENCL_DRIVER: OpenCl =
-    OpenCl { subgroups: None, widen_division: false, disguises: Disguises::ALL };
+/// The driver is unknown, so an export has every workaround that its calling convention allows.
+/// Detecting capped loops would slow every other driver, and the convention has no flat groups.
+const ANY_OPENCL_DRIVER: OpenCl = OpenCl {
+    subgroups: None,
+    widen_division: false,
+    bugs: DriverBugs::ALL.without(DriverBug::CapsLoops).without(DriverBug::BarriersNeedFlatGroups),
+};
 
 impl Language {
-    fn platform(self, rank: usize) -> Platform {
-        Platform {
+    fn target(self, rank: usize) -> Target {
+        Target {
+            execution: ExecutionModel::Threads,
             // The convention has no flat groups, which warps would need on more axes.
             subgroup_width: if self == Self::CudaC && rank == 1 { 32 } else { 1 },
             native_collectives: false,
             native_float_atomics: false,
-            caps_loops: false,
-            fragile_barriers: self == Self::OpenClC,
-            flat_barriers: false,
+            bugs: match self {
+                Self::OpenClC => ANY_OPENCL_DRIVER.bugs,
+                Self::CudaC => Cuda::WORKAROUNDS,
+            },
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use gridloom_backends::{self as backend, Api, Command, Dispatch, ValueBytes, foreign};
+use gridloom_backends::{self as backend, Command, Dispatch, ValueBytes, foreign};
 use gridloom_ir::{Param, ParamKind, Scalar, Type};
 use smallvec::SmallVec;
 
@@ -146,9 +146,9 @@ impl ForeignRoutine {
         }
     }
 
-    /// CUDA has no local parameters: local arguments add up to one block of shared memory.
+    /// Whether local arguments add up to one block, as CUDA's shared memory does.
     fn pools_local_memory(&self) -> bool {
-        self.device.backend_info().api == Api::Cuda
+        self.device.backend_info().pools_local_memory
     }
 
     fn refuse<T>(&self, kind: ErrorKind, reason: &str) -> Result<T> {

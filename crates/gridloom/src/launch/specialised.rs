@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use gridloom_ir::DriverBug;
 use gridloom_ir::Kernel;
 use gridloom_ir::analysis::{Features, Stage, verify};
 use gridloom_ir::lower::{Lowering, Variant};
@@ -53,7 +54,7 @@ impl Specialised {
         let lacking = [
             ("f64", features.f64 && !info.limits.f64),
             ("64-bit atomics", features.atomics_64 && !info.limits.atomics_64),
-            ("printing", features.prints && info.quirks.cannot_print),
+            ("printing", features.prints && info.bugs.has(DriverBug::CannotPrint)),
         ];
         if let Some((feature, _)) = lacking.into_iter().find(|&(_, lacks)| lacks) {
             let message =
@@ -67,7 +68,7 @@ impl Specialised {
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let lowering = Lowering::new(source.clone(), info.lowering());
+        let lowering = Lowering::new(source.clone(), info.target());
         Ok(Self { lowering, variants: Shelf::default() })
     }
 

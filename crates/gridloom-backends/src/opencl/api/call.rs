@@ -7,6 +7,8 @@ use std::{fmt, ptr};
 use cl3::OpenClRuntime;
 use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
 
+use crate::{DriverBug, DriverBugs};
+
 /// Any OpenCL object.
 pub type Handle = *mut c_void;
 
@@ -29,36 +31,27 @@ pub fn check(function: &'static str, code: i32) -> Outcome<()> {
     if code == CL_SUCCESS { Ok(()) } else { Err(Failure { function, code }) }
 }
 
-/// What it takes to make a driver's calls keep their specification.
-#[derive(Clone, Copy, Default)]
-pub struct Precautions {
-    /// Never let two calls overlap.
-    pub one_call_at_a_time: bool,
-    /// Queue a marker for `clFinish` to wait for.
-    pub marker_before_finish: bool,
-}
-
 /// The way to one platform's functions.
 #[derive(Clone, Copy)]
 pub struct Driver {
     pub loader: &'static OpenClRuntime,
-    pub precautions: Precautions,
+    /// The calls of this binding work around those that concern them.
+    pub bugs: DriverBugs,
 }
 
 impl Driver {
     /// To be held during a call.
     pub fn turn(self) -> Option<MutexGuard<'static, ()>> {
         static TURN: Mutex<()> = Mutex::new(());
-        self.precautions
-            .one_call_at_a_time
+        self.bugs
+            .has(DriverBug::NotThreadSafe)
             .then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Holds one turn over all the calls that are made through the driver given to `calls`.
     pub fn in_one_turn<T>(self, calls: impl FnOnce(Self) -> T) -> T {
         let _turn = self.turn();
-        let precautions = Precautions { one_call_at_a_time: false, ..self.precautions };
-        calls(Self { precautions, ..self })
+        calls(Self { bugs: self.bugs.without(DriverBug::NotThreadSafe), ..self })
     }
 }
 

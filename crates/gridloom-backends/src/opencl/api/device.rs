@@ -7,7 +7,8 @@ use cl3::context::CL_CONTEXT_PLATFORM;
 use cl3::device::{CL_DEVICE_EXTENSIONS, CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_TYPE_ALL};
 use cl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR};
 
-use super::call::{Answer, Driver, Outcome, Precautions, call, create, owner, raw, text};
+use super::call::{Answer, Driver, Outcome, call, create, owner, raw, text};
+use crate::DriverBugs;
 
 /// One installed driver.
 #[derive(Clone, Copy)]
@@ -58,7 +59,7 @@ fn ids(
 impl Platform {
     /// The platforms that a loader knows.
     pub fn all(loader: &'static cl3::OpenClRuntime) -> Outcome<Vec<Self>> {
-        let driver = Driver { loader, precautions: Precautions::default() };
+        let driver = Driver { loader, bugs: DriverBugs::NONE };
         // SAFETY: `ids` passes room for as many as it asks for.
         let ids = ids(CL_PLATFORM_NOT_FOUND_KHR, |room, ids, count| unsafe {
             call!(driver, clGetPlatformIDs(room, ids, count))
@@ -66,9 +67,9 @@ impl Platform {
         Ok(ids.into_iter().map(|raw| Self { driver, raw }).collect())
     }
 
-    /// The same platform, whose objects all take these precautions.
-    pub fn with(self, precautions: Precautions) -> Self {
-        Self { driver: Driver { precautions, ..self.driver }, ..self }
+    /// The same platform, whose objects all work around these bugs.
+    pub fn with(self, bugs: DriverBugs) -> Self {
+        Self { driver: Driver { bugs, ..self.driver }, ..self }
     }
 
     pub fn query(self, name: u32) -> Outcome<Answer> {

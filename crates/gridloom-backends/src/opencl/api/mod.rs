@@ -13,7 +13,7 @@ mod program;
 mod queue;
 mod reflection;
 
-pub use call::{Failure, Outcome, Precautions};
+pub use call::{Failure, Outcome};
 pub use command_buffer::{CommandBuffer, CommandBuffers, MutableCommand, Patch};
 pub use device::{Context, Device, Platform};
 pub use mapped::Mapped;

@@ -115,7 +115,7 @@ impl Queue {
 
     /// Waits for what is queued.
     pub fn finish(&self) -> Outcome<()> {
-        if self.driver.precautions.marker_before_finish {
+        if self.driver.bugs.has(crate::DriverBug::FinishReturnsEarly) {
             // SAFETY: the handle is alive, and there are no events.
             unsafe {
                 call!(self.driver, clEnqueueMarkerWithWaitList(self.raw, 0, null(), null_mut()))

@@ -10,7 +10,7 @@ use crate::foreign::{Declared, Parameter, Passing, Source, c_string};
 use crate::opencl::api::{Context, Device, Kernel, Outcome, Program};
 use crate::opencl::compiler::build_program;
 use crate::opencl::describe::Description;
-use crate::{Error, Result};
+use crate::{DriverBug, Error, Result};
 
 /// A program's text, with all that it takes to build it.
 pub struct Text {
@@ -33,8 +33,8 @@ impl Text {
         let mut options = vec!["-cl-kernel-arg-info".to_owned()];
         let mut aliased = Vec::new();
         for folder in &source.folders {
-            let needs_alias =
-                description.workarounds.loses_quoted_paths && folder.contains(char::is_whitespace);
+            let needs_alias = description.info.bugs.has(DriverBug::LosesQuotedPaths)
+                && folder.contains(char::is_whitespace);
             let (path, open) = needs_alias.then(|| alias(folder)).flatten().unzip();
             options.push(include_option(path.as_ref().unwrap_or(folder))?);
             aliased.extend(open);

@@ -12,7 +12,8 @@ mod trial;
 use std::env;
 
 use gridloom_backends::{Candidate, cpu};
-use gridloom_ir::lower::Platform;
+use gridloom_ir::DriverBugs;
+use gridloom_ir::lower::{ExecutionModel, Target};
 
 use self::case::Case;
 use self::trial::{Trial, suits};
@@ -27,7 +28,7 @@ const TRICKY_SEEDS: [u64; 16] = [
 #[test]
 fn programs_match_the_reference_on_the_drivers() {
     each_device(|device| {
-        check_all(TRICKY_SEEDS, std::slice::from_ref(device), &[device.0.info().lowering()]);
+        check_all(TRICKY_SEEDS, std::slice::from_ref(device), &[device.0.info().target()]);
     });
 }
 
@@ -35,11 +36,11 @@ fn programs_match_the_reference_on_the_drivers() {
 fn thorough_programs_match_the_reference_on_the_cpu_device() {
     let devices: Vec<_> =
         cpu::on_each_instruction_set(3).chain([cpu::candidate(true)]).map(open).collect();
-    let own = devices[0].0.info().lowering();
+    let own = devices[0].0.info().target();
     // What is lowered for the drivers runs here too, where checked mode can find its races.
-    let emulated = Platform { native_collectives: false, ..own };
-    let narrow = Platform { subgroup_width: 1, ..emulated };
-    let wary = Platform { caps_loops: true, fragile_barriers: true, flat_barriers: true, ..narrow };
+    let emulated = Target { execution: ExecutionModel::Threads, native_collectives: false, ..own };
+    let narrow = Target { subgroup_width: 1, ..emulated };
+    let wary = Target { bugs: DriverBugs::ALL, ..narrow };
     check_all(0..200, &devices, &[own, own, emulated, narrow, wary]);
 }
 
@@ -53,29 +54,29 @@ fn seeds(usual: impl IntoIterator<Item = u64>) -> Vec<u64> {
     (start.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
-/// The programs take the `platforms` in turn.
-fn check_all(usual: impl IntoIterator<Item = u64>, devices: &[Device], platforms: &[Platform]) {
+/// The programs take the `targets` in turn.
+fn check_all(usual: impl IntoIterator<Item = u64>, devices: &[Device], targets: &[Target]) {
     for seed in seeds(usual) {
         // A driver's crash leaves no other trace.
         println!("seed {seed}");
-        if !check(seed, devices, platforms[seed as usize % platforms.len()]) {
+        if !check(seed, devices, targets[seed as usize % targets.len()]) {
             println!("skipped");
         }
     }
 }
 
 /// Whether the program ran on all the devices, which is so unless it is beyond one of them.
-fn check(seed: u64, devices: &[Device], platform: Platform) -> bool {
+fn check(seed: u64, devices: &[Device], target: Target) -> bool {
     let case = author::write(seed);
-    let expected = reference::run(&case, platform.subgroup_width).expect("the program is sound");
-    let trial = Trial::new(&case, platform);
+    let expected = reference::run(&case, target.subgroup_width).expect("the program is sound");
+    let trial = Trial::new(&case, target);
     devices.iter().all(|device| {
         let report = |cause| -> bool {
             let case = match env::var_os("GRIDLOOM_TEST_SHRINK") {
-                Some(_) => shrink::shrink(case.clone(), |case| fails(case, device, platform)),
+                Some(_) => shrink::shrink(case.clone(), |case| fails(case, device, target)),
                 None => case.clone(),
             };
-            let lowered = Trial::new(&case, platform).lowered;
+            let lowered = Trial::new(&case, target).lowered;
             let code = device.0.source(&lowered).unwrap_or_else(|| lowered.to_string());
             let (name, Case { kernel, grid, .. }) = (&device.0.info().name, &case);
             panic!("seed {seed} on {name}: {cause}\n{grid:?}\n{kernel}\n{code}")
@@ -85,13 +86,13 @@ fn check(seed: u64, devices: &[Device], platform: Platform) -> bool {
 }
 
 /// Whether a case that has been cut is still sound, with no race, and still fails.
-fn fails(case: &Case, device: &Device, platform: Platform) -> bool {
+fn fails(case: &Case, device: &Device, target: Target) -> bool {
     let checked = open(cpu::candidate(true));
-    let is_sound = |platform: Platform| {
-        let expected = reference::run(case, platform.subgroup_width)?;
-        Trial::new(case, platform).run(&checked, &expected).ok()
+    let is_sound = |target: Target| {
+        let expected = reference::run(case, target.subgroup_width)?;
+        Trial::new(case, target).run(&checked, &expected).ok()
     };
-    is_sound(checked.0.info().lowering()).is_some()
-        && reference::run(case, platform.subgroup_width)
-            .is_some_and(|expected| Trial::new(case, platform).run(device, &expected).is_err())
+    is_sound(checked.0.info().target()).is_some()
+        && reference::run(case, target.subgroup_width)
+            .is_some_and(|expected| Trial::new(case, target).run(device, &expected).is_err())
 }

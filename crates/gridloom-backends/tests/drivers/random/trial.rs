@@ -1,8 +1,9 @@
 //! Takes a case through the passes to a device, and compares what comes of it.
 
 use gridloom_backends::{Argument, Command, Dispatch, Info, Program};
+use gridloom_ir::DriverBug::{FlushesDenormals, InexactDivision, UnsafeFolding};
 use gridloom_ir::analysis::{Features, Stage, check_uniformity, verify};
-use gridloom_ir::lower::{Lowering, Platform, Variant};
+use gridloom_ir::lower::{Lowering, Target, Variant};
 use gridloom_ir::{
     Block, Constant, FaultRecord, Hidden, Kernel, Op, Param, ParamKind, Scalar, Site, SiteId,
     SiteKind, Stmt, simplify,
@@ -17,8 +18,9 @@ const MARGIN: usize = 3;
 const MARGIN_BYTE: u8 = 0x5a;
 
 /// Whether the device has all that the case needs, and computes its floats exactly.
-pub fn suits(case: &Case, Info { limits, quirks, .. }: &Info) -> bool {
-    let inexact = quirks.flushes_denormals || quirks.inexact_division || quirks.unsafe_folding;
+pub fn suits(case: &Case, Info { limits, bugs, .. }: &Info) -> bool {
+    let inexact =
+        [FlushesDenormals, InexactDivision, UnsafeFolding].into_iter().any(|it| bugs.has(it));
     let mut extents = case.grid.group.iter().rev().zip(limits.group_extents);
     (limits.f64 || !Features::of(&case.kernel).f64)
         && !(inexact && case.kernel.values.contains(&Scalar::F32))
@@ -33,12 +35,12 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(case: &'a Case, platform: Platform) -> Self {
+    pub fn new(case: &'a Case, target: Target) -> Self {
         let (mut kernel, grid) = (case.kernel.clone(), &case.grid);
         simplify(&mut kernel);
         verify(&kernel, Stage::Source).unwrap();
         check_uniformity(&kernel).unwrap();
-        let lowering = Lowering::new(kernel, platform);
+        let lowering = Lowering::new(kernel, target);
         let mut lowered = lowering.finish(Variant {
             rank: grid.range.len() as u8,
             ragged: [0, 1, 2].map(|axis| grid.range.get(axis) != grid.extents().get(axis)),

@@ -110,7 +110,8 @@ impl Sizes {
 #[track_caller]
 fn multiply<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
     let device = left.node().ok().and_then(|node| node.device.as_ref());
-    let caps_loops = device.is_some_and(|device| device.backend_info().quirks.caps_loops);
+    let caps_loops = device
+        .is_some_and(|device| device.backend_info().bugs.has(gridloom_ir::DriverBug::CapsLoops));
     let is_long = sizes.depth > PIECE && (caps_loops || sizes.results() <= FEW_RESULTS);
     if is_long && !sizes.is_thin() {
         multiply_in_pieces::<T::Working>(&left.cast(), &right.cast(), sizes).cast()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gridloom_backends::Api;
+use gridloom_backends::ExecutionModel;
 
 use crate::Result;
 use crate::array::node::{Node, Reducer, Reduction, Running, Scan, Split};
@@ -44,7 +44,7 @@ pub(super) struct Tuning {
 impl Tuning {
     pub(super) fn of(device: &Device) -> Self {
         let info = device.backend_info();
-        let lockstep = info.api == Api::Cpu;
+        let lockstep = info.execution == ExecutionModel::LockStep;
         let limits = &info.limits;
         // A collective needs up to 8 bytes of local memory an item; the driver may want some too.
         let scratch_for = limits.local_bytes / 16;

@@ -3,8 +3,8 @@
 use std::sync::{Arc, LazyLock, Mutex};
 
 use gridloom_backends::{
-    Api, Argument, Backend, BinaryCache, Buffer, Command, Error, Info, PendingRead, Program,
-    Result, cpu,
+    Argument, Backend, BinaryCache, Buffer, Command, Error, Info, NativeGraphs, PendingRead,
+    Program, Result, cpu,
 };
 use gridloom_ir::Kernel;
 
@@ -47,8 +47,9 @@ fn inner(buffer: &Buffer) -> &Buffer {
 impl Flaky {
     /// A device with nothing pooled and nothing compiled.
     pub fn open() -> (Arc<Self>, Device) {
-        // Graphs hold nothing back on the CPU device.
-        let info = Info { api: Api::Cuda, ..CPU.info().clone() };
+        // So that graphs hold their commands back, and kernels compile side by side.
+        let native_graphs = Some(NativeGraphs { patches_arguments: false, patches_sizes: false });
+        let info = Info { native_graphs, compiles_slowly: true, ..CPU.info().clone() };
         let flaky = Arc::new(Self { info, outage: Mutex::default(), buffers: Arc::default() });
         let hardware = Box::leak(Box::new(Hardware::new("flaky", flaky.clone()).unwrap()));
         (flaky, Device::unlimited(hardware))

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 
 use gridloom_backends::{
-    Api, Argument, Backend, BinaryCache, Buffer, Command, DeviceKind, Dispatch, Error, Info,
-    PendingRead, Program, Recording, Replay, Result, ValueBytes,
+    Api, Argument, Backend, BinaryCache, Buffer, Command, DeviceKind, Dispatch, DriverBugs, Error,
+    ExecutionModel, Info, NativeGraphs, PendingRead, Program, Recording, Replay, Result,
+    ValueBytes,
 };
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 
@@ -64,10 +65,15 @@ impl Rig {
                 version: String::new(),
                 compute_units: 1,
                 preferred_group: 64,
+                execution: ExecutionModel::Threads,
                 native_collectives: false,
                 native_float_atomics: false,
+                native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
+                compiles_slowly: true,
+                pools_local_memory: true,
+                is_built_in: false,
                 limits: Limits::profile("iris-xe").unwrap().values().clone(),
-                quirks: Default::default(),
+                bugs: DriverBugs::NONE,
             },
             memories: Mutex::default(),
             waits: 0.into(),
