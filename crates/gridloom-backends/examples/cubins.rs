@@ -1,6 +1,8 @@
 //! Compiles the CUDA C in a folder that `GRIDLOOM_DUMP` filled, to check it without a GPU.
 //!
-//! `cargo run -p gridloom-backends --example cubins -- FOLDER`
+//! `cargo run -p gridloom-backends --example cubins -- FOLDER [CAPABILITY]`
+//!
+//! The compute capability is 90, for Hopper, unless another is given.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -10,15 +12,11 @@ use std::{env, fs, thread};
 
 use gridloom_backends::cuda::Compiler;
 
-/// Hopper.
-const CAPABILITY: i32 = 90;
+const USAGE: &str = "usage: cubins FOLDER [CAPABILITY, such as 90 for 9.0]";
 
 fn main() -> ExitCode {
     match run() {
-        Ok(count) => {
-            println!("compiled {count} kernels for sm_{CAPABILITY}");
-            ExitCode::SUCCESS
-        }
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
@@ -26,8 +24,12 @@ fn main() -> ExitCode {
     }
 }
 
-fn run() -> Result<usize, Box<dyn Error>> {
-    let folder = PathBuf::from(env::args_os().nth(1).ok_or("usage: cubins FOLDER")?);
+fn run() -> Result<(), Box<dyn Error>> {
+    let folder = PathBuf::from(env::args_os().nth(1).ok_or(USAGE)?);
+    let capability = match env::args_os().nth(2) {
+        Some(text) => text.to_string_lossy().parse().map_err(|_| USAGE)?,
+        None => 90,
+    };
     let entries =
         fs::read_dir(&folder).map_err(|error| format!("{}: {error}", folder.display()))?;
     let mut sources =
@@ -37,7 +39,7 @@ fn run() -> Result<usize, Box<dyn Error>> {
         return Err(format!("{} has no .cu files", folder.display()).into());
     }
 
-    let compiler = Compiler::new(CAPABILITY)?;
+    let compiler = Compiler::new(capability, None)?;
     let remaining = Mutex::new(sources.iter());
     let next = || remaining.lock().ok()?.next();
     let work = || std::iter::from_fn(next).try_for_each(|path| compile(&compiler, path));
@@ -46,7 +48,9 @@ fn run() -> Result<usize, Box<dyn Error>> {
         let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))
     })?;
-    Ok(sources.len())
+    let (count, version) = (sources.len(), compiler.version());
+    println!("compiled {count} kernels for sm_{capability} with NVRTC {version}");
+    Ok(())
 }
 
 fn compile(compiler: &Compiler, path: &Path) -> Result<(), String> {

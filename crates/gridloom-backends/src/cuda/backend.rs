@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gridloom_ir::Kernel;
 use gridloom_ir::emit::Cuda;
 
-use super::api::{Attribute, Context, DeviceMemory, Stream};
+use super::api::{Attribute, Context, DeviceMemory, Stream, Version};
 use super::describe::Description;
 use super::foreign;
 use super::launch::{address, compile, with_operation};
@@ -22,7 +22,7 @@ use crate::{
 
 pub struct CudaBackend {
     description: Description,
-    clock: Option<Clock>,
+    clock: Clock,
     transfers: Transfers,
     libraries: Libraries,
     stream: Arc<Stream>,
@@ -35,7 +35,9 @@ impl CudaBackend {
         let stream = Arc::new(Stream::new(&context)?);
         let transfers = Transfers::new(context.clone(), stream.clone());
         let major = Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
-        let libraries = Libraries::new(stream.clone(), description.device.attribute(major)?);
+        let Version(release, _) = description.compiler.version();
+        let libraries =
+            Libraries::new(stream.clone(), release, description.device.attribute(major)?);
         Ok(Self {
             description,
             clock: Clock::new(&context)?,
@@ -112,8 +114,7 @@ impl Backend for CudaBackend {
     }
 
     fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
-        let Some(clock) = &self.clock else { return work().map(|()| None) };
-        Ok(Some(Box::new(clock.time(&self.stream, work)?)))
+        Ok(Some(Box::new(self.clock.time(&self.stream, work)?)))
     }
 
     fn interop(&self) -> Option<&dyn Interop> {

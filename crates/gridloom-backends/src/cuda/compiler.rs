@@ -1,6 +1,6 @@
 //! Compiles CUDA C for one kind of GPU.
 
-use super::api::{Failure, Nvrtc, Output};
+use super::api::{Failure, Nvrtc, Output, Version};
 use crate::foreign::c_string;
 use crate::native::on_deep_stack;
 use crate::{Error, Result};
@@ -14,28 +14,57 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// Loads NVRTC, for a compute capability such as 90 for 9.0.
-    pub fn new(capability: i32) -> Result<Self> {
-        let nvrtc = Nvrtc::load().map_err(|failure| match failure {
-            Failure::Missing("nvrtcVersion") => Error::Driver(
-                "NVRTC, which comes with the CUDA toolkit, is not on the library path".into(),
-            ),
-            _ => failure.into(),
-        })?;
-        let known = nvrtc.architectures.iter().copied().filter(|&it| it <= capability).max();
-        let architecture = known.ok_or_else(|| {
-            let ([major, minor], gpu) = (nvrtc.version, f64::from(capability) / 10.0);
-            Error::Driver(format!(
-                "NVRTC {major}.{minor} no longer compiles for compute capability {gpu:.1}"
-            ))
-        })?;
-        // A driver refuses PTX that is newer than itself, so PTX is only for a GPU that is newer
-        // than NVRTC.
-        let output = if architecture == capability { Output::Cubin } else { Output::Ptx };
-        Ok(Self { nvrtc, architecture, output })
+    /// Takes the first NVRTC on the library path that suits a GPU, or says why none does.
+    ///
+    /// `capability` is 90 for compute capability 9.0. `driver` is the CUDA version of the driver
+    /// that will load the code, if there is one.
+    pub fn new(capability: i32, driver: Option<Version>) -> Result<Self> {
+        let (mut reasons, mut any_loaded) = (Vec::new(), false);
+        for (file, nvrtc) in Nvrtc::candidates() {
+            any_loaded |= !matches!(nvrtc, Err(Failure::NotLoaded(_)));
+            let reason = match nvrtc.map(|nvrtc| Self::with(nvrtc, capability, driver)) {
+                Ok(Ok(compiler)) => return Ok(compiler),
+                Ok(Err(unsuitable)) => format!("{file}: {unsuitable}"),
+                Err(Failure::NotLoaded(reason)) => reason,
+                Err(failure) => format!("{file}: {failure}"),
+            };
+            tracing::debug!(reason, "passed over an NVRTC");
+            reasons.push(reason);
+        }
+        let problem = match any_loaded {
+            true => "no NVRTC on the library path suits this GPU and its driver",
+            false => "NVRTC, which comes with the CUDA toolkit, is not on the library path",
+        };
+        Err(Error::Driver(format!("{problem} ({})", reasons.join("; "))))
     }
 
-    pub(super) fn version(&self) -> [i32; 2] {
+    /// Fails with the reason if `nvrtc` cannot make code that the GPU and its driver will run.
+    fn with(
+        nvrtc: Nvrtc,
+        capability: i32,
+        driver: Option<Version>,
+    ) -> std::result::Result<Self, String> {
+        let (version, gpu) = (nvrtc.version, Version(capability / 10, capability % 10));
+        let known = nvrtc.architectures.iter().copied().filter(|&it| it <= capability).max();
+        let Some(architecture) = known else {
+            return Err(format!("NVRTC {version} no longer compiles for compute capability {gpu}"));
+        };
+        // Any driver of NVRTC's major release loads its cubins, but its PTX needs a driver as new
+        // as itself. So PTX is only for a GPU that NVRTC does not know.
+        let (output, needed) = match architecture == capability {
+            true => (Output::Cubin, Version(version.0, 0)),
+            false => (Output::Ptx, version),
+        };
+        match driver {
+            Some(driver) if driver < needed => Err(format!(
+                "NVRTC {version} needs a driver for CUDA {needed}, and this one is for {driver}"
+            )),
+            _ => Ok(Self { nvrtc, architecture, output }),
+        }
+    }
+
+    /// The version of the NVRTC that was chosen.
+    pub fn version(&self) -> Version {
         self.nvrtc.version
     }
 
@@ -54,7 +83,7 @@ impl Compiler {
             false => "--fmad=false --ftz=false --prec-div=true --prec-sqrt=true",
         };
         // It leaves out textures and the device runtime, whose declarations are slow to read.
-        let minimal = if self.nvrtc.version >= [12, 4] { " --minimal" } else { "" };
+        let minimal = if self.nvrtc.version >= Version(12, 4) { " --minimal" } else { "" };
         format!("{} --disable-warnings{minimal} {floats}", self.target())
     }
 

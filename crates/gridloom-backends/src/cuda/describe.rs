@@ -1,10 +1,8 @@
 //! Asks a GPU for its limits.
 
-use super::api::{Attribute, Device, Outcome};
+use super::api::{Attribute, Device, Outcome, Version};
 use super::compiler::Compiler;
-use crate::{
-    Api, DeviceKind, Error, ExecutionModel, Info, Limits, NativeGraphs, Result, known_bugs,
-};
+use crate::{Api, DeviceKind, ExecutionModel, Info, Limits, NativeGraphs, Result, known_bugs};
 
 /// All that is known of a device before it is opened.
 #[derive(Clone)]
@@ -20,23 +18,20 @@ impl Description {
         let capability = 10
             * device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
             + device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let compiler = Compiler::new(capability as i32)?;
-        let (driver, nvrtc) = (Device::driver_version()?, compiler.version());
-        let version = format!("CUDA {}.{}, NVRTC {}.{}", driver[0], driver[1], nvrtc[0], nvrtc[1]);
-        if nvrtc[0] > driver[0] {
-            return Err(Error::Driver(format!("NVIDIA's driver is too old for NVRTC ({version})")));
-        }
+        let driver = device.driver_version()?;
+        let compiler = Compiler::new(capability as i32, Some(driver))?;
+        let nvrtc = compiler.version();
         // There is no query. CUDA 12.1 raised the limit, from Volta on.
-        let long_parameters = capability >= 70 && driver.min(nvrtc) >= [12, 1];
+        let long_parameters = capability >= 70 && driver.min(nvrtc) >= Version(12, 1);
         let name = device.name()?;
         // NVRTC makes cubins, so the assembler whose bugs matter is its own.
-        let bugs = known_bugs::of("CUDA", &name, &format!("{}.{}", nvrtc[0], nvrtc[1]))?;
+        let bugs = known_bugs::of("CUDA", &name, &nvrtc.to_string())?;
         let info = Info {
             api: Api::Cuda,
             kind: DeviceKind::Gpu,
             name,
             platform: "CUDA".into(),
-            version,
+            version: format!("CUDA {driver}, NVRTC {nvrtc}"),
             compute_units: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             preferred_group: 256,
             execution: ExecutionModel::Threads,

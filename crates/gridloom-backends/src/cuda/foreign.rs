@@ -138,7 +138,7 @@ mod tests {
 
     fn find(name: &str) -> Result<Found> {
         let source = Source { code: Code::CudaC(KERNELS.into()), options: vec![], folders: vec![] };
-        Text::new(&Compiler::new(90)?, &source)?.find(name)
+        Text::new(&Compiler::new(90, None)?, &source)?.find(name)
     }
 
     #[test]

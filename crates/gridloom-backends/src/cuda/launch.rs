@@ -67,7 +67,7 @@ fn load(
     lowered: &ir::Kernel,
     cache: Option<&dyn BinaryCache>,
 ) -> Result<Function> {
-    let source = Cuda.emit(lowered);
+    let source = Cuda.emit_for(lowered, info.bugs);
     let name = CString::new(source.entry).expect("an identifier has no NUL");
     // SAFETY: each image is NVRTC's, directly or through a cache that checks what it keeps.
     let load = |image: &[u8]| Ok(unsafe { Function::load(context, image, &name) }?);

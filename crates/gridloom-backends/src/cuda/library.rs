@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::api::{Cublas, DataType, Failure, FftPlan, Gemm, Layout, Lines, Outcome, Stream};
+use super::api::{Cublas, Cufft, DataType, Failure, FftPlan, Gemm, Layout, Lines, Outcome, Stream};
 use super::launch::address;
 use crate::native::lock;
 use crate::recent::Recent;
@@ -11,16 +11,19 @@ use crate::{Fourier, Matmul, MatrixStrides, Numeric, Place, Result, Task};
 /// Each library is loaded when a task first wants it.
 pub struct Libraries {
     stream: Arc<Stream>,
+    /// The major release of the device's NVRTC, which is known to suit the GPU and its driver.
+    release: i32,
     /// Older GPUs have no arithmetic in `bf16`.
     has_bf16: bool,
     cublas: OnceLock<Outcome<Cublas>>,
+    cufft: OnceLock<Outcome<Cufft>>,
     fft_plans: Mutex<Recent<Lines, Arc<FftPlan>>>,
 }
 
 impl Libraries {
-    pub fn new(stream: Arc<Stream>, compute_major: usize) -> Self {
-        let (cublas, fft_plans) = Default::default();
-        Self { stream, has_bf16: compute_major >= 8, cublas, fft_plans }
+    pub fn new(stream: Arc<Stream>, release: i32, compute_major: usize) -> Self {
+        let (cublas, cufft, fft_plans) = Default::default();
+        Self { stream, release, has_bf16: compute_major >= 8, cublas, cufft, fft_plans }
     }
 
     pub fn name_for(&self, task: &Task) -> Option<&'static str> {
@@ -59,12 +62,15 @@ impl Libraries {
     }
 
     fn cublas(&self) -> Outcome<&Cublas> {
-        self.cublas.get_or_init(|| Cublas::new(self.stream.clone())).as_ref().map_err(Clone::clone)
+        let cublas = self.cublas.get_or_init(|| Cublas::new(self.release, self.stream.clone()));
+        cublas.as_ref().map_err(Clone::clone)
     }
 
     fn fft_plan(&self, task: &Fourier) -> Outcome<Arc<FftPlan>> {
         let (lines, ..) = batches(task);
-        let make = || FftPlan::new(self.stream.clone(), lines).map(Arc::new);
+        let cufft = self.cufft.get_or_init(|| Cufft::load(self.release));
+        let cufft = cufft.as_ref().map_err(Clone::clone)?;
+        let make = || FftPlan::new(cufft, self.stream.clone(), lines).map(Arc::new);
         lock(&self.fft_plans).get_or_try(lines, make).cloned()
     }
 }

@@ -1,4 +1,7 @@
-//! The CUDA back end. The driver and NVRTC are found at run time.
+//! The CUDA back end.
+//!
+//! `sys` loads the driver, NVRTC, cuBLAS and cuFFT at run time, and `api` wraps their objects in
+//! types that own them. The other modules implement [`Backend`](crate::Backend) with those types.
 
 mod api;
 mod backend;
@@ -8,20 +11,21 @@ mod foreign;
 mod launch;
 mod library;
 mod recording;
+mod sys;
 mod timing;
 mod transfer;
 
 use std::sync::{Arc, OnceLock};
 
-use cudarc::driver::sys::CUresult;
-
+pub use self::api::Version;
 use self::api::{Device, Failure};
 use self::backend::CudaBackend;
 pub use self::compiler::Compiler;
 use self::describe::Description;
+use self::sys::driver::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_STUB_LIBRARY};
 use crate::{Candidate, Error, Survey};
 
-/// Finds the GPUs that the installed NVRTC can compile for.
+/// Finds the GPUs that an installed NVRTC can compile for.
 pub fn survey() -> Survey {
     static SURVEY: OnceLock<Survey> = OnceLock::new();
     SURVEY.get_or_init(look).clone()
@@ -31,8 +35,11 @@ fn look() -> Survey {
     let mut survey = Survey::default();
     let devices = Device::all().unwrap_or_else(|failure| {
         survey.unavailable.push(match failure {
-            Failure::Missing("cuInit") => "NVIDIA's driver is not installed".into(),
-            _ if failure.is(CUresult::CUDA_ERROR_NO_DEVICE) => "CUDA found no GPU".into(),
+            Failure::NotLoaded(reason) => format!("NVIDIA's driver is not installed ({reason})"),
+            _ if failure.is(CUDA_ERROR_STUB_LIBRARY) => {
+                "the library path has a CUDA toolkit's stub in place of NVIDIA's driver".into()
+            }
+            _ if failure.is(CUDA_ERROR_NO_DEVICE) => "CUDA found no GPU".into(),
             _ => format!("CUDA cannot start: {failure}"),
         });
         Vec::new()
@@ -54,7 +61,7 @@ impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Compilation(log) => Self::Compile(log),
-            _ if failure.is(CUresult::CUDA_ERROR_OUT_OF_MEMORY) => Self::OutOfMemory,
+            _ if failure.is(CUDA_ERROR_OUT_OF_MEMORY) => Self::OutOfMemory,
             _ => Self::Driver(failure.to_string()),
         }
     }

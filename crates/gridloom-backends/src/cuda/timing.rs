@@ -31,10 +31,8 @@ pub struct Span {
 }
 
 impl Clock {
-    /// `None` if the driver cannot time events.
-    pub fn new(context: &Arc<Context>) -> Result<Option<Self>> {
-        let idle = Event::can_be_timed().then(|| Stream::new(context)).transpose()?;
-        Ok(idle.map(|idle| Self { idle, anchor: Mutex::default() }))
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        Ok(Self { idle: Stream::new(context)?, anchor: Mutex::default() })
     }
 
     pub fn time(&self, stream: &Stream, work: impl FnOnce() -> Result<()>) -> Result<Span> {

@@ -3,16 +3,18 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-pub use cudarc::cublas::sys::cudaDataType as DataType;
-use cudarc::cublas::sys::{
-    cublasComputeType_t, cublasGemmAlgo_t, cublasHandle_t, cublasMath_t, cublasOperation_t,
-};
-
-use super::call::{Outcome, blas, out, thread_safe};
+use super::Outcome;
+use super::call::{out, thread_safe};
 use super::stream::Stream;
+pub use crate::cuda::sys::cublas::cudaDataType as DataType;
+use crate::cuda::sys::cublas::{
+    self as sys, cublasComputeType_t, cublasGemmAlgo_t, cublasHandle_t, cublasMath_t,
+    cublasOperation_t,
+};
 
 /// The library's state for one stream.
 pub struct Cublas {
+    library: sys::Cublas,
     stream: Arc<Stream>,
     raw: cublasHandle_t,
 }
@@ -42,16 +44,18 @@ pub struct Gemm {
 }
 
 impl Cublas {
-    pub fn new(stream: Arc<Stream>) -> Outcome<Self> {
+    /// Loads the cuBLAS of a major release of CUDA, and starts it.
+    pub fn new(release: i32, stream: Arc<Stream>) -> Outcome<Self> {
+        let library = sys::Cublas::load(release)?;
+        stream.context.enter()?;
         // This leaves TF32 off, and keeps the partial sums of half types in `f32`.
         let mode = cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
         // SAFETY: the out-parameter is valid, and the stream outlives the handle.
         unsafe {
-            let raw = out(|handle| blas!(stream.context, cublasCreate_v2(handle)))?;
-            let cublas = Self { stream, raw };
-            let Stream { context, raw: stream } = &*cublas.stream;
-            blas!(context, cublasSetStream_v2(raw, stream.cast()))?;
-            blas!(context, cublasSetMathMode(raw, mode))?;
+            let raw = out(|handle| library.cublasCreate_v2(handle))?;
+            let cublas = Self { library, stream, raw };
+            cublas.library.cublasSetStream_v2(raw, cublas.stream.raw)?;
+            cublas.library.cublasSetMathMode(raw, mode)?;
             Ok(cublas)
         }
     }
@@ -75,10 +79,11 @@ impl Cublas {
             }
             _ => (CUBLAS_COMPUTE_32F, (&raw const one_f32).cast()),
         };
+        self.stream.context.enter()?;
         #[rustfmt::skip]
         // SAFETY: the caller's promise. The factors are read before the call returns.
         return unsafe {
-            blas!(self.stream.context, cublasGemmStridedBatchedEx(
+            self.library.cublasGemmStridedBatchedEx(
                 self.raw, in_a.operation(), in_b.operation(), m, n, k,
                 one,
                 a as *const _, element, in_a.leading, in_a.stride,
@@ -86,7 +91,7 @@ impl Cublas {
                 (&raw const zero).cast(),
                 c as *mut _, element, m, i64::from(m) * i64::from(n),
                 batch, precision, cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT,
-            ))
+            )
         };
     }
 }
@@ -104,6 +109,6 @@ impl Layout {
 impl Drop for Cublas {
     fn drop(&mut self) {
         // SAFETY: this owns the handle, and the call waits for its work.
-        let _ = unsafe { blas!(self.stream.context, cublasDestroy_v2(self.raw)) };
+        self.stream.context.clean_up(|_| unsafe { self.library.cublasDestroy_v2(self.raw) });
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use cudarc::cufft::sys::{cufftHandle, cufftType};
-
-use super::call::{Outcome, fft, out};
+use super::Outcome;
+use super::call::out;
 use super::stream::Stream;
+pub use crate::cuda::sys::cufft::Cufft;
+use crate::cuda::sys::cufft::{CUFFT_FORWARD, CUFFT_INVERSE, cufftHandle, cufftType};
 
 /// A batch of complex sequences. Distances are in elements.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,31 +22,29 @@ pub struct Lines {
 
 /// Transforms lines of one layout on one stream. It owns its working memory.
 pub struct FftPlan {
+    library: Cufft,
     stream: Arc<Stream>,
     raw: cufftHandle,
     double: bool,
 }
 
 impl FftPlan {
-    pub fn new(stream: Arc<Stream>, lines: Lines) -> Outcome<Self> {
+    pub fn new(library: &Cufft, stream: Arc<Stream>, lines: Lines) -> Outcome<Self> {
         let Lines { double, count, distance, len, stride } = lines;
         let [count, distance, mut len, stride] = [count, distance, len, stride].map(|n| n as i64);
         let (kind, n) =
             (if double { cufftType::CUFFT_Z2Z } else { cufftType::CUFFT_C2C }, &raw mut len);
+        stream.context.enter()?;
         // SAFETY: each pointer is to one value, as a rank of 1 needs. The stream outlives the plan.
         unsafe {
-            let raw = out(|plan| fft!(stream.context, cufftCreate(plan)))?;
-            let plan = Self { stream, raw, double };
-            let Stream { context, raw: stream } = &*plan.stream;
+            let raw = out(|plan| library.cufftCreate(plan))?;
+            let plan = Self { library: library.clone(), stream, raw, double };
             out(|work| {
-                fft!(
-                    context,
-                    cufftMakePlanMany64(
-                        raw, 1, n, n, stride, distance, n, stride, distance, kind, count, work
-                    )
+                library.cufftMakePlanMany64(
+                    raw, 1, n, n, stride, distance, n, stride, distance, kind, count, work,
                 )
             })?;
-            fft!(context, cufftSetStream(raw, stream.cast()))?;
+            library.cufftSetStream(raw, plan.stream.raw)?;
             Ok(plan)
         }
     }
@@ -55,12 +54,13 @@ impl FftPlan {
     /// # Safety
     /// The lines lie in allocations at both addresses, apart.
     pub unsafe fn run(&self, from: u64, to: u64, inverse: bool) -> Outcome<()> {
-        let (context, sign) = (&self.stream.context, if inverse { 1 } else { -1 });
+        let (library, sign) = (&self.library, if inverse { CUFFT_INVERSE } else { CUFFT_FORWARD });
+        self.stream.context.enter()?;
         // SAFETY: the caller's promise. A complex transform leaves its input alone.
         unsafe {
             match self.double {
-                false => fft!(context, cufftExecC2C(self.raw, from as *mut _, to as *mut _, sign)),
-                true => fft!(context, cufftExecZ2Z(self.raw, from as *mut _, to as *mut _, sign)),
+                false => library.cufftExecC2C(self.raw, from as *mut _, to as *mut _, sign),
+                true => library.cufftExecZ2Z(self.raw, from as *mut _, to as *mut _, sign),
             }
         }
     }
@@ -70,6 +70,6 @@ impl Drop for FftPlan {
     fn drop(&mut self) {
         let _ = self.stream.synchronize();
         // SAFETY: this owns the plan, and no work is using it.
-        let _ = unsafe { fft!(self.stream.context, cufftDestroy(self.raw)) };
+        self.stream.context.clean_up(|_| unsafe { self.library.cufftDestroy(self.raw) });
     }
 }

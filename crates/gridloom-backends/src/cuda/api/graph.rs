@@ -1,16 +1,16 @@
 //! Graphs that are one chain of nodes.
 
-use std::ptr::{null, null_mut};
+use std::ptr::null;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{
-    CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUgraph, CUgraphExec,
-    CUgraphNode, CUmemorytype,
-};
-
-use super::call::{Outcome, driver, out, thread_safe};
+use super::Outcome;
+use super::call::{out, thread_safe};
 use super::device::Context;
 use super::stream::{Launch, Operation, Stream};
+use crate::cuda::sys::driver::{
+    CU_MEMORYTYPE_DEVICE, CUDA_KERNEL_NODE_PARAMS_v2, CUDA_MEMCPY3D_v2, CUDA_MEMSET_NODE_PARAMS_v1,
+    CUgraph, CUgraphExec, CUgraphNode,
+};
 
 /// Names a command for as long as its graph lives.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ thread_safe!(Node, GraphBuilder, Graph);
 impl GraphBuilder {
     pub fn new(context: &Arc<Context>) -> Outcome<Self> {
         // SAFETY: the out-parameter is valid.
-        let raw = out(|graph| unsafe { driver!(context, cuGraphCreate(graph, 0)) })?;
+        let raw = out(|graph| unsafe { context.enter()?.cuGraphCreate(graph, 0) })?;
         Ok(Self { context: context.clone(), raw, last: None })
     }
 
@@ -51,7 +51,7 @@ impl GraphBuilder {
             ($function:ident($($operand:expr),*)) => {
                 // SAFETY: the caller's promise, and the driver copies what it is given.
                 out(|node| unsafe {
-                    driver!(context, $function(node, *graph, after, count, $($operand),*))
+                    context.enter()?.$function(node, *graph, after, count, $($operand),*)
                 })
             };
         }
@@ -70,7 +70,7 @@ impl GraphBuilder {
     pub fn instantiate(self) -> Outcome<Graph> {
         // SAFETY: the graph is alive, and the out-parameter is valid.
         let raw = out(|executable| unsafe {
-            driver!(self.context, cuGraphInstantiateWithFlags(executable, self.raw, 0))
+            self.context.enter()?.cuGraphInstantiateWithFlags(executable, self.raw, 0)
         })?;
         Ok(Graph { description: self, raw })
     }
@@ -79,7 +79,7 @@ impl GraphBuilder {
 impl Drop for GraphBuilder {
     fn drop(&mut self) {
         // SAFETY: this owns the graph.
-        let _ = unsafe { driver!(self.context, cuGraphDestroy(self.raw)) };
+        self.context.clean_up(|driver| unsafe { driver.cuGraphDestroy(self.raw) });
     }
 }
 
@@ -91,26 +91,26 @@ impl Graph {
     pub unsafe fn patch(&mut self, node: Node, launch: Launch<'_>) -> Outcome<()> {
         let (context, launch) = (&self.description.context, kernel_node(launch));
         // SAFETY: the caller's promise.
-        unsafe { driver!(context, cuGraphExecKernelNodeSetParams_v2(self.raw, node.0, &launch)) }
+        unsafe { context.enter()?.cuGraphExecKernelNodeSetParams_v2(self.raw, node.0, &launch) }
     }
 
     /// # Safety
     /// Each command keeps the promises of [`Stream::enqueue`].
     pub unsafe fn submit(&mut self, stream: &Stream) -> Outcome<()> {
         // SAFETY: the caller's promise.
-        unsafe { driver!(stream.context, cuGraphLaunch(self.raw, stream.raw)) }
+        unsafe { stream.context.enter()?.cuGraphLaunch(self.raw, stream.raw) }
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: this owns the executable, which the driver keeps until its launches have ended.
-        let _ = unsafe { driver!(self.description.context, cuGraphExecDestroy(self.raw)) };
+        self.description.context.clean_up(|driver| unsafe { driver.cuGraphExecDestroy(self.raw) });
     }
 }
 
-fn kernel_node(launch: Launch<'_>) -> CUDA_KERNEL_NODE_PARAMS {
-    CUDA_KERNEL_NODE_PARAMS {
+fn kernel_node(launch: Launch<'_>) -> CUDA_KERNEL_NODE_PARAMS_v2 {
+    CUDA_KERNEL_NODE_PARAMS_v2 {
         func: launch.function.raw,
         gridDimX: launch.groups[0],
         gridDimY: launch.groups[1],
@@ -120,42 +120,30 @@ fn kernel_node(launch: Launch<'_>) -> CUDA_KERNEL_NODE_PARAMS {
         blockDimZ: launch.group[2],
         sharedMemBytes: launch.shared_bytes,
         kernelParams: launch.arguments.as_ptr().cast_mut().cast(),
-        extra: null_mut(),
-        kern: null_mut(),
-        ctx: null_mut(),
+        ..Default::default()
     }
 }
 
-fn copy_node(from: u64, to: u64, bytes: usize) -> CUDA_MEMCPY3D {
-    CUDA_MEMCPY3D {
-        srcXInBytes: 0,
-        srcY: 0,
-        srcZ: 0,
-        srcLOD: 0,
-        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        srcHost: null(),
+fn copy_node(from: u64, to: u64, bytes: usize) -> CUDA_MEMCPY3D_v2 {
+    CUDA_MEMCPY3D_v2 {
+        srcMemoryType: CU_MEMORYTYPE_DEVICE,
         srcDevice: from,
-        srcArray: null_mut(),
-        reserved0: null_mut(),
-        srcPitch: 0,
-        srcHeight: 0,
-        dstXInBytes: 0,
-        dstY: 0,
-        dstZ: 0,
-        dstLOD: 0,
-        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        dstHost: null_mut(),
+        dstMemoryType: CU_MEMORYTYPE_DEVICE,
         dstDevice: to,
-        dstArray: null_mut(),
-        reserved1: null_mut(),
-        dstPitch: 0,
-        dstHeight: 0,
         WidthInBytes: bytes,
         Height: 1,
         Depth: 1,
+        ..Default::default()
     }
 }
 
-fn zero_node(at: u64, bytes: usize) -> CUDA_MEMSET_NODE_PARAMS {
-    CUDA_MEMSET_NODE_PARAMS { dst: at, pitch: 0, value: 0, elementSize: 1, width: bytes, height: 1 }
+fn zero_node(at: u64, bytes: usize) -> CUDA_MEMSET_NODE_PARAMS_v1 {
+    CUDA_MEMSET_NODE_PARAMS_v1 {
+        dst: at,
+        pitch: 0,
+        value: 0,
+        elementSize: 1,
+        width: bytes,
+        height: 1,
+    }
 }

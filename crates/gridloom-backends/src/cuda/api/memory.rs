@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::sys::CUdeviceptr;
-
-use super::call::{Outcome, driver, out, thread_safe};
+use super::Outcome;
+use super::call::{out, thread_safe};
 use super::device::Context;
+use crate::cuda::sys::driver::CUdeviceptr;
 
 pub struct DeviceMemory {
     context: Arc<Context>,
@@ -15,7 +15,7 @@ pub struct DeviceMemory {
 impl DeviceMemory {
     pub fn new(context: &Arc<Context>, bytes: usize) -> Outcome<Self> {
         // SAFETY: the out-parameter is valid.
-        let address = out(|address| unsafe { driver!(context, cuMemAlloc_v2(address, bytes)) })?;
+        let address = out(|address| unsafe { context.enter()?.cuMemAlloc_v2(address, bytes) })?;
         Ok(Self { context: context.clone(), address })
     }
 
@@ -29,7 +29,7 @@ impl Drop for DeviceMemory {
     fn drop(&mut self) {
         let _ = self.context.synchronize();
         // SAFETY: this owns the memory, and no work is using it.
-        let _ = unsafe { driver!(self.context, cuMemFree_v2(self.address)) };
+        self.context.clean_up(|driver| unsafe { driver.cuMemFree_v2(self.address) });
     }
 }
 
@@ -44,7 +44,7 @@ thread_safe!(PinnedMemory);
 impl PinnedMemory {
     pub fn new(context: &Arc<Context>, bytes: usize) -> Outcome<Self> {
         // SAFETY: the out-parameter is valid.
-        let start = out(|start| unsafe { driver!(context, cuMemHostAlloc(start, bytes, 0)) })?;
+        let start = out(|start| unsafe { context.enter()?.cuMemHostAlloc(start, bytes, 0) })?;
         Ok(Self { context: context.clone(), start: start.cast(), bytes })
     }
 
@@ -61,6 +61,6 @@ impl Drop for PinnedMemory {
     fn drop(&mut self) {
         let _ = self.context.synchronize();
         // SAFETY: this owns the memory, and no work is using it.
-        let _ = unsafe { driver!(self.context, cuMemFreeHost(self.start.cast())) };
+        self.context.clean_up(|driver| unsafe { driver.cuMemFreeHost(self.start.cast()) });
     }
 }

@@ -3,11 +3,11 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-pub use cudarc::driver::sys::CUfunction_attribute as FunctionAttribute;
-use cudarc::driver::sys::{CUfunction, CUmodule};
-
-use super::call::{Outcome, driver, out, thread_safe};
+use super::Outcome;
+use super::call::{out, thread_safe};
 use super::device::Context;
+pub use crate::cuda::sys::driver::CUfunction_attribute as FunctionAttribute;
+use crate::cuda::sys::driver::{CUfunction, CUmodule};
 
 /// A compiled program, with its variables.
 pub struct Module {
@@ -29,7 +29,7 @@ impl Module {
     pub unsafe fn load(context: &Arc<Context>, image: &[u8]) -> Outcome<Arc<Self>> {
         let image = image.as_ptr().cast();
         // SAFETY: the caller's promise, and the out-parameter is valid.
-        let raw = out(|module| unsafe { driver!(context, cuModuleLoadData(module, image)) })?;
+        let raw = out(|module| unsafe { context.enter()?.cuModuleLoadData(module, image) })?;
         Ok(Arc::new(Self { context: context.clone(), raw }))
     }
 }
@@ -47,7 +47,7 @@ impl Function {
     pub fn of(module: &Arc<Module>, name: &CStr) -> Outcome<Self> {
         // SAFETY: the module is alive, the name is a C string, and the out-parameter is valid.
         let raw = out(|raw| unsafe {
-            driver!(module.context, cuModuleGetFunction(raw, module.raw, name.as_ptr()))
+            module.context.enter()?.cuModuleGetFunction(raw, module.raw, name.as_ptr())
         })?;
         Ok(Self { module: module.clone(), raw })
     }
@@ -55,14 +55,14 @@ impl Function {
     pub fn attribute(&self, name: FunctionAttribute) -> Outcome<usize> {
         // SAFETY: the out-parameter is valid.
         out(|value| unsafe {
-            driver!(self.module.context, cuFuncGetAttribute(value, name, self.raw))
+            self.module.context.enter()?.cuFuncGetAttribute(value, name, self.raw)
         })
         .map(|value| value.max(0) as usize)
     }
 
     pub fn set_attribute(&self, name: FunctionAttribute, value: usize) -> Outcome<()> {
         // SAFETY: the function is alive.
-        unsafe { driver!(self.module.context, cuFuncSetAttribute(self.raw, name, value as i32)) }
+        unsafe { self.module.context.enter()?.cuFuncSetAttribute(self.raw, name, value as i32) }
     }
 }
 
@@ -70,6 +70,6 @@ impl Drop for Module {
     fn drop(&mut self) {
         let _ = self.context.synchronize();
         // SAFETY: this owns the module, and none of its code is running.
-        let _ = unsafe { driver!(self.context, cuModuleUnload(self.raw)) };
+        self.context.clean_up(|driver| unsafe { driver.cuModuleUnload(self.raw) });
     }
 }

@@ -5,11 +5,14 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cudarc::driver::sys::{CUevent, CUevent_flags, CUresult, CUstream, CUstream_flags};
-
-use super::call::{Outcome, driver, driver_has, out, thread_safe};
+use super::Outcome;
+use super::call::{out, thread_safe};
 use super::device::Context;
 use super::module::Function;
+use crate::cuda::sys::driver::{
+    CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING, CU_STREAM_NON_BLOCKING, CUDA_ERROR_NOT_READY,
+    CUevent, CUstream,
+};
 
 /// A kernel with its sizes and arguments.
 #[derive(Clone, Copy)]
@@ -46,16 +49,16 @@ thread_safe!(Stream, Event);
 
 impl Stream {
     pub fn new(context: &Arc<Context>) -> Outcome<Self> {
-        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let driver = context.enter()?;
         // SAFETY: the out-parameter is valid.
-        let raw = out(|stream| unsafe { driver!(context, cuStreamCreate(stream, flags)) })?;
+        let raw = out(|stream| unsafe { driver.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING) })?;
         Ok(Self { context: context.clone(), raw })
     }
 
     /// # Safety
     /// Ranges lie in allocations. A kernel's arguments match it, and it is sound to run with them.
     pub unsafe fn enqueue(&self, operation: Operation<'_>) -> Outcome<()> {
-        let Self { context, raw: stream } = self;
+        let (driver, stream) = (self.context.enter()?, self.raw);
         // SAFETY: the caller's promise. The driver copies arguments at once and never writes them.
         unsafe {
             match operation {
@@ -63,17 +66,12 @@ impl Stream {
                     let Launch { groups: [gx, gy, gz], group: [x, y, z], .. } = launch;
                     let (f, shared) = (launch.function.raw, launch.shared_bytes);
                     let (args, extra) = (launch.arguments.as_ptr().cast_mut().cast(), null_mut());
-                    driver!(
-                        context,
-                        cuLaunchKernel(f, gx, gy, gz, x, y, z, shared, *stream, args, extra)
-                    )
+                    driver.cuLaunchKernel(f, gx, gy, gz, x, y, z, shared, stream, args, extra)
                 }
                 Operation::Copy { from, to, bytes } => {
-                    driver!(context, cuMemcpyDtoDAsync_v2(to, from, bytes, *stream))
+                    driver.cuMemcpyDtoDAsync_v2(to, from, bytes, stream)
                 }
-                Operation::Zero { at, bytes } => {
-                    driver!(context, cuMemsetD8Async(at, 0, bytes, *stream))
-                }
+                Operation::Zero { at, bytes } => driver.cuMemsetD8Async(at, 0, bytes, stream),
             }
         }
     }
@@ -83,76 +81,73 @@ impl Stream {
     /// pageable memory is free again on return.
     pub unsafe fn upload(&self, from: *const u8, to: u64, bytes: usize) -> Outcome<()> {
         // SAFETY: the caller's promise.
-        unsafe { driver!(self.context, cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.raw)) }
+        unsafe { self.context.enter()?.cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.raw) }
     }
 
     /// # Safety
     /// Both ranges are valid, and the host leaves its own alone until the copy has ended.
     pub unsafe fn download(&self, from: u64, to: *mut u8, bytes: usize) -> Outcome<()> {
         // SAFETY: the caller's promise.
-        unsafe { driver!(self.context, cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.raw)) }
+        unsafe { self.context.enter()?.cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.raw) }
     }
 
     /// Marks the end of what is queued so far.
     pub fn fence(&self) -> Outcome<Event> {
-        self.event(CUevent_flags::CU_EVENT_DISABLE_TIMING)
+        self.event(CU_EVENT_DISABLE_TIMING)
     }
 
     /// A [`fence`](Self::fence) that notes the time at which it is reached.
     pub fn timestamp(&self) -> Outcome<Event> {
-        self.event(CUevent_flags::CU_EVENT_DEFAULT)
+        self.event(CU_EVENT_DEFAULT)
     }
 
-    fn event(&self, flags: CUevent_flags) -> Outcome<Event> {
+    fn event(&self, flags: u32) -> Outcome<Event> {
+        let driver = self.context.enter()?;
         // SAFETY: the out-parameter is valid, and both handles are of this context.
         unsafe {
-            let raw = out(|event| driver!(self.context, cuEventCreate(event, flags as u32)))?;
+            let raw = out(|event| driver.cuEventCreate(event, flags))?;
             let event = Event { context: self.context.clone(), raw };
-            driver!(cuEventRecord(raw, self.raw)).map(|()| event)
+            driver.cuEventRecord(raw, self.raw).map(|()| event)
         }
     }
 
     /// The `CUcontext`, made current, and the `CUstream`.
     pub fn handles(&self) -> Outcome<(*mut c_void, *mut c_void)> {
-        self.context.enter().map(|()| (self.context.raw.cast(), self.raw.cast()))
+        self.context.enter().map(|_| (self.context.raw.0, self.raw.0))
     }
 
     pub fn synchronize(&self) -> Outcome<()> {
         // SAFETY: the stream is alive.
-        unsafe { driver!(self.context, cuStreamSynchronize(self.raw)) }
+        unsafe { self.context.enter()?.cuStreamSynchronize(self.raw) }
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: this owns the stream, which the driver keeps until its work has ended.
-        let _ = unsafe { driver!(self.context, cuStreamDestroy_v2(self.raw)) };
+        self.context.clean_up(|driver| unsafe { driver.cuStreamDestroy_v2(self.raw) });
     }
 }
 
 impl Event {
-    /// Whether the driver has [`since`](Self::since), as it does from CUDA 12.8.
-    pub fn can_be_timed() -> bool {
-        driver_has("cuEventElapsedTime_v2")
-    }
-
     pub fn wait(&self) -> Outcome<()> {
         // SAFETY: the event is alive.
-        unsafe { driver!(self.context, cuEventSynchronize(self.raw)) }
+        unsafe { self.context.enter()?.cuEventSynchronize(self.raw) }
     }
 
     /// Whether the work before it has ended, well or badly.
     pub fn has_ended(&self) -> bool {
         // SAFETY: the event is alive.
-        let state = unsafe { driver!(self.context, cuEventQuery(self.raw)) };
-        !state.is_err_and(|failure| failure.is(CUresult::CUDA_ERROR_NOT_READY))
+        let state =
+            self.context.enter().and_then(|driver| unsafe { driver.cuEventQuery(self.raw) });
+        !state.is_err_and(|failure| failure.is(CUDA_ERROR_NOT_READY))
     }
 
     /// The time between two timestamps that have been reached.
     pub fn since(&self, earlier: &Self) -> Outcome<Duration> {
         // SAFETY: both events are alive, and the out-parameter is valid.
         let milliseconds = out(|time| unsafe {
-            driver!(self.context, cuEventElapsedTime_v2(time, earlier.raw, self.raw))
+            self.context.enter()?.cuEventElapsedTime(time, earlier.raw, self.raw)
         })?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
@@ -161,6 +156,6 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: this owns the event, which the driver keeps until it is reached.
-        let _ = unsafe { driver!(self.context, cuEventDestroy_v2(self.raw)) };
+        self.context.clean_up(|driver| unsafe { driver.cuEventDestroy_v2(self.raw) });
     }
 }
