@@ -62,6 +62,54 @@ fn a_plain_function_that_hides_a_device_function() {
     );
 }
 
+/// Functions in different blocks of one function have the same path, and so the same `type_name`.
+#[test]
+fn functions_with_the_same_path_are_told_apart() -> gridloom::Result<()> {
+    #[device_fn]
+    fn step(n: u32) -> u32 {
+        n + 1
+    }
+    #[device_fn]
+    fn by_way_of(n: u32) -> u32 {
+        step(n)
+    }
+    {
+        #[device_fn]
+        fn step(n: u32) -> u32 {
+            by_way_of(n) * 10
+        }
+        #[kernel]
+        fn does_not_recurse(out: &mut [u32]) {
+            out[global_id(0)] = step(2);
+        }
+        assert_eq!(output(&Device::cpu(), 1, 1, does_not_recurse)?, [30]);
+    }
+    {
+        fn step(n: u32) -> u32 {
+            n + 100
+        }
+        #[kernel]
+        fn hides(out: &mut [u32]) {
+            out[0] = step(out[1]);
+        }
+        assert_refused(hides, &["step` is not a `#[device_fn]`"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn recursion_through_a_generic_reference() {
+    #[device_fn]
+    fn again<T: Copy>(value: T, n: u32) -> T {
+        if n == 0 { value } else { again(value, n - 1) }
+    }
+    #[kernel]
+    fn borrows(out: &mut [u32]) {
+        out[0] = *again(&out[0], out[1]);
+    }
+    assert_refused(borrows, &["cannot recurse", "`again` calls `again`"]);
+}
+
 #[test]
 fn references_that_vary() {
     #[kernel]

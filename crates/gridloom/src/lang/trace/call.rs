@@ -1,10 +1,11 @@
 //! Calls, which are inlined by running the callee's twin.
 
-use std::any::{type_name, type_name_of_val};
+use std::any::{TypeId, type_name};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem;
 
+use super::identity::identity;
 use super::order::Moment;
 use super::place;
 use super::term::Term;
@@ -13,7 +14,7 @@ use super::val::{Id, Val, is_reference};
 
 thread_local! {
     /// The functions being traced, outermost first: the type of each one's body, and its name.
-    static CALLS: RefCell<Vec<(&'static str, &'static str)>> = const { RefCell::new(Vec::new()) };
+    static CALLS: RefCell<Vec<(TypeId, &'static str)>> = const { RefCell::new(Vec::new()) };
 }
 
 /// The closure that traces a function. It captures nothing, so its type is all there is to it.
@@ -60,7 +61,7 @@ impl<R, F: Body> Twin<R, F> {
     /// Calls a free function, which the original call knows as `original`.
     #[track_caller]
     pub fn call_function<O>(self, original: &O, arguments: &[Id]) -> Val<R> {
-        self.enter(Frame::new(arguments, None, Some(type_name_of_val(original))))
+        self.enter(Frame::new(arguments, None, Some(FreeFunction::of(original))))
     }
 
     /// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
@@ -72,7 +73,21 @@ impl<R, F: Body> Twin<R, F> {
     #[track_caller]
     fn enter(self, frame: Frame) -> Val<R> {
         locate();
-        frame.run(&conjure::<F>(), type_name::<F>()).val()
+        frame.run(&conjure::<F>(), identity::<F>()).val()
+    }
+}
+
+/// A free function as the host sees it. Each function has a type of its own.
+#[derive(Clone, Copy)]
+pub(super) struct FreeFunction {
+    id: TypeId,
+    /// For messages only: two functions may have the same path.
+    path: &'static str,
+}
+
+impl FreeFunction {
+    fn of<O>(_: &O) -> Self {
+        Self { id: identity::<O>(), path: type_name::<O>() }
     }
 }
 
@@ -82,19 +97,21 @@ pub struct Frame {
     arguments: Vec<Id>,
     /// In a method call, the moment between the receiver and the other arguments.
     receiver: Option<Moment>,
-    called_as: Option<&'static str>,
+    /// In a call of a free function, the function that the host would call.
+    called_as: Option<FreeFunction>,
 }
 
 impl Frame {
     pub(super) fn new(
         arguments: &[Id],
         receiver: Option<Moment>,
-        called_as: Option<&'static str>,
+        called_as: Option<FreeFunction>,
     ) -> Self {
         Self { arguments: arguments.iter().rev().copied().collect(), receiver, called_as }
     }
 
-    pub(super) fn run(mut self, body: &dyn Fn(&mut Self) -> Id, identity: &'static str) -> Id {
+    /// Traces `body`, whose type is `identity`, unless that would recurse.
+    pub(super) fn run(mut self, body: &dyn Fn(&mut Self) -> Id, identity: TypeId) -> Id {
         CALLS.with_borrow(|calls| {
             if let Some(first) = calls.iter().position(|call| call.0 == identity) {
                 let cycle: Vec<_> = calls[first..].iter().map(|call| call.1).collect();
@@ -124,13 +141,14 @@ impl Frame {
     /// Checks that the original call means `original` too. A plain function can hide an imported
     /// device function from the host while the twin, which is found as a type, stays in sight.
     pub fn stands_for<O>(&self, original: &O) {
-        self.expect_called_as(type_name_of_val(original));
+        self.expect_called_as(FreeFunction::of(original));
     }
 
-    fn expect_called_as(&self, original: &str) {
-        if let Some(called) = self.called_as.filter(|called| *called != original) {
+    fn expect_called_as(&self, original: FreeFunction) {
+        if let Some(called) = self.called_as.filter(|called| called.id != original.id) {
             tracer::refuse(format_args!(
-                "`{called}` is not a `#[device_fn]`, and it hides `{original}`, which is one"
+                "`{}` is not a `#[device_fn]`, and it hides `{}`, which is one",
+                called.path, original.path
             ));
         }
     }

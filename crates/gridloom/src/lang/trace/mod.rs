@@ -8,6 +8,7 @@
 
 mod call;
 mod flow;
+mod identity;
 pub(super) mod num;
 pub(super) mod operator;
 mod order;

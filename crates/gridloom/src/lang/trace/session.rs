@@ -1,6 +1,6 @@
 //! Runs a twin from start to finish.
 
-use std::any::{TypeId, type_name};
+use std::any::TypeId;
 use std::mem;
 
 use gridloom_ir::{Builder, Constant, Kernel, Type, Value};
@@ -42,11 +42,11 @@ fn record<R>(builder: &mut Builder, has_grid: bool, trace: impl Fn() -> R) -> Re
 }
 
 /// The source kernel that a `#[kernel]`'s twin builds.
-pub(in crate::lang) fn trace_kernel<F: Body>() -> Result<Kernel> {
-    build_kernel(&conjure::<F>(), type_name::<F>())
+pub(in crate::lang) fn trace_kernel<F: Body + 'static>() -> Result<Kernel> {
+    build_kernel(&conjure::<F>(), TypeId::of::<F>())
 }
 
-fn build_kernel(body: &dyn Fn(&mut Frame) -> Id, identity: &'static str) -> Result<Kernel> {
+fn build_kernel(body: &dyn Fn(&mut Frame) -> Id, identity: TypeId) -> Result<Kernel> {
     let mut builder = Builder::default();
     match record(&mut builder, true, || Frame::new(&[], None, None).run(body, identity)) {
         Ok(_) => Ok(builder.finish()),
@@ -74,7 +74,7 @@ pub fn function<P: Data, R: Data, F: Body + 'static>(
         id: TypeId::of::<F>(),
         name,
         inline: |builder, leaves| {
-            inline(builder, leaves, [P::layout(), R::layout()], &conjure::<F>(), type_name::<F>())
+            inline(builder, leaves, [P::layout(), R::layout()], &conjure::<F>(), TypeId::of::<F>())
         },
     }
 }
@@ -84,7 +84,7 @@ fn inline(
     leaves: &[Value],
     [parameters, result]: [Type; 2],
     body: &dyn Fn(&mut Frame) -> Id,
-    identity: &'static str,
+    identity: TypeId,
 ) -> Result<Vec<Value>> {
     record(builder, false, || {
         let mut leaves = leaves.iter().copied();

@@ -212,8 +212,14 @@ impl<T: ?Sized> Reference for &mut T {
     type Target = T;
 }
 
-/// Coercions are not traced, so a term may be behind more references than its type says, and only
-/// the type tells a reference from what it refers to. A bound could not ask this of every type.
+/// Whether `T` is `&U` or `&mut U`.
+///
+/// Coercions are not traced, so after a `&&u32` is passed as a `&u32`, its term has one reference
+/// more than its type. Only the type can then say whether `*x` is a number or another reference.
+///
+/// The name is the only way to ask in stable Rust. A trait would have to be a bound of every
+/// generic device function, and a `TypeId` says nothing of a type's form. Rust does not promise
+/// how names are spelled, so a test below holds each compiler to this one rule.
 pub(super) fn is_reference<T: ?Sized>() -> bool {
     type_name::<T>().starts_with('&')
 }
@@ -342,4 +348,19 @@ fn in_declared_order(ty: Type, given: &[(&str, Id)], rest: Option<&Id>) -> Id {
         };
         (field.name.as_str().into(), value)
     })))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_reference;
+
+    #[test]
+    fn only_a_reference_has_a_name_that_starts_with_an_ampersand() {
+        type Item = <&'static [u32] as IntoIterator>::Item;
+        assert!(is_reference::<&u32>() && is_reference::<&mut [u32]>());
+        assert!(is_reference::<&&(u8, u8)>() && is_reference::<Item>());
+        assert!(!is_reference::<u32>() && !is_reference::<[&u32]>());
+        assert!(!is_reference::<(&u32,)>() && !is_reference::<[&u32; 1]>());
+        assert!(!is_reference::<std::ops::Range<&u32>>());
+    }
 }
