@@ -12,6 +12,7 @@ mod hoisted_checks;
 mod host_cost;
 mod limits;
 mod local_memory;
+mod races;
 
 use gridloom::{Device, ErrorKind, Result};
 
