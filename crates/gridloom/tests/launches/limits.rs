@@ -24,7 +24,7 @@ fn parts(plan: &Plan) -> Vec<(&str, usize)> {
 }
 
 #[test]
-fn local_bytes_are_exact_and_agree_with_the_driver() {
+fn local_bytes_are_exact() {
     each_device(|device| {
         let mut out = Array::zeros(device, [8])?;
         let call = three_arrays(&mut out, Local::per_item(2), Local::elements(10));
@@ -34,17 +34,22 @@ fn local_bytes_are_exact_and_agree_with_the_driver() {
         assert_eq!(parts(&plan)[..4], expected);
         assert_eq!(plan.local_argument_bytes(), 168);
         assert_eq!(plan.local_bytes(), parts(&plan).iter().map(|(_, bytes)| bytes).sum::<usize>());
-
-        // Other drivers count too little, or add bytes of their own.
-        let about = device.info();
-        if about.platform().contains("Intel") || about.version().contains("PoCL 7") {
-            let source = call.source(eight())?.expect("OpenCL has source");
-            let reported =
-                opencl::local_bytes(about.name(), &source, &[(1, 128), (2, 40), (3, 32)]);
-            assert_eq!((plan.local_bytes(), reported), (264, 264));
-        }
         call.launch(eight())?;
         assert_eq!(out.to_vec()?, [908; 8]);
+        Ok(())
+    });
+}
+
+/// Other drivers count too little, or add bytes of their own.
+#[test]
+#[ignore = "needs Intel's runtime or PoCL 7, and no other device under test"]
+fn local_bytes_agree_with_the_driver() {
+    each_device(|device| {
+        let mut out = Array::zeros(device, [8])?;
+        let call = three_arrays(&mut out, Local::per_item(2), Local::elements(10));
+        let source = call.source(eight())?.expect("this test needs an OpenCL device");
+        let reported = opencl::local_bytes(device.name(), &source, &[(1, 128), (2, 40), (3, 32)]);
+        assert_eq!((call.plan(eight())?.local_bytes(), reported), (264, 264));
         Ok(())
     });
 }

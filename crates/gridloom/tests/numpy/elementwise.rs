@@ -25,6 +25,7 @@ macro_rules! methods {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn operators_broadcast() {
     for_types!(T: i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, C32 => {
         numpy("a - b").binary(|a: &Expr<T>, b| a - b);
@@ -44,6 +45,7 @@ fn operators_broadcast() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn integer_division() {
     let check = |expression, divide: fn(&Expr<i32>, Expr<i32>) -> Expr<i32>| {
         let divisors = |b: &Expr<i32>| b.eq(0).select(7, b);
@@ -59,6 +61,7 @@ fn integer_division() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn comparisons_and_selection() {
     for_types!(T: u8, f16, f32 => methods!(T, binary:
         eq = "a == b", ne = "a != b", lt = "a < b", le = "a <= b", gt = "a > b", ge = "a >= b",
@@ -70,6 +73,7 @@ fn comparisons_and_selection() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn casts() {
     let cast = function("a");
     for_types!(T: bool, u16, i32, i64, u64, f32, f64 => cast.unary(Expr::<T>::cast::<f16>));
@@ -84,6 +88,7 @@ fn casts() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn exact_float_methods() {
     for_types!(T: f16, f32 => {
         methods!(T, unary:
@@ -111,6 +116,7 @@ fn exact_float_methods() {
 const LOOSEST: f64 = 16.0;
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn transcendental_functions() {
     for_types!(T: f16, f32, f64 => methods!(T, unary.within(if size_of::<T>() > 2 { LOOSEST } else { 1.0 }):
         cbrt = "np.cbrt(wide(a))", exp = "np.exp(wide(a))", exp2 = "np.exp2(wide(a))",
@@ -140,6 +146,7 @@ fn transcendental_functions() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn integer_methods() {
     methods!(i16, unary: abs = "abs(a)", signum = "np.sign(a)", swap_bytes = "a.byteswap()");
     methods!(u8, unary:
@@ -167,6 +174,7 @@ fn integer_methods() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn complex_methods() {
     for_types!(T: C32, C64 => {
         methods!(T, unary:

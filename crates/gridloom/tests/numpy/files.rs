@@ -9,7 +9,7 @@ use gridloom::{Error, ErrorKind, Result};
 use tempfile::tempdir;
 
 use crate::common::each_device;
-use crate::harness::python::{has_numpy, run_in};
+use crate::harness::python::run_in;
 use crate::harness::{Value, for_types};
 
 fn counting<T: Number>(len: usize) -> Vec<T> {
@@ -27,10 +27,8 @@ fn assert_says(error: Error, kind: ErrorKind, words: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn every_type_loads_in_both_byte_orders_and_saves() -> Result<()> {
-    if !has_numpy() {
-        return Ok(());
-    }
     let folder = tempdir()?;
     for_types!(T: i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64, Complex<f32>, Complex<f64> => {
         let expected = format!("a = np.arange(6).astype('{}').reshape(2, 3)\n", T::DTYPE);
@@ -49,10 +47,8 @@ fn every_type_loads_in_both_byte_orders_and_saves() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn every_version_order_and_shape_loads() -> Result<()> {
-    if !has_numpy() {
-        return Ok(());
-    }
     let folder = tempdir()?;
     let script = "
 a = np.arange(24, dtype='i4').reshape(2, 3, 4)
@@ -92,10 +88,8 @@ np.save(f'{folder}/bools', np.array([0, 1, 2], 'u1').view(bool))";
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn archives_go_both_ways() -> Result<()> {
-    if !has_numpy() {
-        return Ok(());
-    }
     let (folder, device) = (tempdir()?, Device::cpu());
     let path = folder.path().join("arrays.npz");
     for (save, is_compressed) in [("savez", false), ("savez_compressed", true)] {
@@ -144,10 +138,8 @@ fn the_long_integers_of_python_2_are_read() -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn sound_records_and_dates_are_never_called_damaged() -> Result<()> {
-    if !has_numpy() {
-        return Ok(());
-    }
     let folder = tempdir()?;
     let script = "
 records = [[(name, 'f4')] for name in ['größe', 'sales, 1st half', 'a)', ('title', 'x')]]

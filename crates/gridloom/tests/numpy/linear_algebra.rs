@@ -31,6 +31,7 @@ const CONVOLUTIONS: &[Shapes] = &[
 ];
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn matmul() {
     for_types!(T: i8, u64 => numpy("a @ b").cases(PRODUCTS, |case, [a, b]| {
         case.input::<T>("a", a).matmul(case.input::<T>("b", b))
@@ -42,6 +43,7 @@ fn matmul() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn fourier_transforms() {
     let check = |expression| numpy(expression).values(Values::Moderate).within_largest(16.0);
     type Z = Expr<Complex<f32>>;
@@ -61,6 +63,7 @@ fn fourier_transforms() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn convolve() {
     for (name, mode) in
         [("full", ConvolveMode::Full), ("same", ConvolveMode::Same), ("valid", ConvolveMode::Valid)]

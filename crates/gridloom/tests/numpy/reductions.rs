@@ -42,6 +42,7 @@ fn each_axis_set<T: Value, U: Value>(check: Check, reduce: impl Fn(&Expr<T>, &[u
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn sums_and_products() {
     for_types!(T: bool, i8, u64 => {
         forms!(T: "a.sum(axis)", sum sum_axis sum_axes);
@@ -62,6 +63,7 @@ fn sums_and_products() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn sums_keep_nan_and_infinity() {
     let rows =
         [[1.0, f32::NAN], [f32::INFINITY, 1.0], [f32::INFINITY, f32::NEG_INFINITY], [1.0, 2.0]];
@@ -82,6 +84,7 @@ fn sums_keep_nan_and_infinity() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn extremes() {
     for_types!(T: i16, f16, f32 => {
         forms!(T: "a.min(axis)", min min_axis min_axes);
@@ -93,6 +96,7 @@ fn extremes() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn scans() {
     for_types!(T: bool, i8, u64 => numpy("a.cumsum(axis)").each_axis(Expr::<T>::cumsum));
     numpy("a.cumsum(axis) - a").each_axis(Expr::<i32>::cumsum_exclusive);
@@ -111,6 +115,7 @@ fn scans() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn counts() {
     forms!(bool: "a.any(axis)", any any_axis any_axes);
     forms!(bool: "a.all(axis)", all all_axis all_axes);
@@ -118,6 +123,7 @@ fn counts() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn statistics() {
     const VALUES: Values = Values::Between(0.0, 8.0);
     for_types!(T: f16, f32, Complex<f64> => {
@@ -133,6 +139,7 @@ fn statistics() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn dot_products() {
     let vectors: &[&[usize]] = &[&[0], &[1], &[7], &[1031]];
     numpy("a.astype(int) @ b").shapes(vectors).binary(|a: &Expr<i8>, b| a.dot(b));

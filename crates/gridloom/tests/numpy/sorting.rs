@@ -10,6 +10,7 @@ fn indices(case: &mut Case, shape: &[usize], bound: usize) -> Expr<i32> {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn sorts() {
     let (sort, argsort) = ("np.sort(a, axis, 'stable')", "np.argsort(a, axis, 'stable')");
     for_types!(T: i8, u32, bf16, f32, f64 => numpy(sort).each_axis(Expr::<T>::sort));
@@ -27,6 +28,7 @@ fn sorts() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn quantiles() {
     let shapes: &[&[usize]] = &[&[1], &[8], &[1031], &[13, 66], &[3, 19, 5]];
     let near =
@@ -38,6 +40,7 @@ fn quantiles() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn searches_and_counts() {
     numpy("np.searchsorted(np.sort(a, None), b)")
         .binary(|a: &Expr<f32>, b| a.flatten().sort(0).searchsorted(b));
@@ -50,6 +53,7 @@ fn searches_and_counts() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn selections() {
     numpy("np.flatnonzero(a)").unary(|a: &Expr<f32>| a.nonzero().unwrap().into());
     numpy("np.extract(a > 1, a)").unary(|a: &Expr<f32>| a.extract(a.gt(1.0)).unwrap().into());
@@ -59,6 +63,7 @@ fn selections() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn scatters() {
     numpy("(c := a.copy(), np.put(c, i, v))[0]").cases(SHAPES, |case, shape| {
         let (at, values) = (indices(case, shape, 20), case.input::<f32>("v", shape));
@@ -72,6 +77,7 @@ fn scatters() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn along_one_axis() {
     const SHAPE: &[usize] = &[5, 7, 3];
     numpy("np.quantile(wide(a), 0.6, axis)")
@@ -94,6 +100,7 @@ fn along_one_axis() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn histogram_with_uneven_edges() {
     numpy("np.histogram(a, [-9, -1, 0, 5])[0]").cases(SHAPES, |case, shape| {
         let edges = Array::from_slice(case.device, &[-9, -1, 0, 5]).unwrap();
@@ -102,6 +109,7 @@ fn histogram_with_uneven_edges() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn reductions_by_key() {
     type ByKey = fn(&Expr<i64>, Expr<i32>) -> gridloom::Result<(Array<i32>, Array<i64>)>;
     let reductions: [(&str, ByKey); 4] = [

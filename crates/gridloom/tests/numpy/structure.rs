@@ -10,6 +10,7 @@ fn pairs<A: Copy, B: Copy>(first: &[A], second: &[B]) -> Vec<(A, B)> {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn constructors() {
     let lengths = [0, 1, 2, 7, 67];
     for_types!(T: u8, f16, Complex<f32> => {
@@ -33,6 +34,7 @@ fn constructors() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn views() {
     numpy("a.T.flatten()").unary(|a: &Expr<u8>| a.t().flatten());
     numpy("np.flip(a, axis)").each_axis(Expr::<f16>::flip);
@@ -48,6 +50,7 @@ fn views() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn rolls_and_tiles() {
     let cases = pairs(&shapes_and_axes(SHAPES), &[0, 2, -9, isize::MIN + 1]);
     numpy("np.roll(a, shift, axis)").cases(&cases, |case, &((shape, axis), shift)| {
@@ -60,6 +63,7 @@ fn rolls_and_tiles() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn parts_of_matrices() {
     let cases = pairs(SHAPES, &[0, 1, -2, 70, -70]);
     numpy("np.diagonal(a, k, -2, -1)").cases(&cases, |case, &(shape, k)| {
@@ -73,6 +77,7 @@ fn parts_of_matrices() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn pads() {
     let modes = [
         ("np.pad(a, widths, constant_values=9)", Padding::Constant(9)),
@@ -106,6 +111,7 @@ fn parts(
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn joins() {
     const PARTS: &str = "[globals()[f'a{i}'] for i in range(count)]";
     let cases = pairs(&shapes_and_axes(SHAPES), &[1, 2, 4, 9]);
@@ -128,6 +134,7 @@ fn joins() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn takes() {
     let below = |extent: usize| Values::Between(0.0, extent as f64);
     numpy("np.take(a, i)").cases(&SHAPES[2..], |case, shape| {

@@ -86,6 +86,9 @@ fn double_precision() {
     each_device(check::<f64>);
 }
 
+/// The results of [`runs_of_arithmetic`] that end in a division.
+const QUOTIENTS: std::ops::Range<usize> = 5..7;
+
 #[device_fn]
 fn runs_of_arithmetic(a: f32, b: f32, c: f32, d: f32) -> [f32; 8] {
     let earlier = d * d;
@@ -113,14 +116,18 @@ fn each_run(x: &[f32], results: &mut [[f32; 8]]) {
 #[test]
 fn a_run_of_operations_rounds_after_each() {
     each_device(|device| {
-        if device.info().departures().contains(&Departure::InexactDivision) {
-            return Ok(());
-        }
         let x: Vec<f32> = (1..104u8).map(|n| f32::from(n).sqrt().sin()).collect();
         let mut results = Array::zeros(device, [100])?;
         each_run(&Array::from_slice(device, &x)?, &mut results).launch(100)?;
-        let expected = x.windows(4).map(|x| runs_of_arithmetic(x[0], x[1], x[2], x[3]));
-        assert_eq!(results.to_vec()?, expected.collect::<Vec<_>>());
+        let results = results.to_vec()?;
+        assert_eq!(results.len(), x.windows(4).len());
+        for (x, seen) in x.windows(4).zip(results) {
+            let mut expected = runs_of_arithmetic(x[0], x[1], x[2], x[3]);
+            if departs(device, Departure::InexactDivision) {
+                expected[QUOTIENTS].copy_from_slice(&seen[QUOTIENTS]);
+            }
+            assert_eq!(seen, expected, "on {x:?}");
+        }
         Ok(())
     });
 }

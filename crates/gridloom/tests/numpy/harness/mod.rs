@@ -132,9 +132,9 @@ impl<'a> Check<'a> {
 
     #[track_caller]
     fn run(self, count: usize, dtype: &str, build: &dyn Fn(&mut Case, usize) -> Box<dyn Outcome>) {
-        if !python::has_numpy() {
-            return;
-        }
+        assert!(count > 0, "`{}` has no cases", self.expression);
+        // A driver may sample none of this check's cases.
+        python::expect_numpy();
         let mut hasher = DefaultHasher::new();
         (self.expression, dtype).hash(&mut hasher);
         let (seed, at) = (hasher.finish(), std::panic::Location::caller());
@@ -193,13 +193,13 @@ fn sample_size(device: &Device, by_default: usize) -> usize {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
 fn a_wrong_answer_fails_its_check() {
     let fails = |expression| {
         let check = numpy(expression).within(4.0).values(Values::Between(1.0, 2.0));
         std::panic::catch_unwind(|| check.shapes(&[&[9]]).unary(Expr::<f32>::clone)).is_err()
     };
-    if python::has_numpy() {
-        let wrong = ["a * 1.00001", "a * np.nan", "a * np.inf", "a[None]", "a[9]", "typo"];
-        assert!(wrong.into_iter().all(fails) && !fails("a"));
-    }
+    python::expect_numpy();
+    let wrong = ["a * 1.00001", "a * np.nan", "a * np.inf", "a[None]", "a[9]", "typo"];
+    assert!(wrong.into_iter().all(fails) && !fails("a"));
 }

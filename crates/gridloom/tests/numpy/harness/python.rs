@@ -30,23 +30,20 @@ impl Pipes {
     }
 }
 
-/// Whether NumPy and SciPy are there. If not, the test says so, or fails where they are required.
-pub fn has_numpy() -> bool {
-    let Err(error) = &*ORACLE else { return true };
-    let need = format!("needs python3 with numpy and scipy ({error})");
-    assert!(std::env::var_os("GRIDLOOM_TEST_NEEDS_NUMPY").is_none(), "this test {need}");
-    thread_local!(static SAID: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
-    if !SAID.replace(true) {
-        let thread = std::thread::current();
-        // Unlike `eprintln!`, this gets past the test runner's capture.
-        writeln!(io::stderr(), "SKIPPED {}: it {need}", thread.name().unwrap_or("a test")).ok();
-    }
-    false
+fn oracle() -> &'static Mutex<Pipes> {
+    ORACLE
+        .as_ref()
+        .unwrap_or_else(|error| panic!("this test needs python3 with numpy and scipy: {error}"))
+}
+
+/// Fails the test unless NumPy and SciPy are there.
+pub fn expect_numpy() {
+    oracle();
 }
 
 /// Gives what is wrong, if anything.
 pub fn ask(request: &Json, bytes: &[u8]) -> Option<String> {
-    let mut pipes = ORACLE.as_ref().expect("`has_numpy` comes first").lock().unwrap();
+    let mut pipes = oracle().lock().unwrap();
     let message = [format!("{request}\n").as_bytes(), bytes].concat();
     let answer = pipes.0.write_all(&message).and_then(|()| pipes.answer());
     answer.unwrap_or_else(|error| Some(error.to_string()))
