@@ -58,10 +58,12 @@ mod device;
 mod error;
 pub mod export;
 pub mod foreign;
+mod fuse;
 pub mod lang;
 mod launch;
 #[cfg(doctest)]
 mod manual;
+mod node;
 #[cfg(feature = "npy")]
 pub mod npy;
 
@@ -92,7 +94,7 @@ pub mod __private {
 
     /// What `gridloom-mpi` calls. It is pinned to this exact version.
     pub mod mpi {
-        pub use crate::array::staging::{download, prepare_upload, upload};
+        pub use crate::array::host::to_device::{download, prepare_upload, upload};
 
         pub fn error(kind: crate::ErrorKind, message: String) -> crate::Error {
             crate::Error::new(kind, message)

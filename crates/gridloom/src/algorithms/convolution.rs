@@ -2,9 +2,9 @@
 
 use super::opaque::{Caller, computed};
 use crate::array::expr::{carried, checked};
-use crate::array::shape::shape_error;
 use crate::device::Tensor;
 use crate::lang::{Number, View, global_id, kernel};
+use crate::node::shape::shape_error;
 use crate::{Array, Expr, Operand, Result};
 
 /// The most taps that one launch adds up. Some drivers end longer loops, or longer kernels.

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::opaque::{check_numbered, computed};
 use super::order::is_float;
 use crate::array::expr::{carried, checked};
-use crate::array::shape::shape_error;
-use crate::array::take::Indexing;
+use crate::array::ops::take::Indexing;
 use crate::lang::*;
+use crate::node::shape::shape_error;
 use crate::{Array, Error, ErrorKind, Expr, Grid, Operand, s};
 
 /// The elements that an item counts.

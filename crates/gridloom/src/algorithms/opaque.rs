@@ -3,11 +3,11 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use crate::array::element_type::ElementType;
 use crate::array::expr::carried;
-use crate::array::node::{Inputs, Node};
 use crate::device::Tensor;
 use crate::lang::Element;
+use crate::node::element_type::ElementType;
+use crate::node::{Inputs, Node};
 use crate::{Error, ErrorKind, Expr, Result};
 
 /// The user's line that started an evaluation.

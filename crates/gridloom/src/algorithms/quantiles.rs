@@ -1,8 +1,8 @@
 //! Medians and quantiles, read off sorted data.
 
 use crate::array::expr::{carried, checked};
-use crate::array::shape::shape_error;
 use crate::lang::{Float, Number, device_fn};
+use crate::node::shape::shape_error;
 use crate::{Error, ErrorKind, Expr};
 
 /// Medians and quantiles. Each is NaN if any element is. Having no elements is a `Shape` error.

@@ -2,8 +2,8 @@
 
 use super::opaque::computed;
 use crate::array::expr::{carried, checked};
-use crate::array::shape::{AxisSet, shape_error};
 use crate::lang::Element;
+use crate::node::shape::{AxisSet, shape_error};
 use crate::{Expr, s};
 
 /// The neighbours that one kernel combines into one.

@@ -9,9 +9,9 @@ use std::panic::Location;
 use super::opaque::Caller;
 use super::selection::starts_run;
 use crate::array::expr::blame;
-use crate::array::reductions::Accumulator;
-use crate::array::shape::shape_error;
+use crate::array::ops::reductions::Accumulator;
 use crate::lang::*;
+use crate::node::shape::shape_error;
 use crate::{Array, Expr, Operand, Result, eval};
 
 const CHUNK: usize = 16;

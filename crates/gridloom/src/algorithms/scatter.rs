@@ -6,12 +6,12 @@ use gridloom_ir::Type;
 
 use super::opaque::{Caller, check_numbered, computed};
 use super::runs::{Sum, fold_into};
-use crate::array::construct::numbered;
 use crate::array::expr::{blame, carried};
-use crate::array::shape::{check_axis, shape_error};
-use crate::array::take::Indexing;
+use crate::array::ops::construct::numbered;
+use crate::array::ops::take::Indexing;
 use crate::device::Tensor;
 use crate::lang::*;
+use crate::node::shape::{check_axis, shape_error};
 use crate::{Array, Expr, Operand, Result, eval};
 
 struct Scatter;

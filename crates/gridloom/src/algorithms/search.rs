@@ -3,8 +3,8 @@
 use super::opaque::{check_numbered, computed};
 use super::order::{Order, with_bits};
 use crate::array::expr::{carried, checked};
-use crate::array::shape::shape_error;
 use crate::lang::*;
+use crate::node::shape::shape_error;
 use crate::{Array, Expr, Operand};
 
 /// Searching one axis that is in the order of [`sort`](Self::sort). If it is not, the positions are

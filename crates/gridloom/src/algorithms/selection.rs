@@ -1,9 +1,9 @@
 //! Selections whose size depends on the data. Each waits for the device to learn that size.
 
-use crate::array::construct::numbered;
 use crate::array::expr::{carried, checked};
-use crate::array::shape::{check_axis, shape_error};
+use crate::array::ops::construct::numbered;
 use crate::lang::*;
+use crate::node::shape::{check_axis, shape_error};
 use crate::{Array, Expr, Operand, Result, eval, s};
 
 impl Expr<bool> {

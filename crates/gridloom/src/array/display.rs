@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Debug, Display, Formatter};
 
-use super::dense::Array;
-use super::rearrange::without_unit_axes;
-use super::strided::Strided;
+use super::array::Array;
+use super::ops::rearrange::without_unit_axes;
 use crate::lang::Element;
+use crate::node::strided::Strided;
 
 /// An array with fewer elements than this is printed whole.
 const MANY: usize = 500;

@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::node::Node;
 use crate::lang::Element;
+use crate::node::Node;
 use crate::{Error, Result};
 
 /// A description of an array, which is computed when it is read or stored.

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::checks::{Checks, Failure, Origin};
-use super::element_type::ElementType;
 use super::expr::Expr;
-use super::node::{Apart, Extreme, Inputs, Kind, Map, Node, Reducer, Reduction};
 use super::operand::Operand;
-use super::operation::Operation;
 use crate::Result;
 use crate::lang::{Element, device_fn};
+use crate::node::checks::{Checks, Failure, Origin};
+use crate::node::element_fn::Operation;
+use crate::node::element_type::ElementType;
+use crate::node::{Apart, Extreme, Inputs, Kind, Map, Node, Reducer, Reduction};
 
 /// Gives `move_values(parts)`. `move_failures` must move elements in the same way.
 pub(super) fn moved(

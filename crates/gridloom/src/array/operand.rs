@@ -3,14 +3,14 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::checks::Checks;
-use super::dense::Array;
-use super::element_type::ElementType;
+use super::array::Array;
 use super::expr::Expr;
-use super::node::{Inputs, Map, Node};
-use super::operation::Operation;
 use crate::Result;
 use crate::lang::{Element, Function, bytes};
+use crate::node::checks::Checks;
+use crate::node::element_fn::Operation;
+use crate::node::element_type::ElementType;
+use crate::node::{Inputs, Map, Node};
 
 /// An input of an operation: an [`Array`] or [`Expr`] of `T`, by value or by reference, or a `T`.
 ///

@@ -2,10 +2,10 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use super::shape::shape_error;
-use super::strided::Strided;
 use crate::Result;
 use crate::device::Shape;
+use crate::node::shape::shape_error;
+use crate::node::strided::Strided;
 
 /// Says which part of each axis to take, as ndarray's macro does.
 ///

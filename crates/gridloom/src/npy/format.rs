@@ -7,9 +7,9 @@ use npyz::{DType, Order, WriteOptions, WriterBuilder};
 use super::dtype::{NpyElement, describe, type_of};
 use super::header::Header;
 use super::{io_error, read_up_to};
-use crate::array::shape::checked_len;
 use crate::device::Tensor;
 use crate::lang::bytes;
+use crate::node::shape::checked_len;
 use crate::{Array, Device, Result};
 
 pub(super) fn save<T: NpyElement>(to: &mut dyn Write, shape: &[usize], values: &[T]) -> Result<()> {

@@ -11,11 +11,11 @@ use std::panic::Location;
 use gridloom_backends::{Fourier, Precision, Task};
 
 use super::opaque::{Caller, computed};
-use crate::array::construct::numbered;
 use crate::array::expr::{blame, carried, checked};
-use crate::array::shape::{AxisSet, shape_error};
+use crate::array::ops::construct::numbered;
 use crate::device::Tensor;
 use crate::lang::{Complex, ComplexPart, Element, device_fn};
+use crate::node::shape::{AxisSet, shape_error};
 use crate::{Array, Device, Expr, Result};
 
 /// Fourier transforms of any length. As in NumPy, the forward ones are not scaled, the inverse ones

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use self::stored::multiply_stored;
 use crate::array::expr::{carried, checked};
-use crate::array::node::Node;
-use crate::array::shape::{broadcast_together, shape_error};
-use crate::array::strided::Strided;
 use crate::device::Shape;
 use crate::lang::Number;
+use crate::node::Node;
+use crate::node::shape::{broadcast_together, shape_error};
+use crate::node::strided::Strided;
 use crate::{Expr, Operand, Result};
 
 /// A product with at most this many elements would leave most of a tile idle.

@@ -7,10 +7,10 @@ use gridloom_backends::{Matmul, MatrixStrides, Numeric, Task};
 
 use super::{Sizes, tiled};
 use crate::algorithms::opaque::{Caller, computed};
-use crate::array::node::{Kind, Node};
-use crate::array::strided::Strided;
 use crate::device::Tensor;
 use crate::lang::{Complex, Number, bf16, f16};
+use crate::node::strided::Strided;
+use crate::node::{Kind, Node};
 use crate::{Array, Expr, Result};
 
 /// Both operands have the whole batch.

@@ -13,8 +13,8 @@ use self::passes::Job;
 use super::opaque::{check_numbered, computed};
 use super::order::{Order, with_bits};
 use crate::array::expr::{carried, checked};
-use crate::array::shape::{check_axis, shape_error};
 use crate::lang::{Element, Integer, Number, Real};
+use crate::node::shape::{check_axis, shape_error};
 use crate::{Expr, Operand, Result};
 
 /// Sorting. It is ascending and stable: NaN comes last, and -0.0 ties with 0.0.

@@ -1,0 +1,95 @@
+//! Running totals along an axis.
+
+use gridloom_ir::BinaryOp;
+
+use super::construct::filled;
+use super::reductions::Accumulator;
+use crate::array::expr::Expr;
+use crate::fuse::scan_in_stages;
+use crate::lang::{Element, Number, Real, Working};
+use crate::node::Running;
+use crate::node::shape::check_axis;
+
+impl<T: Number> Expr<T> {
+    /// The sum of each element and those before it along `axis`, 64 bits wide for integers.
+    ///
+    /// Floats are added in a tree, so the last total can differ from a loop's in its low bits.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let counts = Array::from_slice(&Device::cpu(), &[200u8, 100, 7])?;
+    /// assert_eq!(counts.cumsum(0).to_vec()?, [200, 300, 307]);
+    /// assert_eq!(counts.cumsum_exclusive(0).to_vec()?, [0, 200, 300]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn cumsum(&self, axis: usize) -> Expr<T::Sum> {
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Add, axis, None).cast()
+    }
+
+    /// The sum of the elements before each one along `axis`, which starts at zero.
+    #[track_caller]
+    pub fn cumsum_exclusive(&self, axis: usize) -> Expr<T::Sum> {
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Add, axis, Some(Number::ZERO)).cast()
+    }
+}
+
+impl<T: Real> Expr<T> {
+    /// The product of each element and those before it along `axis`, 64 bits wide for integers.
+    #[track_caller]
+    pub fn cumprod(&self, axis: usize) -> Expr<T::Sum> {
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Mul, axis, None).cast()
+    }
+
+    /// The product of the elements before each one along `axis`, which starts at one.
+    #[track_caller]
+    pub fn cumprod_exclusive(&self, axis: usize) -> Expr<T::Sum> {
+        self.cast::<Accumulator<T>>().scan(BinaryOp::Mul, axis, Some(Number::ONE)).cast()
+    }
+
+    /// The least element so far along `axis`, or NaN from the first NaN on.
+    #[track_caller]
+    pub fn cummin(&self, axis: usize) -> Self {
+        self.cast::<Working<T>>().scan(BinaryOp::Minimum, axis, None).cast()
+    }
+
+    /// The greatest element so far along `axis`, or NaN from the first NaN on.
+    #[track_caller]
+    pub fn cummax(&self, axis: usize) -> Self {
+        self.cast::<Working<T>>().scan(BinaryOp::Maximum, axis, None).cast()
+    }
+}
+
+impl Expr<bool> {
+    /// How many of each element and those before it along `axis` are true.
+    #[track_caller]
+    pub fn cumsum(&self, axis: usize) -> Expr<u64> {
+        self.cast::<u64>().cumsum(axis)
+    }
+
+    /// How many of the elements before each one along `axis` are true.
+    #[track_caller]
+    pub fn cumsum_exclusive(&self, axis: usize) -> Expr<u64> {
+        self.cast::<u64>().cumsum_exclusive(axis)
+    }
+}
+
+impl<T: Element> Expr<T> {
+    /// Applies `op` to each scalar. The scan is exclusive if it is given the value to start from.
+    #[track_caller]
+    pub(crate) fn scan(&self, op: BinaryOp, axis: usize, exclusive_from: Option<T>) -> Self {
+        self.then(|node| {
+            check_axis(axis, &node.shape)?;
+            match (node.shape[axis], exclusive_from) {
+                (0 | 1, None) => Ok(node.clone()),
+                (0 | 1, Some(identity)) => filled(node.device.as_ref(), &node.shape, identity),
+                _ => scan_in_stages(
+                    node.clone(),
+                    Running { op, exclusive: exclusive_from.is_some() },
+                    axis,
+                ),
+            }
+        })
+    }
+}

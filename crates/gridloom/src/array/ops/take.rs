@@ -1,0 +1,133 @@
+//! Picking elements by arrays of indices.
+
+use std::any::TypeId;
+use std::panic::Location;
+
+use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Value};
+
+use super::construct::numbered;
+use super::index_maps::counting_to;
+use crate::array::expr::{Expr, carried, checked};
+use crate::array::moves::gather;
+use crate::array::operand::{Operand, map, operand};
+use crate::lang::{Element, Function, Integer};
+use crate::node::shape::{broadcast_together, check_axis, shape_error};
+use crate::{Error, Result};
+
+impl<T: Element> Expr<T> {
+    /// The elements at `indices`, which count through this expression in row-major order.
+    ///
+    /// The result has the shape of `indices`. An index that is negative or too large is a fault.
+    #[track_caller]
+    pub fn take<I: Integer>(&self, indices: impl Operand<I>) -> Self {
+        self.flatten().take_axis(0, indices)
+    }
+
+    /// The slices along `axis` at `indices`, whose axes take the place of that one.
+    ///
+    /// An index that is negative or too large is a fault.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let device = Device::cpu();
+    /// let colours = Array::from_shape(&device, [2, 3], &[0u8, 0, 0, 255, 128, 0])?;
+    /// let labels = Array::from_slice(&device, &[1u8, 0])?;
+    /// assert_eq!(colours.take_axis(0, &labels).to_vec()?, [255, 128, 0, 0, 0, 0]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn take_axis<I: Integer>(&self, axis: usize, indices: impl Operand<I>) -> Self {
+        let (node, indices) = (carried!(self.node()), indices.into_expr());
+        checked!(check_axis(axis, &node.shape));
+        let picks = carried!(indices.shape());
+        let (before, extent, after) =
+            (&node.shape[..axis], node.shape[axis], &node.shape[axis + 1..]);
+        let run = after.iter().product::<usize>() as u64;
+
+        let checked = indices.as_indices::<Take>(extent);
+        let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
+        if !after.is_empty() {
+            positions = positions * run + numbered(after);
+        }
+        if !before.is_empty() {
+            let start = numbered(&[before, &vec![1; picks.len() + after.len()]].concat());
+            positions = start * (extent as u64 * run) + positions;
+        }
+        positions.then(|positions| {
+            if extent == 0 && positions.len > 0 {
+                return Err(nothing_to_take(axis, &node.shape));
+            }
+            gather(node, positions)
+        })
+    }
+
+    /// For each line along `axis`, the elements at that line's own `indices`, as from `argsort`.
+    ///
+    /// `indices` has as many axes as this expression, and broadcasts against all but `axis`. An
+    /// index that is negative or too large is a fault.
+    #[track_caller]
+    pub fn take_along_axis<I: Integer>(&self, axis: usize, indices: impl Operand<I>) -> Self {
+        let (shape, indices) = (carried!(self.shape()), indices.into_expr());
+        checked!(check_picks(shape, axis, carried!(indices.shape())));
+        let checked = indices.as_indices::<Take>(shape[axis]);
+        let span: usize = shape.iter().product();
+        counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())]))
+    }
+}
+
+fn check_picks(shape: &[usize], axis: usize, picks: &[usize]) -> Result<()> {
+    check_axis(axis, shape)?;
+    let mut lines = shape.to_vec();
+    lines[axis] = 1;
+    match broadcast_together(&lines, picks).ok().filter(|_| picks.len() == shape.len()) {
+        Some(taken) if shape[axis] > 0 || taken.contains(&0) => Ok(()),
+        Some(_) => Err(nothing_to_take(axis, shape)),
+        None => Err(shape_error(format!(
+            "indices of shape {picks:?} do not fit shape {shape:?} along axis {axis}"
+        ))),
+    }
+}
+
+fn nothing_to_take(axis: usize, shape: &[usize]) -> Error {
+    shape_error(format!("axis {axis} of shape {shape:?} has nothing to take"))
+}
+
+/// An operation that takes indices, as its faults name it.
+pub(crate) trait Indexing: 'static {
+    const NAME: &str;
+}
+
+struct Take;
+
+impl Indexing for Take {
+    const NAME: &str = "take";
+}
+
+impl<I: Integer> Expr<I> {
+    /// Each element that is in `0..length`, and for any other, zero with a fault that names it.
+    #[track_caller]
+    pub(crate) fn as_indices<O: Indexing>(&self, length: usize) -> Expr<u64> {
+        let checked =
+            Function { id: TypeId::of::<(I, O)>(), name: O::NAME, inline: check_index::<O> };
+        map(checked, [operand(self), operand(length as u64)])
+    }
+}
+
+fn check_index<O: Indexing>(builder: &mut Builder, arguments: &[Value]) -> Result<Vec<Value>> {
+    let (given, length) = (arguments[0], arguments[1]);
+    let index = builder.cast(given, Scalar::U64);
+    let check = |builder: &mut Builder, holds, kind| {
+        let site = builder.site(Site { kind, at: Location::caller().into() });
+        builder.push(Stmt::Check { holds, site, details: Some([index, length]) });
+    };
+    if builder.type_of(given).is_signed() {
+        let zero = builder.constant_like(given, 0);
+        let not_negative = builder.compare(CompareOp::Le, zero, given);
+        check(builder, not_negative, SiteKind::NegativeIndex(O::NAME.into()));
+    }
+    let inside = builder.compare(CompareOp::Lt, index, length);
+    check(builder, inside, SiteKind::Index(O::NAME.into()));
+    let mask = builder.cast(inside, Scalar::U64);
+    Ok(vec![builder.binary(BinaryOp::Mul, index, mask)])
+}

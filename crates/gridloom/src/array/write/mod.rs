@@ -1,0 +1,8 @@
+//! Writing to arrays that exist already.
+
+mod assign;
+mod eval_into;
+mod window;
+
+pub use eval_into::{Targets, eval_into};
+pub use window::WindowMut;

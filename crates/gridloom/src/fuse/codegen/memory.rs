@@ -1,0 +1,85 @@
+//! Loads and stores of whole elements, one at a time or in vectors.
+
+use gridloom_ir::{Address, BinaryOp, Leaf, Memory, Op, Stmt, Value};
+
+use super::levels::Copies;
+use super::{Generator, Leaves};
+use crate::fuse::key::{Access, StepId, VECTOR_BYTES};
+
+impl Generator<'_> {
+    /// Gives every copy of the load.
+    pub(super) fn load(&mut self, from: Access) -> Vec<Leaves> {
+        let (levels, leaves) = (self.order.levels[from.address], self.leaves_of(from));
+        let mut loaded = vec![Leaves::new(); self.copies(levels).len()];
+        for run in self.runs(from) {
+            for &leaf in &leaves {
+                let address = self.address(from, leaf, &run[0], None);
+                let values: Leaves =
+                    run.iter().map(|_| self.builder.fresh_value(leaf.scalar)).collect();
+                self.builder.push(match values[..] {
+                    [only] => Stmt::Let(only, Op::Load(address)),
+                    _ => Stmt::LoadVector(values[..].into(), address),
+                });
+                for (copy, value) in run.iter().zip(values) {
+                    loaded[self.place_of(levels, copy)].push(value);
+                }
+            }
+        }
+        loaded
+    }
+
+    pub(super) fn store(&mut self, to: Access, value: StepId) {
+        for run in self.runs(to) {
+            let counters = self.counters.iter().zip(&run[0]);
+            let guard = counters
+                .filter_map(|(counter, &copy)| counter.as_ref()?.is_real[copy])
+                .reduce(|a, b| self.builder.binary(BinaryOp::And, a, b));
+            for (place, leaf) in self.leaves_of(to).into_iter().enumerate() {
+                let address = self.address(to, leaf, &run[0], guard);
+                let values: Leaves =
+                    run.iter().map(|copy| self.value(value, copy)[place]).collect();
+                self.builder.push(match values[..] {
+                    [only] => Stmt::Store(address, only),
+                    _ => Stmt::StoreVector(address, values.into()),
+                });
+            }
+        }
+    }
+
+    pub(super) fn leaves_of(&self, access: Access) -> Vec<Leaf> {
+        self.recipe.buffers[access.buffer].0.layout().leaves()
+    }
+
+    /// The copies of an access, grouped by the instruction that moves them.
+    fn runs(&self, access: Access) -> Vec<Vec<Copies>> {
+        let copies = self.copies(self.order.levels[access.address]);
+        let Some(level) = access.vector_level else {
+            return copies.map(|copy| vec![copy]).collect();
+        };
+        let run = self.recipe.levels[level].role.tile().map_or(1, |tile| tile.vector);
+        let length = run.min(VECTOR_BYTES / self.recipe.buffers[access.buffer].0.size());
+        let run_from = |first: Copies| {
+            let mut run = vec![first; length];
+            run.iter_mut().enumerate().for_each(|(within, copy)| copy[level] += within);
+            run
+        };
+        copies.filter(|copy| copy[level].is_multiple_of(length)).map(run_from).collect()
+    }
+
+    fn address(
+        &mut self,
+        access: Access,
+        leaf: Leaf,
+        copy: &Copies,
+        guard: Option<Value>,
+    ) -> Address {
+        let (element_size, unit) =
+            (self.recipe.buffers[access.buffer].0.size(), leaf.scalar.size());
+        let mut index = self.index(access.address, copy);
+        if element_size > unit {
+            index = self.builder.binary_with(BinaryOp::Mul, index, (element_size / unit) as i128);
+            index = self.builder.binary_with(BinaryOp::Add, index, (leaf.offset / unit) as i128);
+        }
+        Address { memory: Memory::Param(self.buffers[access.buffer]), index, guard, site: None }
+    }
+}

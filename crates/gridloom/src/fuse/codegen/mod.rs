@@ -1,0 +1,290 @@
+//! Builds the IR of a recipe.
+//!
+//! A step has one value for each combination of the copies of the levels that it depends on, and
+//! is placed outside every loop that it does not depend on. Tiles, unrolling, rows held in
+//! registers and the hoisting of invariants all follow from those two rules.
+
+mod levels;
+mod memory;
+mod order;
+mod reduce;
+mod scan;
+mod tiles;
+
+use std::rc::Rc;
+
+use gridloom_ir::{
+    Access as BufferAccess, BinaryOp, Builder, CompareOp, Constant, Kernel, Memory, Op, ParamId,
+    ParamKind, Scalar, Stmt, Type, Value,
+};
+
+use self::levels::{Attendance, Copies, Counter, LevelSet};
+use self::order::Order;
+use super::key::{Number, Recipe, Sharers, Step, StepId};
+use crate::Result;
+use crate::node::element_fn::is_in_library;
+use crate::node::{Bits, Map};
+
+/// The scalars of one element, or one index.
+type Leaves = Vec<Value>;
+
+struct Generator<'a> {
+    recipe: &'a Recipe,
+    order: &'a Order,
+    builder: Builder,
+    index_type: Scalar,
+    buffers: Vec<ParamId>,
+    numbers: Vec<Value>,
+    /// For each level that is in scope.
+    counters: Vec<Option<Counter>>,
+    /// For each step that is in scope, its copies.
+    values: Vec<Option<Rc<[Leaves]>>>,
+}
+
+pub(super) fn generate(recipe: &Recipe) -> Result<Kernel> {
+    let mut generator = Generator {
+        recipe,
+        order: &Order::of(recipe),
+        builder: Builder::new(name_of(recipe)),
+        index_type: if recipe.wide { Scalar::U64 } else { Scalar::U32 },
+        buffers: Vec::new(),
+        numbers: Vec::new(),
+        counters: vec![None; recipe.levels.len()],
+        values: vec![None; recipe.steps.len()],
+    };
+    if let Some(Sharers::Group(size)) = recipe.sharers() {
+        generator.builder.kernel_mut().required_group = Some(vec![size]);
+    }
+    generator.declare_parameters();
+    generator.within_grid(Generator::write_outputs)?;
+    Ok(generator.builder.finish())
+}
+
+/// Such as `fused(sub, square, sum)`: the last few operations, each named once.
+fn name_of(recipe: &Recipe) -> String {
+    const MOST_NAMES: usize = 4;
+    let mut names = Vec::new();
+    for step in &recipe.steps {
+        let name = match step {
+            Step::Map(map, _) => map.operation.function.name,
+            Step::Reduce { reducer, .. } => reduce::name_of(*reducer),
+            Step::Scan { .. } => "scan",
+            _ => continue,
+        };
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    if names.len() > MOST_NAMES {
+        names.splice(MOST_NAMES.., [".."]);
+    }
+    names.reverse();
+    format!("fused({})", if names.is_empty() { "copy".to_owned() } else { names.join(", ") })
+}
+
+impl Generator<'_> {
+    fn declare_parameters(&mut self) {
+        let buffer =
+            |element, access| ParamKind::Buffer { element, access, rank: None, windowed: false };
+        for &(element, written) in &self.recipe.buffers {
+            let (name, access) = if written {
+                ("output", BufferAccess::Disjoint)
+            } else {
+                ("input", BufferAccess::Read)
+            };
+            self.buffers.push(self.builder.param(name, buffer(element.layout(), access)));
+        }
+        for (id, step) in self.recipe.steps.iter().enumerate() {
+            if let Step::Scalar(element) = step {
+                self.values[id] = Some(Rc::new([self.value_parameter("scalar", element.layout())]));
+            }
+        }
+        let index_type = self.index_type;
+        let table = buffer(index_type.into(), BufferAccess::Read);
+        let table = self.recipe.spilled.then(|| self.builder.param("numbers", table));
+        for position in 0..self.recipe.numbers {
+            let number = match table {
+                Some(table) => {
+                    let position = self.index_constant(position);
+                    self.builder.load(index_type, Memory::Param(table), position)
+                }
+                None => self.value_parameter("number", index_type.into())[0],
+            };
+            self.numbers.push(number);
+        }
+    }
+
+    fn value_parameter(&mut self, name: &str, layout: Type) -> Leaves {
+        let leaves = layout.leaves();
+        let param = self.builder.param(name, ParamKind::Value(layout));
+        leaves
+            .iter()
+            .map(|leaf| self.builder.define(leaf.scalar, Op::Param(param, leaf.offset)))
+            .collect()
+    }
+
+    fn write_outputs(&mut self) -> Result<()> {
+        let stores = &self.recipe.stores;
+        if let Step::Scan { running, input, start } = self.recipe.steps[stores[0].1] {
+            return self.scan(running, input, start);
+        }
+        let targets: Vec<StepId> =
+            stores.iter().flat_map(|(to, value)| [to.address, *value]).collect();
+        self.compute(&targets)?;
+        let store_all = |generator: &mut Self| {
+            generator.compute(&targets)?;
+            stores.iter().for_each(|&(to, value)| generator.store(to, value));
+            Ok(())
+        };
+        match (self.recipe.store_level, self.recipe.sharers()) {
+            (Some(level), _) => self.sweep(level, Attendance::Busy, store_all),
+            (None, Some(sharers)) => {
+                let item = self.place_among(sharers);
+                let is_first = self.builder.compare_with(CompareOp::Eq, item, 0);
+                self.when(is_first, store_all)
+            }
+            (None, None) => store_all(self),
+        }
+    }
+
+    /// Computes as much of what `targets` need as the levels in scope allow.
+    fn compute(&mut self, targets: &[StepId]) -> Result<()> {
+        let in_scope = LevelSet::matching(&self.counters, Option::is_some);
+        let mut due = self.order.needed_for(targets, |step| self.values[step].is_some());
+        due.retain(|&step| in_scope.includes(self.order.levels[step]));
+        for &step in &due {
+            match self.recipe.steps[step] {
+                _ if self.values[step].is_some() => {}
+                Step::Reduce { level, .. } => {
+                    self.reduce(level, &self.order.reduced_along_with(step, &due))?
+                }
+                Step::Load(from) => self.values[step] = Some(self.load(from).into()),
+                _ => {
+                    let copies =
+                        self.copies(self.order.levels[step]).map(|copy| self.evaluate(step, &copy));
+                    self.values[step] = Some(copies.collect::<Result<_>>()?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, step: StepId, copy: &Copies) -> Result<Leaves> {
+        let value = match &self.recipe.steps[step] {
+            Step::Map(map, inputs) => {
+                let leaves: Leaves =
+                    inputs.iter().flat_map(|&input| self.value(input, copy)).collect();
+                return self.apply(map, &leaves);
+            }
+            &Step::Same(input, _) => return Ok(self.value(input, copy)),
+            &Step::Counter(level) => self.counter(level).positions[copy[level]],
+            Step::Sum(terms) => {
+                let mut sum = self.index_constant(0);
+                for &(term, factor) in terms {
+                    let mut term = self.index(term, copy);
+                    if let Some(factor) = factor {
+                        term = self.builder.binary(BinaryOp::Mul, term, self.number(factor));
+                    }
+                    sum = self.builder.binary(BinaryOp::Add, sum, term);
+                }
+                sum
+            }
+            &Step::Offset(base, by) => {
+                self.builder.binary(BinaryOp::Add, self.index(base, copy), self.number(by))
+            }
+            &Step::Quotient(dividend, by) => self.quotient(self.index(dividend, copy), by),
+            &Step::AsIndex(input, last) => {
+                let index = self.builder.cast(self.index(input, copy), self.index_type);
+                last.map_or(index, |last| {
+                    self.builder.binary(BinaryOp::Min, index, self.number(last))
+                })
+            }
+            &Step::AsElement { index, bits, element, vector_level } => {
+                let part = self.position_bits(index, bits, vector_level, copy);
+                self.builder.cast(part, element.layout().leaves()[0].scalar)
+            }
+            Step::Scalar(_)
+            | Step::Load(_)
+            | Step::Reduce { .. }
+            | Step::Scan { .. }
+            | Step::Unused => {
+                unreachable!("these are not computed copy by copy")
+            }
+        };
+        Ok(vec![value])
+    }
+
+    fn apply(&mut self, map: &Map, leaves: &[Value]) -> Result<Leaves> {
+        let earlier_sites = self.builder.kernel().sites.len();
+        let result = map.checks.inline(*map.operation.function, &mut self.builder, leaves)?;
+        if let Some(caller) = map.blame {
+            let sites = self.builder.kernel_mut().sites[earlier_sites..].iter_mut();
+            sites.filter(|site| is_in_library(site)).for_each(|site| site.at = caller.into());
+        }
+        Ok(result)
+    }
+
+    /// In a vector, the copies of one run get the very same value, and so share what follows.
+    fn position_bits(
+        &mut self,
+        index: StepId,
+        bits: Bits,
+        vector_level: Option<usize>,
+        copy: &Copies,
+    ) -> Value {
+        let (Bits::Run(length) | Bits::WithinRun(length)) = bits else {
+            return self.index(index, copy);
+        };
+        let holds_runs = |&level: &usize| {
+            self.recipe.levels[level].role.tile().is_some_and(|tile| tile.vector >= length)
+        };
+        let (mut first, mut within) = (copy.clone(), None);
+        if let Some(level) = vector_level.filter(holds_runs) {
+            first[level] -= *within.insert(copy[level] % length);
+        }
+        let position = self.index(index, &first);
+        match (bits, within) {
+            (Bits::Run(_), _) => {
+                self.builder.binary_with(BinaryOp::Shr, position, length.ilog2().into())
+            }
+            (_, Some(within)) => self.index_constant(within),
+            (_, None) => self.builder.binary_with(BinaryOp::And, position, length as i128 - 1),
+        }
+    }
+
+    fn quotient(&mut self, dividend: Value, by: Number) -> Value {
+        if self.recipe.wide {
+            return self.builder.binary(BinaryOp::Div, dividend, self.number(by));
+        }
+        let high = self.builder.binary(BinaryOp::MulHigh, dividend, self.number(by));
+        let sum = self.builder.binary(BinaryOp::Add, high, dividend);
+        self.builder.binary(BinaryOp::Shr, sum, self.number(Number(by.0 + 1)))
+    }
+
+    fn number(&self, number: Number) -> Value {
+        self.numbers[number.0]
+    }
+
+    fn index_constant(&mut self, number: usize) -> Value {
+        self.builder.constant(Constant::of(self.index_type, number as i128))
+    }
+
+    fn index(&self, step: StepId, copy: &Copies) -> Value {
+        self.value(step, copy)[0]
+    }
+
+    /// `if condition { body }`. What `body` computes goes out of scope with it.
+    fn when(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let then = self.nested(body)?;
+        self.builder.push(Stmt::If { condition, then, otherwise: Vec::new() });
+        Ok(())
+    }
+
+    fn nested(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Stmt>> {
+        let outside = (self.values.clone(), self.counters.clone());
+        self.builder.open_block();
+        body(self)?;
+        (self.values, self.counters) = outside;
+        Ok(self.builder.close_block())
+    }
+}

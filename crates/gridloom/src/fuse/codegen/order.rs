@@ -1,0 +1,88 @@
+//! The order in which a recipe's steps are computed.
+
+use super::levels::LevelSet;
+use crate::fuse::key::{Recipe, Step, StepId};
+
+pub(super) struct Order {
+    /// For each step, the levels that its value varies with.
+    pub(super) levels: Vec<LevelSet>,
+    /// For each step, the most reductions on a path into it. Those of one round are independent.
+    rounds: Vec<usize>,
+    /// For each step, the level that it reduces.
+    reduces: Vec<Option<usize>>,
+    inputs: Vec<Vec<StepId>>,
+    /// Round by round, with the reductions last, so that they can share a loop.
+    sequence: Vec<StepId>,
+}
+
+impl Order {
+    pub(super) fn of(recipe: &Recipe) -> Self {
+        let steps = &recipe.steps;
+        let reduced_level =
+            |step: &Step| if let Step::Reduce { level, .. } = *step { Some(level) } else { None };
+        let inputs: Vec<Vec<StepId>> = steps.iter().map(|step| step.inputs().into_vec()).collect();
+        let mut order = Self {
+            levels: vec![LevelSet::default(); steps.len()],
+            rounds: vec![0; steps.len()],
+            reduces: steps.iter().map(reduced_level).collect(),
+            sequence: inputs_first(&inputs),
+            inputs,
+        };
+        for &step in &order.sequence {
+            let mut levels = LevelSet::default();
+            for &input in &order.inputs[step] {
+                levels = levels.union(order.levels[input]);
+                let round = order.rounds[input] + usize::from(order.reduces[input].is_some());
+                order.rounds[step] = order.rounds[step].max(round);
+            }
+            order.levels[step] = match steps[step] {
+                Step::Counter(level) => LevelSet::only(level),
+                Step::Reduce { level, .. } => levels.without(level),
+                Step::Scan { .. } => levels.union(LevelSet::only(0)),
+                _ => levels,
+            };
+        }
+        order.sequence.sort_by_key(|&step| (order.rounds[step], order.reduces[step].is_some()));
+        order
+    }
+
+    /// The steps that `targets` still need, in order.
+    pub(super) fn needed_for(
+        &self,
+        targets: &[StepId],
+        is_known: impl Fn(StepId) -> bool,
+    ) -> Vec<StepId> {
+        let mut needed = vec![false; self.sequence.len()];
+        targets.iter().for_each(|&target| needed[target] = true);
+        for &step in self.sequence.iter().rev() {
+            needed[step] &= !is_known(step);
+            if needed[step] {
+                self.inputs[step].iter().for_each(|&input| needed[input] = true);
+            }
+        }
+        self.sequence.iter().copied().filter(|&step| needed[step]).collect()
+    }
+
+    /// The reductions among `due` that one sweep computes together with `step`, itself included.
+    pub(super) fn reduced_along_with(&self, step: StepId, due: &[StepId]) -> Vec<StepId> {
+        let key = |step: StepId| (self.rounds[step], self.reduces[step]);
+        due.iter().copied().filter(|&other| key(other) == key(step)).collect()
+    }
+}
+
+/// A depth-first order, which keeps few values alive at once.
+fn inputs_first(inputs: &[Vec<StepId>]) -> Vec<StepId> {
+    let mut sequence = Vec::with_capacity(inputs.len());
+    let mut entered = vec![false; inputs.len()];
+    let mut stack: Vec<(StepId, bool)> =
+        (0..inputs.len()).rev().map(|step| (step, false)).collect();
+    while let Some((step, inputs_done)) = stack.pop() {
+        if inputs_done {
+            sequence.push(step);
+        } else if !std::mem::replace(&mut entered[step], true) {
+            stack.push((step, true));
+            stack.extend(inputs[step].iter().rev().map(|&input| (input, false)));
+        }
+    }
+    sequence
+}

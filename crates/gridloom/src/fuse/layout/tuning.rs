@@ -1,0 +1,155 @@
+//! The sizes that suit a device, and how a reduction is divided to keep it busy.
+
+use std::sync::Arc;
+
+use gridloom_backends::ExecutionModel;
+
+use crate::Result;
+use crate::device::Device;
+use crate::node::shape::AxisSet;
+use crate::node::{Node, Reducer, Reduction, Running, Scan, Split};
+
+/// An axis up to this long is not worth spreading over items.
+pub(crate) const SHORT_AXIS: usize = 16;
+
+/// A kernel over fewer elements than this costs little more than its launch.
+pub(crate) const SMALL_KERNEL: usize = 1 << 14;
+
+/// The most times that one accumulator is added to, which bounds the rounding error of a sum.
+const LONGEST_RUN: usize = 512;
+
+/// An input of this many elements stays in a GPU's cache.
+const CACHED_ELEMENTS: usize = 1 << 20;
+
+/// No device gains from a wider group than this.
+const WIDEST_GROUP: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tuning {
+    /// Whether items run in step as SIMD lanes. They then gain nothing from taking several
+    /// elements each, and lose much by dividing indices.
+    pub(crate) lockstep: bool,
+    /// The items in a group: a power of two.
+    pub(crate) group: usize,
+    /// The most items in a group, for a row that is too long for the usual one: a power of two.
+    pub(crate) widest_group: usize,
+    /// The most rows that a group may have.
+    pub(crate) rows: usize,
+    /// The items in a sub-group.
+    pub(crate) subgroup: usize,
+    /// How many groups it takes to keep the device busy to the end.
+    groups_wanted: usize,
+}
+
+impl Tuning {
+    pub(crate) fn of(device: &Device) -> Self {
+        let info = device.backend_info();
+        let lockstep = info.execution == ExecutionModel::LockStep;
+        let limits = &info.limits;
+        // A collective needs up to 8 bytes of local memory an item; the driver may want some too.
+        let scratch_for = limits.local_bytes / 16;
+        let most = limits.group_size.min(limits.group_extents[0]).min(limits.launch_items);
+        let groups_wanted = info.compute_units.max(1) * if lockstep { 4 } else { 16 };
+        let (rows, subgroup) = (limits.group_extents[1], limits.subgroup_width);
+        let group = info.preferred_group;
+        Self { lockstep, group, widest_group: WIDEST_GROUP, rows, subgroup, groups_wanted }
+            .at_most(most.min(scratch_for))
+    }
+
+    pub(crate) fn at_most(self, group: usize) -> Self {
+        let widest_group = floor_power_of_two(self.widest_group.min(group));
+        Self { group: floor_power_of_two(self.group.min(widest_group)), widest_group, ..self }
+    }
+
+    /// How many rows of this width a group takes: a power of two.
+    pub(crate) fn rows_of(self, width: usize) -> usize {
+        floor_power_of_two((self.group / width).min(self.rows))
+    }
+
+    /// How many items should share each result: a group, or one.
+    fn sharers(self, input: &Node, axes: AxisSet, run: usize) -> usize {
+        let few_results = input.len / run < self.groups_wanted * self.group / 16;
+        let cooperates = run > SHORT_AXIS
+            && match input.streaming_axis {
+                Some(axis) if axes.contains(axis) => true,
+                Some(axis) => input.shape[axis] < SHORT_AXIS && few_results,
+                None => few_results,
+            };
+        if cooperates { self.group } else { 1 }
+    }
+
+    /// How many items should share each result, where they gain from it although the results lie
+    /// side by side in memory.
+    fn sharers_of_a_column(self, input: &Node, axes: AxisSet, run: usize) -> Option<usize> {
+        let is_kept = |axis: &usize| !axes.contains(*axis);
+        let last_kept = (0..input.shape.len()).rfind(is_kept)?;
+        if input.streaming_axis != Some(last_kept) {
+            return None;
+        }
+        if !self.lockstep {
+            // Scattered reads from the cache cost less than the further kernel that they save.
+            let saves_a_stage = self.chunk(1, run, input.len).is_some();
+            return (saves_a_stage && input.len <= CACHED_ELEMENTS).then_some(self.group);
+        }
+        // A block of lanes takes several short rows at a step.
+        let side_by_side = (0..=last_kept).rev().take_while(is_kept);
+        let rows = self.rows_of(side_by_side.map(|axis| input.shape[axis]).product());
+        (rows > 1 && run > SHORT_AXIS.max(4 * rows)).then_some(rows)
+    }
+
+    /// The number of elements that some `lanes` should take together, if not the whole run.
+    fn chunk(self, lanes: usize, run: usize, len: usize) -> Option<usize> {
+        let workers = self.groups_wanted * self.group / lanes;
+        let (shortest, longest) = (32 * lanes, LONGEST_RUN * lanes);
+        let chunk = floor_power_of_two(len / workers).clamp(shortest, longest);
+        (run > (4 * chunk).min(longest)).then_some(chunk)
+    }
+}
+
+pub(crate) fn floor_power_of_two(n: usize) -> usize {
+    1 << n.max(1).ilog2()
+}
+
+/// Reduces along `axes`, none of them empty, in as many stages as the device needs.
+pub(crate) fn reduce_in_stages(
+    input: Arc<Node>,
+    reducer: Reducer,
+    axes: AxisSet,
+) -> Result<Arc<Node>> {
+    let reduction = first_stage(&input, reducer, axes, true);
+    let reduced = Node::reduce(input, reduction)?;
+    match reduction.split {
+        Some(split) => reduce_in_stages(reduced, reducer, AxisSet::only(split.axis)),
+        None => Ok(reduced),
+    }
+}
+
+/// Scans along an axis of more than one element.
+///
+/// A long axis is read twice, first for the totals of its chunks, so that no group ever waits for
+/// another.
+pub(crate) fn scan_in_stages(input: Arc<Node>, running: Running, axis: usize) -> Result<Arc<Node>> {
+    let totals = first_stage(&input, Reducer::Fold(running.op), AxisSet::only(axis), false);
+    let Reduction { cooperative, split, .. } = totals;
+    let starts = split.map(|split| {
+        let before = Running { exclusive: true, ..running };
+        scan_in_stages(Node::reduce(input.clone(), totals)?, before, split.axis)
+    });
+    Node::scan(Scan { running, axis, cooperative, split }, input, starts.transpose()?)
+}
+
+fn first_stage(input: &Node, reducer: Reducer, axes: AxisSet, in_any_order: bool) -> Reduction {
+    let Some(tuning) = input.device.as_ref().filter(|_| input.len > 0).map(Tuning::of) else {
+        return Reduction { reducer, axes, cooperative: false, split: None };
+    };
+    let (reduced, kept) = axes.partition(&input.shape);
+    let run = reduced.iter().product();
+    let in_columns = tuning.sharers_of_a_column(input, axes, run).filter(|_| in_any_order);
+    let sharers = in_columns.unwrap_or_else(|| tuning.sharers(input, axes, run));
+    let cooperative = sharers > 1;
+    // The chunks' results are laid out as the elements were, so that they too stream.
+    let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
+    let axis = if along_rows { kept.len() } else { 0 };
+    let split = tuning.chunk(sharers, run, input.len).map(|chunk| Split { chunk, axis });
+    Reduction { reducer, axes, cooperative, split }
+}

@@ -1,0 +1,337 @@
+//! Grows one kernel down from its outputs, deciding what it computes and what it loads.
+//!
+//! Nodes are taken from the highest number down, so that all the uses a node has in this kernel
+//! are known by the time it is decided. Each decision keeps the kernel within its budget.
+
+mod decide;
+
+use std::collections::BinaryHeap;
+
+use smallvec::{SmallVec, smallvec};
+
+use self::decide::Decision;
+use super::budget::{Budget, POINTER_BYTES, scalar_bytes};
+use super::dag::{Dag, Entry, NodeId};
+use super::index::{Affine, Coordinates, Origin, Var, VarList, Vars};
+use crate::node::shape::row_major_strides;
+use crate::node::{Kind, Node, Reduction};
+
+pub(crate) type InstanceId = usize;
+
+/// One node at one index.
+pub(crate) struct Instance {
+    pub(crate) node: NodeId,
+    pub(crate) index: Affine,
+    pub(crate) definition: Definition,
+    /// False for an optional output that nothing else in the kernel reads.
+    pub(crate) used: bool,
+    /// The previous instance of the same node.
+    pub(crate) sibling: Option<InstanceId>,
+}
+
+pub(crate) enum Definition {
+    /// Data, a scalar or a position.
+    Leaf,
+    /// Left to an earlier kernel.
+    Stored,
+    /// The node's operation on these.
+    Map(SmallVec<[InstanceId; 2]>),
+    /// The same value as another instance.
+    Same(InstanceId),
+    /// A gathered value. Its position is computed, for its faults, even if nothing depends on it.
+    Picked {
+        value: InstanceId,
+        position: InstanceId,
+    },
+    Reduce {
+        sweep: usize,
+        input: InstanceId,
+    },
+    /// Along the first sweep.
+    Scan {
+        input: InstanceId,
+        start: Option<InstanceId>,
+    },
+}
+
+/// How the last output axis is swept, in a kernel that writes whole rows.
+#[derive(Clone)]
+pub(crate) struct Row {
+    pub(crate) cooperative: bool,
+    /// As in a [`Sweep`].
+    pub(crate) chunk: Option<(usize, Affine)>,
+}
+
+/// A run over some axes, which one or more reductions share.
+pub(crate) struct Sweep {
+    pub(crate) axes: VarList,
+    /// How many sweeps it lies inside.
+    depth: usize,
+    pub(crate) cooperative: bool,
+    /// The length of a chunk and which chunk this is, if the sweep covers only one.
+    pub(crate) chunk: Option<(usize, Affine)>,
+}
+
+/// What a kernel should write.
+pub(crate) struct Goal<'a> {
+    pub(crate) axes: &'a [Var],
+    /// The first is the highest node and must be written; the rest only if they fit in well.
+    pub(crate) outputs: &'a [(NodeId, Affine)],
+}
+
+#[derive(Default)]
+pub(crate) struct Expansion {
+    /// It starts with the goal's outputs, in order.
+    pub(crate) instances: Vec<Instance>,
+    pub(crate) sweeps: SmallVec<[Sweep; 1]>,
+    /// Whether the last output axis is also the axis of the first sweep: the kernel writes rows
+    /// that it has reduced, as softmax does, or that it scans.
+    pub(crate) writes_rows: bool,
+    /// Statements before unrolling.
+    pub(crate) code: usize,
+}
+
+/// What a kernel knows of a node. Between kernels, all marks are blank.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    latest: Option<InstanceId>,
+    uses: usize,
+}
+
+pub(crate) struct Expander<'a> {
+    pub(crate) dag: &'a Dag<'a>,
+    pub(crate) vars: &'a mut Vars,
+    pub(crate) marks: &'a mut [Mark],
+    /// Whether a node is already to be stored whole.
+    pub(crate) is_stored: &'a dyn Fn(NodeId) -> bool,
+    pub(crate) budget: Budget,
+}
+
+impl Expander<'_> {
+    /// A scan gives its `row`. Other kernels find out whether they have one.
+    pub(crate) fn expand(mut self, goal: &Goal<'_>, mut row: Option<Row>) -> Expansion {
+        loop {
+            let mut growth = Growth::new(&mut self, goal, row);
+            let restart = growth.run();
+            let kernel = growth.kernel;
+            for instance in &kernel.instances {
+                self.marks[instance.node] = Mark::default();
+            }
+            match restart {
+                Some(cooperative) => row = Some(Row { cooperative, chunk: None }),
+                None => return kernel,
+            }
+        }
+    }
+}
+
+struct Growth<'e, 'a> {
+    context: &'e mut Expander<'a>,
+    goal: &'e Goal<'e>,
+    kernel: Expansion,
+    undecided: BinaryHeap<NodeId>,
+    /// What the parameters would take if every undecided node were stored.
+    bytes: usize,
+    count: usize,
+}
+
+impl<'e, 'a> Growth<'e, 'a> {
+    fn new(context: &'e mut Expander<'a>, goal: &'e Goal<'e>, row: Option<Row>) -> Self {
+        let mut kernel = Expansion { instances: Vec::with_capacity(16), ..Expansion::default() };
+        if let (Some(Row { cooperative, chunk }), Some(&last)) = (row, goal.axes.last()) {
+            kernel.sweeps.push(Sweep { axes: smallvec![last], depth: 0, cooperative, chunk });
+            kernel.writes_rows = true;
+        }
+        let count = goal.outputs.len();
+        let undecided = BinaryHeap::with_capacity(8);
+        let mut growth =
+            Self { context, goal, kernel, undecided, bytes: count * POINTER_BYTES, count };
+        for (node, index) in goal.outputs {
+            let output = growth.request(*node, index.clone());
+            growth.kernel.instances[output].used = output == 0;
+        }
+        growth
+    }
+
+    /// Gives whether the row sweep is cooperative, if the kernel should start again with one.
+    fn run(&mut self) -> Option<bool> {
+        while let Some(id) = self.undecided.pop() {
+            let entry = &self.context.dag[id];
+            let latest = self.context.marks[id].latest;
+            let instances: SmallVec<[InstanceId; 4]> =
+                std::iter::successors(latest, |&i| self.kernel.instances[i].sibling).collect();
+            match self.decide(id, &instances) {
+                Decision::WriteRows { cooperative } => return Some(cooperative),
+                Decision::Store => self.kernel.code += instances.len(),
+                Decision::Compute => {
+                    let (bytes, count) = reservation(entry, instances.len());
+                    (self.bytes, self.count) = (self.bytes - bytes, self.count - count);
+                    self.kernel.code += instances.len() * code_of(entry.node);
+                    entry.inputs.iter().for_each(|&input| self.context.marks[input].uses += 1);
+                    for &instance in instances.iter().rev() {
+                        self.kernel.instances[instance].definition = self.define(entry, instance);
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn request(&mut self, node: NodeId, index: Affine) -> InstanceId {
+        let sibling = self.context.marks[node].latest;
+        let instances = &mut self.kernel.instances;
+        let mut known = std::iter::successors(sibling, |&i| instances[i].sibling);
+        if let Some(same) = known.find(|&i| instances[i].index == index) {
+            instances[same].used = true;
+            return same;
+        }
+
+        let entry = &self.context.dag[node];
+        let is_leaf = entry.node.inputs.is_empty() && !entry.always_stored;
+        let definition = if is_leaf { Definition::Leaf } else { Definition::Stored };
+        self.context.marks[node].latest = Some(instances.len());
+        instances.push(Instance { node, index, definition, used: true, sibling });
+        if sibling.is_none() || entry.is_piecewise() {
+            let (bytes, count) = reservation(entry, 1);
+            (self.bytes, self.count) = (self.bytes + bytes, self.count + count);
+        }
+        if is_leaf {
+            self.kernel.code += 1;
+        } else if sibling.is_none() {
+            self.undecided.push(node);
+        }
+        instances.len() - 1
+    }
+
+    fn define(&mut self, entry: &Entry<'_>, instance: InstanceId) -> Definition {
+        let index = self.kernel.instances[instance].index.clone();
+        let (node, inputs) = (entry.node, &entry.inputs);
+        let vars = &mut *self.context.vars;
+        match &node.kind {
+            Kind::Map(_) => {
+                let request = |(&id, input): (&NodeId, &std::sync::Arc<Node>)| {
+                    self.request(id, if input.len == 1 { Affine::default() } else { index.clone() })
+                };
+                Definition::Map(inputs.iter().zip(&node.inputs).map(request).collect())
+            }
+            Kind::View(view) => {
+                let position = if view.is_contiguous() {
+                    Affine { offset: index.offset + view.offset, ..index }
+                } else if view.reach() == 1 {
+                    Affine::constant(view.offset)
+                } else {
+                    Affine::weighted(
+                        view.offset,
+                        &vars.coordinates(&index, &view.shape),
+                        &view.strides,
+                    )
+                };
+                Definition::Same(self.request(inputs[0], position))
+            }
+            Kind::Gather => {
+                let instance = self.request(inputs[1], index.clone());
+                let clamped = node.inputs[1].can_fault;
+                let origin = Origin::Gathered { instance, at: index, clamped };
+                let position = self.context.vars.fresh(node.inputs[0].len, origin);
+                Definition::Picked {
+                    value: self.request(inputs[0], position.into()),
+                    position: instance,
+                }
+            }
+            Kind::Reduce(reduction) => {
+                let source = &node.inputs[0];
+                let (sweep, kept) = self.sweep_for(node, reduction, &index);
+                let (reduced, _) = reduction.axes.partition(&source.shape);
+                let (inner, outer) = reduction.axes.partition(&row_major_strides(&source.shape));
+                let mut position = Affine::weighted(0, &kept, &outer);
+                let moving = reduced.iter().zip(inner).filter(|(extent, _)| **extent > 1);
+                for (&var, (_, stride)) in self.kernel.sweeps[sweep].axes.iter().zip(moving) {
+                    position.add_term(var, stride);
+                }
+                Definition::Reduce { sweep, input: self.request(inputs[0], position) }
+            }
+            Kind::Scan(_) => {
+                let chunk = vars.row_major(&self.goal.axes[..self.goal.axes.len() - 1]);
+                let start = inputs.get(1).map(|&starts| self.request(starts, chunk));
+                Definition::Scan { input: self.request(inputs[0], index), start }
+            }
+            Kind::Data(_)
+            | Kind::Deferred(_)
+            | Kind::Scalar(_)
+            | Kind::Position(_)
+            | Kind::Opaque(_) => {
+                unreachable!("leaves are never undecided, and opaque nodes are always stored")
+            }
+        }
+    }
+
+    /// Finds or starts the sweep for a reduction, and gives the coordinates of its result.
+    fn sweep_for(
+        &mut self,
+        node: &Node,
+        reduction: &Reduction,
+        index: &Affine,
+    ) -> (usize, Coordinates) {
+        let depth = self.depth_of(&self.context.vars.axes_of(index)).unwrap_or(0);
+        let mut kept = self.context.vars.coordinates(index, &node.shape);
+        let chunk = reduction.split.map(|split| (split.chunk, kept.remove(split.axis)));
+        let extents = swept_extents(node, reduction);
+        let sweep = self.find_sweep(depth, &extents, reduction.cooperative).unwrap_or_else(|| {
+            let axes = self.context.vars.axes(&extents);
+            self.kernel.sweeps.push(Sweep {
+                axes,
+                depth,
+                cooperative: reduction.cooperative,
+                chunk,
+            });
+            self.kernel.sweeps.len() - 1
+        });
+        (sweep, kept)
+    }
+
+    fn find_sweep(&self, depth: usize, extents: &[usize], cooperative: bool) -> Option<usize> {
+        self.kernel.sweeps.iter().position(|sweep| {
+            let own = sweep.axes.iter().map(|&axis| self.context.vars[axis].extent);
+            sweep.depth == depth
+                && sweep.cooperative == cooperative
+                && own.eq(extents.iter().copied())
+        })
+    }
+
+    /// How many sweeps something over `axes` lies inside, unless it also lies inside one that it
+    /// does not depend on, and so would be repeated.
+    fn depth_of(&self, axes: &[Var]) -> Option<usize> {
+        let mut depths = 0u32;
+        for sweep in &self.kernel.sweeps {
+            if sweep.axes.iter().any(|axis| axes.contains(axis)) {
+                depths |= 1 << sweep.depth;
+            }
+        }
+        (depths.trailing_ones() == depths.count_ones()).then_some(depths.count_ones() as usize)
+    }
+}
+
+/// The extents above 1 that a reduction runs over.
+fn swept_extents(node: &Node, reduction: &Reduction) -> SmallVec<[usize; 4]> {
+    let (mut extents, _) = reduction.axes.partition(&node.inputs[0].shape);
+    extents.retain(|extent| *extent > 1);
+    extents
+}
+
+fn code_of(node: &Node) -> usize {
+    match &node.kind {
+        Kind::Map(map) => map.operation.size.max(1) as usize,
+        Kind::Reduce(_) | Kind::Scan(_) => 16,
+        _ => 0,
+    }
+}
+
+/// The bytes and number of the parameters through which instances of a node would be passed.
+fn reservation(entry: &Entry<'_>, instances: usize) -> (usize, usize) {
+    match entry.node.kind {
+        Kind::Position(_) => (0, 0),
+        Kind::Scalar(_) => (scalar_bytes(entry.node.element.size()), 1),
+        _ if entry.is_piecewise() => (POINTER_BYTES * instances, instances),
+        _ => (POINTER_BYTES, 1),
+    }
+}

@@ -1,0 +1,127 @@
+//! A fused kernel whose work and memory are settled, but not its layout.
+
+use smallvec::SmallVec;
+
+use super::dag::{Dag, NodeId};
+use super::expand::{Expansion, InstanceId};
+use super::index::{Affine, Origin, VarList, Vars};
+use crate::device::Use;
+use crate::node::element_type::ElementType;
+use crate::node::{Bits, Kind, Node};
+
+/// An index into [`Schedule::slots`](crate::fuse::schedule::Schedule::slots).
+pub(crate) type SlotId = usize;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Source {
+    Data(NodeId),
+    Slot(SlotId),
+    /// The tensor that an assignment writes.
+    Target,
+}
+
+pub(crate) struct Buffer {
+    pub(crate) source: Source,
+    pub(crate) element: ElementType,
+    pub(crate) usage: Use,
+}
+
+/// A load or a store of an instance.
+pub(crate) struct Transfer {
+    pub(crate) instance: InstanceId,
+    pub(crate) buffer: usize,
+    /// In elements from the start of the storage.
+    pub(crate) address: Affine,
+}
+
+pub(crate) struct Draft<'a> {
+    dag: &'a Dag<'a>,
+    /// The axes of the outputs.
+    pub(crate) axes: VarList,
+    pub(crate) expansion: Expansion,
+    pub(crate) buffers: SmallVec<[Buffer; 4]>,
+    /// In the order of their instances.
+    pub(crate) loads: SmallVec<[Transfer; 4]>,
+    pub(crate) stores: SmallVec<[Transfer; 2]>,
+    /// Whether the output is part of a tensor, at an offset that may move from launch to launch.
+    pub(crate) writes_part: bool,
+    /// The end of that tensor in its storage, in elements.
+    pub(crate) target_end: usize,
+}
+
+impl<'a> Draft<'a> {
+    pub(crate) fn new(dag: &'a Dag<'a>, axes: VarList) -> Self {
+        let (buffers, loads, stores) = Default::default();
+        Self {
+            dag,
+            axes,
+            expansion: Expansion::default(),
+            buffers,
+            loads,
+            stores,
+            writes_part: false,
+            target_end: 0,
+        }
+    }
+
+    pub(crate) fn node_of(&self, instance: InstanceId) -> &'a Node {
+        self.dag[self.expansion.instances[instance].node].node
+    }
+
+    pub(crate) fn add_buffer(&mut self, source: Source, element: ElementType, usage: Use) -> usize {
+        self.buffers.push(Buffer { source, element, usage });
+        self.buffers.len() - 1
+    }
+
+    pub(crate) fn transfers(&self) -> impl Iterator<Item = &Transfer> + Clone {
+        self.loads.iter().chain(&self.stores)
+    }
+
+    /// The indices whose runs share work, with the length of those runs.
+    pub(crate) fn shared_runs(&self) -> impl Iterator<Item = (&Affine, usize)> + Clone {
+        self.expansion.instances.iter().filter_map(|instance| {
+            match self.dag[instance.node].node.kind {
+                Kind::Position(Bits::Run(length)) => Some((&instance.index, length)),
+                _ => None,
+            }
+        })
+    }
+
+    /// Every index that the kernel computes.
+    pub(crate) fn indices<'v>(&'v self, vars: &'v Vars) -> SmallVec<[&'v Affine; 8]> {
+        let instances = self.expansion.instances.iter();
+        let positions =
+            instances.filter(|i| matches!(self.dag[i.node].node.kind, Kind::Position(_)));
+        let chunks = self.expansion.sweeps.iter().filter_map(|sweep| sweep.chunk.as_ref());
+        let mut indices: SmallVec<[_; 8]> =
+            self.transfers().map(|transfer| &transfer.address).collect();
+        indices
+            .extend(positions.map(|instance| &instance.index).chain(chunks.map(|chunk| &chunk.1)));
+        for var in vars.reached_from(indices.iter().copied()) {
+            if let Origin::Digit { of, .. } = &vars[var].origin {
+                indices.push(of);
+            }
+        }
+        indices
+    }
+
+    /// Makes the buffer `read` the only output too, if each element of it is read by no item but
+    /// the one that writes it.
+    pub(crate) fn update_in_place(&mut self, read: usize) -> bool {
+        let written = &self.stores[0].address;
+        let in_step = |load: &Transfer| load.buffer != read || load.address == *written;
+        let one_writer_many_readers = !self.expansion.writes_rows
+            && self.expansion.sweeps.iter().any(|sweep| sweep.cooperative);
+        if one_writer_many_readers || !self.loads.iter().all(in_step) {
+            return false;
+        }
+        // The output was buffer 0.
+        self.buffers.remove(read);
+        self.buffers[0].usage = Use::Write;
+        for load in &mut self.loads {
+            load.buffer =
+                if load.buffer == read { 0 } else { load.buffer - usize::from(load.buffer > read) };
+        }
+        true
+    }
+}
