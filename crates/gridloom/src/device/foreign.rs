@@ -7,11 +7,11 @@ use std::time::Instant;
 use gridloom_backends::Timing;
 use gridloom_backends::foreign::{Handles, Interop, Module, Source};
 
-use super::faults::Use;
-use super::handle::Device;
+use super::Device;
+use super::memory::tensor::Tensor;
+use super::profile::collect::{self, Clock, Label};
 use super::profile::{CommandKind, Compilation};
-use super::recorder::{self, Clock, Label};
-use super::tensor::Tensor;
+use super::queue::fault_log::Use;
 use crate::{Error, ErrorKind, Result};
 
 impl Device {
@@ -25,7 +25,7 @@ impl Device {
         let module = self.interop()?.build(source)?;
         let (name, duration) = (format!("({})", source.code.language()).into(), start.elapsed());
         let compilation = Compilation { name, start, duration, cached: false };
-        recorder::note_compilation(self.hardware().id, compilation);
+        collect::note_compilation(self.hardware().id, compilation);
         Ok(module)
     }
 
@@ -42,7 +42,7 @@ impl Device {
     ) -> Result<R> {
         let (interop, hardware) = (self.interop()?, self.hardware());
         let touches: Vec<_> = tensors.iter().map(|(tensor, how)| tensor.touch(*how)).collect();
-        let (queued, watched) = (Instant::now(), recorder::is_watching(hardware.id));
+        let (queued, watched) = (Instant::now(), collect::is_watching(hardware.id));
         let handles = {
             let mut queue = hardware.queue();
             queue.flush()?;
@@ -59,7 +59,7 @@ impl Device {
             hardware.backend.sync()?;
             let clock = Clock::Host(Timing { queued, start, end: Instant::now() });
             let label = Label { name, kind: CommandKind::Kernel, at, bytes: None };
-            recorder::note_command(hardware.id, &hardware.info.id().into(), label, clock);
+            collect::note_command(hardware.id, &hardware.info.id().into(), label, clock);
         }
         Ok(result)
     }

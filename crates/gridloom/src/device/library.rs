@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use gridloom_backends::{Place, Task};
 
-use super::faults::Use;
-use super::handle::Device;
+use super::Device;
+use super::memory::tensor::Tensor;
 use super::profile::CommandKind;
-use super::queue::Label;
-use super::tensor::Tensor;
+use super::profile::collect::Label;
+use super::queue::fault_log::Use;
 use crate::Result;
 
 impl Device {

@@ -7,51 +7,38 @@
 //! The queue holds buffers and fault records, never a [`Device`] or a [`Tensor`], so nothing that
 //! is dropped under its lock comes back for that lock.
 
-mod catalog;
-mod compilers;
-mod disk_cache;
-mod environment;
+mod compile;
+#[expect(clippy::module_inception, reason = "`Device` is where a reader looks for it")]
+mod device;
 mod extensions;
-mod faults;
 mod foreign;
 mod graph;
-mod handle;
-mod hardware;
-mod hold;
 mod info;
-mod kernels;
 mod library;
-mod limit_profiles;
 mod limits;
-mod mover;
+mod memory;
 mod open;
-mod pending;
-mod pool;
 mod profile;
 mod queue;
-mod recorder;
-mod recordings;
-mod run;
-mod storage;
-mod tensor;
+mod shared;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use disk_cache::set_kernel_cache;
-pub(crate) use faults::Use;
+pub(crate) use compile::cache::Compiled;
+pub use compile::disk::set_kernel_cache;
+pub use device::{Device, MemoryUsage};
 pub use graph::{Graph, GraphStats};
-pub use handle::{Device, MemoryUsage};
 pub use info::{Api, Departure, DeviceInfo, DeviceKind, Survey};
-pub(crate) use kernels::Compiled;
 pub use limits::Limits;
-pub(crate) use pending::PendingBytes;
+pub use memory::tensor::Tensor;
+pub(crate) use memory::tensor::{Shape, copy_of};
+pub use profile::collect::trace_to;
 pub use profile::{CommandKind, Profile, ProfiledCommand};
-pub use recorder::trace_to;
-pub(crate) use run::Launch;
-pub use tensor::Tensor;
-pub(crate) use tensor::{Shape, copy_of};
+pub(crate) use queue::Launch;
+pub(crate) use queue::fault_log::Use;
+pub(crate) use queue::read_later::PendingBytes;
 
 /// Locks whatever became of the last holder: one thread's panic must not cost the rest the device.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

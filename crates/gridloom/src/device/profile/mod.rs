@@ -1,5 +1,6 @@
 //! What a device did, and how long it took.
 
+pub(super) mod collect;
 mod command;
 mod table;
 mod trace;
@@ -9,7 +10,7 @@ use std::{fmt, io};
 
 pub(super) use command::Compilation;
 pub use command::{CommandKind, ProfiledCommand};
-pub(super) use trace::TraceEncoder;
+use trace::TraceEncoder;
 
 use crate::Result;
 

@@ -15,7 +15,7 @@ use mock::Act::{Break, Fault, Race, Succeed};
 use mock::{CAPACITY, Rig};
 
 use super::Use::{Overwrite, Read, Write};
-use super::faults::PERIOD;
+use super::queue::fault_log::PERIOD;
 use super::{Graph, Tensor};
 use crate::{Error, ErrorKind, Result};
 

@@ -5,15 +5,15 @@ use std::thread::ThreadId;
 
 use gridloom_backends::{Backend, Command, Dispatch};
 
-use super::faults::{GRAPH_SLOTS, Health, Ledger, PERIOD, Touch, Use};
-use super::kernels::FaultParams;
-use super::lock;
-use super::mover::Mover;
+use super::fault_copy::Mover;
 use super::recordings::{Route, SharedRecordings};
+use crate::device::compile::cache::FaultParams;
+use crate::device::lock;
+use crate::device::queue::fault_log::{GRAPH_SLOTS, Health, Ledger, PERIOD, Touch, Use};
 use crate::{Error, Result};
 
 /// One thread's run of a graph.
-pub(super) struct Run {
+pub(in crate::device) struct Run {
     thread: ThreadId,
     /// Nothing where holding commands could not pay.
     recordings: Option<SharedRecordings>,
@@ -25,7 +25,7 @@ pub(super) struct Run {
 
 /// The runs in progress on a queue, and the commands held for one of them.
 #[derive(Default)]
-pub(super) struct Holds {
+pub(in crate::device) struct Holds {
     runs: Vec<Run>,
     commands: Vec<Command>,
     /// What they write, which is lost if they cannot be submitted.
@@ -50,7 +50,7 @@ impl Holds {
 
     /// Returns false if the calling thread is in a run already. With no recordings, the run
     /// holds nothing back.
-    pub(super) fn begin(&mut self, recordings: Option<&SharedRecordings>) -> bool {
+    pub fn begin(&mut self, recordings: Option<&SharedRecordings>) -> bool {
         let thread = this_thread();
         let is_outermost = self.run_of(thread).is_none();
         if is_outermost {
@@ -61,7 +61,7 @@ impl Holds {
     }
 
     /// Submits what the calling thread's run still holds, and returns the run.
-    pub(super) fn end(&mut self, backend: &dyn Backend, ledger: &mut Ledger) -> Option<Run> {
+    pub fn end(&mut self, backend: &dyn Backend, ledger: &mut Ledger) -> Option<Run> {
         let thread = this_thread();
         if self.owner == Some(thread) {
             // A failure is kept in the run.
@@ -71,32 +71,27 @@ impl Holds {
     }
 
     /// Whether the calling thread is in a run that holds its commands.
-    pub(super) fn wants_next(&self) -> bool {
+    pub fn wants_next(&self) -> bool {
         self.runs.iter().any(|run| run.recordings.is_some() && run.thread == this_thread())
     }
 
     /// Whether a command of the calling thread can join those that are held.
-    pub(super) fn has_room(&self) -> bool {
+    pub fn has_room(&self) -> bool {
         self.owner == Some(this_thread()) && self.commands.len() < PERIOD
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.commands.is_empty()
     }
 
     #[inline(always)]
-    pub(super) fn hold(&mut self, command: Command) {
+    pub fn hold(&mut self, command: Command) {
         self.owner = Some(this_thread());
         self.commands.push(command);
     }
 
     /// Takes the arguments out of `passes`.
-    pub(super) fn hold_launch(
-        &mut self,
-        passes: &mut [Command],
-        params: Option<FaultParams>,
-        slot: u32,
-    ) {
+    pub fn hold_launch(&mut self, passes: &mut [Command], params: Option<FaultParams>, slot: u32) {
         for pass in passes {
             let Command::Dispatch(Dispatch { program, arguments, groups, group }) = pass else {
                 continue;
@@ -113,14 +108,14 @@ impl Holds {
     }
 
     /// Notes what a held command does to its data.
-    pub(super) fn note(&mut self, touches: &[Touch<'_>]) {
+    pub fn note(&mut self, touches: &[Touch<'_>]) {
         let writes = touches.iter().filter(|(_, how)| *how != Use::Read);
         self.written.extend(writes.map(|&(health, _)| health.clone()));
     }
 
     /// Submits what is held. Only its owner hears of a failure.
     #[inline]
-    pub(super) fn flush(&mut self, backend: &dyn Backend, ledger: &mut Ledger) -> Result<()> {
+    pub fn flush(&mut self, backend: &dyn Backend, ledger: &mut Ledger) -> Result<()> {
         let Some(owner) = self.owner.take() else { return Ok(()) };
         let is_own = owner == this_thread();
         let run = self.run_of(owner).expect("commands are held only during a run");

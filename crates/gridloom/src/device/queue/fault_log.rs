@@ -16,20 +16,20 @@ use std::sync::{Arc, Mutex};
 use gridloom_backends::{self as backend, Backend, Buffer, Command, PendingRead};
 use gridloom_ir::FaultRecord;
 
-use super::kernels::Checks;
-use super::mover::Mover;
-use super::{HardwareId, lock};
+use crate::device::compile::cache::Checks;
+use crate::device::graph::fault_copy::Mover;
+use crate::device::{HardwareId, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// A period is sealed at this many commands, and a graph holds back no more than this many.
-pub(super) const PERIOD: usize = 2048;
+pub(in crate::device) const PERIOD: usize = 2048;
 
 /// A period that is nearly full may still take a whole run of a graph.
 const SLOTS: usize = 2 * PERIOD;
 
 /// The first of [`PERIOD`] more slots. A native graph writes to these, the same on every run, and
 /// its records are then moved to the slots that the log knows.
-pub(super) const GRAPH_SLOTS: u32 = SLOTS as u32;
+pub(in crate::device) const GRAPH_SLOTS: u32 = SLOTS as u32;
 
 /// What a command does to a tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +41,11 @@ pub(crate) enum Use {
     Overwrite,
 }
 
-pub(super) type Touch<'a> = (&'a Arc<Health>, Use);
+pub(in crate::device) type Touch<'a> = (&'a Arc<Health>, Use);
 
 /// Whether some data has a fault. It changes only under the queue's lock.
 #[derive(Default)]
-pub(super) struct Health {
+pub(in crate::device) struct Health {
     /// As of the end of the last settled period.
     fault: Mutex<Option<Error>>,
     /// Mirrors `fault`, to spare sound data the lock.
@@ -57,11 +57,11 @@ pub(super) struct Health {
 }
 
 impl Health {
-    pub(super) fn fault(&self) -> Option<Error> {
+    pub fn fault(&self) -> Option<Error> {
         self.faulted.load(Relaxed).then(|| lock(&self.fault).clone()).flatten()
     }
 
-    pub(super) fn replace(&self, fault: Option<&Error>) -> Option<Error> {
+    pub fn replace(&self, fault: Option<&Error>) -> Option<Error> {
         if fault.is_none() && !self.faulted.load(Relaxed) {
             return None;
         }
@@ -70,7 +70,7 @@ impl Health {
     }
 
     /// The period that must be settled before [`fault`](Self::fault) is up to date.
-    pub(super) fn written_in(&self) -> u64 {
+    pub fn written_in(&self) -> u64 {
         self.written_in.load(Relaxed)
     }
 
@@ -99,12 +99,12 @@ fn with_unreported<T>(hardware: HardwareId, mut take: impl FnMut(&Arc<Health>) -
     found.unwrap_or_else(|_| take(&Arc::default()))
 }
 
-pub(super) fn take_unreported(hardware: HardwareId) -> Option<Error> {
+pub(in crate::device) fn take_unreported(hardware: HardwareId) -> Option<Error> {
     with_unreported(hardware, |health| health.replace(None))
 }
 
 /// A launch that may fault.
-pub(super) struct Check {
+pub(in crate::device) struct Check {
     pub checks: &'static Checks,
     pub rank: usize,
     pub at: &'static Location<'static>,
@@ -134,7 +134,7 @@ struct Period {
 }
 
 /// The log of commands whose outcome is in doubt. Periods are numbered from 1.
-pub(super) struct Ledger {
+pub(in crate::device) struct Ledger {
     hardware: HardwareId,
     records: Buffer,
     /// How many slots may still hold records of sealed periods.
@@ -148,7 +148,7 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn new(hardware: HardwareId, backend: &dyn Backend) -> Result<Self> {
+    pub fn new(hardware: HardwareId, backend: &dyn Backend) -> Result<Self> {
         Ok(Self {
             hardware,
             records: backend.allocate((SLOTS + PERIOD) * FaultRecord::BYTES)?,
@@ -161,25 +161,25 @@ impl Ledger {
         })
     }
 
-    pub(super) fn records(&self) -> &Buffer {
+    pub fn records(&self) -> &Buffer {
         &self.records
     }
 
-    pub(super) fn open_period(&self) -> u64 {
+    pub fn open_period(&self) -> u64 {
         self.settled + self.sealed.len() as u64 + 1
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.open.entries.len() >= PERIOD
     }
 
     /// The slot of the next [`Check`] to be logged.
-    pub(super) fn next_slot(&self) -> u32 {
+    pub fn next_slot(&self) -> u32 {
         self.open.slots as u32
     }
 
     /// Makes sure that the open period's slots start empty.
-    pub(super) fn clear_stale_slots(&mut self, backend: &dyn Backend) -> Result<()> {
+    pub fn clear_stale_slots(&mut self, backend: &dyn Backend) -> Result<()> {
         if self.stale_slots > 0 {
             let (buffer, bytes) = (self.records.clone(), self.stale_slots * FaultRecord::BYTES);
             // SAFETY: the slots are inside the buffer, and the ledger is behind the queue's lock.
@@ -190,19 +190,19 @@ impl Ledger {
     }
 
     /// The command that moves a native graph's records to the slots from `first` on.
-    pub(super) fn collect_from_graph(&self, mover: &Mover, first: u32) -> Command {
+    pub fn collect_from_graph(&self, mover: &Mover, first: u32) -> Command {
         let slots = [SLOTS, first as usize, self.open.slots - first as usize];
         let [from, to, bytes] = slots.map(|slots| slots * FaultRecord::BYTES);
         mover.command(&self.records, from, to, bytes)
     }
 
     /// Whether the data has a fault, or may turn out to have one.
-    pub(super) fn doubts(&self, health: &Health) -> bool {
+    pub fn doubts(&self, health: &Health) -> bool {
         health.written_in() > self.settled || health.faulted.load(Relaxed)
     }
 
     /// Logs a command of the calling thread, unless nothing about it is in doubt.
-    pub(super) fn log(&mut self, check: Option<Check>, failure: Option<Error>, all: &[Touch<'_>]) {
+    pub fn log(&mut self, check: Option<Check>, failure: Option<Error>, all: &[Touch<'_>]) {
         let may_fault = check.is_some() || failure.is_some();
         if may_fault || all.iter().any(|(health, _)| self.doubts(health)) {
             let thread =
@@ -212,7 +212,7 @@ impl Ledger {
     }
 
     /// Gives data a fault that no `sync` reports.
-    pub(super) fn poison(&mut self, health: &Arc<Health>, error: Error) {
+    pub fn poison(&mut self, health: &Arc<Health>, error: Error) {
         let entry = Entry { check: None, failure: Some(error), thread: None, touches: 0 };
         self.push(entry, &[(health, Use::Write)]);
     }
@@ -235,7 +235,7 @@ impl Ledger {
     }
 
     /// Ends the open period, all of whose commands must have been submitted.
-    pub(super) fn seal(&mut self, backend: &dyn Backend) -> Result<()> {
+    pub fn seal(&mut self, backend: &dyn Backend) -> Result<()> {
         if self.open.entries.is_empty() {
             return Ok(());
         }
@@ -259,7 +259,7 @@ impl Ledger {
     }
 
     /// Waits for the records of the sealed periods up to `last`, and passes their faults on.
-    pub(super) fn settle_through(&mut self, last: u64) {
+    pub fn settle_through(&mut self, last: u64) {
         while self.settled < last
             && let Some(mut period) = self.sealed.pop_front()
         {

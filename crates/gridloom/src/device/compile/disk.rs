@@ -14,7 +14,7 @@ use std::time::SystemTime;
 use gridloom_backends::BinaryCache;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::lock;
+use crate::device::lock;
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -32,25 +32,25 @@ pub fn set_kernel_cache(folder: Option<&Path>) {
     *lock(&FOLDER) = Some(folder.map(Path::to_owned));
 }
 
-pub(super) fn set_default_folder(folder: Option<PathBuf>) {
+pub(in crate::device) fn set_default_folder(folder: Option<PathBuf>) {
     lock(&FOLDER).get_or_insert(folder);
 }
 
 /// The cache as one compilation sees it.
-pub(super) struct DiskCache {
+pub(in crate::device) struct DiskCache {
     folder: PathBuf,
     max_bytes: u64,
     hit: Cell<bool>,
 }
 
 impl DiskCache {
-    pub(super) fn current() -> Option<Self> {
+    pub fn current() -> Option<Self> {
         let folder = lock(&FOLDER).clone().flatten()?;
         Some(Self { folder, max_bytes: MAX_BYTES, hit: Cell::new(false) })
     }
 
     /// Whether the back end loaded a binary and had no need to replace it.
-    pub(super) fn was_hit(&self) -> bool {
+    pub fn was_hit(&self) -> bool {
         self.hit.get()
     }
 

@@ -3,6 +3,9 @@
 //! Whoever has the `Queue` has its lock, so calls that touch the back end's queue are made one at a
 //! time. Regions come from tensors of this device, and launches from its planner.
 
+pub(super) mod fault_log;
+pub(super) mod read_later;
+
 use std::panic::Location;
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,17 +13,43 @@ use std::time::Instant;
 use gridloom_backends::{
     self as backend, Backend, Buffer, Command, PendingRead, Place, Task, Timing,
 };
+use smallvec::SmallVec;
 
-use super::HardwareId;
-use super::faults::{Check, Health, Ledger, Touch, Use};
-use super::hold::{Holds, Run};
-use super::kernels::Compiled;
+use self::fault_log::{Check, Health, Ledger, Touch, Use};
+use super::compile::cache::Compiled;
+use super::graph::capture::{Holds, Run};
+use super::graph::recordings::SharedRecordings;
 use super::profile::CommandKind;
-use super::recorder::{self, Clock};
-use super::recordings::SharedRecordings;
+use super::profile::collect::{self, Clock, Label};
+use super::{Device, HardwareId, Tensor};
 use crate::{Error, Result};
 
-pub(super) use super::recorder::Label;
+/// A launch that the planner has accepted for a device.
+pub(crate) struct Launch<'a> {
+    pub kernel: &'a Compiled,
+    /// Dispatches. Any argument will do for the hidden fault parameters: the queue fills them in.
+    pub passes: &'a mut [Command],
+    /// The number of axes in the grid.
+    pub rank: usize,
+    pub tensors: &'a [(&'a Tensor, Use)],
+    pub at: &'static Location<'static>,
+}
+
+impl Device {
+    /// Queues or holds a launch as one command, and tracks its faults.
+    pub(crate) fn run(&self, launch: Launch<'_>) -> Result<()> {
+        let mut touches = SmallVec::<[Touch<'_>; 8]>::new();
+        for (tensor, how) in launch.tensors {
+            self.expect_same(tensor.device())?;
+            touches.push(tensor.touch(*how));
+        }
+        let mut queue = self.hardware().queue();
+        if launch.passes.is_empty() {
+            return queue.track(&touches);
+        }
+        queue.launch(launch.kernel, launch.passes, launch.rank, launch.at, &touches)
+    }
+}
 
 /// Bytes of a buffer; at least one.
 #[derive(Clone, Copy)]
@@ -173,7 +202,7 @@ impl Queue {
             let into = &mut into[..bytes];
             // SAFETY: see the module.
             self.timed(label, |backend| unsafe { backend.read(buffer, offset, into) })?;
-            recorder::write_trace_so_far(self.hardware);
+            collect::write_trace_so_far(self.hardware);
         }
         self.fault_of(health).map_or(Ok(()), Err)
     }
@@ -251,7 +280,7 @@ impl Queue {
     /// Makes way for a command of the calling thread, and says whether to hold it.
     #[inline]
     fn admit(&mut self) -> Result<bool> {
-        let held = self.holds.wants_next() && !recorder::is_watching(self.hardware);
+        let held = self.holds.wants_next() && !collect::is_watching(self.hardware);
         if !(held && self.holds.has_room()) {
             self.flush()?;
         }
@@ -273,7 +302,7 @@ impl Queue {
         label: Label<'_>,
         mut work: impl FnMut(&dyn Backend) -> backend::Result<()>,
     ) -> Result<()> {
-        match recorder::is_watching(self.hardware) {
+        match collect::is_watching(self.hardware) {
             true => self.time(label, &mut work),
             false => Ok(work(&*self.backend)?),
         }
@@ -299,7 +328,7 @@ impl Queue {
             }
         };
         self.has_clock = matches!(clock, Clock::Device(_));
-        recorder::note_command(self.hardware, &self.device_id, label, clock);
+        collect::note_command(self.hardware, &self.device_id, label, clock);
         Ok(())
     }
 }

@@ -5,23 +5,23 @@ use std::sync::atomic::Ordering;
 
 use gridloom_backends::{self as backend, Buffer};
 
-use super::faults::Health;
-use super::handle::Device;
-use super::recorder;
+use crate::device::Device;
+use crate::device::profile::collect;
+use crate::device::queue::fault_log::Health;
 use crate::{Error, ErrorKind, Result};
 
 /// The memory behind one or more tensors.
 pub struct Storage {
-    pub(super) device: Device,
-    pub(super) bytes: usize,
-    pub(super) health: Arc<Health>,
+    pub(in crate::device) device: Device,
+    pub(in crate::device) bytes: usize,
+    pub(in crate::device) health: Arc<Health>,
     /// Present until the drop.
     buffer: Option<Buffer>,
 }
 
 impl Storage {
     /// `bytes` is within the device's allocation limit.
-    pub(super) fn new(device: &Device, bytes: usize) -> Result<Self> {
+    pub(in crate::device) fn new(device: &Device, bytes: usize) -> Result<Self> {
         let (hardware, limit) = (device.hardware(), device.limits().memory_bytes());
         let add = |in_use: usize| in_use.checked_add(bytes).filter(|total| *total <= limit);
         (device.bytes_in_use().fetch_update(Ordering::Relaxed, Ordering::Relaxed, add))
@@ -31,7 +31,7 @@ impl Storage {
             Self { device: device.clone(), bytes, health: Arc::default(), buffer: None };
         let class = hardware.pool.class_of(bytes);
         storage.buffer = Some(hardware.pool.take(class, || storage.allocate(class))?);
-        recorder::note_allocation(hardware.id, bytes);
+        collect::note_allocation(hardware.id, bytes);
         Ok(storage)
     }
 
@@ -55,7 +55,7 @@ impl Storage {
         })
     }
 
-    pub(super) fn buffer(&self) -> &Buffer {
+    pub(in crate::device) fn buffer(&self) -> &Buffer {
         self.buffer.as_ref().expect("storage has its buffer until it is dropped")
     }
 }

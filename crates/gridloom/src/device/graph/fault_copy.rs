@@ -8,16 +8,16 @@ use gridloom_ir::{
     Access, BinaryOp, Builder, CompareOp, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar,
 };
 
-use super::disk_cache::DiskCache;
 use crate::Result;
+use crate::device::compile::disk::DiskCache;
 
-pub(super) struct Mover {
+pub(in crate::device) struct Mover {
     program: Program,
     group: usize,
 }
 
 impl Mover {
-    pub(super) fn compile(backend: &dyn Backend) -> Result<Self> {
+    pub fn compile(backend: &dyn Backend) -> Result<Self> {
         let disk = DiskCache::current();
         let program = backend.compile(&kernel(), disk.as_ref().map(|it| it as &dyn BinaryCache))?;
         let group = program.max_group().min(backend.info().limits.group_extents[0]).clamp(1, 128);
@@ -25,7 +25,7 @@ impl Mover {
     }
 
     /// Moves `bytes` within a buffer and leaves zeros behind. All are multiples of eight.
-    pub(super) fn command(&self, buffer: &Buffer, from: usize, to: usize, bytes: usize) -> Command {
+    pub fn command(&self, buffer: &Buffer, from: usize, to: usize, bytes: usize) -> Command {
         let words = [from, to, bytes].map(|bytes| bytes / size_of::<u64>());
         let numbers = words.map(|words| Argument::Value((words as u64).to_ne_bytes()[..].into()));
         Command::Dispatch(Dispatch {

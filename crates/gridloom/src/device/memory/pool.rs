@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use gridloom_backends::{self as backend, Buffer};
 use rustc_hash::FxHashMap;
 
-use super::lock;
+use crate::device::lock;
 
 const SMALLEST_CLASS: usize = 256;
 
@@ -20,7 +20,7 @@ const LARGE: usize = 1 << 20;
 /// The pool may always keep this much, however little the program has used at once.
 const ALLOWANCE: usize = 64 << 20;
 
-pub(super) struct Pool {
+pub(in crate::device) struct Pool {
     largest_buffer: usize,
     max_pooled: usize,
     shelves: Mutex<Shelves>,
@@ -46,7 +46,7 @@ struct Shelf {
 struct OldestFirst(Buffer);
 
 impl Pool {
-    pub(super) fn new(limits: &backend::Limits) -> Self {
+    pub fn new(limits: &backend::Limits) -> Self {
         Self {
             largest_buffer: limits.allocation_bytes,
             max_pooled: limits.memory_bytes / 2,
@@ -55,7 +55,7 @@ impl Pool {
     }
 
     /// The size of the buffer that serves a request.
-    pub(super) fn class_of(&self, bytes: usize) -> usize {
+    pub fn class_of(&self, bytes: usize) -> usize {
         let bytes = bytes.max(SMALLEST_CLASS);
         let classes_per_doubling: usize = if bytes < LARGE { 8 } else { 128 };
         let spacing = 1 << (bytes.ilog2() - classes_per_doubling.ilog2());
@@ -63,7 +63,7 @@ impl Pool {
     }
 
     /// Lends a pooled buffer, or else a new one.
-    pub(super) fn take<E>(
+    pub fn take<E>(
         &self,
         class: usize,
         allocate: impl FnOnce() -> Result<Buffer, E>,
@@ -76,7 +76,7 @@ impl Pool {
         Ok(buffer)
     }
 
-    pub(super) fn give_back(&self, class: usize, buffer: Buffer) {
+    pub fn give_back(&self, class: usize, buffer: Buffer) {
         let mut shelves = lock(&self.shelves);
         shelves.shelve(class, buffer);
         let bound = shelves.peak_lent.saturating_mul(2).max(ALLOWANCE).min(self.max_pooled);
@@ -88,11 +88,11 @@ impl Pool {
         }
     }
 
-    pub(super) fn pooled_bytes(&self) -> usize {
+    pub fn pooled_bytes(&self) -> usize {
         lock(&self.shelves).pooled
     }
 
-    pub(super) fn trim(&self) {
+    pub fn trim(&self) {
         let mut shelves = lock(&self.shelves);
         let evicted = std::mem::take(&mut shelves.by_class);
         (shelves.pooled, shelves.peak_lent) = (0, shelves.lent);

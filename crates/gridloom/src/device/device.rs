@@ -7,13 +7,15 @@ use std::sync::{Arc, Mutex, Weak};
 use gridloom_backends::{self as backend};
 use gridloom_ir as ir;
 
+use super::compile::cache::Compiled;
 use super::extensions::Extensions;
-use super::hardware::Hardware;
 use super::info::DeviceInfo;
-use super::kernels::Compiled;
 use super::limits::Limits;
 use super::profile::Profile;
-use super::{HardwareId, faults, lock, recorder};
+use super::profile::collect;
+use super::queue::fault_log;
+use super::shared::Hardware;
+use super::{HardwareId, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// A place to keep arrays and run kernels, with one in-order queue.
@@ -124,7 +126,7 @@ impl Device {
     /// if the driver has failed.
     pub fn sync(&self) -> Result<()> {
         self.0.hardware.finish()?;
-        faults::take_unreported(self.0.hardware.id).map_or(Ok(()), Err)
+        fault_log::take_unreported(self.0.hardware.id).map_or(Ok(()), Err)
     }
 
     /// Runs `work`, and times each command that the calling thread gives this device meanwhile.
@@ -145,7 +147,7 @@ impl Device {
     /// # Errors
     /// Whatever `work` returns, or `Device` if the driver fails.
     pub fn profile<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<(R, Profile)> {
-        let session = recorder::Session::begin(self.0.hardware.id);
+        let session = collect::Session::begin(self.0.hardware.id);
         let result = work()?;
         Ok((result, session.end(self.to_string())?))
     }

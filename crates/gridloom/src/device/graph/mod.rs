@@ -1,11 +1,14 @@
 //! Submitting a closure's work as one unit.
 
+pub(super) mod capture;
+pub(super) mod fault_copy;
+pub(super) mod recordings;
+
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::handle::Device;
-use super::lock;
-use super::recordings::{Route, SharedRecordings};
+use self::recordings::{Route, SharedRecordings};
+use super::{Device, lock};
 use crate::Result;
 
 /// Makes repeated work cheaper to submit, and never changes what it computes.

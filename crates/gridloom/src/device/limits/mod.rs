@@ -1,10 +1,12 @@
 //! What a device allows a launch to ask for.
 
+mod presets;
+
 use std::fmt;
 
 use gridloom_backends as backend;
 
-use super::limit_profiles::PROFILES;
+use self::presets::PROFILES;
 use crate::{Error, ErrorKind, Result};
 
 /// The limits and optional features of a device.

@@ -11,8 +11,8 @@ use std::time::Instant;
 
 use gridloom_backends::{Timer, Timing};
 
-use super::profile::{CommandKind, Compilation, Profile, ProfiledCommand, TraceEncoder};
-use super::{HardwareId, lock};
+use super::{CommandKind, Compilation, Profile, ProfiledCommand, TraceEncoder};
+use crate::device::{HardwareId, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// The trace is written out at least this often, which bounds the timers that it keeps.
@@ -20,14 +20,14 @@ const TRACE_BATCH: usize = 1024;
 
 /// What a profile says about a command, apart from its times.
 #[derive(Clone, Copy)]
-pub(super) struct Label<'a> {
+pub(in crate::device) struct Label<'a> {
     pub name: &'a str,
     pub kind: CommandKind,
     pub at: &'static Location<'static>,
     pub bytes: Option<usize>,
 }
 
-pub(super) enum Clock {
+pub(in crate::device) enum Clock {
     Device(Box<dyn Timer>),
     Host(Timing),
 }
@@ -61,10 +61,10 @@ static TRACING: AtomicBool = AtomicBool::new(false);
 static TRACE: Mutex<Option<Trace>> = Mutex::new(None);
 
 /// A profile in progress on the calling thread.
-pub(super) struct Session(());
+pub(in crate::device) struct Session(());
 
 impl Session {
-    pub(super) fn begin(hardware: HardwareId) -> Self {
+    pub fn begin(hardware: HardwareId) -> Self {
         let (spans, compilations) = Default::default();
         let notes =
             Notes { hardware, began: Instant::now(), spans, compilations, allocated_bytes: 0 };
@@ -73,7 +73,7 @@ impl Session {
         Self(())
     }
 
-    pub(super) fn end(self, device: String) -> Result<Profile> {
+    pub fn end(self, device: String) -> Result<Profile> {
         PROFILES.with_borrow_mut(|profiles| {
             let notes = profiles.last_mut().expect("a session has its notes until it is dropped");
             Ok(Profile {
@@ -109,23 +109,23 @@ fn each_profile(hardware: HardwareId, visit: impl FnMut(&mut Notes)) {
     }
 }
 
-pub(super) fn is_tracing() -> bool {
+pub(in crate::device) fn is_tracing() -> bool {
     TRACING.load(Relaxed)
 }
 
 /// Whether the calling thread's commands must be timed.
 #[inline]
-pub(super) fn is_watching(hardware: HardwareId) -> bool {
+pub(in crate::device) fn is_watching(hardware: HardwareId) -> bool {
     let mut watching = is_tracing();
     each_profile(hardware, |_| watching = true);
     watching
 }
 
-pub(super) fn note_allocation(hardware: HardwareId, bytes: usize) {
+pub(in crate::device) fn note_allocation(hardware: HardwareId, bytes: usize) {
     each_profile(hardware, |notes| notes.allocated_bytes += bytes);
 }
 
-pub(super) fn note_compilation(hardware: HardwareId, compilation: Compilation) {
+pub(in crate::device) fn note_compilation(hardware: HardwareId, compilation: Compilation) {
     each_profile(hardware, |notes| notes.compilations.push(compilation.clone()));
     with_trace(|trace| {
         trace.encoder.compilation(&compilation);
@@ -134,7 +134,7 @@ pub(super) fn note_compilation(hardware: HardwareId, compilation: Compilation) {
 }
 
 /// Runs `work` for another thread, and gives the compilations for that thread to adopt.
-pub(super) fn with_compilations<T>(
+pub(in crate::device) fn with_compilations<T>(
     hardware: HardwareId,
     work: impl FnOnce() -> T,
 ) -> (T, Vec<Compilation>) {
@@ -144,11 +144,16 @@ pub(super) fn with_compilations<T>(
     (result, compilations)
 }
 
-pub(super) fn adopt_compilations(hardware: HardwareId, compilations: &[Compilation]) {
+pub(in crate::device) fn adopt_compilations(hardware: HardwareId, compilations: &[Compilation]) {
     each_profile(hardware, |notes| notes.compilations.extend_from_slice(compilations));
 }
 
-pub(super) fn note_command(hardware: HardwareId, device: &Arc<str>, label: Label, clock: Clock) {
+pub(in crate::device) fn note_command(
+    hardware: HardwareId,
+    device: &Arc<str>,
+    label: Label,
+    clock: Clock,
+) {
     let (name, Label { kind, at, bytes, .. }) = (label.name.to_owned(), label);
     let span: Span = Arc::new(LazyLock::new(Box::new(move || {
         let (timing, host_timed) = match clock {
@@ -189,7 +194,7 @@ pub fn trace_to(path: impl AsRef<Path>) -> Result<()> {
 }
 
 /// To be called when the device has just been waited for.
-pub(super) fn write_trace_so_far(hardware: HardwareId) {
+pub(in crate::device) fn write_trace_so_far(hardware: HardwareId) {
     with_trace(|trace| trace.write(|id| id == hardware));
 }
 

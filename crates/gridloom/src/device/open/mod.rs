@@ -1,8 +1,10 @@
 //! Finding and opening devices.
 
-use super::catalog::{self, Entry};
-use super::environment;
-use super::handle::Device;
+mod catalog;
+mod environment;
+
+use self::catalog::Entry;
+use super::Device;
 use super::info::Survey;
 use super::limits::Limits;
 use crate::Result;

@@ -17,7 +17,7 @@ const MAX_CREDIT: usize = KEPT * RUNS_PER_RECORDING;
 
 /// How a batch of commands reached the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Route {
+pub(in crate::device) enum Route {
     Plain,
     Replayed,
     Patched,
@@ -25,9 +25,9 @@ pub(super) enum Route {
 }
 
 /// Locked only under the queue's lock.
-pub(super) type SharedRecordings = Arc<Mutex<Recordings>>;
+pub(in crate::device) type SharedRecordings = Arc<Mutex<Recordings>>;
 
-pub(super) struct Recordings {
+pub(in crate::device) struct Recordings {
     /// The most recently used first.
     kept: Vec<Box<dyn Recording>>,
     /// Each run earns one, and a recording costs [`RUNS_PER_RECORDING`].
@@ -42,7 +42,7 @@ impl Default for Recordings {
 
 impl Recordings {
     /// Says whether the run could go native, and so should hold its commands.
-    pub(super) fn begin_run(&mut self) -> bool {
+    pub fn begin_run(&mut self) -> bool {
         self.credit = MAX_CREDIT.min(self.credit + 1);
         !self.kept.is_empty() || self.credit >= RUNS_PER_RECORDING
     }
@@ -51,11 +51,7 @@ impl Recordings {
     ///
     /// # Safety
     /// As for [`Backend::submit`], and always with the same back end.
-    pub(super) unsafe fn submit(
-        &mut self,
-        backend: &dyn Backend,
-        commands: &[Command],
-    ) -> Result<Route> {
+    pub unsafe fn submit(&mut self, backend: &dyn Backend, commands: &[Command]) -> Result<Route> {
         if let Some(exact) = self.kept.iter().position(|recording| recording.matches(commands)) {
             self.kept[..=exact].rotate_right(1);
         }

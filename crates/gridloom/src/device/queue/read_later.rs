@@ -6,9 +6,8 @@ use std::thread::{self, JoinHandle};
 
 use gridloom_backends::PendingRead;
 
-use super::handle::Device;
-use super::lock;
-use super::queue::Download;
+use super::Download;
+use crate::device::{Device, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// Bytes on their way to the host. Dropping it early is harmless.
@@ -27,7 +26,7 @@ enum Watch {
 }
 
 impl PendingBytes {
-    pub(super) fn new(device: Device, download: Download) -> Self {
+    pub(in crate::device) fn new(device: Device, download: Download) -> Self {
         Self(State::Queued(device, download))
     }
 

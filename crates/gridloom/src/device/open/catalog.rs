@@ -4,13 +4,13 @@ use std::sync::{LazyLock, Mutex};
 
 use gridloom_backends as backend;
 
-use super::hardware::Hardware;
-use super::info::{Api, DeviceInfo, DeviceKind, Survey};
-use super::lock;
+use crate::device::info::{Api, DeviceInfo, DeviceKind, Survey};
+use crate::device::lock;
+use crate::device::shared::Hardware;
 use crate::{Error, ErrorKind, Result};
 
 /// A device that was found, and is opened at most once.
-pub(super) struct Entry {
+pub(in crate::device) struct Entry {
     info: DeviceInfo,
     candidate: backend::Candidate,
     opened: Mutex<Option<&'static Hardware>>,
@@ -39,11 +39,11 @@ impl Entry {
         Self { info: DeviceInfo::new(id, candidate.info.clone()), candidate, opened: None.into() }
     }
 
-    pub(super) fn id(&self) -> &str {
+    pub fn id(&self) -> &str {
         self.info.id()
     }
 
-    pub(super) fn open(&self) -> Result<&'static Hardware> {
+    pub fn open(&self) -> Result<&'static Hardware> {
         let mut opened = lock(&self.opened);
         if let Some(hardware) = *opened {
             return Ok(hardware);
@@ -79,21 +79,21 @@ impl Section {
     }
 }
 
-pub(super) fn cpu(checked: bool) -> &'static Entry {
+pub(in crate::device) fn cpu(checked: bool) -> &'static Entry {
     if checked { &CHECKED_CPU } else { &CPU }
 }
 
 /// The devices behind drivers, in order of preference. Stopping early spares the later drivers.
-pub(super) fn driven() -> impl Iterator<Item = &'static Entry> {
+pub(in crate::device) fn driven() -> impl Iterator<Item = &'static Entry> {
     DRIVERS.iter().flat_map(|section| &section.entries)
 }
 
-pub(super) fn gpus() -> impl Iterator<Item = &'static Entry> {
+pub(in crate::device) fn gpus() -> impl Iterator<Item = &'static Entry> {
     driven().filter(|entry| entry.info.kind() == DeviceKind::Gpu)
 }
 
 /// Looks a name up. `checked` is what a plain `cpu` means.
-pub(super) fn find(name: &str, checked: bool) -> Result<&'static Entry> {
+pub(in crate::device) fn find(name: &str, checked: bool) -> Result<&'static Entry> {
     let lowercase = name.trim().to_lowercase();
     let (section, word): (&Section, _) =
         match lowercase.split_once(':').unwrap_or((&lowercase, "0")) {
@@ -119,7 +119,7 @@ fn not_found(kind: ErrorKind, name: &str) -> Error {
     )
 }
 
-pub(super) fn survey() -> Survey {
+pub(in crate::device) fn survey() -> Survey {
     let reasons = |section: &Section| {
         section.unavailable.iter().map(|reason| (section.api, reason.clone())).collect::<Vec<_>>()
     };

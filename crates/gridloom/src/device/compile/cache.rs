@@ -7,9 +7,10 @@ use gridloom_backends::{Argument, Backend, BinaryCache, Buffer, Command, Program
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 use rustc_hash::FxHashMap;
 
-use super::disk_cache::DiskCache;
-use super::profile::Compilation;
-use super::{HardwareId, lock, recorder};
+use super::disk::DiskCache;
+use crate::device::profile::Compilation;
+use crate::device::profile::collect;
+use crate::device::{HardwareId, lock};
 use crate::{Error, Result};
 
 /// A kernel that a device can run.
@@ -22,7 +23,7 @@ pub(crate) struct Compiled {
 
 /// What it takes to find and describe a kernel's faults. Like the kernel, it is never freed.
 #[derive(Debug)]
-pub(super) struct Checks {
+pub(in crate::device) struct Checks {
     pub params: FaultParams,
     kernel: String,
     sites: Vec<ir::Site>,
@@ -30,7 +31,7 @@ pub(super) struct Checks {
 
 /// Where a kernel that has checks takes the buffer of fault records, and its slot in it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct FaultParams {
+pub(in crate::device) struct FaultParams {
     records: usize,
     slot: usize,
 }
@@ -55,29 +56,29 @@ impl Compiled {
         &self.program
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(in crate::device) fn name(&self) -> &str {
         &self.name
     }
 
-    pub(super) fn checks(&self) -> Option<&'static Checks> {
+    pub(in crate::device) fn checks(&self) -> Option<&'static Checks> {
         self.checks
     }
 }
 
 impl Checks {
-    pub(super) fn describe(&self, fault: &FaultRecord, rank: usize) -> String {
+    pub fn describe(&self, fault: &FaultRecord, rank: usize) -> String {
         fault.describe(&self.sites, &self.kernel, rank)
     }
 }
 
 impl FaultParams {
     #[inline]
-    pub(super) fn set_records(self, command: &mut Command, records: &Buffer) {
+    pub fn set_records(self, command: &mut Command, records: &Buffer) {
         set_argument(command, self.records, Argument::Buffer(records.clone()));
     }
 
     #[inline]
-    pub(super) fn set_slot(self, command: &mut Command, slot: u32) {
+    pub fn set_slot(self, command: &mut Command, slot: u32) {
         let bytes = ValueBytes::from_buf_and_len(bytemuck::cast([slot, 0, 0, 0]), size_of::<u32>());
         set_argument(command, self.slot, Argument::Value(bytes));
     }
@@ -94,11 +95,11 @@ type Outcome = OnceLock<Result<Arc<Compiled>>>;
 
 /// Keyed by the whole kernel, so two kernels can never be taken for each other.
 #[derive(Default)]
-pub(super) struct KernelCache(Mutex<FxHashMap<ir::Kernel, Arc<Outcome>>>);
+pub(in crate::device) struct KernelCache(Mutex<FxHashMap<ir::Kernel, Arc<Outcome>>>);
 
 impl KernelCache {
     /// Threads that ask for one kernel wait for one compilation; other kernels are not held up.
-    pub(super) fn get(
+    pub fn get(
         &self,
         hardware: HardwareId,
         backend: &dyn Backend,
@@ -134,6 +135,6 @@ fn compile(
     let (duration, cached) = (start.elapsed(), disk.is_some_and(|disk| disk.was_hit()));
     tracing::debug!(kernel = kernel.name, ?duration, cached, "compiled");
     let name = compiled.name.clone();
-    recorder::note_compilation(hardware, Compilation { name, start, duration, cached });
+    collect::note_compilation(hardware, Compilation { name, start, duration, cached });
     Ok(Arc::new(compiled))
 }

@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::limits::Limits;
-use super::{disk_cache, recorder};
+use crate::device::compile::disk;
+use crate::device::limits::Limits;
+use crate::device::profile::collect;
 use crate::{Error, ErrorKind, Result};
 
 fn variable(name: &str) -> Option<OsString> {
@@ -18,15 +19,15 @@ fn parsed<T>(name: &str, parse: impl FnOnce(&OsString) -> Result<T>) -> Result<O
     variable(name).map(|value| parse(&value).map_err(blame)).transpose()
 }
 
-pub(super) fn device<T>(open: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+pub(in crate::device) fn device<T>(open: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
     parsed("GRIDLOOM_DEVICE", |name| open(&name.to_string_lossy()))
 }
 
-pub(super) fn limits() -> Result<Option<Limits>> {
+pub(in crate::device) fn limits() -> Result<Option<Limits>> {
     parsed("GRIDLOOM_LIMITS", |name| Limits::profile(name.to_string_lossy().trim()))
 }
 
-pub(super) fn checked() -> Result<bool> {
+pub(in crate::device) fn checked() -> Result<bool> {
     let switch = |value: &OsString| match value.to_string_lossy().to_lowercase().trim() {
         "1" | "true" | "on" | "yes" => Ok(true),
         "0" | "false" | "off" | "no" => Ok(false),
@@ -39,12 +40,12 @@ pub(super) fn checked() -> Result<bool> {
 }
 
 /// Applies the variables that concern the whole process, once. Calls to the API outrank them.
-pub(super) fn apply() -> Result<()> {
+pub(in crate::device) fn apply() -> Result<()> {
     static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
     let outcome = OUTCOME.get_or_init(|| {
-        disk_cache::set_default_folder(cache_folder());
-        if !recorder::is_tracing() {
-            parsed("GRIDLOOM_TRACE", |path| recorder::trace_to(Path::new(path)))?;
+        disk::set_default_folder(cache_folder());
+        if !collect::is_tracing() {
+            parsed("GRIDLOOM_TRACE", |path| collect::trace_to(Path::new(path)))?;
         }
         Ok(())
     });

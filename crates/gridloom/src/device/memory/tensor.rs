@@ -6,12 +6,13 @@ use std::sync::Arc;
 use gridloom_backends::{Buffer, Command};
 use smallvec::SmallVec;
 
-use super::faults::{Touch, Use};
-use super::handle::Device;
-use super::pending::PendingBytes;
-use super::profile::CommandKind;
-use super::queue::{Label, Queue, Region};
 use super::storage::Storage;
+use crate::device::Device;
+use crate::device::profile::CommandKind;
+use crate::device::profile::collect::Label;
+use crate::device::queue::fault_log::{Touch, Use};
+use crate::device::queue::read_later::PendingBytes;
+use crate::device::queue::{Queue, Region};
 use crate::{Error, ErrorKind, Result};
 
 /// The extent of each axis.
@@ -231,7 +232,7 @@ impl Tensor {
         self.queue().poison(&self.storage.health, error);
     }
 
-    pub(super) fn touch(&self, how: Use) -> Touch<'_> {
+    pub(in crate::device) fn touch(&self, how: Use) -> Touch<'_> {
         // The rest of the storage keeps whatever fault it had.
         let how = if how == Use::Overwrite && !self.is_whole() { Use::Write } else { how };
         (&self.storage.health, how)
@@ -241,11 +242,11 @@ impl Tensor {
         self.device().hardware().queue()
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(in crate::device) fn bytes(&self) -> usize {
         self.len * self.element_size
     }
 
-    pub(super) fn byte_offset(&self) -> usize {
+    pub(in crate::device) fn byte_offset(&self) -> usize {
         self.offset * self.element_size
     }
 

@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use gridloom_backends::Backend;
 
+use super::compile::cache::KernelCache;
 use super::info::DeviceInfo;
-use super::kernels::KernelCache;
-use super::pool::Pool;
+use super::memory::pool::Pool;
+use super::profile::collect;
 use super::queue::Queue;
-use super::{HardwareId, lock, recorder};
+use super::{HardwareId, lock};
 use crate::Result;
 
 pub(super) struct Hardware {
@@ -45,7 +46,7 @@ impl Hardware {
         // Other threads may go on queueing meanwhile.
         let waited = self.backend.sync();
         self.queue().settle_through(period);
-        recorder::write_trace_so_far(self.id);
+        collect::write_trace_so_far(self.id);
         Ok(waited?)
     }
 }

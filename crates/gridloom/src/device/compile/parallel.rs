@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 use std::{panic, thread};
 
-use super::handle::Device;
-use super::{lock, recorder};
 use crate::Result;
+use crate::device::profile::collect;
+use crate::device::{Device, lock};
 
 /// Each compiler that runs takes a good deal of memory.
 const MOST_THREADS: usize = 8;
@@ -24,7 +24,7 @@ impl Device {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let (hardware, remaining) = (self.hardware().id, Mutex::new(kernels.iter()));
         let work = || std::iter::from_fn(|| lock(&remaining).next()).try_for_each(&compile);
-        let help = || recorder::with_compilations(hardware, work);
+        let help = || collect::with_compilations(hardware, work);
         thread::scope(|scope| {
             // A thread that cannot start leaves its kernels to the others.
             let helpers: Vec<_> = (1..kernels.len().min(cores).min(MOST_THREADS))
@@ -33,7 +33,7 @@ impl Device {
             helpers.into_iter().fold(work(), |so_far, helper| {
                 let (outcome, compilations) =
                     helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
-                recorder::adopt_compilations(hardware, &compilations);
+                collect::adopt_compilations(hardware, &compilations);
                 so_far.and(outcome)
             })
         })
