@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use gridloom_backends::{self as backend};
 use gridloom_ir as ir;
 
-use super::compile::cache::Compiled;
+use super::compile::cache::CompiledKernel;
 use super::extensions::Extensions;
 use super::info::DeviceInfo;
 use super::limits::Limits;
@@ -147,9 +147,9 @@ impl Device {
     /// # Errors
     /// Whatever `work` returns, or `Device` if the driver fails.
     pub fn profile<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<(R, Profile)> {
-        let session = collect::Session::begin(self.0.hardware.id);
+        let scope = collect::ProfileScope::begin(self.0.hardware.id);
         let result = work()?;
-        Ok((result, session.end(self.to_string())?))
+        Ok((result, scope.end(self.to_string())?))
     }
 
     /// How much memory arrays take, and how much is kept for reuse.
@@ -174,7 +174,7 @@ impl Device {
     }
 
     /// Compiles a lowered kernel, unless it is cached in memory or on disk.
-    pub(crate) fn compile(&self, lowered: &ir::Kernel) -> Result<Arc<Compiled>> {
+    pub(crate) fn compile(&self, lowered: &ir::Kernel) -> Result<Arc<CompiledKernel>> {
         let Hardware { id, backend, kernels, .. } = self.0.hardware;
         kernels.get(*id, &**backend, lowered)
     }

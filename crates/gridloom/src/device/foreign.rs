@@ -9,9 +9,9 @@ use gridloom_backends::foreign::{Handles, Interop, Module, Source};
 
 use super::Device;
 use super::memory::tensor::Tensor;
-use super::profile::collect::{self, Clock, Label};
+use super::profile::collect::{self, Clock, CommandLabel};
 use super::profile::{CommandKind, Compilation};
-use super::queue::fault_log::Use;
+use super::queue::fault_log::AccessMode;
 use crate::{Error, ErrorKind, Result};
 
 impl Device {
@@ -36,17 +36,17 @@ impl Device {
     pub(crate) fn lend<R>(
         &self,
         name: &str,
-        tensors: &[(&Tensor, Use)],
+        tensors: &[(&Tensor, AccessMode)],
         at: &'static Location<'static>,
         work: impl FnOnce(Handles, Vec<*mut c_void>) -> R,
     ) -> Result<R> {
         let (interop, hardware) = (self.interop()?, self.hardware());
-        let touches: Vec<_> = tensors.iter().map(|(tensor, how)| tensor.touch(*how)).collect();
+        let accesses: Vec<_> = tensors.iter().map(|(tensor, mode)| tensor.access(*mode)).collect();
         let (queued, watched) = (Instant::now(), collect::is_watching(hardware.id));
         let handles = {
             let mut queue = hardware.queue();
             queue.flush()?;
-            queue.track(&touches)?;
+            queue.track(&accesses)?;
             interop.join()?
         };
         if watched {
@@ -58,7 +58,7 @@ impl Device {
         if watched {
             hardware.backend.sync()?;
             let clock = Clock::Host(Timing { queued, start, end: Instant::now() });
-            let label = Label { name, kind: CommandKind::Kernel, at, bytes: None };
+            let label = CommandLabel { name, kind: CommandKind::Kernel, at, bytes: None };
             collect::note_command(hardware.id, &hardware.info.id().into(), label, clock);
         }
         Ok(result)

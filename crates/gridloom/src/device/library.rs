@@ -8,8 +8,8 @@ use gridloom_backends::{Place, Task};
 use super::Device;
 use super::memory::tensor::Tensor;
 use super::profile::CommandKind;
-use super::profile::collect::Label;
-use super::queue::fault_log::Use;
+use super::profile::collect::CommandLabel;
+use super::queue::fault_log::AccessMode;
 use crate::Result;
 
 impl Device {
@@ -33,7 +33,7 @@ impl Device {
 
         let (tensors, reach) = ([inputs, outputs].concat(), task.reach());
         assert_eq!(tensors.len(), reach.len(), "a task has a tensor for each place");
-        let (mut places, mut touches) = (Vec::new(), Vec::new());
+        let (mut places, mut accesses) = (Vec::new(), Vec::new());
         for (index, tensor) in tensors.iter().enumerate() {
             self.expect_same(tensor.device())?;
             assert!(reach[index] <= tensor.bytes(), "a task stays inside its tensors");
@@ -41,9 +41,13 @@ impl Device {
             let shares = |other: &&Tensor| Arc::ptr_eq(other.storage(), tensor.storage());
             assert!(is_input || !tensors[..index].iter().any(shares), "an output lies apart");
             places.push(Place { buffer: tensor.buffer(), offset: tensor.byte_offset() });
-            touches.push(tensor.touch(if is_input { Use::Read } else { Use::Overwrite }));
+            accesses.push(tensor.access(if is_input {
+                AccessMode::Read
+            } else {
+                AccessMode::Overwrite
+            }));
         }
-        let label = Label { name, kind: CommandKind::Kernel, at, bytes: None };
-        self.hardware().queue().call_library(label, task, &places, &touches).map(|()| true)
+        let label = CommandLabel { name, kind: CommandKind::Kernel, at, bytes: None };
+        self.hardware().queue().call_library(label, task, &places, &accesses).map(|()| true)
     }
 }

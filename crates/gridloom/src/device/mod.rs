@@ -26,7 +26,7 @@ mod tests;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use compile::cache::Compiled;
+pub(crate) use compile::cache::CompiledKernel;
 pub use compile::disk::set_kernel_cache;
 pub use device::{Device, MemoryUsage};
 pub use graph::{Graph, GraphStats};
@@ -37,7 +37,7 @@ pub(crate) use memory::tensor::{Shape, copy_of};
 pub use profile::collect::trace_to;
 pub use profile::{CommandKind, Profile, ProfiledCommand};
 pub(crate) use queue::Launch;
-pub(crate) use queue::fault_log::Use;
+pub(crate) use queue::fault_log::{AccessMode, AccessMode as Use};
 pub(crate) use queue::read_later::PendingBytes;
 
 /// Locks whatever became of the last holder: one thread's panic must not cost the rest the device.

@@ -42,10 +42,10 @@ impl Hardware {
 
     /// Waits for everything queued or held so far, and learns what faults it had.
     pub(super) fn finish(&self) -> Result<()> {
-        let period = self.queue().seal()?;
+        let epoch = self.queue().seal()?;
         // Other threads may go on queueing meanwhile.
         let waited = self.backend.sync();
-        self.queue().settle_through(period);
+        self.queue().settle_through(epoch);
         collect::write_trace_so_far(self.id);
         Ok(waited?)
     }

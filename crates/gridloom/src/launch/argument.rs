@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::LocalSize;
 use crate::Result;
-use crate::device::{Tensor, Use};
+use crate::device::{AccessMode, Tensor};
 
 /// An array that a kernel may write.
 pub trait Target: Send + Sync + 'static {
@@ -94,7 +94,7 @@ pub(crate) enum Binding<'a> {
     Value(&'a [u8]),
     /// A seed and a first stream, as one value.
     Streams([u64; 2]),
-    Tensor(&'a Tensor, Use),
+    Tensor(&'a Tensor, AccessMode),
     Local(LocalSize),
 }
 
@@ -111,8 +111,8 @@ impl Argument<'_> {
     fn binding(&self) -> Binding<'_> {
         match self {
             Self::Value(bytes) => Binding::Value(bytes),
-            Self::Read(tensor) => Binding::Tensor(tensor, Use::Read),
-            Self::Write(target) => Binding::Tensor(target.tensor(), Use::Write),
+            Self::Read(tensor) => Binding::Tensor(tensor, AccessMode::Read),
+            Self::Write(target) => Binding::Tensor(target.tensor(), AccessMode::Write),
             Self::Local(size) => Binding::Local(*size),
             Self::Streams { seed, next } => Binding::Streams([*seed, **next]),
         }

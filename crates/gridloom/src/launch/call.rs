@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use super::argument::{Argument, Arguments, Binding};
 use super::grid::Grid;
 use super::plan::Plan;
-use super::recent::{self, Planned};
-use super::routine::Routine;
+use super::recent::{self, CachedPlan};
+use super::traced_kernel::TracedKernel;
 use crate::device::Device;
 use crate::{Error, ErrorKind, Result};
 
@@ -30,7 +30,7 @@ pub struct Call<'a> {
 
 /// The kernels that have been traced for a device.
 #[derive(Default)]
-struct Routines(RwLock<FxHashMap<TypeId, Arc<Routine>>>);
+struct TracedKernels(RwLock<FxHashMap<TypeId, Arc<TracedKernel>>>);
 
 impl<'a> Call<'a> {
     #[inline(always)]
@@ -79,8 +79,8 @@ impl<'a> Call<'a> {
     /// As [`launch`](Self::launch).
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
         let device = self.device()?;
-        let routine = self.routine(device)?;
-        self.arguments.with_bindings(|bindings| routine.describe(device, bindings, &grid.into()))
+        let traced = self.traced(device)?;
+        self.arguments.with_bindings(|bindings| traced.describe(device, bindings, &grid.into()))
     }
 
     /// The OpenCL C or CUDA C that a launch on `grid` would compile. The CPU device has none.
@@ -102,8 +102,8 @@ impl<'a> Call<'a> {
     }
 
     /// The kernel, traced afresh and for no device.
-    pub(crate) fn trace(&self) -> Result<Routine> {
-        Routine::new((self.trace)()?)
+    pub(crate) fn trace(&self) -> Result<TracedKernel> {
+        TracedKernel::new((self.trace)()?)
     }
 
     /// The positions of the arguments that are generators.
@@ -114,9 +114,9 @@ impl<'a> Call<'a> {
 
     fn inspect<T>(&self, grid: &Grid, read: impl FnOnce(&Device, &ir::Kernel) -> T) -> Result<T> {
         let device = self.device()?;
-        let routine = self.routine(device)?;
+        let traced = self.traced(device)?;
         self.arguments
-            .with_bindings(|bindings| Ok(read(device, routine.lower(device, bindings, grid)?)))
+            .with_bindings(|bindings| Ok(read(device, traced.lower(device, bindings, grid)?)))
     }
 
     #[track_caller]
@@ -130,9 +130,9 @@ impl<'a> Call<'a> {
         }
         let device = self.device()?;
         let items = self.arguments.with_bindings(|bindings| {
-            let ready = &self.planned(device, bindings, grid)?.ready;
-            let items = ready.items as u64;
-            if items > 0 { ready.run(device, bindings, at).map(|()| items) } else { Ok(0) }
+            let plan = &self.cached_plan(device, bindings, grid)?.plan;
+            let items = plan.items as u64;
+            if items > 0 { plan.run(device, bindings, at).map(|()| items) } else { Ok(0) }
         })?;
         for argument in self.arguments.iter_mut() {
             if let Argument::Streams { next, .. } = argument {
@@ -147,8 +147,8 @@ impl<'a> Call<'a> {
     #[track_caller]
     fn unshare(&mut self, grid: &Grid) -> Result<()> {
         let device = self.device()?;
-        let planned = self.arguments.with_bindings(|it| self.planned(device, it, grid))?;
-        for argument in self.arguments.iter_mut().filter(|_| planned.ready.items > 0) {
+        let cached_plan = self.arguments.with_bindings(|it| self.cached_plan(device, it, grid))?;
+        for argument in self.arguments.iter_mut().filter(|_| cached_plan.plan.items > 0) {
             if let Argument::Write(target) = argument {
                 target.unshare()?;
             }
@@ -158,20 +158,21 @@ impl<'a> Call<'a> {
 
     /// Does all of a launch that can be refused.
     #[inline]
-    fn planned(
+    fn cached_plan(
         &self,
         device: &Device,
         bindings: &[Binding<'_>],
         grid: &Grid,
-    ) -> Result<Rc<Planned>> {
-        let planned = recent::plan(self.identity, || self.routine(device), device, bindings, grid)?;
-        let items = planned.ready.items as u64;
+    ) -> Result<Rc<CachedPlan>> {
+        let cached_plan =
+            recent::plan(self.identity, || self.traced(device), device, bindings, grid)?;
+        let items = cached_plan.plan.items as u64;
         let runs_out = |it: &Binding<'_>| matches!(it, Binding::Streams([_, next]) if next.checked_add(items).is_none());
         if bindings.iter().any(runs_out) {
             let message = format!("the generator has fewer than {items} streams left");
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        Ok(planned)
+        Ok(cached_plan)
     }
 
     fn device(&self) -> Result<&Device> {
@@ -189,16 +190,16 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn routine(&self, device: &Device) -> Result<Arc<Routine>> {
-        let Routines(routines) = device.extension();
+    fn traced(&self, device: &Device) -> Result<Arc<TracedKernel>> {
+        let TracedKernels(kernels) = device.extension();
         if let Some(known) =
-            routines.read().unwrap_or_else(PoisonError::into_inner).get(&self.identity)
+            kernels.read().unwrap_or_else(PoisonError::into_inner).get(&self.identity)
         {
             return Ok(known.clone());
         }
-        let routine = Arc::new(self.trace()?);
-        let mut routines = routines.write().unwrap_or_else(PoisonError::into_inner);
-        Ok(routines.entry(self.identity).or_insert(routine).clone())
+        let traced = Arc::new(self.trace()?);
+        let mut kernels = kernels.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(kernels.entry(self.identity).or_insert(traced).clone())
     }
 }
 

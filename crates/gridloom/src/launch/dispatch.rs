@@ -3,23 +3,23 @@
 use std::panic::Location;
 use std::sync::Arc;
 
-use gridloom_backends::{Argument, Command, Dispatch, ValueBytes};
+use gridloom_backends::{self as backend, Command, Dispatch, ValueBytes};
 use gridloom_ir::{Hidden, Param, ParamId, ParamKind};
 use smallvec::SmallVec;
 
 use super::argument::Binding;
-use super::layout::{Layout, Pass};
+use super::device_kernel::LoweredKernel;
+use super::layout::{GridLayout, Pass};
 use super::local::{LocalSize, array_bytes};
-use super::specialised::Lowered;
 use crate::Result;
-use crate::device::{Compiled, Device, Launch, Tensor};
+use crate::device::{CompiledKernel, Device, Launch, Tensor};
 
 /// A launch that has passed every check, with all worked out that values and arrays do not decide.
 /// It can be run again with others, as long as the sizes of local memory are the same.
-pub(crate) struct Ready {
-    layout: Layout,
-    kernel: Arc<Compiled>,
-    sources: Box<[Source]>,
+pub(crate) struct LaunchPlan {
+    layout: GridLayout,
+    kernel: Arc<CompiledKernel>,
+    sources: Box<[ArgumentSource]>,
     group: [usize; 3],
     /// The pass and its native groups, if there is just one.
     only_pass: Option<(Pass, [usize; 3])>,
@@ -27,11 +27,11 @@ pub(crate) struct Ready {
     pub(super) items: usize,
 }
 
-/// The outcome of planning, while it still borrows from the routine.
+/// The outcome of planning, while it still borrows from the traced.
 pub(super) struct Settled<'a> {
-    pub layout: Layout,
-    pub lowered: &'a Lowered,
-    pub compiled: &'a Arc<Compiled>,
+    pub layout: GridLayout,
+    pub lowered: &'a LoweredKernel,
+    pub compiled: &'a Arc<CompiledKernel>,
     /// The native group has all its items along dimension 0.
     pub flat: bool,
     /// The size of the hidden scratch memory, if there is any.
@@ -40,7 +40,7 @@ pub(super) struct Settled<'a> {
 
 /// Where the argument for one parameter of the lowered kernel comes from.
 #[derive(Clone, Copy)]
-enum Source {
+enum ArgumentSource {
     /// The value or array that is bound in the same position.
     Bound,
     LocalBytes(usize),
@@ -52,7 +52,7 @@ enum Source {
 }
 
 impl Settled<'_> {
-    pub(super) fn ready(self, bindings: &[Binding<'_>], subgroup_width: usize) -> Ready {
+    pub(super) fn ready(self, bindings: &[Binding<'_>], subgroup_width: usize) -> LaunchPlan {
         let Self { layout, lowered, compiled, flat, scratch } = self;
         let local_elements = |position: usize| {
             let size = bindings.get(position).map_or(scratch, Binding::local_size);
@@ -61,23 +61,27 @@ impl Settled<'_> {
         let source = |(position, param): (usize, &Param)| match (&param.kind, param.hidden) {
             (ParamKind::Local { element }, _) => {
                 let elements = local_elements(position).unwrap_or(0);
-                Source::LocalBytes(array_bytes(elements, element) as usize)
+                ArgumentSource::LocalBytes(array_bytes(elements, element) as usize)
             }
-            (_, None) => Source::Bound,
+            (_, None) => ArgumentSource::Bound,
             (_, Some(Hidden::Len(id))) => local_elements(id.0 as usize)
-                .map_or(Source::Len(id), |elements| Source::Number(elements as usize)),
-            (_, Some(Hidden::Offset(id))) => Source::Offset(id),
-            (_, Some(Hidden::Dim(id, axis))) => Source::Dim(id, axis),
-            (_, Some(Hidden::FirstGroup(axis))) => Source::FirstGroup(axis),
-            (_, Some(Hidden::Range(axis))) => Source::Number(on(&layout.range, axis)),
-            (_, Some(Hidden::GridOffset(axis))) => Source::Number(on(&layout.offset, axis)),
-            (_, Some(Hidden::GroupCount(axis))) => Source::Number(on(&layout.groups, axis)),
-            (_, Some(Hidden::LocalSize(axis))) => Source::Number(on(&layout.group, axis)),
+                .map_or(ArgumentSource::Len(id), |elements| {
+                    ArgumentSource::Number(elements as usize)
+                }),
+            (_, Some(Hidden::Offset(id))) => ArgumentSource::Offset(id),
+            (_, Some(Hidden::Dim(id, axis))) => ArgumentSource::Dim(id, axis),
+            (_, Some(Hidden::FirstGroup(axis))) => ArgumentSource::FirstGroup(axis),
+            (_, Some(Hidden::Range(axis))) => ArgumentSource::Number(on(&layout.range, axis)),
+            (_, Some(Hidden::GridOffset(axis))) => ArgumentSource::Number(on(&layout.offset, axis)),
+            (_, Some(Hidden::GroupCount(axis))) => ArgumentSource::Number(on(&layout.groups, axis)),
+            (_, Some(Hidden::LocalSize(axis))) => ArgumentSource::Number(on(&layout.group, axis)),
             // The queue fills in those for faults.
-            (_, Some(Hidden::Scratch | Hidden::Faults | Hidden::FaultSlot)) => Source::Number(0),
+            (_, Some(Hidden::Scratch | Hidden::Faults | Hidden::FaultSlot)) => {
+                ArgumentSource::Number(0)
+            }
         };
         let only_pass = layout.passes().next().filter(|_| layout.pass_count() == 1);
-        Ready {
+        LaunchPlan {
             layout,
             kernel: compiled.clone(),
             sources: lowered.kernel.params.iter().enumerate().map(source).collect(),
@@ -88,7 +92,7 @@ impl Settled<'_> {
     }
 }
 
-impl Ready {
+impl LaunchPlan {
     /// The bindings are of the kinds that were checked.
     pub(crate) fn run(
         &self,
@@ -98,8 +102,8 @@ impl Ready {
     ) -> Result<()> {
         let mut tensors = SmallVec::<[_; 8]>::new();
         for binding in bindings {
-            if let Binding::Tensor(tensor, how) = *binding {
-                tensors.push((tensor, how));
+            if let Binding::Tensor(tensor, mode) = *binding {
+                tensors.push((tensor, mode));
             }
         }
         let (kernel, rank, tensors) = (&self.kernel, self.layout.rank(), &*tensors);
@@ -129,18 +133,22 @@ impl Ready {
         let number = |number: usize| value(&(number as u64).to_ne_bytes());
         for (position, &source) in self.sources.iter().enumerate() {
             arguments.push(match source {
-                Source::Bound => match &bindings[position] {
+                ArgumentSource::Bound => match &bindings[position] {
                     Binding::Value(bytes) => value(bytes),
                     Binding::Streams(words) => value(bytemuck::bytes_of(words)),
-                    Binding::Tensor(tensor, _) => Argument::Buffer(tensor.buffer().clone()),
+                    Binding::Tensor(tensor, _) => {
+                        backend::Argument::Buffer(tensor.buffer().clone())
+                    }
                     Binding::Local(_) => unreachable!("local memory is sized by the plan"),
                 },
-                Source::LocalBytes(bytes) => Argument::Local(bytes),
-                Source::Number(known) => number(known),
-                Source::FirstGroup(axis) => number(on(&pass.first_group, axis)),
-                Source::Offset(id) => number(tensor(id).map_or(0, Tensor::offset)),
-                Source::Len(id) => number(tensor(id).map_or(0, Tensor::len)),
-                Source::Dim(id, axis) => number(tensor(id).map_or(0, |it| on(it.shape(), axis))),
+                ArgumentSource::LocalBytes(bytes) => backend::Argument::Local(bytes),
+                ArgumentSource::Number(known) => number(known),
+                ArgumentSource::FirstGroup(axis) => number(on(&pass.first_group, axis)),
+                ArgumentSource::Offset(id) => number(tensor(id).map_or(0, Tensor::offset)),
+                ArgumentSource::Len(id) => number(tensor(id).map_or(0, Tensor::len)),
+                ArgumentSource::Dim(id, axis) => {
+                    number(tensor(id).map_or(0, |it| on(it.shape(), axis)))
+                }
             });
         }
     }
@@ -152,12 +160,12 @@ fn on(axes: &[usize], axis: u8) -> usize {
 
 /// A copy of a known length is one instruction, and one of an unknown length is a call.
 #[inline(always)]
-fn value(bytes: &[u8]) -> Argument {
+fn value(bytes: &[u8]) -> backend::Argument {
     let mut inline = [0; 16];
     match bytes.len() {
         4 => inline[..4].copy_from_slice(bytes),
         8 => inline[..8].copy_from_slice(bytes),
-        _ => return Argument::Value(ValueBytes::from_slice(bytes)),
+        _ => return backend::Argument::Value(ValueBytes::from_slice(bytes)),
     }
-    Argument::Value(ValueBytes::from_buf_and_len(inline, bytes.len()))
+    backend::Argument::Value(ValueBytes::from_buf_and_len(inline, bytes.len()))
 }

@@ -12,24 +12,24 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::grid::{Axes, Grid};
-use super::layout::Layout;
-use super::local::{LocalArray, LocalSize, Origin, place};
-use super::parameters::{self, Parameters};
+use super::layout::GridLayout;
+use super::local::{LocalArray, LocalOrigin, LocalSize, place};
+use super::parameters::{self, ParameterSize};
 use super::plan::Plan;
 use super::planner::{Needs, plan};
-use super::routine::machine;
 use super::signature;
-use crate::device::{Compiled, Device, Launch, Tensor, Use};
+use super::traced_kernel::target;
+use crate::device::{AccessMode, CompiledKernel, Device, Launch, Tensor};
 use crate::{Error, ErrorKind, Result};
 
 /// A foreign kernel on its device.
-pub(crate) struct ForeignRoutine {
+pub(crate) struct ForeignKernel {
     name: String,
     device: Device,
     kernel: foreign::Kernel,
     /// What messages call each parameter.
     labels: Vec<String>,
-    compiled: Arc<Compiled>,
+    compiled: Arc<CompiledKernel>,
 }
 
 /// The arguments of a call, each with the parameter that it would suit.
@@ -54,15 +54,15 @@ impl<'a> ForeignArguments<'a> {
 }
 
 /// A launch that has passed every check.
-struct Settled<'a> {
-    layout: Layout,
+struct ForeignPlan<'a> {
+    layout: GridLayout,
     needs: Needs<'a>,
-    parameters: Parameters,
+    parameters: ParameterSize,
 }
 
-impl ForeignRoutine {
+impl ForeignKernel {
     pub(crate) fn new(name: &str, device: &Device, kernel: foreign::Kernel) -> Self {
-        let compiled = Arc::new(Compiled::foreign(kernel.program.clone(), name));
+        let compiled = Arc::new(CompiledKernel::foreign(kernel.program.clone(), name));
         let labels = kernel.parameters.iter().enumerate().map(signature::label).collect();
         Self { name: name.into(), device: device.clone(), kernel, labels, compiled }
     }
@@ -77,7 +77,7 @@ impl ForeignRoutine {
 
     pub(crate) fn describe(&self, arguments: &ForeignArguments<'_>, grid: &Grid) -> Result<Plan> {
         let width = self.device.backend_info().limits.subgroup_width;
-        self.settle(arguments, grid, |it| Plan::new(&it.layout, &it.needs, it.parameters, width))
+        self.with_plan(arguments, grid, |it| Plan::new(&it.layout, &it.needs, it.parameters, width))
     }
 
     /// # Safety
@@ -90,32 +90,33 @@ impl ForeignRoutine {
     ) -> Result<()> {
         let (at, width) = (Location::caller(), self.device.backend_info().limits.subgroup_width);
         let (layout, local) =
-            self.settle(&arguments, grid, |Settled { layout, needs, .. }| {
+            self.with_plan(&arguments, grid, |ForeignPlan { layout, needs, .. }| {
                 let placed = place(needs.local, layout.group_items(), width)
-                    .filter(|at| at.array.origin == Origin::Argument);
+                    .filter(|at| at.array.origin == LocalOrigin::Argument);
                 (layout, placed.map(|at| (at.bytes as usize, at.end as usize)).collect())
             })?;
         if layout.items() == 0 {
             return Ok(());
         }
-        let mut tensors = SmallVec::<[(Tensor, Use); 8]>::new();
+        let mut tensors = SmallVec::<[(Tensor, AccessMode); 8]>::new();
         for value in &mut arguments.values {
             match value {
-                Argument::Read(tensor) => tensors.push((tensor.at_start()?, Use::Read)),
+                Argument::Read(tensor) => tensors.push((tensor.at_start()?, AccessMode::Read)),
                 Argument::Write(target) => {
                     target.unshare()?;
-                    tensors.push((target.tensor().at_start()?, Use::Write));
+                    tensors.push((target.tensor().at_start()?, AccessMode::Write));
                 }
                 _ => {}
             }
         }
         let passes = &mut [Command::Dispatch(self.dispatch(&arguments, &layout, &tensors, local))];
-        let used: SmallVec<[_; 8]> = tensors.iter().map(|(tensor, how)| (tensor, *how)).collect();
+        let used: SmallVec<[_; 8]> = tensors.iter().map(|(tensor, mode)| (tensor, *mode)).collect();
         let (kernel, rank) = (&self.compiled, layout.rank());
         self.device.run(Launch { kernel, passes, rank, tensors: &used, at })?;
-        for (given, (passed, how)) in arguments.values.iter().filter_map(Argument::tensor).zip(used)
+        for (given, (passed, mode)) in
+            arguments.values.iter().filter_map(Argument::tensor).zip(used)
         {
-            if how == Use::Write && given.offset() != passed.offset() {
+            if mode == AccessMode::Write && given.offset() != passed.offset() {
                 given.copy_from(passed)?;
             }
         }
@@ -126,8 +127,8 @@ impl ForeignRoutine {
     fn dispatch(
         &self,
         given: &ForeignArguments<'_>,
-        layout: &Layout,
-        tensors: &[(Tensor, Use)],
+        layout: &GridLayout,
+        tensors: &[(Tensor, AccessMode)],
         local: SmallVec<[(usize, usize); 4]>,
     ) -> Dispatch {
         let (mut tensors, mut sizes) = (tensors.iter(), local.iter());
@@ -156,11 +157,11 @@ impl ForeignRoutine {
     }
 
     /// Does all of a launch that can be refused.
-    fn settle<T>(
+    fn with_plan<T>(
         &self,
         arguments: &ForeignArguments<'_>,
         grid: &Grid,
-        finish: impl FnOnce(Settled<'_>) -> T,
+        finish: impl FnOnce(ForeignPlan<'_>) -> T,
     ) -> Result<T> {
         let parameters = self.check_arguments(arguments)?;
         let byte = Type::from(Scalar::U8);
@@ -169,7 +170,7 @@ impl ForeignRoutine {
             name: "(declared by the kernel)",
             element: &byte,
             size: LocalSize::elements(self.kernel.local_bytes),
-            origin: Origin::Declared,
+            origin: LocalOrigin::Declared,
         }));
         let required = self.kernel.required_group.map(|group| row_major(group, grid.range.rank()));
         let needs = Needs {
@@ -182,18 +183,18 @@ impl ForeignRoutine {
             max_group: self.kernel.program.max_group(),
             reserved_local_bytes: self.kernel.program.reserved_local_bytes(),
         };
-        Ok(finish(Settled { layout: self.layout(&needs, grid)?, needs, parameters }))
+        Ok(finish(ForeignPlan { layout: self.layout(&needs, grid)?, needs, parameters }))
     }
 
-    fn layout(&self, needs: &Needs<'_>, grid: &Grid) -> Result<Layout> {
+    fn layout(&self, needs: &Needs<'_>, grid: &Grid) -> Result<GridLayout> {
         if grid.offset.is_some_and(|offset| offset.iter().any(|&first| first != 0)) {
             let reason = "is foreign, so its grid takes no offset: pass that as an argument";
             return self.refuse(ErrorKind::Unsupported, reason);
         }
-        let (machine, range) = (machine(&self.device), grid.range);
+        let (target, range) = (target(&self.device), grid.range);
         // Padded at first, since the planner's advice on a ragged range is for gridloom's kernels.
         let chosen = grid.group.is_some() || needs.required_group.is_some();
-        let layout = plan(needs, &Grid { padded: grid.padded || chosen, ..*grid }, machine)?;
+        let layout = plan(needs, &Grid { padded: grid.padded || chosen, ..*grid }, target)?;
         if !grid.padded && layout.variant().padded {
             let reason = format!(
                 "runs in whole groups, but a group of {:?} does not divide the range {range:?}\n  \
@@ -213,7 +214,7 @@ impl ForeignRoutine {
         Ok(layout)
     }
 
-    fn check_arguments(&self, arguments: &ForeignArguments<'_>) -> Result<Parameters> {
+    fn check_arguments(&self, arguments: &ForeignArguments<'_>) -> Result<ParameterSize> {
         if let Some(failure) = &arguments.failure {
             return Err(failure.clone());
         }
@@ -224,7 +225,7 @@ impl ForeignRoutine {
             let is_local = |param: &Param| matches!(param.kind, ParamKind::Local { .. });
             arguments.params.iter().filter(move |it| !(self.pools_local_memory() && is_local(it)))
         };
-        let (parameters, count) = (Parameters::of(passed()), self.parameter_count());
+        let (parameters, count) = (ParameterSize::of(passed()), self.parameter_count());
         if parameters.count != count {
             let reason = format!("takes {count} arguments, not {}", parameters.count);
             return self.refuse(ErrorKind::Launch, &reason);
@@ -236,9 +237,9 @@ impl ForeignRoutine {
                 return self.refuse(ErrorKind::Launch, &mismatch);
             }
         }
-        match parameters.fit(machine(&self.device)) {
+        match parameters.fit(target(&self.device)) {
             true => Ok(parameters),
-            false => Err(parameters::refuse(&self.name, &arguments.params, machine(&self.device))),
+            false => Err(parameters::refuse(&self.name, &arguments.params, target(&self.device))),
         }
     }
 
@@ -252,7 +253,7 @@ impl ForeignRoutine {
             };
             let name =
                 if self.pools_local_memory() { "shared memory" } else { &self.labels[index] };
-            Some(LocalArray { name, element, size: *size, origin: Origin::Argument })
+            Some(LocalArray { name, element, size: *size, origin: LocalOrigin::Argument })
         });
         arrays.collect()
     }

@@ -6,7 +6,7 @@ use super::grid::{Axes, MAX_RANK};
 
 /// The planner's answer. All is row-major, and no product of extents overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Layout {
+pub(super) struct GridLayout {
     pub range: Axes,
     pub offset: Axes,
     pub padded: bool,
@@ -25,7 +25,7 @@ pub(super) struct Pass {
     pub groups: Axes,
 }
 
-impl Layout {
+impl GridLayout {
     pub(super) fn rank(&self) -> usize {
         self.range.rank()
     }

@@ -51,7 +51,7 @@ impl From<&Scratch> for LocalSize {
 
 /// Who asked for a piece of local memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum LocalOrigin {
     /// The kernel, with `local()`.
     Declared,
     /// The caller.
@@ -66,7 +66,7 @@ pub(super) struct LocalArray<'a> {
     pub name: &'a str,
     pub element: &'a Type,
     pub size: LocalSize,
-    pub origin: Origin,
+    pub origin: LocalOrigin,
 }
 
 /// Where a [`LocalArray`] lies, for one size of group.

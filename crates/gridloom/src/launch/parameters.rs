@@ -2,12 +2,12 @@
 
 use gridloom_ir::{Param, ParamKind};
 
-use super::planner::Machine;
+use super::planner::TargetDevice;
 use crate::{Error, ErrorKind};
 
 /// What a list of parameters takes of a device's limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Parameters {
+pub(crate) struct ParameterSize {
     pub bytes: usize,
     pub count: usize,
 }
@@ -16,14 +16,14 @@ const POINTER_BYTES: usize = 8;
 
 /// The most that lowering adds to a kernel that has no windowed buffer and asks for no length, on
 /// a grid of 1 or 2 axes without an offset.
-pub(crate) const HIDDEN_RESERVE: Parameters = {
+pub(crate) const HIDDEN_RESERVE: ParameterSize = {
     // Scratch, faults and their slot; on each axis a range, a first group, a count and a size.
     let count = 3 + 2 * 4;
     let alignment = 8;
-    Parameters { bytes: alignment + count * 8, count }
+    ParameterSize { bytes: alignment + count * 8, count }
 };
 
-impl Parameters {
+impl ParameterSize {
     pub(super) fn of<'a>(params: impl IntoIterator<Item = &'a Param>) -> Self {
         params.into_iter().fold(Self::default(), |Self { bytes, count }, param| {
             let (size, align) = match &param.kind {
@@ -36,24 +36,24 @@ impl Parameters {
         })
     }
 
-    pub(super) fn fit(self, machine: Machine<'_>) -> bool {
-        self.bytes <= machine.limits.parameter_bytes && self.count <= machine.limits.parameter_count
+    pub(super) fn fit(self, target: TargetDevice<'_>) -> bool {
+        self.bytes <= target.limits.parameter_bytes && self.count <= target.limits.parameter_count
     }
 }
 
-/// The error for a lowered kernel's parameters that do not [`fit`](Parameters::fit).
+/// The error for a lowered kernel's parameters that do not [`fit`](ParameterSize::fit).
 #[cold]
-pub(super) fn refuse(name: &str, params: &[Param], machine: Machine<'_>) -> Error {
-    let (Parameters { bytes, count }, limits) = (Parameters::of(params), machine.limits);
+pub(super) fn refuse(name: &str, params: &[Param], target: TargetDevice<'_>) -> Error {
+    let (ParameterSize { bytes, count }, limits) = (ParameterSize::of(params), target.limits);
     let (request, limit) = if bytes > limits.parameter_bytes {
         (format!("{bytes} bytes of parameters"), limits.parameter_bytes)
     } else {
         (format!("{count} parameters"), limits.parameter_count)
     };
     let is_hidden = |param: &&Param| param.hidden.is_some();
-    let own = Parameters::of(params.iter().filter(|param| !is_hidden(param)));
+    let own = ParameterSize::of(params.iter().filter(|param| !is_hidden(param)));
     let hidden: Vec<&str> = params.iter().filter(is_hidden).map(|param| &*param.name).collect();
-    let message = format!("kernel `{name}` needs {request}, but {} allows {limit}", machine.name);
+    let message = format!("kernel `{name}` needs {request}, but {} allows {limit}", target.name);
     let error = Error::new(ErrorKind::Limit, message)
         .with_note(format!("its own: {} in {} bytes", own.count, own.bytes));
     if hidden.is_empty() {

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::layout::Layout;
-use super::local::{Origin, place};
-use super::parameters::Parameters;
+use super::layout::GridLayout;
+use super::local::{LocalOrigin, place};
+use super::parameters::ParameterSize;
 use super::planner::Needs;
 
 /// What a launch would do, from [`Call::plan`](crate::Call::plan). It is within every limit of
@@ -12,10 +12,10 @@ use super::planner::Needs;
 #[derive(Clone, Debug)]
 pub struct Plan {
     kernel: String,
-    layout: Layout,
+    layout: GridLayout,
     local_parts: Vec<LocalPart>,
     local_bytes: usize,
-    parameters: Parameters,
+    parameters: ParameterSize,
 }
 
 /// One part of a group's local memory: an array, or what alignment or the driver takes.
@@ -28,9 +28,9 @@ pub struct LocalPart {
 
 impl Plan {
     pub(super) fn new(
-        layout: &Layout,
+        layout: &GridLayout,
         needs: &Needs<'_>,
-        parameters: Parameters,
+        parameters: ParameterSize,
         subgroup_width: usize,
     ) -> Self {
         let items = layout.group_items();
@@ -40,7 +40,7 @@ impl Plan {
             is_argument,
         };
         let arrays = place(needs.local, items, subgroup_width)
-            .map(|at| part(at.array.name, at.bytes, at.array.origin == Origin::Argument));
+            .map(|at| part(at.array.name, at.bytes, at.array.origin == LocalOrigin::Argument));
         let overhead = needs.local_overhead(items, subgroup_width);
         let local_parts = arrays.chain(overhead.map(|(name, bytes)| part(name, bytes, false)));
         Self {
@@ -107,7 +107,7 @@ impl LocalPart {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Layout { groups, group, .. } = self.layout;
+        let GridLayout { groups, group, .. } = self.layout;
         writeln!(f, "kernel `{}`: {groups:?} groups of {group:?} items", self.kernel)?;
         writeln!(f, "  passes: {}", self.passes())?;
         writeln!(f, "  parameters: {} in {} bytes", self.parameters.count, self.parameters.bytes)?;

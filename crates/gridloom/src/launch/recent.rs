@@ -10,53 +10,53 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::argument::Binding;
-use super::dispatch::Ready;
+use super::dispatch::LaunchPlan;
 use super::grid::Grid;
 use super::local::LocalSize;
-use super::routine::{DeviceId, Routine};
+use super::traced_kernel::{HandleId, TracedKernel};
 use crate::Result;
 use crate::device::Device;
 
 /// A launch has one place, by its hash, and displaces whatever was there.
-const PLACES: usize = 256;
+const SLOTS: usize = 256;
 
 /// A plan, and all that it depends on.
-pub(super) struct Planned {
+pub(super) struct CachedPlan {
     kernel: TypeId,
-    device: DeviceId,
+    device: HandleId,
     grid: Grid,
     local_sizes: SmallVec<[LocalSize; 2]>,
-    routine: Arc<Routine>,
-    pub ready: Ready,
+    traced: Arc<TracedKernel>,
+    pub plan: LaunchPlan,
 }
 
 thread_local! {
-    static RECENT: RefCell<[Option<Rc<Planned>>; PLACES]> =
-        const { RefCell::new([const { None }; PLACES]) };
+    static RECENT: RefCell<[Option<Rc<CachedPlan>>; SLOTS]> =
+        const { RefCell::new([const { None }; SLOTS]) };
 }
 
 /// The plan of a launch whose arguments suit its kernel.
 pub(super) fn plan(
     kernel: TypeId,
-    find_routine: impl FnOnce() -> Result<Arc<Routine>>,
+    find_kernel: impl FnOnce() -> Result<Arc<TracedKernel>>,
     device: &Device,
     bindings: &[Binding<'_>],
     grid: &Grid,
-) -> Result<Rc<Planned>> {
-    let (id, local_sizes) = (DeviceId::of(device), bindings.iter().filter_map(Binding::local_size));
+) -> Result<Rc<CachedPlan>> {
+    let (id, local_sizes) = (HandleId::of(device), bindings.iter().filter_map(Binding::local_size));
     let items = grid.range.iter().fold(0usize, |hash, &extent| hash.rotate_left(21) ^ extent);
-    let place = FxBuildHasher.hash_one((kernel, id, items)) as usize % PLACES;
+    let slot = FxBuildHasher.hash_one((kernel, id, items)) as usize % SLOTS;
     // The table is gone while a thread's destructors run; planning again is merely slower.
-    if let Ok(Some(known)) = RECENT.try_with(|recent| recent.borrow()[place].clone())
+    if let Ok(Some(known)) = RECENT.try_with(|recent| recent.borrow()[slot].clone())
         && (known.kernel, known.device, &known.grid) == (kernel, id, grid)
         && known.local_sizes.iter().copied().eq(local_sizes.clone())
     {
-        known.routine.check_arguments(device, bindings)?;
+        known.traced.check_arguments(device, bindings)?;
         return Ok(known);
     }
-    let (routine, local_sizes) = (find_routine()?, local_sizes.collect());
-    let ready = routine.prepare(device, bindings, grid)?;
-    let planned = Rc::new(Planned { kernel, device: id, grid: *grid, local_sizes, routine, ready });
-    RECENT.try_with(|recent| recent.borrow_mut()[place].replace(planned.clone())).ok();
-    Ok(planned)
+    let (traced, local_sizes) = (find_kernel()?, local_sizes.collect());
+    let plan = traced.prepare(device, bindings, grid)?;
+    let cached = Rc::new(CachedPlan { kernel, device: id, grid: *grid, local_sizes, traced, plan });
+    RECENT.try_with(|recent| recent.borrow_mut()[slot].replace(cached.clone())).ok();
+    Ok(cached)
 }

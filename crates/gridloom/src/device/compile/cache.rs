@@ -3,7 +3,9 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use gridloom_backends::{Argument, Backend, BinaryCache, Buffer, Command, Program, ValueBytes};
+use gridloom_backends::{
+    self as backend, Backend, BinaryCache, Buffer, Command, Program, ValueBytes,
+};
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 use rustc_hash::FxHashMap;
 
@@ -15,15 +17,15 @@ use crate::{Error, Result};
 
 /// A kernel that a device can run.
 #[derive(Debug)]
-pub(crate) struct Compiled {
+pub(crate) struct CompiledKernel {
     program: Program,
     name: Arc<str>,
-    checks: Option<&'static Checks>,
+    fault_sites: Option<&'static FaultSites>,
 }
 
 /// What it takes to find and describe a kernel's faults. Like the kernel, it is never freed.
 #[derive(Debug)]
-pub(in crate::device) struct Checks {
+pub(in crate::device) struct FaultSites {
     pub params: FaultParams,
     kernel: String,
     sites: Vec<ir::Site>,
@@ -36,20 +38,20 @@ pub(in crate::device) struct FaultParams {
     slot: usize,
 }
 
-impl Compiled {
+impl CompiledKernel {
     fn new(program: Program, kernel: &ir::Kernel) -> Self {
         let position = |hidden| kernel.params.iter().position(|param| param.hidden == Some(hidden));
-        let checks =
+        let fault_sites =
             position(Hidden::Faults).zip(position(Hidden::FaultSlot)).map(|(records, slot)| {
                 let (params, sites) = (FaultParams { records, slot }, kernel.sites.clone());
-                &*Box::leak(Box::new(Checks { params, kernel: kernel.name.clone(), sites }))
+                &*Box::leak(Box::new(FaultSites { params, kernel: kernel.name.clone(), sites }))
             });
-        Self { program, name: kernel.name.as_str().into(), checks }
+        Self { program, name: kernel.name.as_str().into(), fault_sites }
     }
 
     /// A kernel that gridloom did not write, and that so reports no faults.
     pub(crate) fn foreign(program: Program, name: &str) -> Self {
-        Self { program, name: name.into(), checks: None }
+        Self { program, name: name.into(), fault_sites: None }
     }
 
     pub(crate) fn program(&self) -> &Program {
@@ -60,12 +62,12 @@ impl Compiled {
         &self.name
     }
 
-    pub(in crate::device) fn checks(&self) -> Option<&'static Checks> {
-        self.checks
+    pub(in crate::device) fn fault_sites(&self) -> Option<&'static FaultSites> {
+        self.fault_sites
     }
 }
 
-impl Checks {
+impl FaultSites {
     pub fn describe(&self, fault: &FaultRecord, rank: usize) -> String {
         fault.describe(&self.sites, &self.kernel, rank)
     }
@@ -74,24 +76,24 @@ impl Checks {
 impl FaultParams {
     #[inline]
     pub fn set_records(self, command: &mut Command, records: &Buffer) {
-        set_argument(command, self.records, Argument::Buffer(records.clone()));
+        set_argument(command, self.records, backend::Argument::Buffer(records.clone()));
     }
 
     #[inline]
     pub fn set_slot(self, command: &mut Command, slot: u32) {
         let bytes = ValueBytes::from_buf_and_len(bytemuck::cast([slot, 0, 0, 0]), size_of::<u32>());
-        set_argument(command, self.slot, Argument::Value(bytes));
+        set_argument(command, self.slot, backend::Argument::Value(bytes));
     }
 }
 
 #[inline]
-fn set_argument(command: &mut Command, position: usize, argument: Argument) {
+fn set_argument(command: &mut Command, position: usize, argument: backend::Argument) {
     if let Command::Dispatch(dispatch) = command {
         dispatch.arguments[position] = argument;
     }
 }
 
-type Outcome = OnceLock<Result<Arc<Compiled>>>;
+type Outcome = OnceLock<Result<Arc<CompiledKernel>>>;
 
 /// Keyed by the whole kernel, so two kernels can never be taken for each other.
 #[derive(Default)]
@@ -104,7 +106,7 @@ impl KernelCache {
         hardware: HardwareId,
         backend: &dyn Backend,
         kernel: &ir::Kernel,
-    ) -> Result<Arc<Compiled>> {
+    ) -> Result<Arc<CompiledKernel>> {
         let outcome = {
             let mut kernels = lock(&self.0);
             let known = kernels.get(kernel).cloned();
@@ -122,7 +124,7 @@ fn compile(
     hardware: HardwareId,
     backend: &dyn Backend,
     kernel: &ir::Kernel,
-) -> Result<Arc<Compiled>> {
+) -> Result<Arc<CompiledKernel>> {
     let disk = DiskCache::current();
     let start = Instant::now();
     let cache = disk.as_ref().map(|disk| disk as &dyn BinaryCache);
@@ -131,7 +133,7 @@ fn compile(
         Error::new(error.kind(), format!("{device} cannot compile kernel `{}`", kernel.name))
             .with_note(error)
     })?;
-    let compiled = Compiled::new(program, kernel);
+    let compiled = CompiledKernel::new(program, kernel);
     let (duration, cached) = (start.elapsed(), disk.is_some_and(|disk| disk.was_hit()));
     tracing::debug!(kernel = kernel.name, ?duration, cached, "compiled");
     let name = compiled.name.clone();

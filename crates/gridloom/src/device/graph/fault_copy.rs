@@ -11,12 +11,12 @@ use gridloom_ir::{
 use crate::Result;
 use crate::device::compile::disk::DiskCache;
 
-pub(in crate::device) struct Mover {
+pub(in crate::device) struct FaultCopyKernel {
     program: Program,
     group: usize,
 }
 
-impl Mover {
+impl FaultCopyKernel {
     pub fn compile(backend: &dyn Backend) -> Result<Self> {
         let disk = DiskCache::current();
         let program = backend.compile(&kernel(), disk.as_ref().map(|it| it as &dyn BinaryCache))?;

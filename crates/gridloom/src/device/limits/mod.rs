@@ -6,7 +6,7 @@ use std::fmt;
 
 use gridloom_backends as backend;
 
-use self::presets::PROFILES;
+use self::presets::PRESETS;
 use crate::{Error, ErrorKind, Result};
 
 /// The limits and optional features of a device.
@@ -44,7 +44,7 @@ impl Limits {
     /// # Errors
     /// `InvalidInput` for any other name.
     pub fn profile(name: &str) -> Result<Self> {
-        let Some((name, values)) = PROFILES.iter().find(|(known, _)| *known == name) else {
+        let Some((name, values)) = PRESETS.iter().find(|(known, _)| *known == name) else {
             let names = Self::profile_names().collect::<Vec<_>>().join(", ");
             let message = format!("no limit profile is named `{name}`; the profiles are {names}");
             return Err(Error::new(ErrorKind::InvalidInput, message));
@@ -54,7 +54,7 @@ impl Limits {
 
     /// The names that [`profile`](Self::profile) and `GRIDLOOM_LIMITS` accept.
     pub fn profile_names() -> impl Iterator<Item = &'static str> {
-        PROFILES.iter().map(|(name, _)| *name)
+        PRESETS.iter().map(|(name, _)| *name)
     }
 
     limits! {

@@ -55,7 +55,7 @@ const fn nvidia(parameters: usize, allocation: usize) -> Limits {
     }
 }
 
-pub(in crate::device) static PROFILES: [(&str, Limits); 10] = [
+pub(in crate::device) static PRESETS: [(&str, Limits); 10] = [
     ("opencl-full", FULL),
     ("opencl-embedded", EMBEDDED),
     ("mali-g610", Limits { subgroup_width: 16, ..device(1024, 32 * KIB, 1024, 8_055_664_640) }),

@@ -23,12 +23,12 @@ const ALLOWANCE: usize = 64 << 20;
 pub(in crate::device) struct Pool {
     largest_buffer: usize,
     max_pooled: usize,
-    shelves: Mutex<Shelves>,
+    state: Mutex<PoolState>,
 }
 
 #[derive(Default)]
-struct Shelves {
-    by_class: FxHashMap<usize, Shelf>,
+struct PoolState {
+    by_class: FxHashMap<usize, FreeList>,
     pooled: usize,
     lent: usize,
     peak_lent: usize,
@@ -36,7 +36,7 @@ struct Shelves {
 }
 
 #[derive(Default)]
-struct Shelf {
+struct FreeList {
     buffers: BinaryHeap<OldestFirst>,
     last_return: u64,
 }
@@ -50,7 +50,7 @@ impl Pool {
         Self {
             largest_buffer: limits.allocation_bytes,
             max_pooled: limits.memory_bytes / 2,
-            shelves: Mutex::default(),
+            state: Mutex::default(),
         }
     }
 
@@ -68,40 +68,40 @@ impl Pool {
         class: usize,
         allocate: impl FnOnce() -> Result<Buffer, E>,
     ) -> Result<Buffer, E> {
-        if let Some(buffer) = lock(&self.shelves).reuse(class) {
+        if let Some(buffer) = lock(&self.state).reuse(class) {
             return Ok(buffer);
         }
         let buffer = allocate()?;
-        lock(&self.shelves).lend(class);
+        lock(&self.state).lend(class);
         Ok(buffer)
     }
 
     pub fn give_back(&self, class: usize, buffer: Buffer) {
-        let mut shelves = lock(&self.shelves);
-        shelves.shelve(class, buffer);
-        let bound = shelves.peak_lent.saturating_mul(2).max(ALLOWANCE).min(self.max_pooled);
-        if shelves.pooled > bound {
-            let evicted = shelves.evict_down_to(bound);
+        let mut state = lock(&self.state);
+        state.take_back(class, buffer);
+        let bound = state.peak_lent.saturating_mul(2).max(ALLOWANCE).min(self.max_pooled);
+        if state.pooled > bound {
+            let evicted = state.evict_down_to(bound);
             // Freeing may wait for the device.
-            drop(shelves);
+            drop(state);
             drop(evicted);
         }
     }
 
     pub fn pooled_bytes(&self) -> usize {
-        lock(&self.shelves).pooled
+        lock(&self.state).pooled
     }
 
     pub fn trim(&self) {
-        let mut shelves = lock(&self.shelves);
-        let evicted = std::mem::take(&mut shelves.by_class);
-        (shelves.pooled, shelves.peak_lent) = (0, shelves.lent);
-        drop(shelves);
+        let mut state = lock(&self.state);
+        let evicted = std::mem::take(&mut state.by_class);
+        (state.pooled, state.peak_lent) = (0, state.lent);
+        drop(state);
         drop(evicted);
     }
 }
 
-impl Shelves {
+impl PoolState {
     fn reuse(&mut self, class: usize) -> Option<Buffer> {
         let OldestFirst(buffer) = self.by_class.get_mut(&class)?.buffers.pop()?;
         self.pooled -= class;
@@ -114,29 +114,29 @@ impl Shelves {
         self.peak_lent = self.peak_lent.max(self.lent);
     }
 
-    fn shelve(&mut self, class: usize, buffer: Buffer) {
+    fn take_back(&mut self, class: usize, buffer: Buffer) {
         self.lent -= class;
         self.pooled += class;
         self.returns += 1;
-        let shelf = self.by_class.entry(class).or_default();
-        shelf.buffers.push(OldestFirst(buffer));
-        shelf.last_return = self.returns;
+        let free = self.by_class.entry(class).or_default();
+        free.buffers.push(OldestFirst(buffer));
+        free.last_return = self.returns;
     }
 
     /// Takes from the classes that have gone longest unused.
     fn evict_down_to(&mut self, bound: usize) -> Vec<OldestFirst> {
         let mut evicted = Vec::new();
         while self.pooled > bound
-            && let Some((&class, shelf)) =
-                self.by_class.iter_mut().min_by_key(|(_, shelf)| shelf.last_return)
+            && let Some((&class, free)) =
+                self.by_class.iter_mut().min_by_key(|(_, free)| free.last_return)
         {
             while self.pooled > bound
-                && let Some(buffer) = shelf.buffers.pop()
+                && let Some(buffer) = free.buffers.pop()
             {
                 self.pooled -= class;
                 evicted.push(buffer);
             }
-            if shelf.buffers.is_empty() {
+            if free.buffers.is_empty() {
                 self.by_class.remove(&class);
             }
         }

@@ -7,14 +7,14 @@ use gridloom_backends::{self as backend, Buffer};
 
 use crate::device::Device;
 use crate::device::profile::collect;
-use crate::device::queue::fault_log::Health;
+use crate::device::queue::fault_log::FaultState;
 use crate::{Error, ErrorKind, Result};
 
 /// The memory behind one or more tensors.
 pub struct Storage {
     pub(in crate::device) device: Device,
     pub(in crate::device) bytes: usize,
-    pub(in crate::device) health: Arc<Health>,
+    pub(in crate::device) fault_state: Arc<FaultState>,
     /// Present until the drop.
     buffer: Option<Buffer>,
 }
@@ -28,7 +28,7 @@ impl Storage {
             .map_err(|in_use| out_of_memory(device, bytes, in_use))?;
         // From here on, dropping it gives the bytes back.
         let mut storage =
-            Self { device: device.clone(), bytes, health: Arc::default(), buffer: None };
+            Self { device: device.clone(), bytes, fault_state: Arc::default(), buffer: None };
         let class = hardware.pool.class_of(bytes);
         storage.buffer = Some(hardware.pool.take(class, || storage.allocate(class))?);
         collect::note_allocation(hardware.id, bytes);

@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 use super::storage::Storage;
 use crate::device::Device;
 use crate::device::profile::CommandKind;
-use crate::device::profile::collect::Label;
-use crate::device::queue::fault_log::{Touch, Use};
+use crate::device::profile::collect::CommandLabel;
+use crate::device::queue::fault_log::{AccessMode, TensorAccess};
 use crate::device::queue::read_later::PendingBytes;
-use crate::device::queue::{Queue, Region};
+use crate::device::queue::{ByteRange, Queue};
 use crate::{Error, ErrorKind, Result};
 
 /// The extent of each axis.
@@ -78,10 +78,10 @@ impl Tensor {
 
     #[track_caller]
     pub(crate) fn fill_with_zeros(&self) -> Result<()> {
-        let Some(Region { buffer, offset, bytes }) = self.region() else { return Ok(()) };
+        let Some(ByteRange { buffer, offset, bytes }) = self.byte_range() else { return Ok(()) };
         let command = Command::Zero { buffer: buffer.clone(), offset, bytes };
         let label = self.label("zeros", CommandKind::Fill);
-        self.queue().enqueue(label, command, &[self.touch(Use::Overwrite)])
+        self.queue().enqueue(label, command, &[self.access(AccessMode::Overwrite)])
     }
 
     #[track_caller]
@@ -99,15 +99,16 @@ impl Tensor {
     /// Waits for the data, and copies it to the host. Returns its fault, if it has one.
     pub(crate) fn read(&self, into: &mut [u8], at: &'static Location<'static>) -> Result<()> {
         self.expect_bytes(into.len())?;
-        let label = Label { at, ..self.label("download", CommandKind::Download) };
-        self.queue().read(label, self.region(), &self.storage.health, into)
+        let label = CommandLabel { at, ..self.label("download", CommandKind::Download) };
+        self.queue().read(label, self.byte_range(), &self.storage.fault_state, into)
     }
 
     /// Starts copying the data, as it is now, to the host.
     #[track_caller]
     pub(crate) fn read_later(&self) -> Result<PendingBytes> {
         let label = self.label("download", CommandKind::Download);
-        let download = self.queue().read_later(label, self.region(), &self.storage.health)?;
+        let download =
+            self.queue().read_later(label, self.byte_range(), &self.storage.fault_state)?;
         Ok(PendingBytes::new(self.device().clone(), download))
     }
 
@@ -115,7 +116,7 @@ impl Tensor {
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
         self.expect_bytes(bytes.len())?;
         let label = self.label("upload", CommandKind::Upload);
-        self.queue().write(label, self.region(), self.touch(Use::Overwrite), bytes)
+        self.queue().write(label, self.byte_range(), self.access(AccessMode::Overwrite), bytes)
     }
 
     /// Takes the contents of a tensor of as many bytes, and any fault that they have.
@@ -149,9 +150,9 @@ impl Tensor {
 
     #[track_caller]
     fn copy(&self, name: &'static str, from: &Self) -> Result<()> {
-        let touches = [from.touch(Use::Read), self.touch(Use::Overwrite)];
-        let Some(Region { buffer, offset, bytes }) = self.region() else {
-            return self.queue().track(&touches);
+        let accesses = [from.access(AccessMode::Read), self.access(AccessMode::Overwrite)];
+        let Some(ByteRange { buffer, offset, bytes }) = self.byte_range() else {
+            return self.queue().track(&accesses);
         };
         let command = Command::Copy {
             from: from.buffer().clone(),
@@ -160,7 +161,7 @@ impl Tensor {
             to_offset: offset,
             bytes,
         };
-        self.queue().enqueue(self.label(name, CommandKind::Copy), command, &touches)
+        self.queue().enqueue(self.label(name, CommandKind::Copy), command, &accesses)
     }
 
     /// The part that starts `offset` elements in, with another shape.
@@ -224,18 +225,22 @@ impl Tensor {
 
     /// Waits to learn whether the storage has a fault, and clears it.
     pub(crate) fn take_fault(&self) -> Option<Error> {
-        self.queue().take_fault(&self.storage.health)
+        self.queue().take_fault(&self.storage.fault_state)
     }
 
     /// Makes reads of the storage, and of anything computed from it, fail with `error`.
     pub(crate) fn poison(&self, error: Error) {
-        self.queue().poison(&self.storage.health, error);
+        self.queue().poison(&self.storage.fault_state, error);
     }
 
-    pub(in crate::device) fn touch(&self, how: Use) -> Touch<'_> {
+    pub(in crate::device) fn access(&self, mode: AccessMode) -> TensorAccess<'_> {
         // The rest of the storage keeps whatever fault it had.
-        let how = if how == Use::Overwrite && !self.is_whole() { Use::Write } else { how };
-        (&self.storage.health, how)
+        let mode = if mode == AccessMode::Overwrite && !self.is_whole() {
+            AccessMode::Write
+        } else {
+            mode
+        };
+        (&self.storage.fault_state, mode)
     }
 
     fn queue(&self) -> std::sync::MutexGuard<'_, Queue> {
@@ -251,14 +256,14 @@ impl Tensor {
     }
 
     /// Nothing if it is empty, which no driver accepts.
-    fn region(&self) -> Option<Region<'_>> {
+    fn byte_range(&self) -> Option<ByteRange<'_>> {
         let (offset, bytes) = (self.byte_offset(), self.bytes());
-        (bytes > 0).then(|| Region { buffer: self.buffer(), offset, bytes })
+        (bytes > 0).then(|| ByteRange { buffer: self.buffer(), offset, bytes })
     }
 
     #[track_caller]
-    fn label(&self, name: &'static str, kind: CommandKind) -> Label<'static> {
-        Label { name, kind, at: Location::caller(), bytes: Some(self.bytes()) }
+    fn label(&self, name: &'static str, kind: CommandKind) -> CommandLabel<'static> {
+        CommandLabel { name, kind, at: Location::caller(), bytes: Some(self.bytes()) }
     }
 
     fn expect_bytes(&self, bytes: usize) -> Result<()> {

@@ -10,31 +10,32 @@ use crate::device::shared::Hardware;
 use crate::{Error, ErrorKind, Result};
 
 /// A device that was found, and is opened at most once.
-pub(in crate::device) struct Entry {
+pub(in crate::device) struct FoundDevice {
     info: DeviceInfo,
     candidate: backend::Candidate,
     opened: Mutex<Option<&'static Hardware>>,
 }
 
 /// What one interface offers.
-struct Section {
+struct ApiDevices {
     api: Api,
-    entries: Vec<Entry>,
+    entries: Vec<FoundDevice>,
     unavailable: Vec<String>,
 }
 
-static CPU: LazyLock<Entry> =
-    LazyLock::new(|| Entry::new("cpu".into(), backend::cpu::candidate(false)));
-static CHECKED_CPU: LazyLock<Entry> =
-    LazyLock::new(|| Entry::new("cpu:checked".into(), backend::cpu::candidate(true)));
-static CUDA: LazyLock<Section> = LazyLock::new(|| Section::new(Api::Cuda, backend::cuda::survey()));
-static OPENCL: LazyLock<Section> =
-    LazyLock::new(|| Section::new(Api::OpenCl, backend::opencl::survey()));
+static CPU: LazyLock<FoundDevice> =
+    LazyLock::new(|| FoundDevice::new("cpu".into(), backend::cpu::candidate(false)));
+static CHECKED_CPU: LazyLock<FoundDevice> =
+    LazyLock::new(|| FoundDevice::new("cpu:checked".into(), backend::cpu::candidate(true)));
+static CUDA: LazyLock<ApiDevices> =
+    LazyLock::new(|| ApiDevices::new(Api::Cuda, backend::cuda::survey()));
+static OPENCL: LazyLock<ApiDevices> =
+    LazyLock::new(|| ApiDevices::new(Api::OpenCl, backend::opencl::survey()));
 
 /// In order of preference.
-static DRIVERS: [&LazyLock<Section>; 2] = [&CUDA, &OPENCL];
+static DRIVERS: [&LazyLock<ApiDevices>; 2] = [&CUDA, &OPENCL];
 
-impl Entry {
+impl FoundDevice {
     fn new(id: String, candidate: backend::Candidate) -> Self {
         Self { info: DeviceInfo::new(id, candidate.info.clone()), candidate, opened: None.into() }
     }
@@ -60,14 +61,14 @@ impl Entry {
     }
 }
 
-impl Section {
+impl ApiDevices {
     fn new(api: Api, survey: backend::Survey) -> Self {
-        let entry = |(index, candidate)| Entry::new(format!("{api}:{index}"), candidate);
+        let entry = |(index, candidate)| FoundDevice::new(format!("{api}:{index}"), candidate);
         let entries = survey.devices.into_iter().enumerate().map(entry).collect();
         Self { api, entries, unavailable: survey.unavailable }
     }
 
-    fn select(&self, word: &str) -> Option<&Entry> {
+    fn select(&self, word: &str) -> Option<&FoundDevice> {
         if let Ok(index) = word.parse::<usize>() {
             return self.entries.get(index);
         }
@@ -79,23 +80,23 @@ impl Section {
     }
 }
 
-pub(in crate::device) fn cpu(checked: bool) -> &'static Entry {
+pub(in crate::device) fn cpu(checked: bool) -> &'static FoundDevice {
     if checked { &CHECKED_CPU } else { &CPU }
 }
 
 /// The devices behind drivers, in order of preference. Stopping early spares the later drivers.
-pub(in crate::device) fn driven() -> impl Iterator<Item = &'static Entry> {
+pub(in crate::device) fn behind_drivers() -> impl Iterator<Item = &'static FoundDevice> {
     DRIVERS.iter().flat_map(|section| &section.entries)
 }
 
-pub(in crate::device) fn gpus() -> impl Iterator<Item = &'static Entry> {
-    driven().filter(|entry| entry.info.kind() == DeviceKind::Gpu)
+pub(in crate::device) fn gpus() -> impl Iterator<Item = &'static FoundDevice> {
+    behind_drivers().filter(|entry| entry.info.kind() == DeviceKind::Gpu)
 }
 
 /// Looks a name up. `checked` is what a plain `cpu` means.
-pub(in crate::device) fn find(name: &str, checked: bool) -> Result<&'static Entry> {
+pub(in crate::device) fn find(name: &str, checked: bool) -> Result<&'static FoundDevice> {
     let lowercase = name.trim().to_lowercase();
-    let (section, word): (&Section, _) =
+    let (section, word): (&ApiDevices, _) =
         match lowercase.split_once(':').unwrap_or((&lowercase, "0")) {
             ("cpu", "0") => return Ok(cpu(checked)),
             ("cpu", "checked") => return Ok(cpu(true)),
@@ -120,11 +121,15 @@ fn not_found(kind: ErrorKind, name: &str) -> Error {
 }
 
 pub(in crate::device) fn survey() -> Survey {
-    let reasons = |section: &Section| {
+    let reasons = |section: &ApiDevices| {
         section.unavailable.iter().map(|reason| (section.api, reason.clone())).collect::<Vec<_>>()
     };
     Survey {
-        devices: [cpu(false)].into_iter().chain(driven()).map(|entry| entry.info.clone()).collect(),
+        devices: [cpu(false)]
+            .into_iter()
+            .chain(behind_drivers())
+            .map(|entry| entry.info.clone())
+            .collect(),
         unavailable: DRIVERS.iter().flat_map(|section| reasons(section)).collect(),
     }
 }

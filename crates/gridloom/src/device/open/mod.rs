@@ -3,7 +3,7 @@
 mod catalog;
 mod environment;
 
-use self::catalog::Entry;
+use self::catalog::FoundDevice;
 use super::Device;
 use super::info::Survey;
 use super::limits::Limits;
@@ -21,7 +21,7 @@ impl Settings {
         Ok(Self { checked: environment::checked()?, limits: environment::limits()? })
     }
 
-    fn open(&self, entry: &Entry) -> Result<Device> {
+    fn open(&self, entry: &FoundDevice) -> Result<Device> {
         let device = Device::unlimited(entry.open()?);
         Ok(match &self.limits {
             Some(limits) => device.limited_to(limits),
@@ -34,7 +34,7 @@ impl Settings {
     }
 
     /// For callers that have other devices to turn to.
-    fn try_open(&self, entry: &Entry) -> Option<Device> {
+    fn try_open(&self, entry: &FoundDevice) -> Option<Device> {
         self.open(entry).inspect_err(|error| tracing::warn!("{error}")).ok()
     }
 }
@@ -93,7 +93,7 @@ impl Device {
     pub fn all() -> Result<Vec<Self>> {
         let settings = Settings::read()?;
         let mut devices = vec![settings.open(catalog::cpu(settings.checked))?];
-        devices.extend(catalog::driven().filter_map(|entry| settings.try_open(entry)));
+        devices.extend(catalog::behind_drivers().filter_map(|entry| settings.try_open(entry)));
         Ok(devices)
     }
 

@@ -20,7 +20,7 @@ const TRACE_BATCH: usize = 1024;
 
 /// What a profile says about a command, apart from its times.
 #[derive(Clone, Copy)]
-pub(in crate::device) struct Label<'a> {
+pub(in crate::device) struct CommandLabel<'a> {
     pub name: &'a str,
     pub kind: CommandKind,
     pub at: &'static Location<'static>,
@@ -33,13 +33,13 @@ pub(in crate::device) enum Clock {
 }
 
 /// A command that is waited for when it is first looked at. Several watchers may share it.
-type Span =
+type LazyCommand =
     Arc<LazyLock<Result<ProfiledCommand>, Box<dyn FnOnce() -> Result<ProfiledCommand> + Send>>>;
 
-struct Notes {
+struct Collected {
     hardware: HardwareId,
     began: Instant,
-    spans: Vec<Span>,
+    spans: Vec<LazyCommand>,
     compilations: Vec<Compilation>,
     allocated_bytes: usize,
 }
@@ -47,64 +47,65 @@ struct Notes {
 struct Trace {
     file: File,
     encoder: TraceEncoder,
-    spans: Vec<(HardwareId, Arc<str>, Span)>,
+    spans: Vec<(HardwareId, Arc<str>, LazyCommand)>,
 }
 
 thread_local! {
     /// The calling thread's profiles, the innermost last.
-    static PROFILES: RefCell<Vec<Notes>> = const { RefCell::new(Vec::new()) };
+    static PROFILES: RefCell<Vec<Collected>> = const { RefCell::new(Vec::new()) };
 }
 
 /// The profiles of all threads. While there are none, a command pays one load to find that out.
-static SESSIONS: AtomicUsize = AtomicUsize::new(0);
+static OPEN_SCOPES: AtomicUsize = AtomicUsize::new(0);
 static TRACING: AtomicBool = AtomicBool::new(false);
 static TRACE: Mutex<Option<Trace>> = Mutex::new(None);
 
 /// A profile in progress on the calling thread.
-pub(in crate::device) struct Session(());
+pub(in crate::device) struct ProfileScope(());
 
-impl Session {
+impl ProfileScope {
     pub fn begin(hardware: HardwareId) -> Self {
         let (spans, compilations) = Default::default();
-        let notes =
-            Notes { hardware, began: Instant::now(), spans, compilations, allocated_bytes: 0 };
-        PROFILES.with_borrow_mut(|profiles| profiles.push(notes));
-        SESSIONS.fetch_add(1, Relaxed);
+        let collected =
+            Collected { hardware, began: Instant::now(), spans, compilations, allocated_bytes: 0 };
+        PROFILES.with_borrow_mut(|profiles| profiles.push(collected));
+        OPEN_SCOPES.fetch_add(1, Relaxed);
         Self(())
     }
 
     pub fn end(self, device: String) -> Result<Profile> {
         PROFILES.with_borrow_mut(|profiles| {
-            let notes = profiles.last_mut().expect("a session has its notes until it is dropped");
+            let collected =
+                profiles.last_mut().expect("a scope has its collected until it is dropped");
             Ok(Profile {
                 device,
-                began: notes.began,
-                commands: notes
+                began: collected.began,
+                commands: collected
                     .spans
                     .drain(..)
                     .map(|span| (**span).clone())
                     .collect::<Result<_>>()?,
-                compilations: std::mem::take(&mut notes.compilations),
-                allocated_bytes: notes.allocated_bytes,
+                compilations: std::mem::take(&mut collected.compilations),
+                allocated_bytes: collected.allocated_bytes,
             })
         })
     }
 }
 
-impl Drop for Session {
+impl Drop for ProfileScope {
     fn drop(&mut self) {
-        SESSIONS.fetch_sub(1, Relaxed);
+        OPEN_SCOPES.fetch_sub(1, Relaxed);
         PROFILES.with_borrow_mut(Vec::pop);
     }
 }
 
 #[inline]
-fn each_profile(hardware: HardwareId, visit: impl FnMut(&mut Notes)) {
-    if SESSIONS.load(Relaxed) > 0 {
+fn each_profile(hardware: HardwareId, visit: impl FnMut(&mut Collected)) {
+    if OPEN_SCOPES.load(Relaxed) > 0 {
         // A thread that is ending has no profiles.
         let _ = PROFILES.try_with(|profiles| {
             let mut profiles = profiles.borrow_mut();
-            profiles.iter_mut().filter(|notes| notes.hardware == hardware).for_each(visit);
+            profiles.iter_mut().filter(|collected| collected.hardware == hardware).for_each(visit);
         });
     }
 }
@@ -122,11 +123,11 @@ pub(in crate::device) fn is_watching(hardware: HardwareId) -> bool {
 }
 
 pub(in crate::device) fn note_allocation(hardware: HardwareId, bytes: usize) {
-    each_profile(hardware, |notes| notes.allocated_bytes += bytes);
+    each_profile(hardware, |collected| collected.allocated_bytes += bytes);
 }
 
 pub(in crate::device) fn note_compilation(hardware: HardwareId, compilation: Compilation) {
-    each_profile(hardware, |notes| notes.compilations.push(compilation.clone()));
+    each_profile(hardware, |collected| collected.compilations.push(compilation.clone()));
     with_trace(|trace| {
         trace.encoder.compilation(&compilation);
         Ok(())
@@ -138,31 +139,31 @@ pub(in crate::device) fn with_compilations<T>(
     hardware: HardwareId,
     work: impl FnOnce() -> T,
 ) -> (T, Vec<Compilation>) {
-    let _session = Session::begin(hardware);
+    let _scope = ProfileScope::begin(hardware);
     let (result, mut compilations) = (work(), Vec::new());
-    each_profile(hardware, |notes| compilations.append(&mut notes.compilations));
+    each_profile(hardware, |collected| compilations.append(&mut collected.compilations));
     (result, compilations)
 }
 
 pub(in crate::device) fn adopt_compilations(hardware: HardwareId, compilations: &[Compilation]) {
-    each_profile(hardware, |notes| notes.compilations.extend_from_slice(compilations));
+    each_profile(hardware, |collected| collected.compilations.extend_from_slice(compilations));
 }
 
 pub(in crate::device) fn note_command(
     hardware: HardwareId,
     device: &Arc<str>,
-    label: Label,
+    label: CommandLabel,
     clock: Clock,
 ) {
-    let (name, Label { kind, at, bytes, .. }) = (label.name.to_owned(), label);
-    let span: Span = Arc::new(LazyLock::new(Box::new(move || {
+    let (name, CommandLabel { kind, at, bytes, .. }) = (label.name.to_owned(), label);
+    let span: LazyCommand = Arc::new(LazyLock::new(Box::new(move || {
         let (timing, host_timed) = match clock {
             Clock::Device(timer) => (timer.wait()?, false),
             Clock::Host(timing) => (timing, true),
         };
         Ok(ProfiledCommand { name, kind, at, bytes, timing, host_timed })
     })));
-    each_profile(hardware, |notes| notes.spans.push(span.clone()));
+    each_profile(hardware, |collected| collected.spans.push(span.clone()));
     with_trace(|trace| {
         trace.spans.push((hardware, device.clone(), span));
         if trace.spans.len() < TRACE_BATCH { Ok(()) } else { trace.write(|_| true) }

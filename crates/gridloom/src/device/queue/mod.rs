@@ -15,45 +15,45 @@ use gridloom_backends::{
 };
 use smallvec::SmallVec;
 
-use self::fault_log::{Check, Health, Ledger, Touch, Use};
-use super::compile::cache::Compiled;
-use super::graph::capture::{Holds, Run};
+use self::fault_log::{AccessMode, FallibleLaunch, FaultLog, FaultState, TensorAccess};
+use super::compile::cache::CompiledKernel;
+use super::graph::capture::{Capture, GraphRun};
 use super::graph::recordings::SharedRecordings;
 use super::profile::CommandKind;
-use super::profile::collect::{self, Clock, Label};
+use super::profile::collect::{self, Clock, CommandLabel};
 use super::{Device, HardwareId, Tensor};
 use crate::{Error, Result};
 
 /// A launch that the planner has accepted for a device.
 pub(crate) struct Launch<'a> {
-    pub kernel: &'a Compiled,
+    pub kernel: &'a CompiledKernel,
     /// Dispatches. Any argument will do for the hidden fault parameters: the queue fills them in.
     pub passes: &'a mut [Command],
     /// The number of axes in the grid.
     pub rank: usize,
-    pub tensors: &'a [(&'a Tensor, Use)],
+    pub tensors: &'a [(&'a Tensor, AccessMode)],
     pub at: &'static Location<'static>,
 }
 
 impl Device {
     /// Queues or holds a launch as one command, and tracks its faults.
     pub(crate) fn run(&self, launch: Launch<'_>) -> Result<()> {
-        let mut touches = SmallVec::<[Touch<'_>; 8]>::new();
-        for (tensor, how) in launch.tensors {
+        let mut accesses = SmallVec::<[TensorAccess<'_>; 8]>::new();
+        for (tensor, mode) in launch.tensors {
             self.expect_same(tensor.device())?;
-            touches.push(tensor.touch(*how));
+            accesses.push(tensor.access(*mode));
         }
         let mut queue = self.hardware().queue();
         if launch.passes.is_empty() {
-            return queue.track(&touches);
+            return queue.track(&accesses);
         }
-        queue.launch(launch.kernel, launch.passes, launch.rank, launch.at, &touches)
+        queue.launch(launch.kernel, launch.passes, launch.rank, launch.at, &accesses)
     }
 }
 
 /// Bytes of a buffer; at least one.
 #[derive(Clone, Copy)]
-pub(super) struct Region<'a> {
+pub(super) struct ByteRange<'a> {
     pub buffer: &'a Buffer,
     pub offset: usize,
     pub bytes: usize,
@@ -64,53 +64,54 @@ pub(super) struct Download {
     /// Nothing for an empty tensor.
     pub bytes: Option<Box<dyn PendingRead>>,
     /// The copy's own, so that later writes to the source do not change it.
-    pub health: Arc<Health>,
+    pub fault_state: Arc<FaultState>,
 }
 
 pub(super) struct Queue {
     hardware: HardwareId,
     device_id: Arc<str>,
     backend: Arc<dyn Backend>,
-    ledger: Ledger,
-    holds: Holds,
+    fault_log: FaultLog,
+    capture: Capture,
     /// Whether the back end has been seen to time commands itself.
     has_clock: bool,
 }
 
 impl Queue {
     pub(super) fn new(hardware: HardwareId, id: &str, backend: Arc<dyn Backend>) -> Result<Self> {
-        let ledger = Ledger::new(hardware, &*backend)?;
-        let holds = Holds::default();
-        Ok(Self { hardware, device_id: id.into(), backend, ledger, holds, has_clock: false })
+        let fault_log = FaultLog::new(hardware, &*backend)?;
+        let capture = Capture::default();
+        Ok(Self { hardware, device_id: id.into(), backend, fault_log, capture, has_clock: false })
     }
 
     pub(super) fn launch(
         &mut self,
-        kernel: &Compiled,
+        kernel: &CompiledKernel,
         passes: &mut [Command],
         rank: usize,
         at: &'static Location<'static>,
-        touches: &[Touch<'_>],
+        accesses: &[TensorAccess<'_>],
     ) -> Result<()> {
-        let held = self.admit()?;
-        let (params, slot) = (kernel.checks().map(|it| it.params), self.ledger.next_slot());
+        let captured = self.make_room()?;
+        let (params, slot) = (kernel.fault_sites().map(|it| it.params), self.fault_log.next_slot());
         if let Some(params) = params {
-            self.ledger.clear_stale_slots(&*self.backend)?;
+            self.fault_log.clear_stale_slots(&*self.backend)?;
             for pass in passes.iter_mut() {
-                params.set_records(pass, self.ledger.records());
+                params.set_records(pass, self.fault_log.records());
                 params.set_slot(pass, slot);
             }
         }
-        let check = kernel.checks().map(|checks| Check { checks, rank, at });
-        if held {
-            self.holds.hold_launch(passes, params, slot);
-            self.holds.note(touches);
-            self.ledger.log(check, None, touches);
+        let fallible = kernel.fault_sites().map(|sites| FallibleLaunch { sites, rank, at });
+        if captured {
+            self.capture.push_launch(passes, params, slot);
+            self.capture.note_writes(accesses);
+            self.fault_log.log(fallible, None, accesses);
             return Ok(());
         }
 
         let (mut started, mut finding) = (false, None);
-        let label = Label { name: kernel.name(), kind: CommandKind::Kernel, at, bytes: None };
+        let label =
+            CommandLabel { name: kernel.name(), kind: CommandKind::Kernel, at, bytes: None };
         let outcome = self.timed(label, |backend| {
             for pass in passes.chunks(1) {
                 // SAFETY: the planner has checked the launch against this device; see the module.
@@ -125,7 +126,7 @@ impl Queue {
         if started {
             // A launch that the driver gave up on halfway leaves no data worth reading.
             let failure = finding.map(Error::from).or(outcome.clone().err());
-            self.ledger.log(check, failure.map(|error| error.launched_at(at)), touches);
+            self.fault_log.log(fallible, failure.map(|error| error.launched_at(at)), accesses);
         }
         outcome
     }
@@ -133,18 +134,18 @@ impl Queue {
     /// Queues or holds a copy or a fill.
     pub(super) fn enqueue(
         &mut self,
-        label: Label<'_>,
+        label: CommandLabel<'_>,
         command: Command,
-        touches: &[Touch<'_>],
+        accesses: &[TensorAccess<'_>],
     ) -> Result<()> {
-        if self.admit()? {
-            self.holds.hold(command);
-            self.holds.note(touches);
+        if self.make_room()? {
+            self.capture.push(command);
+            self.capture.note_writes(accesses);
         } else {
             // SAFETY: see the module.
             self.timed(label, |backend| unsafe { backend.submit(std::slice::from_ref(&command)) })?;
         }
-        self.ledger.log(None, None, touches);
+        self.fault_log.log(None, None, accesses);
         Ok(())
     }
 
@@ -152,71 +153,71 @@ impl Queue {
     /// does, so this is never held: it ends the batch, as an upload does.
     pub(super) fn call_library(
         &mut self,
-        label: Label<'_>,
+        label: CommandLabel<'_>,
         task: &Task,
         places: &[Place<'_>],
-        touches: &[Touch<'_>],
+        accesses: &[TensorAccess<'_>],
     ) -> Result<()> {
         self.flush()?;
-        self.admit()?;
+        self.make_room()?;
         // SAFETY: `Device::call_library` has checked the task against its tensors.
         self.timed(label, |backend| unsafe { backend.call_library(task, places) })?;
-        self.ledger.log(None, None, touches);
+        self.fault_log.log(None, None, accesses);
         Ok(())
     }
 
     /// Passes faults on for a command that has nothing to run.
-    pub(super) fn track(&mut self, touches: &[Touch<'_>]) -> Result<()> {
-        self.admit()?;
-        self.ledger.log(None, None, touches);
+    pub(super) fn track(&mut self, accesses: &[TensorAccess<'_>]) -> Result<()> {
+        self.make_room()?;
+        self.fault_log.log(None, None, accesses);
         Ok(())
     }
 
     pub(super) fn write(
         &mut self,
-        label: Label<'_>,
-        region: Option<Region<'_>>,
-        touch: Touch<'_>,
+        label: CommandLabel<'_>,
+        range: Option<ByteRange<'_>>,
+        access: TensorAccess<'_>,
         data: &[u8],
     ) -> Result<()> {
         self.flush()?;
-        self.admit()?;
-        if let Some(Region { buffer, offset, bytes }) = region {
+        self.make_room()?;
+        if let Some(ByteRange { buffer, offset, bytes }) = range {
             // SAFETY: see the module.
             self.timed(label, |backend| unsafe { backend.write(buffer, offset, &data[..bytes]) })?;
         }
-        self.ledger.log(None, None, &[touch]);
+        self.fault_log.log(None, None, &[access]);
         Ok(())
     }
 
     pub(super) fn read(
         &mut self,
-        label: Label<'_>,
-        region: Option<Region<'_>>,
-        health: &Health,
+        label: CommandLabel<'_>,
+        range: Option<ByteRange<'_>>,
+        fault_state: &FaultState,
         into: &mut [u8],
     ) -> Result<()> {
         // The records go first, so that one wait covers them and the data.
-        self.request_records(health)?;
-        if let Some(Region { buffer, offset, bytes }) = region {
+        self.request_records(fault_state)?;
+        if let Some(ByteRange { buffer, offset, bytes }) = range {
             let into = &mut into[..bytes];
             // SAFETY: see the module.
             self.timed(label, |backend| unsafe { backend.read(buffer, offset, into) })?;
             collect::write_trace_so_far(self.hardware);
         }
-        self.fault_of(health).map_or(Ok(()), Err)
+        self.fault_of(fault_state).map_or(Ok(()), Err)
     }
 
     pub(super) fn read_later(
         &mut self,
-        label: Label<'_>,
-        region: Option<Region<'_>>,
-        source: &Arc<Health>,
+        label: CommandLabel<'_>,
+        range: Option<ByteRange<'_>>,
+        source: &Arc<FaultState>,
     ) -> Result<Download> {
-        let mut download = Download { bytes: None, health: Arc::default() };
-        self.track(&[(source, Use::Read), (&download.health, Use::Overwrite)])?;
-        self.request_records(&download.health)?;
-        if let Some(Region { buffer, offset, bytes }) = region {
+        let mut download = Download { bytes: None, fault_state: Arc::default() };
+        self.track(&[(source, AccessMode::Read), (&download.fault_state, AccessMode::Overwrite)])?;
+        self.request_records(&download.fault_state)?;
+        if let Some(ByteRange { buffer, offset, bytes }) = range {
             self.timed(label, |backend| {
                 // SAFETY: see the module.
                 download.bytes = Some(unsafe { backend.read_later(buffer, offset, bytes) }?);
@@ -226,80 +227,80 @@ impl Queue {
         Ok(download)
     }
 
-    /// Submits what is held, and asks for the fault records that `health` depends on.
-    fn request_records(&mut self, health: &Health) -> Result<()> {
+    /// Submits what is held, and asks for the fault records that `fault_state` depends on.
+    fn request_records(&mut self, fault_state: &FaultState) -> Result<()> {
         self.flush()?;
-        if health.written_in() == self.ledger.open_period() {
-            self.ledger.seal(&*self.backend)?;
+        if fault_state.written_in() == self.fault_log.open_epoch() {
+            self.fault_log.seal(&*self.backend)?;
         }
         Ok(())
     }
 
     /// The fault of data whose records have been asked for.
-    pub(super) fn fault_of(&mut self, health: &Health) -> Option<Error> {
-        self.ledger.settle_through(health.written_in());
-        health.fault()
+    pub(super) fn fault_of(&mut self, fault_state: &FaultState) -> Option<Error> {
+        self.fault_log.settle_through(fault_state.written_in());
+        fault_state.fault()
     }
 
-    pub(super) fn take_fault(&mut self, health: &Health) -> Option<Error> {
-        if !self.ledger.doubts(health) {
+    pub(super) fn take_fault(&mut self, fault_state: &FaultState) -> Option<Error> {
+        if !self.fault_log.may_be_faulted(fault_state) {
             return None;
         }
         // Commands that read the data before now must still find its fault.
         match self.seal() {
-            Ok(period) => self.ledger.settle_through(period),
+            Ok(epoch) => self.fault_log.settle_through(epoch),
             Err(error) => return Some(error),
         }
-        health.replace(None)
+        fault_state.replace(None)
     }
 
-    pub(super) fn poison(&mut self, health: &Arc<Health>, error: Error) {
-        self.ledger.poison(health, error);
+    pub(super) fn poison(&mut self, fault_state: &Arc<FaultState>, error: Error) {
+        self.fault_log.poison(fault_state, error);
     }
 
-    /// Submits what is held, and asks for all fault records. Returns the last period to settle.
+    /// Submits what is held, and asks for all fault records. Returns the last epoch to settle.
     pub(super) fn seal(&mut self) -> Result<u64> {
         self.flush()?;
-        self.ledger.seal(&*self.backend)?;
-        Ok(self.ledger.open_period() - 1)
+        self.fault_log.seal(&*self.backend)?;
+        Ok(self.fault_log.open_epoch() - 1)
     }
 
-    pub(super) fn settle_through(&mut self, period: u64) {
-        self.ledger.settle_through(period);
+    pub(super) fn settle_through(&mut self, epoch: u64) {
+        self.fault_log.settle_through(epoch);
     }
 
     /// Starts holding the calling thread's commands, unless an outer run already does.
     pub(super) fn begin_run(&mut self, recordings: Option<&SharedRecordings>) -> bool {
-        self.holds.begin(recordings)
+        self.capture.begin(recordings)
     }
 
-    pub(super) fn end_run(&mut self) -> Option<Run> {
-        self.holds.end(&*self.backend, &mut self.ledger)
+    pub(super) fn end_run(&mut self) -> Option<GraphRun> {
+        self.capture.end(&*self.backend, &mut self.fault_log)
     }
 
     /// Makes way for a command of the calling thread, and says whether to hold it.
     #[inline]
-    fn admit(&mut self) -> Result<bool> {
-        let held = self.holds.wants_next() && !collect::is_watching(self.hardware);
-        if !(held && self.holds.has_room()) {
+    fn make_room(&mut self) -> Result<bool> {
+        let captured = self.capture.is_capturing() && !collect::is_watching(self.hardware);
+        if !(captured && self.capture.has_room()) {
             self.flush()?;
         }
-        if self.ledger.is_full() && self.holds.is_empty() {
-            self.ledger.seal(&*self.backend)?;
+        if self.fault_log.is_full() && self.capture.is_empty() {
+            self.fault_log.seal(&*self.backend)?;
         }
-        Ok(held)
+        Ok(captured)
     }
 
     /// Submits what is held.
     pub(super) fn flush(&mut self) -> Result<()> {
-        self.holds.flush(&*self.backend, &mut self.ledger)
+        self.capture.flush(&*self.backend, &mut self.fault_log)
     }
 
     /// Runs `work`, as one timed command if a profile or a trace is watching.
     #[inline]
     fn timed(
         &mut self,
-        label: Label<'_>,
+        label: CommandLabel<'_>,
         mut work: impl FnMut(&dyn Backend) -> backend::Result<()>,
     ) -> Result<()> {
         match collect::is_watching(self.hardware) {
@@ -311,7 +312,7 @@ impl Queue {
     #[cold]
     fn time(
         &mut self,
-        label: Label<'_>,
+        label: CommandLabel<'_>,
         work: &mut dyn FnMut(&dyn Backend) -> backend::Result<()>,
     ) -> Result<()> {
         let backend = &*self.backend;

@@ -11,9 +11,9 @@ use crate::device::{Device, lock};
 use crate::{Error, ErrorKind, Result};
 
 /// Bytes on their way to the host. Dropping it early is harmless.
-pub(crate) struct PendingBytes(State);
+pub(crate) struct PendingBytes(ReadState);
 
-enum State {
+enum ReadState {
     Queued(Device, Download),
     /// Drivers offer only a blocking wait, so a thread does it for a task that has polled too soon.
     Watched(JoinHandle<Result<Vec<u8>>>, Arc<Mutex<Watch>>),
@@ -27,45 +27,45 @@ enum Watch {
 
 impl PendingBytes {
     pub(in crate::device) fn new(device: Device, download: Download) -> Self {
-        Self(State::Queued(device, download))
+        Self(ReadState::Queued(device, download))
     }
 
     /// Whether the bytes have arrived.
     pub(crate) fn is_ready(&self) -> bool {
         match &self.0 {
-            State::Queued(_, download) => {
+            ReadState::Queued(_, download) => {
                 download.bytes.as_ref().is_none_or(|read| read.is_ready())
             }
-            State::Watched(_, watch) => matches!(*lock(watch), Watch::Done),
-            State::Taken => true,
+            ReadState::Watched(_, watch) => matches!(*lock(watch), Watch::Done),
+            ReadState::Taken => true,
         }
     }
 
     /// Waits for the bytes, or the fault that they had when the read was queued.
     pub(crate) fn wait(self) -> Result<Vec<u8>> {
         match self.0 {
-            State::Queued(device, Download { bytes, health }) => {
+            ReadState::Queued(device, Download { bytes, fault_state }) => {
                 let bytes = bytes.map_or(Ok(Vec::new()), PendingRead::wait)?;
-                let fault = device.hardware().queue().fault_of(&health);
+                let fault = device.hardware().queue().fault_of(&fault_state);
                 fault.map_or(Ok(bytes), Err)
             }
-            State::Watched(thread, _) => {
+            ReadState::Watched(thread, _) => {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             }
-            State::Taken => {
+            ReadState::Taken => {
                 Err(Error::new(ErrorKind::InvalidInput, "this read has already given its result"))
             }
         }
     }
 
     pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<Vec<u8>>> {
-        if let State::Watched(_, watch) = &self.0
+        if let ReadState::Watched(_, watch) = &self.0
             && let Watch::Waiting(waker) = &mut *lock(watch)
         {
             waker.clone_from(cx.waker());
             return Poll::Pending;
         }
-        let pending = Self(std::mem::replace(&mut self.0, State::Taken));
+        let pending = Self(std::mem::replace(&mut self.0, ReadState::Taken));
         if pending.is_ready() {
             return Poll::Ready(pending.wait());
         }
@@ -80,7 +80,7 @@ impl PendingBytes {
             }
             bytes
         })?;
-        self.0 = State::Watched(thread, watch);
+        self.0 = ReadState::Watched(thread, watch);
         Poll::Pending
     }
 }

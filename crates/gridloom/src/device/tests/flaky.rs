@@ -12,7 +12,7 @@ use crate::device::shared::Hardware;
 use crate::device::{Device, lock};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Call {
+pub enum DriverCall {
     Allocation,
     Compilation,
     /// Transfers count too.
@@ -22,7 +22,7 @@ pub enum Call {
 /// After `spared` calls of a kind, the next fails, and if it `lasts` so do all the rest.
 #[derive(Clone, Copy, Debug)]
 pub struct Outage {
-    pub call: Call,
+    pub call: DriverCall,
     pub spared: usize,
     pub lasts: bool,
 }
@@ -66,7 +66,7 @@ impl Flaky {
         Arc::strong_count(&self.buffers) - 1
     }
 
-    fn admit(&self, call: Call) -> Result<()> {
+    fn admit(&self, call: DriverCall) -> Result<()> {
         let mut outage = lock(&self.outage);
         let Some((outage, calls)) = outage.as_mut().filter(|(it, _)| it.call == call) else {
             return Ok(());
@@ -75,9 +75,9 @@ impl Flaky {
         let fails = *calls == outage.spared + 1 || (outage.lasts && *calls > outage.spared);
         match call {
             _ if !fails => Ok(()),
-            Call::Allocation => Err(Error::OutOfMemory),
-            Call::Compilation => Err(Error::Compile("the compiler broke".into())),
-            Call::Submission => Err(Error::Driver("the driver broke".into())),
+            DriverCall::Allocation => Err(Error::OutOfMemory),
+            DriverCall::Compilation => Err(Error::Compile("the compiler broke".into())),
+            DriverCall::Submission => Err(Error::Driver("the driver broke".into())),
         }
     }
 }
@@ -105,18 +105,18 @@ impl Backend for Flaky {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Buffer> {
-        self.admit(Call::Allocation)?;
+        self.admit(DriverCall::Allocation)?;
         Ok(Buffer::new((CPU.allocate(bytes)?, self.buffers.clone())))
     }
 
     unsafe fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
-        self.admit(Call::Submission)?;
+        self.admit(DriverCall::Submission)?;
         // SAFETY: the caller's promise. Several of these share the CPU device, but no buffers.
         unsafe { CPU.write(inner(buffer), offset, data) }
     }
 
     unsafe fn read(&self, buffer: &Buffer, offset: usize, into: &mut [u8]) -> Result<()> {
-        self.admit(Call::Submission)?;
+        self.admit(DriverCall::Submission)?;
         // SAFETY: as in `write`.
         unsafe { CPU.read(inner(buffer), offset, into) }
     }
@@ -127,7 +127,7 @@ impl Backend for Flaky {
         at: usize,
         n: usize,
     ) -> Result<Box<dyn PendingRead>> {
-        self.admit(Call::Submission)?;
+        self.admit(DriverCall::Submission)?;
         // SAFETY: as in `write`.
         unsafe { CPU.read_later(inner(from), at, n) }
     }
@@ -137,13 +137,13 @@ impl Backend for Flaky {
     }
 
     fn compile(&self, kernel: &Kernel, _: Option<&dyn BinaryCache>) -> Result<Program> {
-        self.admit(Call::Compilation)?;
+        self.admit(DriverCall::Compilation)?;
         CPU.compile(kernel, None)
     }
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
         commands.iter().try_for_each(|command| {
-            self.admit(Call::Submission)?;
+            self.admit(DriverCall::Submission)?;
             // SAFETY: as in `write`.
             unsafe { CPU.submit(&[unwrapped(command)]) }
         })

@@ -12,7 +12,7 @@ use gridloom_backends::{
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 
 use crate::device::shared::Hardware;
-use crate::device::{Compiled, Device, Launch, Limits, Tensor, Use, lock};
+use crate::device::{AccessMode, CompiledKernel, Device, Launch, Limits, Tensor, lock};
 
 /// What the mock's driver can allocate, fault records included.
 pub const CAPACITY: usize = 4 << 20;
@@ -44,7 +44,7 @@ pub enum Act {
 pub struct Rig {
     pub mock: Arc<Mock>,
     pub device: Device,
-    kernel: Arc<Compiled>,
+    kernel: Arc<CompiledKernel>,
 }
 
 pub fn kernel(name: &str) -> ir::Kernel {
@@ -92,7 +92,12 @@ impl Rig {
     }
 
     /// Launches a pass for each act. A fault names `mark` as its item.
-    pub fn launch(&self, acts: &[Act], mark: u8, tensors: &[(&Tensor, Use)]) -> crate::Result<()> {
+    pub fn launch(
+        &self,
+        acts: &[Act],
+        mark: u8,
+        tensors: &[(&Tensor, AccessMode)],
+    ) -> crate::Result<()> {
         let pass = |act: &Act| {
             Command::Dispatch(Dispatch {
                 program: self.kernel.program().clone(),

@@ -14,8 +14,8 @@ use std::thread;
 use mock::Act::{Break, Fault, Race, Succeed};
 use mock::{CAPACITY, Rig};
 
-use super::Use::{Overwrite, Read, Write};
-use super::queue::fault_log::PERIOD;
+use super::AccessMode::{Overwrite, Read, Write};
+use super::queue::fault_log::EPOCH_COMMANDS;
 use super::{Graph, Tensor};
 use crate::{Error, ErrorKind, Result};
 
@@ -32,20 +32,20 @@ fn assert_fails<T>(outcome: Result<T>, words: &str) {
 
 #[test]
 fn checked_launches_cost_no_waits_and_few_transfers() -> Result<()> {
-    let (rig, launches) = (Rig::new(), 50 * PERIOD);
+    let (rig, launches) = (Rig::new(), 50 * EPOCH_COMMANDS);
     let x = rig.tensor();
     rig.mock.busy.store(true, SeqCst);
     (0..launches).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&x, Write)]))?;
     assert_eq!(rig.mock.waits.load(SeqCst), 0);
     assert!(rig.mock.later_reads.load(SeqCst) <= 50);
     assert!(rig.mock.submissions.load(SeqCst) <= launches + 50);
-    // The log refers to the tensor once for each period that it remembers.
-    assert!(Arc::strong_count(&x.storage().health) <= 5 + 1);
+    // The log refers to the tensor once for each epoch that it remembers.
+    assert!(Arc::strong_count(&x.storage().fault_state) <= 5 + 1);
     Ok(())
 }
 
 #[test]
-fn a_read_waits_once_and_fetches_records_only_for_data_in_doubt() -> Result<()> {
+fn a_read_waits_once_and_fetches_records_only_for_data_that_may_be_faulted() -> Result<()> {
     let rig = Rig::new();
     let (input, output) = (rig.tensor(), rig.tensor());
     let calls = || [&rig.mock.waits, &rig.mock.later_reads].map(|count| count.load(SeqCst));
@@ -60,12 +60,12 @@ fn a_read_waits_once_and_fetches_records_only_for_data_in_doubt() -> Result<()> 
 }
 
 #[test]
-fn a_fault_outlasts_many_periods_and_stays_with_its_data() -> Result<()> {
+fn a_fault_outlasts_many_epochs_and_stays_with_its_data() -> Result<()> {
     let rig = Rig::new();
     let [bad, derived, sound] = [(); 3].map(|()| rig.tensor());
     rig.mock.busy.store(true, SeqCst);
     rig.launch(&[Fault], 7, &[(&bad, Write)])?;
-    (0..10 * PERIOD).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&sound, Write)]))?;
+    (0..10 * EPOCH_COMMANDS).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&sound, Write)]))?;
     derived.copy_from(&bad)?;
     bad.write(&[0; 4])?;
     assert_fails(read(&derived), "item 7");
@@ -214,7 +214,7 @@ fn a_graph_keeps_its_slots_and_still_tells_its_runs_apart() -> Result<()> {
             rig.launch(&[act, Succeed], 5, &[(output, Write)])
         })
     };
-    (0..3 * PERIOD).try_for_each(|_| step(Succeed, &outputs[0]))?;
+    (0..3 * EPOCH_COMMANDS).try_for_each(|_| step(Succeed, &outputs[0]))?;
     assert_eq!((graph.stats().recorded, graph.stats().plain), (1, 0));
     step(Fault, &outputs[1])?;
     step(Succeed, &outputs[2])?;
@@ -240,9 +240,9 @@ fn a_graph_that_never_repeats_itself_seldom_records() -> Result<()> {
 fn a_run_longer_than_the_log_loses_no_fault() -> Result<()> {
     let rig = Rig::new();
     let (sound, bad) = (rig.tensor(), rig.tensor());
-    (0..PERIOD - 1).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&sound, Write)]))?;
+    (0..EPOCH_COMMANDS - 1).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&sound, Write)]))?;
     Graph::new(&rig.device).run(|| {
-        (0..3 * PERIOD).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&sound, Write)]))?;
+        (0..3 * EPOCH_COMMANDS).try_for_each(|_| rig.launch(&[Succeed], 0, &[(&sound, Write)]))?;
         rig.launch(&[Fault], 9, &[(&bad, Write)])
     })?;
     assert_fails(read(&bad), "item 9");

@@ -1,6 +1,6 @@
 //! Fails each allocation, compilation and submission of some ordinary steps in turn.
 
-use super::flaky::{Call, Flaky, Outage};
+use super::flaky::{DriverCall, Flaky, Outage};
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 
@@ -63,9 +63,9 @@ fn contents(pair: &Pair) -> [Vec<i32>; 2] {
 /// Runs `step` in every outage that it can meet, and then has `check` look at what it left.
 fn in_each_outage(name: &str, step: Step, check: impl Fn(&mut Pair, Result<()>)) -> usize {
     let kinds = [
-        (Call::Allocation, ErrorKind::OutOfMemory),
-        (Call::Compilation, ErrorKind::Compile),
-        (Call::Submission, ErrorKind::Device),
+        (DriverCall::Allocation, ErrorKind::OutOfMemory),
+        (DriverCall::Compilation, ErrorKind::Compile),
+        (DriverCall::Submission, ErrorKind::Device),
     ];
     let mut errors = 0;
     for ((call, kind), lasts) in kinds.into_iter().flat_map(|it| [(it, true), (it, false)]) {

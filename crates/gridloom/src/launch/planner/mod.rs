@@ -12,7 +12,7 @@ use gridloom_backends::Limits;
 use gridloom_ir::analysis::{MAX_EXTENT, MAX_GROUP};
 
 use super::grid::{Axes, Grid, MAX_RANK};
-use super::layout::Layout;
+use super::layout::GridLayout;
 use super::local::{LocalArray, Placed, place};
 use crate::{Error, ErrorKind, Result};
 
@@ -39,7 +39,7 @@ pub(super) struct Needs<'a> {
 
 /// What the planner knows of a device.
 #[derive(Clone, Copy)]
-pub(super) struct Machine<'a> {
+pub(super) struct TargetDevice<'a> {
     pub name: &'a dyn Display,
     pub limits: &'a Limits,
     pub preferred_group: usize,
@@ -69,8 +69,8 @@ impl Needs<'_> {
 }
 
 /// Divides a grid into groups and passes within every limit, or says why it cannot be done.
-pub(super) fn plan(needs: &Needs<'_>, grid: &Grid, machine: Machine<'_>) -> Result<Layout> {
-    let planner = Planner { needs, grid, machine, limits: machine.limits };
+pub(super) fn plan(needs: &Needs<'_>, grid: &Grid, target: TargetDevice<'_>) -> Result<GridLayout> {
+    let planner = Planner { needs, grid, target, limits: target.limits };
     planner.check_grid()?;
     let group = match grid.group.or(needs.required_group.map(Axes::new)) {
         Some(group) => group,
@@ -84,7 +84,7 @@ pub(super) fn plan(needs: &Needs<'_>, grid: &Grid, machine: Machine<'_>) -> Resu
 struct Planner<'a> {
     needs: &'a Needs<'a>,
     grid: &'a Grid,
-    machine: Machine<'a>,
+    target: TargetDevice<'a>,
     limits: &'a Limits,
 }
 
@@ -96,7 +96,7 @@ impl Planner<'_> {
 
     #[cold]
     fn exceeds<T>(&self, request: impl Display, limit: impl Display) -> Result<T> {
-        self.refuse(ErrorKind::Limit, format!("needs {request}, but {} {limit}", self.machine.name))
+        self.refuse(ErrorKind::Limit, format!("needs {request}, but {} {limit}", self.target.name))
     }
 
     fn check_grid(&self) -> Result<()> {
@@ -142,7 +142,7 @@ impl Planner<'_> {
 
     /// Powers of two, as near the preferred size as the limits allow, the fastest axis first.
     fn choose_group(&self) -> Axes {
-        let most = self.machine.preferred_group.min(self.device_group_limit());
+        let most = self.target.preferred_group.min(self.device_group_limit());
         let mut budget = floor_power_of_two(most.min(self.needs.max_group));
         while budget > 1 && !self.fits_local_memory(budget) {
             budget /= 2;
@@ -210,7 +210,7 @@ impl Planner<'_> {
         self.exceeds(format!("{total} bytes of local memory"), limit)
     }
 
-    fn divide(&self, group: Axes) -> Result<Layout> {
+    fn divide(&self, group: Axes) -> Result<GridLayout> {
         let Grid { range, offset, padded, .. } = *self.grid;
         let rank = range.rank();
         let offset = offset.unwrap_or(Axes::from_fn(rank, |_| 0));
@@ -231,7 +231,7 @@ impl Planner<'_> {
             *count = (*count).min(self.limits.group_counts[dimension]).min(budget).max(1);
             budget /= *count;
         }
-        let layout = Layout { range, offset, padded, group, groups, pass };
+        let layout = GridLayout { range, offset, padded, group, groups, pass };
         match layout.pass_count() {
             ..=MAX_PASSES => Ok(layout),
             passes => self.exceeds(

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use gridloom_ir::{Scalar, Type};
 
 use super::*;
-use crate::launch::local::{LocalSize, Origin};
+use crate::launch::local::{LocalOrigin, LocalSize};
 
 #[derive(Debug)]
 struct Case {
@@ -66,13 +66,13 @@ fn points(extents: &[usize]) -> Vec<Vec<usize>> {
 }
 
 impl Case {
-    fn plan(&self) -> Result<(Layout, u128)> {
+    fn plan(&self) -> Result<(GridLayout, u128)> {
         let types: Vec<Type> = self.local.iter().map(|&(scalar, ..)| scalar.into()).collect();
         let sizes = [LocalSize::elements, LocalSize::per_item, LocalSize::per_subgroup];
         let local: Vec<_> = (types.iter().zip(&self.local))
             .map(|(element, &(_, count, per))| {
                 let size = sizes[usize::from(per)](count);
-                LocalArray { name: "tile", element, size, origin: Origin::Argument }
+                LocalArray { name: "tile", element, size, origin: LocalOrigin::Argument }
             })
             .collect();
         let needs = Needs {
@@ -87,7 +87,7 @@ impl Case {
         };
         let (limits, preferred_group) = (&self.limits, self.preferred_group);
         let layout =
-            plan(&needs, &self.grid, Machine { name: &"device", limits, preferred_group })?;
+            plan(&needs, &self.grid, TargetDevice { name: &"device", limits, preferred_group })?;
         Ok((layout, needs.local_bytes(layout.group_items(), limits.subgroup_width)))
     }
 
@@ -115,7 +115,7 @@ impl Case {
     }
 
     /// The positions that run, as the variant of the kernel would work them out.
-    fn items_run(&self, layout: &Layout) -> Vec<Vec<usize>> {
+    fn items_run(&self, layout: &GridLayout) -> Vec<Vec<usize>> {
         let (variant, mut run) = (layout.variant(), Vec::new());
         for pass in layout.passes() {
             let items = Axes::from_fn(layout.rank(), |axis| pass.groups[axis] * layout.group[axis]);

@@ -7,36 +7,36 @@ use gridloom_ir::{self as ir, ParamKind, Space, Type};
 use smallvec::SmallVec;
 
 use super::argument::Binding;
-use super::dispatch::{Ready, Settled};
+use super::device_kernel::{DeviceKernel, LoweredKernel, Shelf};
+use super::dispatch::{LaunchPlan, Settled};
 use super::grid::Grid;
-use super::layout::Layout;
-use super::local::{LocalArray, LocalSize, Origin};
+use super::layout::GridLayout;
+use super::local::{LocalArray, LocalOrigin, LocalSize};
 use super::parameters;
 use super::plan::Plan;
-use super::planner::{Machine, Needs, plan};
-use super::specialised::{Lowered, Shelf, Specialised};
+use super::planner::{Needs, TargetDevice, plan};
 use crate::device::Device;
 use crate::{Error, ErrorKind, Result};
 
 /// A source kernel with its lowered and compiled variants. It holds no [`Device`].
-pub(crate) struct Routine {
+pub(crate) struct TracedKernel {
     source: ir::Kernel,
     features: Features,
     whole_groups: bool,
-    devices: Shelf<DeviceId, Result<Specialised>>,
+    devices: Shelf<HandleId, Result<DeviceKernel>>,
 }
 
 /// Tells handles apart without keeping them alive.
 #[derive(Clone, Copy, PartialEq, Hash)]
-pub(super) struct DeviceId(u64);
+pub(super) struct HandleId(u64);
 
-impl DeviceId {
+impl HandleId {
     pub(super) fn of(device: &Device) -> Self {
         *device.extension()
     }
 }
 
-impl Default for DeviceId {
+impl Default for HandleId {
     fn default() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
@@ -45,7 +45,7 @@ impl Default for DeviceId {
 
 type LocalArrays<'a> = SmallVec<[LocalArray<'a>; 8]>;
 
-impl Routine {
+impl TracedKernel {
     /// Verifies and simplifies a kernel, and refuses one whose barriers could diverge.
     pub(crate) fn new(mut source: ir::Kernel) -> Result<Self> {
         if let Err(cause) = verify(&source, Stage::Source) {
@@ -74,9 +74,9 @@ impl Routine {
 
     /// The driver's limit on a group of this kernel, as compiled for such a grid.
     pub(crate) fn max_group(&self, device: &Device, grid: &Grid) -> Result<usize> {
-        let specialised = self.specialised(device)?;
-        let needs = self.needs(specialised, &[]);
-        let lowered = specialised.lowered(plan(&needs, grid, machine(device))?.variant());
+        let device_kernel = self.device_kernel(device)?;
+        let needs = self.needs(device_kernel, &[]);
+        let lowered = device_kernel.lowered(plan(&needs, grid, target(device))?.variant());
         Ok(lowered
             .compiled(device)?
             .program()
@@ -90,7 +90,7 @@ impl Routine {
         device: &Device,
         bindings: &[Binding<'_>],
         grid: &Grid,
-    ) -> Result<Ready> {
+    ) -> Result<LaunchPlan> {
         let width = device.backend_info().limits.subgroup_width;
         self.settle(device, bindings, grid, |settled, _| settled.ready(bindings, width))
     }
@@ -115,10 +115,10 @@ impl Routine {
         grid: &Grid,
     ) -> Result<&ir::Kernel> {
         self.check_arguments(device, bindings)?;
-        let specialised = self.specialised(device)?;
-        let local = self.local_arrays(specialised, bindings);
-        let mut needs = self.needs(specialised, &local);
-        Ok(&fit(specialised, &mut needs, grid, machine(device))?.1.kernel)
+        let device_kernel = self.device_kernel(device)?;
+        let local = self.local_arrays(device_kernel, bindings);
+        let mut needs = self.needs(device_kernel, &local);
+        Ok(&fit(device_kernel, &mut needs, grid, target(device))?.1.kernel)
     }
 
     /// Plans, compiles, and plans again for as long as the compiled kernel brings new limits.
@@ -130,31 +130,32 @@ impl Routine {
         finish: impl FnOnce(Settled<'a>, &Needs<'_>) -> T,
     ) -> Result<T> {
         self.check_arguments(device, bindings)?;
-        let (specialised, machine) = (self.specialised(device)?, machine(device));
-        let local = self.local_arrays(specialised, bindings);
-        let mut needs = self.needs(specialised, &local);
-        let (mut layout, mut lowered) = fit(specialised, &mut needs, grid, machine)?;
+        let (device_kernel, target) = (self.device_kernel(device)?, target(device));
+        let local = self.local_arrays(device_kernel, bindings);
+        let mut needs = self.needs(device_kernel, &local);
+        let (mut layout, mut lowered) = fit(device_kernel, &mut needs, grid, target)?;
         loop {
             let compiled = lowered.compiled(device)?;
             needs.max_group = needs.max_group.min(compiled.program().max_group());
             let reserved = compiled.program().reserved_local_bytes();
             needs.reserved_local_bytes = needs.reserved_local_bytes.max(reserved);
             let items = layout.group_items();
-            let local_bytes = needs.local_bytes(items, machine.limits.subgroup_width);
-            if items <= needs.max_group && local_bytes <= machine.limits.local_bytes as u128 {
-                let (flat, scratch) = (needs.flat, specialised.lowering.scratch().map(Into::into));
+            let local_bytes = needs.local_bytes(items, target.limits.subgroup_width);
+            if items <= needs.max_group && local_bytes <= target.limits.local_bytes as u128 {
+                let (flat, scratch) =
+                    (needs.flat, device_kernel.lowering.scratch().map(Into::into));
                 return Ok(finish(Settled { layout, lowered, compiled, flat, scratch }, &needs));
             }
-            layout = plan(&needs, grid, machine)?;
+            layout = plan(&needs, grid, target)?;
             if !lowered.variant.serves(&layout.variant()) {
-                (layout, lowered) = fit(specialised, &mut needs, grid, machine)?;
+                (layout, lowered) = fit(device_kernel, &mut needs, grid, target)?;
             }
         }
     }
 
-    fn specialised(&self, device: &Device) -> Result<&Specialised> {
-        let specialise = || Specialised::new(&self.source, self.features, device);
-        self.devices.get(DeviceId::of(device), specialise).as_ref().map_err(Error::clone)
+    fn device_kernel(&self, device: &Device) -> Result<&DeviceKernel> {
+        let specialise = || DeviceKernel::new(&self.source, self.features, device);
+        self.devices.get(HandleId::of(device), specialise).as_ref().map_err(Error::clone)
     }
 
     pub(super) fn check_arguments(&self, device: &Device, bindings: &[Binding<'_>]) -> Result<()> {
@@ -198,7 +199,7 @@ impl Routine {
     /// In the order that they lie in local memory.
     fn local_arrays<'a>(
         &'a self,
-        specialised: &'a Specialised,
+        device_kernel: &'a DeviceKernel,
         bindings: &[Binding<'_>],
     ) -> LocalArrays<'a> {
         let mut arrays = LocalArrays::new();
@@ -210,26 +211,26 @@ impl Routine {
                 Type::Array(element, count) => (&**element, *count),
                 single => (single, 1),
             };
-            add(&region.name, element, LocalSize::elements(count), Origin::Declared);
+            add(&region.name, element, LocalSize::elements(count), LocalOrigin::Declared);
         }
         for (param, binding) in self.source.params.iter().zip(bindings) {
             if let (ParamKind::Local { element }, Binding::Local(size)) = (&param.kind, binding) {
-                add(&param.name, element, *size, Origin::Argument);
+                add(&param.name, element, *size, LocalOrigin::Argument);
             }
         }
-        if let Some(scratch) = specialised.lowering.scratch() {
-            add("(collectives and votes)", &scratch.element, scratch.into(), Origin::Scratch);
+        if let Some(scratch) = device_kernel.lowering.scratch() {
+            add("(collectives and votes)", &scratch.element, scratch.into(), LocalOrigin::Scratch);
         }
         arrays
     }
 
-    fn needs<'a>(&'a self, specialised: &Specialised, local: &'a [LocalArray<'a>]) -> Needs<'a> {
+    fn needs<'a>(&'a self, device_kernel: &DeviceKernel, local: &'a [LocalArray<'a>]) -> Needs<'a> {
         Needs {
             name: &self.source.name,
             axes: self.features.axes,
             required_group: self.source.required_group.as_deref(),
             whole_groups: self.whole_groups,
-            flat: specialised.lowering.is_flat(),
+            flat: device_kernel.lowering.is_flat(),
             local,
             max_group: usize::MAX,
             reserved_local_bytes: 0,
@@ -239,25 +240,25 @@ impl Routine {
 
 /// A layout, and the variant for it, whose parameters fit the device.
 fn fit<'a>(
-    specialised: &'a Specialised,
+    device_kernel: &'a DeviceKernel,
     needs: &mut Needs<'_>,
     grid: &Grid,
-    machine: Machine<'_>,
-) -> Result<(Layout, &'a Lowered)> {
-    let layout = plan(needs, grid, machine)?;
-    let lowered = specialised.lowered(layout.variant());
-    if lowered.parameters.fit(machine) {
+    target: TargetDevice<'_>,
+) -> Result<(GridLayout, &'a LoweredKernel)> {
+    let layout = plan(needs, grid, target)?;
+    let lowered = device_kernel.lowered(layout.variant());
+    if lowered.parameters.fit(target) {
         return Ok((layout, lowered));
     }
-    let refusal = parameters::refuse(needs.name, &lowered.kernel.params, machine);
+    let refusal = parameters::refuse(needs.name, &lowered.kernel.params, target);
     if std::mem::replace(&mut needs.whole_groups, true) {
         return Err(refusal);
     }
     // A group that divides the range saves passing the range.
-    fit(specialised, needs, grid, machine).map_err(|_| refusal)
+    fit(device_kernel, needs, grid, target).map_err(|_| refusal)
 }
 
-pub(super) fn machine(device: &Device) -> Machine<'_> {
+pub(super) fn target(device: &Device) -> TargetDevice<'_> {
     let info = device.backend_info();
-    Machine { name: device, limits: &info.limits, preferred_group: info.preferred_group }
+    TargetDevice { name: device, limits: &info.limits, preferred_group: info.preferred_group }
 }

@@ -7,8 +7,8 @@ use gridloom_ir::Kernel;
 use gridloom_ir::analysis::{Features, Stage, verify};
 use gridloom_ir::lower::{Lowering, Variant};
 
-use super::parameters::Parameters;
-use crate::device::{Compiled, Device};
+use super::parameters::ParameterSize;
+use crate::device::{CompiledKernel, Device};
 use crate::{Error, ErrorKind, Result};
 
 /// A short list that only grows, so that it is read without a lock.
@@ -34,20 +34,20 @@ impl<K: Copy + PartialEq, V> Shelf<K, V> {
     }
 }
 
-pub(super) struct Specialised {
+pub(super) struct DeviceKernel {
     pub lowering: Lowering,
-    variants: Shelf<Variant, Lowered>,
+    variants: Shelf<Variant, LoweredKernel>,
 }
 
 /// One variant of a kernel on one device.
-pub(super) struct Lowered {
+pub(super) struct LoweredKernel {
     pub variant: Variant,
     pub kernel: Kernel,
-    pub parameters: Parameters,
-    compiled: OnceLock<Arc<Compiled>>,
+    pub parameters: ParameterSize,
+    compiled: OnceLock<Arc<CompiledKernel>>,
 }
 
-impl Specialised {
+impl DeviceKernel {
     /// Refuses a kernel that needs a feature that the device lacks.
     pub(super) fn new(source: &Kernel, features: Features, device: &Device) -> Result<Self> {
         let (info, name) = (device.backend_info(), &source.name);
@@ -72,18 +72,18 @@ impl Specialised {
         Ok(Self { lowering, variants: Shelf::default() })
     }
 
-    pub(super) fn lowered(&self, variant: Variant) -> &Lowered {
+    pub(super) fn lowered(&self, variant: Variant) -> &LoweredKernel {
         self.variants.get(variant, || {
             let kernel = self.lowering.finish(variant);
             debug_assert_eq!(verify(&kernel, Stage::Lowered), Ok(()));
-            let parameters = Parameters::of(&kernel.params);
-            Lowered { variant, kernel, parameters, compiled: OnceLock::new() }
+            let parameters = ParameterSize::of(&kernel.params);
+            LoweredKernel { variant, kernel, parameters, compiled: OnceLock::new() }
         })
     }
 }
 
-impl Lowered {
-    pub(super) fn compiled(&self, device: &Device) -> Result<&Arc<Compiled>> {
+impl LoweredKernel {
+    pub(super) fn compiled(&self, device: &Device) -> Result<&Arc<CompiledKernel>> {
         if let Some(compiled) = self.compiled.get() {
             return Ok(compiled);
         }
