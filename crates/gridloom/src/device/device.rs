@@ -1,7 +1,7 @@
 //! The handle to a device.
 
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use gridloom_backends::{self as backend};
@@ -26,6 +26,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct Device(Arc<Handle>);
 
 struct Handle {
+    id: HandleId,
     hardware: &'static Hardware,
     info: DeviceInfo,
     /// The profile that lowered the limits, for messages.
@@ -33,6 +34,10 @@ struct Handle {
     bytes_in_use: AtomicUsize,
     extensions: Extensions,
 }
+
+/// Identifies a handle without keeping it alive. No id is used twice.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct HandleId(u64);
 
 /// The live handles, so that equal limits lead to the same one.
 static HANDLES: Mutex<Vec<(HardwareId, Limits, Weak<Handle>)>> = Mutex::new(Vec::new());
@@ -66,10 +71,12 @@ impl Device {
         limits: &Limits,
         profile: Option<&'static str>,
     ) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut handles = lock(&HANDLES);
         let mut equal = handles.iter().filter(|(id, own, _)| *id == hardware.id && own == limits);
         Self(equal.find_map(|(.., handle)| handle.upgrade()).unwrap_or_else(|| {
             let handle = Arc::new(Handle {
+                id: HandleId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
                 hardware,
                 info: hardware.info.held_to(limits),
                 profile,
@@ -161,6 +168,10 @@ impl Device {
     /// Gives the memory that is kept for reuse back to the driver.
     pub fn trim_memory(&self) {
         self.0.hardware.pool.trim();
+    }
+
+    pub(crate) fn handle_id(&self) -> HandleId {
+        self.0.id
     }
 
     /// What the back end reports, with this handle's limits.

@@ -28,6 +28,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use compile::cache::CompiledKernel;
 pub use compile::disk::set_kernel_cache;
+pub(crate) use device::HandleId;
 pub use device::{Device, MemoryUsage};
 pub use graph::{Graph, GraphStats};
 pub use info::{Api, Departure, DeviceInfo, DeviceKind, Survey};
@@ -41,7 +42,7 @@ pub(crate) use queue::fault_log::{AccessMode, AccessMode as Use};
 pub(crate) use queue::read_later::PendingBytes;
 
 /// Locks whatever became of the last holder: one thread's panic must not cost the rest the device.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

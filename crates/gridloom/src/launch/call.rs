@@ -115,8 +115,9 @@ impl<'a> Call<'a> {
     fn inspect<T>(&self, grid: &Grid, read: impl FnOnce(&Device, &ir::Kernel) -> T) -> Result<T> {
         let device = self.device()?;
         let traced = self.traced(device)?;
-        self.arguments
-            .with_bindings(|bindings| Ok(read(device, traced.lower(device, bindings, grid)?)))
+        self.arguments.with_bindings(|bindings| {
+            Ok(read(device, &traced.lower(device, bindings, grid)?.kernel))
+        })
     }
 
     #[track_caller]

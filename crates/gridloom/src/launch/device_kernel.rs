@@ -1,42 +1,18 @@
 //! A kernel as lowered for one device, with its variants.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use gridloom_ir::DriverBug;
-use gridloom_ir::Kernel;
 use gridloom_ir::analysis::{Features, Stage, verify};
 use gridloom_ir::lower::{Lowering, Variant};
+use gridloom_ir::{DriverBug, Kernel};
 
 use super::parameters::ParameterSize;
-use crate::device::{CompiledKernel, Device};
+use crate::device::{CompiledKernel, Device, lock};
 use crate::{Error, ErrorKind, Result};
-
-/// A short list that only grows, so that it is read without a lock.
-pub(super) struct Shelf<K, V>(OnceLock<Box<(K, V, Self)>>);
-
-impl<K, V> Default for Shelf<K, V> {
-    fn default() -> Self {
-        Self(OnceLock::new())
-    }
-}
-
-impl<K: Copy + PartialEq, V> Shelf<K, V> {
-    pub(super) fn get(&self, key: K, make: impl Fn() -> V) -> &V {
-        let mut shelf = self;
-        loop {
-            let (found, value, rest) =
-                &**shelf.0.get_or_init(|| Box::new((key, make(), Self::default())));
-            if *found == key {
-                return value;
-            }
-            shelf = rest;
-        }
-    }
-}
 
 pub(super) struct DeviceKernel {
     pub lowering: Lowering,
-    variants: Shelf<Variant, LoweredKernel>,
+    variants: Mutex<Vec<Arc<LoweredKernel>>>,
 }
 
 /// One variant of a kernel on one device.
@@ -69,16 +45,19 @@ impl DeviceKernel {
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let lowering = Lowering::new(source.clone(), info.target());
-        Ok(Self { lowering, variants: Shelf::default() })
+        Ok(Self { lowering, variants: Mutex::default() })
     }
 
-    pub(super) fn lowered(&self, variant: Variant) -> &LoweredKernel {
-        self.variants.get(variant, || {
-            let kernel = self.lowering.finish(variant);
-            debug_assert_eq!(verify(&kernel, Stage::Lowered), Ok(()));
-            let parameters = ParameterSize::of(&kernel.params);
-            LoweredKernel { variant, kernel, parameters, compiled: OnceLock::new() }
-        })
+    pub(super) fn lowered(&self, variant: Variant) -> Arc<LoweredKernel> {
+        let mut variants = lock(&self.variants);
+        if let Some(known) = variants.iter().find(|known| known.variant == variant) {
+            return known.clone();
+        }
+        let kernel = self.lowering.finish(variant);
+        debug_assert_eq!(verify(&kernel, Stage::Lowered), Ok(()));
+        let parameters = ParameterSize::of(&kernel.params);
+        let lowered = LoweredKernel { variant, kernel, parameters, compiled: OnceLock::new() };
+        variants.push_mut(Arc::new(lowered)).clone()
     }
 }
 

@@ -4,6 +4,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use gridloom_backends::{self as backend, Command, Dispatch, ValueBytes};
+use gridloom_ir::lower::Lowering;
 use gridloom_ir::{Hidden, Param, ParamId, ParamKind};
 use smallvec::SmallVec;
 
@@ -27,17 +28,6 @@ pub(crate) struct LaunchPlan {
     pub(super) items: usize,
 }
 
-/// The outcome of planning, while it still borrows from the traced.
-pub(super) struct Settled<'a> {
-    pub layout: GridLayout,
-    pub lowered: &'a LoweredKernel,
-    pub compiled: &'a Arc<CompiledKernel>,
-    /// The native group has all its items along dimension 0.
-    pub flat: bool,
-    /// The size of the hidden scratch memory, if there is any.
-    pub scratch: Option<LocalSize>,
-}
-
 /// Where the argument for one parameter of the lowered kernel comes from.
 #[derive(Clone, Copy)]
 enum ArgumentSource {
@@ -51,9 +41,17 @@ enum ArgumentSource {
     Dim(ParamId, u8),
 }
 
-impl Settled<'_> {
-    pub(super) fn ready(self, bindings: &[Binding<'_>], subgroup_width: usize) -> LaunchPlan {
-        let Self { layout, lowered, compiled, flat, scratch } = self;
+impl LaunchPlan {
+    pub(super) fn new(
+        layout: GridLayout,
+        lowering: &Lowering,
+        lowered: &LoweredKernel,
+        compiled: &Arc<CompiledKernel>,
+        bindings: &[Binding<'_>],
+        subgroup_width: usize,
+    ) -> Self {
+        let scratch = lowering.scratch().map(LocalSize::from);
+        // The only local parameter that has no binding is the hidden scratch memory.
         let local_elements = |position: usize| {
             let size = bindings.get(position).map_or(scratch, Binding::local_size);
             size.map(|size| size.resolve(layout.group_items(), subgroup_width))
@@ -81,18 +79,20 @@ impl Settled<'_> {
             }
         };
         let only_pass = layout.passes().next().filter(|_| layout.pass_count() == 1);
-        LaunchPlan {
+        Self {
             layout,
             kernel: compiled.clone(),
             sources: lowered.kernel.params.iter().enumerate().map(source).collect(),
-            group: if flat { [layout.group_items(), 1, 1] } else { layout.group.native() },
+            group: if lowering.is_flat() {
+                [layout.group_items(), 1, 1]
+            } else {
+                layout.group.native()
+            },
             only_pass: only_pass.map(|pass| (pass, pass.groups.native())),
             items: layout.items(),
         }
     }
-}
 
-impl LaunchPlan {
     /// The bindings are of the kinds that were checked.
     pub(crate) fn run(
         &self,

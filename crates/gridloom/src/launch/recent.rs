@@ -13,9 +13,9 @@ use super::argument::Binding;
 use super::dispatch::LaunchPlan;
 use super::grid::Grid;
 use super::local::LocalSize;
-use super::traced_kernel::{HandleId, TracedKernel};
+use super::traced_kernel::TracedKernel;
 use crate::Result;
-use crate::device::Device;
+use crate::device::{Device, HandleId};
 
 /// A launch has one place, by its hash, and displaces whatever was there.
 const SLOTS: usize = 256;
@@ -43,7 +43,7 @@ pub(super) fn plan(
     bindings: &[Binding<'_>],
     grid: &Grid,
 ) -> Result<Rc<CachedPlan>> {
-    let (id, local_sizes) = (HandleId::of(device), bindings.iter().filter_map(Binding::local_size));
+    let (id, local_sizes) = (device.handle_id(), bindings.iter().filter_map(Binding::local_size));
     let items = grid.range.iter().fold(0usize, |hash, &extent| hash.rotate_left(21) ^ extent);
     let slot = FxBuildHasher.hash_one((kernel, id, items)) as usize % SLOTS;
     // The table is gone while a thread's destructors run; planning again is merely slower.

@@ -1,46 +1,32 @@
 //! A source kernel, and the way from it to a launch.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use gridloom_ir::analysis::{Features, Stage, check_uniformity, cooperates, verify};
 use gridloom_ir::{self as ir, ParamKind, Space, Type};
 use smallvec::SmallVec;
 
 use super::argument::Binding;
-use super::device_kernel::{DeviceKernel, LoweredKernel, Shelf};
-use super::dispatch::{LaunchPlan, Settled};
+use super::device_kernel::{DeviceKernel, LoweredKernel};
+use super::dispatch::LaunchPlan;
 use super::grid::Grid;
 use super::layout::GridLayout;
 use super::local::{LocalArray, LocalOrigin, LocalSize};
 use super::parameters;
 use super::plan::Plan;
 use super::planner::{Needs, TargetDevice, plan};
-use crate::device::Device;
+use crate::device::{CompiledKernel, Device, HandleId};
 use crate::{Error, ErrorKind, Result};
 
-/// A source kernel with its lowered and compiled variants. It holds no [`Device`].
+/// A kernel's simplified IR, with its lowered and compiled variants.
+///
+/// It serves one device handle, the first that it is launched on, so it belongs in a cache of that
+/// handle. It holds no [`Device`], which would keep the handle alive.
 pub(crate) struct TracedKernel {
     source: ir::Kernel,
     features: Features,
     whole_groups: bool,
-    devices: Shelf<HandleId, Result<DeviceKernel>>,
-}
-
-/// Tells handles apart without keeping them alive.
-#[derive(Clone, Copy, PartialEq, Hash)]
-pub(super) struct HandleId(u64);
-
-impl HandleId {
-    pub(super) fn of(device: &Device) -> Self {
-        *device.extension()
-    }
-}
-
-impl Default for HandleId {
-    fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
+    on_device: OnceLock<(HandleId, Result<DeviceKernel>)>,
 }
 
 type LocalArrays<'a> = SmallVec<[LocalArray<'a>; 8]>;
@@ -63,7 +49,7 @@ impl TracedKernel {
             features: Features::of(&source),
             source,
             whole_groups,
-            devices: Shelf::default(),
+            on_device: OnceLock::new(),
         })
     }
 
@@ -92,7 +78,9 @@ impl TracedKernel {
         grid: &Grid,
     ) -> Result<LaunchPlan> {
         let width = device.backend_info().limits.subgroup_width;
-        self.settle(device, bindings, grid, |settled, _| settled.ready(bindings, width))
+        self.with_layout(device, bindings, grid, |layout, _, device_kernel, lowered, compiled| {
+            LaunchPlan::new(layout, &device_kernel.lowering, lowered, compiled, bindings, width)
+        })
     }
 
     pub(super) fn describe(
@@ -102,8 +90,8 @@ impl TracedKernel {
         grid: &Grid,
     ) -> Result<Plan> {
         let width = device.backend_info().limits.subgroup_width;
-        self.settle(device, bindings, grid, |settled, needs| {
-            Plan::new(&settled.layout, needs, settled.lowered.parameters, width)
+        self.with_layout(device, bindings, grid, |layout, needs, _, lowered, _| {
+            Plan::new(&layout, needs, lowered.parameters, width)
         })
     }
 
@@ -113,21 +101,27 @@ impl TracedKernel {
         device: &Device,
         bindings: &[Binding<'_>],
         grid: &Grid,
-    ) -> Result<&ir::Kernel> {
+    ) -> Result<Arc<LoweredKernel>> {
         self.check_arguments(device, bindings)?;
         let device_kernel = self.device_kernel(device)?;
         let local = self.local_arrays(device_kernel, bindings);
         let mut needs = self.needs(device_kernel, &local);
-        Ok(&fit(device_kernel, &mut needs, grid, target(device))?.1.kernel)
+        Ok(fit(device_kernel, &mut needs, grid, target(device))?.1)
     }
 
     /// Plans, compiles, and plans again for as long as the compiled kernel brings new limits.
-    fn settle<'a, T>(
-        &'a self,
+    fn with_layout<T>(
+        &self,
         device: &Device,
         bindings: &[Binding<'_>],
         grid: &Grid,
-        finish: impl FnOnce(Settled<'a>, &Needs<'_>) -> T,
+        finish: impl FnOnce(
+            GridLayout,
+            &Needs<'_>,
+            &DeviceKernel,
+            &LoweredKernel,
+            &Arc<CompiledKernel>,
+        ) -> T,
     ) -> Result<T> {
         self.check_arguments(device, bindings)?;
         let (device_kernel, target) = (self.device_kernel(device)?, target(device));
@@ -142,9 +136,7 @@ impl TracedKernel {
             let items = layout.group_items();
             let local_bytes = needs.local_bytes(items, target.limits.subgroup_width);
             if items <= needs.max_group && local_bytes <= target.limits.local_bytes as u128 {
-                let (flat, scratch) =
-                    (needs.flat, device_kernel.lowering.scratch().map(Into::into));
-                return Ok(finish(Settled { layout, lowered, compiled, flat, scratch }, &needs));
+                return Ok(finish(layout, &needs, device_kernel, &lowered, compiled));
             }
             layout = plan(&needs, grid, target)?;
             if !lowered.variant.serves(&layout.variant()) {
@@ -154,8 +146,10 @@ impl TracedKernel {
     }
 
     fn device_kernel(&self, device: &Device) -> Result<&DeviceKernel> {
-        let specialise = || DeviceKernel::new(&self.source, self.features, device);
-        self.devices.get(HandleId::of(device), specialise).as_ref().map_err(Error::clone)
+        let lower = || (device.handle_id(), DeviceKernel::new(&self.source, self.features, device));
+        let (handle, kernel) = self.on_device.get_or_init(lower);
+        assert!(*handle == device.handle_id(), "a traced kernel serves one device handle");
+        kernel.as_ref().map_err(Error::clone)
     }
 
     pub(super) fn check_arguments(&self, device: &Device, bindings: &[Binding<'_>]) -> Result<()> {
@@ -239,12 +233,12 @@ impl TracedKernel {
 }
 
 /// A layout, and the variant for it, whose parameters fit the device.
-fn fit<'a>(
-    device_kernel: &'a DeviceKernel,
+fn fit(
+    device_kernel: &DeviceKernel,
     needs: &mut Needs<'_>,
     grid: &Grid,
     target: TargetDevice<'_>,
-) -> Result<(GridLayout, &'a LoweredKernel)> {
+) -> Result<(GridLayout, Arc<LoweredKernel>)> {
     let layout = plan(needs, grid, target)?;
     let lowered = device_kernel.lowered(layout.variant());
     if lowered.parameters.fit(target) {
