@@ -29,7 +29,7 @@ struct Handle {
     id: HandleId,
     hardware: &'static Hardware,
     info: DeviceInfo,
-    /// The profile that lowered the limits, for messages.
+    /// The name of the preset that lowered the limits, for messages.
     profile: Option<&'static str>,
     bytes_in_use: AtomicUsize,
     extensions: Extensions,
@@ -39,7 +39,7 @@ struct Handle {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct HandleId(u64);
 
-/// The live handles, so that equal limits lead to the same one.
+/// The live handles, so that asking for the same limits again gives the same handle.
 static HANDLES: Mutex<Vec<(HardwareId, Limits, Weak<Handle>)>> = Mutex::new(Vec::new());
 
 /// How much of a device's memory is taken.
@@ -179,7 +179,8 @@ impl Device {
         &self.0.info.reported
     }
 
-    /// This handle's one `T`, which must hold no `Device` or `Tensor`: neither would ever be freed.
+    /// This handle's one `T`, made on first use. A `T` must hold no `Device` or `Tensor`: that
+    /// cycle would keep the handle alive for ever.
     pub(crate) fn extension<T: Default + Send + Sync + 'static>(&self) -> &T {
         self.0.extensions.get()
     }

@@ -3,7 +3,9 @@
 use std::any::Any;
 use std::sync::OnceLock;
 
-/// A list that only grows, so that lookups take no lock. It holds a handful of types.
+/// A linked list that only grows, so a lookup takes no lock and returns a plain reference. It holds
+/// a handful of types. Under callgrind, evaluating an expression takes 77 instructions fewer than
+/// with a `RwLock<FxHashMap<TypeId, Arc<dyn Any>>>`, whose lock all threads would also write to.
 #[derive(Default)]
 pub(super) struct Extensions(OnceLock<(Box<dyn Any + Send + Sync>, Box<Extensions>)>);
 

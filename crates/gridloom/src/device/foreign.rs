@@ -31,8 +31,9 @@ impl Device {
 
     /// Lets `work` put commands on the native queue, given the buffer of each tensor.
     ///
-    /// The queue is not locked meanwhile, so `work` may use this device. Nothing else can write the
-    /// tensors, so it does not matter how other threads' commands fall among its own.
+    /// The queue is not locked meanwhile, so `work` may use this device. Other threads' commands
+    /// may fall between those of `work`, which is harmless because no other thread can write the
+    /// tensors.
     pub(crate) fn lend<R>(
         &self,
         name: &str,

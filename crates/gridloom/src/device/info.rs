@@ -146,7 +146,7 @@ impl DeviceInfo {
         self.reported.native_graphs.filter(|_| !self.reported.bugs.has(DriverBug::CostlyReplays))
     }
 
-    /// Where it departs from Rust's semantics. Most devices do nowhere.
+    /// Where it departs from Rust's semantics. For most devices the list is empty.
     pub fn departures(&self) -> Vec<Departure> {
         [
             (DriverBug::FlushesDenormals, Departure::FlushesDenormals),

@@ -1,4 +1,4 @@
-//! Handing a whole algorithm to a library of the back end's.
+//! Calls to a back end's library, such as cuBLAS, in place of kernels.
 
 use std::panic::Location;
 use std::sync::Arc;
@@ -16,7 +16,8 @@ impl Device {
     /// Queues `task` as one command, and tracks its faults. Returns false, having done nothing, if
     /// the device has no library for it.
     ///
-    /// A handle with lowered limits has none: it stands for a device that only runs kernels.
+    /// A handle with lowered limits uses no library, since it imitates a device that only runs
+    /// kernels.
     ///
     /// # Panics
     /// Unless the tensors are large enough for the task, and no output shares its storage.
@@ -39,7 +40,10 @@ impl Device {
             assert!(reach[index] <= tensor.bytes(), "a task stays inside its tensors");
             let is_input = index < inputs.len();
             let shares = |other: &&Tensor| Arc::ptr_eq(other.storage(), tensor.storage());
-            assert!(is_input || !tensors[..index].iter().any(shares), "an output lies apart");
+            assert!(
+                is_input || !tensors[..index].iter().any(shares),
+                "an output shares no storage"
+            );
             places.push(Place { buffer: tensor.buffer(), offset: tensor.byte_offset() });
             accesses.push(tensor.access(if is_input {
                 AccessMode::Read

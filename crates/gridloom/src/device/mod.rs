@@ -1,11 +1,22 @@
-//! Devices and their queues, untyped storage, and what watches over both.
+//! Devices, their queues and their untyped memory.
 //!
-//! A [`Device`] is a handle: a set of limits over a `Hardware`, which owns the one queue, the
-//! memory pool and the compiled kernels, and lasts as long as the process. Every command passes
-//! through the queue, which is where faults are tracked, graphs hold work back and profiles time it.
+//! A [`Device`] is a handle: a set of limits over a `Hardware`. The hardware owns the one queue,
+//! the memory pool and the compiled kernels, and lasts as long as the process. Every command passes
+//! through the queue, which tracks its faults, captures it for a graph, and times it for a profile.
 //!
-//! The queue holds buffers and fault records, never a [`Device`] or a [`Tensor`], so nothing that
-//! is dropped under its lock comes back for that lock.
+//! | Module | Job |
+//! |---|---|
+//! | `device`, `shared` | The handle, and the hardware that handles share |
+//! | `open`, `info`, `limits` | Finding a device, and what it reports |
+//! | `memory` | Tensors, their storage, and the pool |
+//! | `queue` | Submitting commands, the fault log, and reads that do not block |
+//! | `compile` | Compiled kernels, cached in memory and on disk |
+//! | `graph` | Capturing a closure's commands, and replaying them as a native graph |
+//! | `profile` | Profiles and traces |
+//! | `foreign`, `library` | Work that is not a gridloom kernel |
+//!
+//! Dropping a [`Device`] or a [`Tensor`] may take the queue's lock. So the queue never owns either,
+//! only buffers and fault states, and cannot deadlock by dropping something.
 
 mod compile;
 #[expect(clippy::module_inception, reason = "`Device` is where a reader looks for it")]
@@ -41,11 +52,11 @@ pub(crate) use queue::Launch;
 pub(crate) use queue::fault_log::{AccessMode, AccessMode as Use};
 pub(crate) use queue::read_later::PendingBytes;
 
-/// Locks whatever became of the last holder: one thread's panic must not cost the rest the device.
+/// Locks a mutex even if it is poisoned, so that one thread's panic leaves the device usable.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Tells the open pieces of hardware apart.
+/// Identifies a `Hardware`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct HardwareId(u32);

@@ -1,4 +1,4 @@
-//! What all handles to one device share.
+//! The hardware: what all handles to one device share.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -13,6 +13,7 @@ use super::queue::Queue;
 use super::{HardwareId, lock};
 use crate::Result;
 
+/// An open device. There is one for each, and it is never freed.
 pub(super) struct Hardware {
     pub id: HardwareId,
     pub info: DeviceInfo,
@@ -40,7 +41,7 @@ impl Hardware {
         lock(&self.queue)
     }
 
-    /// Waits for everything queued or held so far, and learns what faults it had.
+    /// Waits for every command queued or captured so far, and settles their faults.
     pub(super) fn finish(&self) -> Result<()> {
         let epoch = self.queue().seal()?;
         // Other threads may go on queueing meanwhile.

@@ -28,7 +28,7 @@ pub struct Call<'a> {
     device: Option<&'a Device>,
 }
 
-/// The kernels that have been traced for a device.
+/// The kernels that have been traced for a device handle.
 #[derive(Default)]
 struct TracedKernels(RwLock<FxHashMap<TypeId, Arc<TracedKernel>>>);
 
@@ -143,7 +143,8 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// Copies the arrays to be written that others can read, unless the launch will run nothing.
+    /// Copies on write: gives each output that shares its storage a storage of its own. Plans
+    /// first, so that a launch that is refused or empty copies nothing.
     #[cold]
     #[track_caller]
     fn unshare(&mut self, grid: &Grid) -> Result<()> {
@@ -157,7 +158,7 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// Does all of a launch that can be refused.
+    /// Checks the arguments, plans and compiles: every step of a launch that can refuse it.
     #[inline]
     fn cached_plan(
         &self,
@@ -168,7 +169,10 @@ impl<'a> Call<'a> {
         let cached_plan =
             recent::plan(self.identity, || self.traced(device), device, bindings, grid)?;
         let items = cached_plan.plan.items as u64;
-        let runs_out = |it: &Binding<'_>| matches!(it, Binding::Streams([_, next]) if next.checked_add(items).is_none());
+        let runs_out = |binding: &Binding<'_>| match binding {
+            Binding::Streams([_, next]) => next.checked_add(items).is_none(),
+            _ => false,
+        };
         if bindings.iter().any(runs_out) {
             let message = format!("the generator has fewer than {items} streams left");
             return Err(Error::new(ErrorKind::Limit, message));

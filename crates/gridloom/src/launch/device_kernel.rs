@@ -1,4 +1,7 @@
 //! A kernel as lowered for one device, with its variants.
+//!
+//! A variant serves one kind of grid. For example, a range of 1,000 in groups of 64 needs a variant
+//! that stops the last 24 items. A range of 1,024 gets one without that test.
 
 use std::sync::{Arc, Mutex, OnceLock};
 

@@ -15,8 +15,8 @@ use super::local::{LocalSize, array_bytes};
 use crate::Result;
 use crate::device::{CompiledKernel, Device, Launch, Tensor};
 
-/// A launch that has passed every check, with all worked out that values and arrays do not decide.
-/// It can be run again with others, as long as the sizes of local memory are the same.
+/// A launch that has passed every check. It can run again with other values and arrays, as long as
+/// the grid and the sizes of local memory stay the same.
 pub(crate) struct LaunchPlan {
     layout: GridLayout,
     kernel: Arc<CompiledKernel>,
@@ -69,11 +69,17 @@ impl LaunchPlan {
             (_, Some(Hidden::Offset(id))) => ArgumentSource::Offset(id),
             (_, Some(Hidden::Dim(id, axis))) => ArgumentSource::Dim(id, axis),
             (_, Some(Hidden::FirstGroup(axis))) => ArgumentSource::FirstGroup(axis),
-            (_, Some(Hidden::Range(axis))) => ArgumentSource::Number(on(&layout.range, axis)),
-            (_, Some(Hidden::GridOffset(axis))) => ArgumentSource::Number(on(&layout.offset, axis)),
-            (_, Some(Hidden::GroupCount(axis))) => ArgumentSource::Number(on(&layout.groups, axis)),
-            (_, Some(Hidden::LocalSize(axis))) => ArgumentSource::Number(on(&layout.group, axis)),
-            // The queue fills in those for faults.
+            (_, Some(Hidden::Range(axis))) => ArgumentSource::Number(along(&layout.range, axis)),
+            (_, Some(Hidden::GridOffset(axis))) => {
+                ArgumentSource::Number(along(&layout.offset, axis))
+            }
+            (_, Some(Hidden::GroupCount(axis))) => {
+                ArgumentSource::Number(along(&layout.groups, axis))
+            }
+            (_, Some(Hidden::LocalSize(axis))) => {
+                ArgumentSource::Number(along(&layout.group, axis))
+            }
+            // The queue fills in the fault parameters.
             (_, Some(Hidden::Scratch | Hidden::Faults | Hidden::FaultSlot)) => {
                 ArgumentSource::Number(0)
             }
@@ -93,7 +99,7 @@ impl LaunchPlan {
         }
     }
 
-    /// The bindings are of the kinds that were checked.
+    /// Queues the launch. The bindings must be of the same kinds as those that it was planned with.
     pub(crate) fn run(
         &self,
         device: &Device,
@@ -120,7 +126,8 @@ impl LaunchPlan {
         device.run(Launch { kernel, passes: &mut passes, rank, tensors, at })
     }
 
-    /// A command is large, so it is filled in where it lies, and never moved.
+    /// A dispatch for [`bind`](Self::bind) to fill in. A command is large, so it is filled in place
+    /// and not moved.
     #[inline(always)]
     fn without_arguments(&self, groups: [usize; 3]) -> Command {
         let (program, group) = (self.kernel.program().clone(), self.group);
@@ -143,22 +150,23 @@ impl LaunchPlan {
                 },
                 ArgumentSource::LocalBytes(bytes) => backend::Argument::Local(bytes),
                 ArgumentSource::Number(known) => number(known),
-                ArgumentSource::FirstGroup(axis) => number(on(&pass.first_group, axis)),
+                ArgumentSource::FirstGroup(axis) => number(along(&pass.first_group, axis)),
                 ArgumentSource::Offset(id) => number(tensor(id).map_or(0, Tensor::offset)),
                 ArgumentSource::Len(id) => number(tensor(id).map_or(0, Tensor::len)),
                 ArgumentSource::Dim(id, axis) => {
-                    number(tensor(id).map_or(0, |it| on(it.shape(), axis)))
+                    number(tensor(id).map_or(0, |it| along(it.shape(), axis)))
                 }
             });
         }
     }
 }
 
-fn on(axes: &[usize], axis: u8) -> usize {
+fn along(axes: &[usize], axis: u8) -> usize {
     axes.get(usize::from(axis)).copied().unwrap_or(0)
 }
 
-/// A copy of a known length is one instruction, and one of an unknown length is a call.
+/// A value argument. The common sizes are copied at a fixed length, which avoids a call of
+/// `memcpy`.
 #[inline(always)]
 fn value(bytes: &[u8]) -> backend::Argument {
     let mut inline = [0; 16];

@@ -1,7 +1,7 @@
-//! The way from a kernel that gridloom did not write to a launch.
+//! Plans and launches kernels that gridloom did not write.
 //!
-//! Such a kernel takes no hidden arguments, so it can be told neither where a window starts, nor
-//! where a ragged range ends, nor which pass it is in.
+//! Such a kernel takes no hidden arguments. So a window that starts inside its buffer is passed as
+//! a copy, the grid must be whole groups with no offset, and it must fit in one pass.
 
 use std::panic::Location;
 use std::sync::Arc;
@@ -32,12 +32,12 @@ pub(crate) struct ForeignKernel {
     compiled: Arc<CompiledKernel>,
 }
 
-/// The arguments of a call, each with the parameter that it would suit.
+/// The arguments of a call. `params` describes each as a parameter, to compare with the kernel's.
 #[derive(Default)]
 pub(crate) struct ForeignArguments<'a> {
     values: Vec<Argument<'a>>,
     params: Vec<Param>,
-    /// Why an argument is not among them.
+    /// The error of the first argument that could not be made.
     failure: Option<Error>,
 }
 
@@ -156,7 +156,8 @@ impl ForeignKernel {
         Err(Error::new(kind, format!("kernel `{}` {reason}", self.name)))
     }
 
-    /// Does all of a launch that can be refused.
+    /// Checks the arguments and plans, which is every step that can refuse a launch. Passes the
+    /// plan to `finish`.
     fn with_plan<T>(
         &self,
         arguments: &ForeignArguments<'_>,
@@ -192,7 +193,8 @@ impl ForeignKernel {
             return self.refuse(ErrorKind::Unsupported, reason);
         }
         let (target, range) = (target(&self.device), grid.range);
-        // Padded at first, since the planner's advice on a ragged range is for gridloom's kernels.
+        // The planner's error for a group that does not divide the range advises `in_range()`,
+        // which a foreign kernel lacks. So the grid is planned as padded, and refused here.
         let chosen = grid.group.is_some() || needs.required_group.is_some();
         let layout = plan(needs, &Grid { padded: grid.padded || chosen, ..*grid }, target)?;
         if !grid.padded && layout.variant().padded {
@@ -259,7 +261,8 @@ impl ForeignKernel {
     }
 }
 
-/// A native group on `rank` axes, or on more if it has items along more.
+/// Converts a group from a driver's order to `rank` axes, or to more if the group extends along
+/// more.
 fn row_major(native: [usize; 3], rank: usize) -> Axes {
     let used = native.iter().rposition(|&extent| extent > 1).map_or(1, |last| last + 1);
     let rank = rank.clamp(used, native.len());

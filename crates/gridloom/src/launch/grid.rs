@@ -93,7 +93,8 @@ pub(super) const MAX_RANK: usize = 3;
 /// A row-major number for each axis.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Axes {
-    /// As given, so that the planner can refuse too many.
+    /// The number of axes that the user gave, even if that is too many, so that the planner can
+    /// refuse it.
     rank: usize,
     values: [usize; MAX_RANK],
 }
@@ -119,7 +120,7 @@ impl Axes {
         self.iter().try_fold(1usize, |product, &value| product.checked_mul(value))
     }
 
-    /// As a driver wants them: the fastest first, and 1 for each missing axis.
+    /// The numbers in a driver's order: the fastest axis first, and 1 for each missing axis.
     pub(super) fn native(&self) -> [usize; MAX_RANK] {
         std::array::from_fn(|dimension| self.iter().nth_back(dimension).copied().unwrap_or(1))
     }

@@ -4,7 +4,7 @@ use gridloom_ir::lower::Variant;
 
 use super::grid::{Axes, MAX_RANK};
 
-/// The planner's answer. All is row-major, and no product of extents overflows.
+/// A grid as the planner has divided it. Axes are row-major, and no product of extents overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct GridLayout {
     pub range: Axes,
@@ -70,7 +70,7 @@ impl GridLayout {
         Pass { first_group, groups: Axes::from_fn(self.rank(), left) }
     }
 
-    /// The leanest variant of a kernel that can run this layout.
+    /// The variant with the fewest hidden parameters and tests that can run this layout.
     pub(super) fn variant(&self) -> Variant {
         let mut ragged = [false; MAX_RANK];
         for (axis, &range) in self.range.iter().enumerate() {

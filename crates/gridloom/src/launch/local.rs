@@ -32,7 +32,7 @@ impl LocalSize {
         Self { count, per: Per::Subgroup }
     }
 
-    /// The elements for a group of `items`. It is wide, so that no request overflows.
+    /// The number of elements for a group of `items`, as a `u128` so that no request overflows.
     pub(super) fn resolve(self, items: usize, subgroup_width: usize) -> u128 {
         let times = match self.per {
             Per::Group => 1,

@@ -1,8 +1,13 @@
 //! Grids, the planner that fits them to a device, and the calls that launch kernels on them.
 //!
-//! A [`Call`] finds its kernel's [`TracedKernel`](traced_kernel::TracedKernel), which asks the planner for a layout, lowers and
-//! compiles the variant that the layout calls for, and hands its passes to the device. A launch that
-//! repeats a [`recent`] one reuses its plan, and allocates nothing.
+//! The first launch of a [`Call`] takes these steps:
+//!
+//! 1. The kernel is traced and simplified, once for each device handle (`traced_kernel`).
+//! 2. The `planner` divides the grid into groups and passes within the device's limits.
+//! 3. The kernel is lowered and compiled for that kind of grid, its *variant* (`device_kernel`).
+//! 4. A `LaunchPlan` fills in the native arguments and queues the passes (`dispatch`).
+//!
+//! A launch that repeats a [`recent`] one reuses its plan, and allocates nothing.
 
 mod argument;
 mod call;

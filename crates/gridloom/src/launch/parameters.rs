@@ -5,7 +5,7 @@ use gridloom_ir::{Param, ParamKind};
 use super::planner::TargetDevice;
 use crate::{Error, ErrorKind};
 
-/// What a list of parameters takes of a device's limits.
+/// The size of a list of parameters, in the two measures that a device limits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ParameterSize {
     pub bytes: usize,
@@ -14,10 +14,11 @@ pub(crate) struct ParameterSize {
 
 const POINTER_BYTES: usize = 8;
 
-/// The most that lowering adds to a kernel that has no windowed buffer and asks for no length, on
-/// a grid of 1 or 2 axes without an offset.
+/// Room to leave for hidden parameters. It is the most that lowering adds to a kernel that has no
+/// windowed buffer and asks for no length, on a grid of 1 or 2 axes without an offset.
 pub(crate) const HIDDEN_RESERVE: ParameterSize = {
-    // Scratch, faults and their slot; on each axis a range, a first group, a count and a size.
+    // Scratch memory, the fault records and the slot. Then for each axis: the range, the pass's
+    // first group, the number of groups and the group's size.
     let count = 3 + 2 * 4;
     let alignment = 8;
     ParameterSize { bytes: alignment + count * 8, count }

@@ -11,7 +11,7 @@ pub(super) fn label((index, parameter): (usize, &Parameter)) -> String {
     }
 }
 
-/// Why `given` will not do, as the rest of a sentence about the kernel.
+/// Why `given` does not suit the parameter, worded to follow "kernel `name`".
 pub(super) fn mismatch(parameter: &Parameter, label: &str, given: &ParamKind) -> Option<String> {
     let Parameter { passing, ty: declared, .. } = parameter;
     let fits = match (passing, given) {

@@ -1,4 +1,4 @@
-//! A source kernel, and the way from it to a launch.
+//! A kernel's IR, and the steps from there to a launch plan.
 
 use std::sync::{Arc, OnceLock};
 
@@ -25,6 +25,7 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct TracedKernel {
     source: ir::Kernel,
     features: Features,
+    /// Its items cooperate, so a grid must be whole groups.
     whole_groups: bool,
     on_device: OnceLock<(HandleId, Result<DeviceKernel>)>,
 }
@@ -70,7 +71,7 @@ impl TracedKernel {
             .min(device.backend_info().limits.group_size))
     }
 
-    /// Does all of a launch that can be refused.
+    /// Checks the arguments, plans and compiles: every step of a launch that can refuse it.
     pub(crate) fn prepare(
         &self,
         device: &Device,
@@ -109,7 +110,9 @@ impl TracedKernel {
         Ok(fit(device_kernel, &mut needs, grid, target(device))?.1)
     }
 
-    /// Plans, compiles, and plans again for as long as the compiled kernel brings new limits.
+    /// Finds a layout and its compiled variant, and passes them to `finish`. A driver may allow the
+    /// compiled kernel a smaller group or less local memory than the device's limits, so planning
+    /// repeats until the layout fits the kernel that it calls for.
     fn with_layout<T>(
         &self,
         device: &Device,
@@ -190,7 +193,7 @@ impl TracedKernel {
         Ok(())
     }
 
-    /// In the order that they lie in local memory.
+    /// The kernel's local arrays, in the order that they lie in local memory.
     fn local_arrays<'a>(
         &'a self,
         device_kernel: &'a DeviceKernel,
@@ -232,7 +235,7 @@ impl TracedKernel {
     }
 }
 
-/// A layout, and the variant for it, whose parameters fit the device.
+/// Plans a layout and lowers its variant, whose parameters must fit the device.
 fn fit(
     device_kernel: &DeviceKernel,
     needs: &mut Needs<'_>,
@@ -248,7 +251,7 @@ fn fit(
     if std::mem::replace(&mut needs.whole_groups, true) {
         return Err(refusal);
     }
-    // A group that divides the range saves passing the range.
+    // Tries again with a group that divides the range, which needs no hidden range parameters.
     fit(device_kernel, needs, grid, target).map_err(|_| refusal)
 }
 

@@ -23,7 +23,8 @@ pub(crate) struct CompiledKernel {
     fault_sites: Option<&'static FaultSites>,
 }
 
-/// What it takes to find and describe a kernel's faults. Like the kernel, it is never freed.
+/// The checks of a kernel, which turn a fault record into a message. It is leaked, so that the
+/// fault log can refer to it without counting references. Compiled kernels are never freed either.
 #[derive(Debug)]
 pub(in crate::device) struct FaultSites {
     pub params: FaultParams,
@@ -31,7 +32,8 @@ pub(in crate::device) struct FaultSites {
     sites: Vec<ir::Site>,
 }
 
-/// Where a kernel that has checks takes the buffer of fault records, and its slot in it.
+/// The positions of two hidden parameters: the buffer of fault records, and the launch's slot in
+/// it.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::device) struct FaultParams {
     records: usize,
@@ -95,7 +97,7 @@ fn set_argument(command: &mut Command, position: usize, argument: backend::Argum
 
 type Outcome = OnceLock<Result<Arc<CompiledKernel>>>;
 
-/// Keyed by the whole kernel, so two kernels can never be taken for each other.
+/// Compiled kernels, keyed by their whole IR and not by a hash, so that no two can collide.
 #[derive(Default)]
 pub(in crate::device) struct KernelCache(Mutex<FxHashMap<ir::Kernel, Arc<Outcome>>>);
 
@@ -113,7 +115,7 @@ impl KernelCache {
             known.unwrap_or_else(|| kernels.entry(kernel.clone()).or_default().clone())
         };
         let compile_or_forget = || {
-            // The cause of a failure, such as a lack of memory, may pass.
+            // A failure is not cached, since its cause, such as a lack of memory, may pass.
             compile(hardware, backend, kernel).inspect_err(|_| drop(lock(&self.0).remove(kernel)))
         };
         outcome.get_or_init(compile_or_forget).clone()

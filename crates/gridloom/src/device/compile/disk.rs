@@ -21,13 +21,13 @@ const MAX_BYTES: u64 = 256 << 20;
 /// Marks the files that are ours to delete, since the folder may hold others.
 const EXTENSION: &str = "gridloom-kernel";
 
-/// Unset until the program or the environment has chosen; then the folder, if there is to be one.
+/// The outer `None` means that nothing has chosen yet, and the inner one that the cache is off.
 static FOLDER: Mutex<Option<Option<PathBuf>>> = Mutex::new(None);
 
 /// Keeps compiled kernels in `folder` from now on, or with `None`, not on disk at all.
 ///
-/// This outranks `GRIDLOOM_CACHE`. A folder that cannot be used is not an error. Its entries
-/// are code that this process runs, so nobody whom you distrust may be able to write to it.
+/// This takes precedence over `GRIDLOOM_CACHE`. A folder that cannot be used is not an error. Its
+/// entries are code that this process runs, so use no folder that untrusted users can write to.
 pub fn set_kernel_cache(folder: Option<&Path>) {
     *lock(&FOLDER) = Some(folder.map(Path::to_owned));
 }

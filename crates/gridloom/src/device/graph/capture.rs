@@ -1,4 +1,23 @@
-//! Commands held back while a graph's closure runs.
+//! Captures a thread's commands while a graph's closure runs, and submits them as one *batch*.
+//!
+//! A batch ends with the run. It ends sooner at a transfer, a `sync`, a command from another
+//! thread, or [`EPOCH_COMMANDS`] commands. The queue has only one batch at a time, so commands keep
+//! their order.
+//!
+//! # Example
+//!
+//! A closure launches two kernels that have checks.
+//!
+//! 1. Each launch is logged as usual, here with fault slots 7 and 8. Its dispatch is kept in the
+//!    [`Capture`], and does not go to the driver.
+//! 2. The run ends. The next run will have slots 9 and 10, and a recording with 7 and 8 in its
+//!    arguments would not match it. So the two dispatches are given the fixed slots
+//!    [`GRAPH_SLOTS`] and `GRAPH_SLOTS + 1`.
+//! 3. The graph's recordings replay the batch: unchanged, patched, or recorded anew.
+//! 4. A [`FaultCopyKernel`] moves the two records to slots 7 and 8, where the log expects them.
+//!
+//! If step 3 finds no recording and may not make one, the dispatches get slots 7 and 8 back and are
+//! submitted as plain launches.
 
 use std::sync::Arc;
 use std::thread::ThreadId;
@@ -17,24 +36,27 @@ use crate::{Error, Result};
 /// One thread's run of a graph.
 pub(in crate::device) struct GraphRun {
     thread: ThreadId,
-    /// Nothing where holding commands could not pay.
+    /// `None` if the run cannot go native, and so captures nothing.
     recordings: Option<SharedRecordings>,
-    /// The costliest route that a batch of the run has taken natively.
+    /// The most expensive route that any batch of the run has taken.
     pub route: Route,
-    /// Why some of its commands were not submitted, whichever thread tried.
+    /// The driver's first refusal of a batch, even if another thread's command caused the
+    /// submission.
     pub failure: Option<Error>,
 }
 
-/// The runs in progress on a queue, and the commands held for one of them.
+/// The graph runs in progress on a queue, at most one for each thread, and the batch of one of
+/// them.
 #[derive(Default)]
 pub(in crate::device) struct Capture {
     runs: Vec<GraphRun>,
     commands: Vec<Command>,
-    /// What they write, which is lost if they cannot be submitted.
+    /// The data that the batch writes, which gets the error if the batch cannot be submitted.
     written: Vec<Arc<FaultState>>,
-    /// The thread whose commands they are.
+    /// The thread whose batch it is.
     owner: Option<ThreadId>,
-    /// The held dispatches that have checks: where each is, and its slot in the fault_log.
+    /// For each dispatch that has checks: its position in `commands`, its fault parameters, and its
+    /// slot in the fault log.
     checked: Vec<(usize, FaultParams, u32)>,
     /// Compiled for the first native graph that has checks.
     fault_copy: Option<FaultCopyKernel>,
@@ -50,8 +72,8 @@ impl Capture {
         self.runs.iter().position(|run| run.thread == thread)
     }
 
-    /// Returns false if the calling thread is in a run already. With no recordings, the run
-    /// holds nothing back.
+    /// Starts a run, or returns false if the calling thread is already in one. With no recordings,
+    /// the run captures nothing.
     pub fn begin(&mut self, recordings: Option<&SharedRecordings>) -> bool {
         let thread = this_thread();
         let is_outermost = self.run_of(thread).is_none();
@@ -62,7 +84,7 @@ impl Capture {
         is_outermost
     }
 
-    /// Submits what the calling thread's run still holds, and returns the run.
+    /// Submits the calling thread's batch, and returns its run.
     pub fn end(&mut self, backend: &dyn Backend, fault_log: &mut FaultLog) -> Option<GraphRun> {
         let thread = this_thread();
         if self.owner == Some(thread) {
@@ -72,12 +94,12 @@ impl Capture {
         Some(self.runs.swap_remove(self.run_of(thread)?))
     }
 
-    /// Whether the calling thread is in a run that holds its commands.
+    /// Whether the calling thread is in a run that captures its commands.
     pub fn is_capturing(&self) -> bool {
         self.runs.iter().any(|run| run.recordings.is_some() && run.thread == this_thread())
     }
 
-    /// Whether a command of the calling thread can join those that are held.
+    /// Whether a command of the calling thread can join the batch.
     pub fn has_room(&self) -> bool {
         self.owner == Some(this_thread()) && self.commands.len() < EPOCH_COMMANDS
     }
@@ -92,7 +114,7 @@ impl Capture {
         self.commands.push(command);
     }
 
-    /// Takes the arguments out of `passes`.
+    /// Adds the passes of a launch to the batch, moving their arguments out of `passes`.
     pub fn push_launch(&mut self, passes: &mut [Command], params: Option<FaultParams>, slot: u32) {
         for pass in passes {
             let Command::Dispatch(Dispatch { program, arguments, groups, group }) = pass else {
@@ -109,27 +131,26 @@ impl Capture {
         }
     }
 
-    /// Notes what a held command does to its data.
+    /// Notes the data that a captured command writes.
     pub fn note_writes(&mut self, accesses: &[TensorAccess<'_>]) {
         let writes = accesses.iter().filter(|(_, mode)| *mode != AccessMode::Read);
         self.written.extend(writes.map(|&(fault_state, _)| fault_state.clone()));
     }
 
-    /// Submits what is held. Only its owner hears of a failure.
+    /// Submits the batch. A failure is kept in the batch's run, and returned only to the run's own
+    /// thread.
     #[inline]
     pub fn flush(&mut self, backend: &dyn Backend, fault_log: &mut FaultLog) -> Result<()> {
         let Some(owner) = self.owner.take() else { return Ok(()) };
         let is_own = owner == this_thread();
-        let run = self.run_of(owner).expect("commands are held only during a run");
-        // Where another thread cuts in is chance, so such a batch is not worth recording.
+        let run = self.run_of(owner).expect("commands are captured only during a run");
+        // A batch that another thread ends has a length that will not recur, so it is not recorded.
         let recordings = self.runs[run].recordings.clone().filter(|_| is_own);
         let outcome = self.submit(backend, fault_log, recordings);
         self.commands.clear();
         self.checked.clear();
         if let Err(error) = &outcome {
-            self.written
-                .iter()
-                .for_each(|fault_state| fault_log.poison(fault_state, error.clone()));
+            self.written.iter().for_each(|state| fault_log.poison(state, error.clone()));
         }
         self.written.clear();
 
@@ -158,12 +179,12 @@ impl Capture {
                 self.fault_copy = Some(FaultCopyKernel::compile(backend)?);
             }
             self.set_slots(|slot| GRAPH_SLOTS + slot - first_slot.unwrap_or(0));
-            // SAFETY: each command was fit to submit when it was held, and owns its buffers. The
-            // holds are behind the queue's lock, and a graph belongs to one device.
+            // SAFETY: each command was valid when it was captured, and owns its buffers. The
+            // capture is behind the queue's lock, and a graph belongs to one device.
             let route = unsafe { lock(&recordings).submit(backend, &self.commands) }?;
             if route != Route::Plain {
                 if let Some((first_slot, fault_copy)) = first_slot.zip(self.fault_copy.as_ref()) {
-                    // SAFETY: the fault_log's command stays inside its buffer; the lock is as above.
+                    // SAFETY: the command stays inside the log's buffer, and the queue is locked.
                     unsafe {
                         backend.submit(&[fault_log.collect_from_graph(fault_copy, first_slot)])
                     }?;
@@ -172,14 +193,14 @@ impl Capture {
             }
             self.set_slots(|slot| slot);
         }
-        // SAFETY: as for the recordings.
+        // SAFETY: each command was valid when it was captured, and the queue is locked.
         unsafe { backend.submit(&self.commands) }?;
         Ok(Route::Plain)
     }
 
-    fn set_slots(&mut self, place: impl Fn(u32) -> u32) {
+    fn set_slots(&mut self, renumber: impl Fn(u32) -> u32) {
         for &(position, params, slot) in &self.checked {
-            params.set_slot(&mut self.commands[position], place(slot));
+            params.set_slot(&mut self.commands[position], renumber(slot));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The kernel that moves the fault records of a native graph's run to the slots that the log knows.
 //!
-//! A copy and a fill would do the same, but a GPU takes far longer to go from a graph to those and
-//! back than to one more kernel.
+//! A copy and a fill would do the same, but on a GPU, switching between a graph and those commands
+//! takes far longer than running one more kernel.
 
 use gridloom_backends::{Argument, Backend, BinaryCache, Buffer, Command, Dispatch, Program};
 use gridloom_ir::{

@@ -6,16 +6,17 @@ use gridloom_backends::{Backend, Command, Recording, Replay};
 
 use crate::Result;
 
-/// Enough for a loop that rotates a few buffers, on a device that cannot patch arguments.
+/// How many recordings a graph keeps: enough for a loop that rotates a few buffers, on a device
+/// that cannot patch arguments.
 const KEPT: usize = 8;
 
-/// Recording costs several plain runs. Once a graph has made [`KEPT`] recordings, it may make only
-/// one in this many runs, so that a closure that never repeats itself is barely slowed.
+/// Recording takes as long as several plain runs. After its first [`KEPT`] recordings, a graph may
+/// make only one in this many runs, so a closure whose commands never repeat is barely slowed.
 const RUNS_PER_RECORDING: usize = 128;
 
 const MAX_CREDIT: usize = KEPT * RUNS_PER_RECORDING;
 
-/// How a batch of commands reached the device.
+/// How a batch of commands reached the device. Of the native routes, the cheapest is first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::device) enum Route {
     Plain,
@@ -30,7 +31,8 @@ pub(in crate::device) type SharedRecordings = Arc<Mutex<Recordings>>;
 pub(in crate::device) struct Recordings {
     /// The most recently used first.
     kept: Vec<Box<dyn Recording>>,
-    /// Each run earns one, and a recording costs [`RUNS_PER_RECORDING`].
+    /// Limits how often the graph records. Each run adds one, and a recording takes
+    /// [`RUNS_PER_RECORDING`].
     credit: usize,
 }
 
@@ -41,7 +43,7 @@ impl Default for Recordings {
 }
 
 impl Recordings {
-    /// Says whether the run could go native, and so should hold its commands.
+    /// Says whether the run could go native, and so should capture its commands.
     pub fn begin_run(&mut self) -> bool {
         self.credit = MAX_CREDIT.min(self.credit + 1);
         !self.kept.is_empty() || self.credit >= RUNS_PER_RECORDING
@@ -92,7 +94,7 @@ impl Recordings {
         match outcome {
             Ok(Replay::Refused) => {}
             Ok(_) => self.kept[..=position].rotate_right(1),
-            // It may be half patched.
+            // A recording that failed may be half patched.
             Err(_) => drop(self.kept.remove(position)),
         }
         Ok(outcome?)

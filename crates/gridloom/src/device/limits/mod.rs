@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone)]
 pub struct Limits {
     values: backend::Limits,
-    /// For messages only.
+    /// The name of the preset that these limits are, for messages.
     profile: Option<&'static str>,
 }
 
@@ -140,7 +140,7 @@ impl Limits {
         self.profile
     }
 
-    /// The lower of each limit, for a device that has `self`.
+    /// The limits of a device that has `self` and is held to `bound`: the lower of each pair.
     pub(super) fn lowered_to(&self, bound: &Self) -> Self {
         let (own, bound) = (&self.values, &bound.values);
         let lower = |a: [usize; 3], b: [usize; 3]| std::array::from_fn(|i| a[i].min(b[i]));

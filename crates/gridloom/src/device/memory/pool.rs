@@ -1,7 +1,8 @@
-//! Freed buffers, kept for reuse.
+//! Freed buffers, kept for reuse. Sizes are rounded up to a *class*, so that similar requests
+//! match.
 //!
-//! A buffer may come back while queued work still uses it. That is harmless, because whatever its
-//! next owner queues runs later.
+//! A buffer may be returned while queued commands still use it. That is harmless: the queue runs in
+//! order, so the commands of the buffer's next owner run after them.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -17,7 +18,7 @@ const SMALLEST_CLASS: usize = 256;
 /// From this size on, classes are under 1% apart.
 const LARGE: usize = 1 << 20;
 
-/// The pool may always keep this much, however little the program has used at once.
+/// The pool may keep this many bytes even if the program's peak use is far lower.
 const ALLOWANCE: usize = 64 << 20;
 
 pub(in crate::device) struct Pool {
@@ -30,8 +31,10 @@ pub(in crate::device) struct Pool {
 struct PoolState {
     by_class: FxHashMap<usize, FreeList>,
     pooled: usize,
+    /// Bytes of the buffers that are in use.
     lent: usize,
     peak_lent: usize,
+    /// How many buffers have been returned, which serves as a clock.
     returns: u64,
 }
 
@@ -41,8 +44,8 @@ struct FreeList {
     last_return: u64,
 }
 
-/// Makes the choice of buffer independent of the order of frees, so that each run of a loop gets
-/// the buffers of an earlier run, and a graph finds its recording again.
+/// Orders a free list by the buffers' age, and not by when they were freed. Each run of a loop then
+/// gets the same buffers as an earlier run, so a graph can replay its recording unchanged.
 struct OldestFirst(Buffer);
 
 impl Pool {
@@ -123,7 +126,8 @@ impl PoolState {
         free.last_return = self.returns;
     }
 
-    /// Takes from the classes that have gone longest unused.
+    /// Removes buffers until `bound` bytes are left, starting with the class that has gone longest
+    /// without a return.
     fn evict_down_to(&mut self, bound: usize) -> Vec<OldestFirst> {
         let mut evicted = Vec::new();
         while self.pooled > bound

@@ -15,18 +15,18 @@ pub struct Storage {
     pub(in crate::device) device: Device,
     pub(in crate::device) bytes: usize,
     pub(in crate::device) fault_state: Arc<FaultState>,
-    /// Present until the drop.
+    /// `None` only if the allocation failed, or during the drop.
     buffer: Option<Buffer>,
 }
 
 impl Storage {
-    /// `bytes` is within the device's allocation limit.
+    /// The caller has checked `bytes` against the device's allocation limit.
     pub(in crate::device) fn new(device: &Device, bytes: usize) -> Result<Self> {
         let (hardware, limit) = (device.hardware(), device.limits().memory_bytes());
         let add = |in_use: usize| in_use.checked_add(bytes).filter(|total| *total <= limit);
         (device.bytes_in_use().fetch_update(Ordering::Relaxed, Ordering::Relaxed, add))
             .map_err(|in_use| out_of_memory(device, bytes, in_use))?;
-        // From here on, dropping it gives the bytes back.
+        // From here on, dropping the storage subtracts its bytes again, as a failure below must.
         let mut storage =
             Self { device: device.clone(), bytes, fault_state: Arc::default(), buffer: None };
         let class = hardware.pool.class_of(bytes);

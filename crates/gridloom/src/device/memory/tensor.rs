@@ -18,7 +18,7 @@ use crate::{Error, ErrorKind, Result};
 /// The extent of each axis.
 pub(crate) type Shape = SmallVec<[usize; 4]>;
 
-/// Spares a shape of few axes the call that a copy of unknown length takes.
+/// Copies a shape. A short one is copied at a fixed length, which avoids a call of `memcpy`.
 #[inline(always)]
 pub(crate) fn copy_of(shape: &[usize]) -> Shape {
     if shape.len() > 4 {
@@ -119,7 +119,7 @@ impl Tensor {
         self.queue().write(label, self.byte_range(), self.access(AccessMode::Overwrite), bytes)
     }
 
-    /// Takes the contents of a tensor of as many bytes, and any fault that they have.
+    /// Copies in a tensor of the same size in bytes, along with any fault that it has.
     #[track_caller]
     pub(crate) fn copy_from(&self, from: &Self) -> Result<()> {
         self.device().expect_same(from.device())?;
@@ -135,7 +135,7 @@ impl Tensor {
         self.duplicate_as("copy on write")
     }
 
-    /// Itself, or a copy if its elements do not start where its buffer does.
+    /// The tensor, or a copy of it if its elements do not start at the start of its buffer.
     #[track_caller]
     pub(crate) fn at_start(&self) -> Result<Self> {
         if self.offset == 0 { Ok(self.clone()) } else { self.duplicate_as("copy of a window") }
@@ -213,7 +213,7 @@ impl Tensor {
         self.storage.buffer()
     }
 
-    /// Its strong count is exactly the number of tensors that share it.
+    /// The storage, whose strong count is exactly the number of tensors that share it.
     pub(crate) fn storage(&self) -> &Arc<Storage> {
         &self.storage
     }
@@ -234,7 +234,7 @@ impl Tensor {
     }
 
     pub(in crate::device) fn access(&self, mode: AccessMode) -> TensorAccess<'_> {
-        // The rest of the storage keeps whatever fault it had.
+        // A fault belongs to the whole storage, so overwriting a part must not clear it.
         let mode = if mode == AccessMode::Overwrite && !self.is_whole() {
             AccessMode::Write
         } else {
@@ -255,7 +255,7 @@ impl Tensor {
         self.offset * self.element_size
     }
 
-    /// Nothing if it is empty, which no driver accepts.
+    /// `None` for an empty tensor, since no driver accepts a command on zero bytes.
     fn byte_range(&self) -> Option<ByteRange<'_>> {
         let (offset, bytes) = (self.byte_offset(), self.bytes());
         (bytes > 0).then(|| ByteRange { buffer: self.buffer(), offset, bytes })
@@ -276,7 +276,8 @@ impl Tensor {
     }
 }
 
-/// Nothing if the extents overflow, even beside a zero, so that strides never do.
+/// `None` if the product of the non-zero extents overflows. Zeros are left out of that product so
+/// that no stride can overflow either.
 fn element_count(shape: &[usize]) -> Option<usize> {
     let bound = shape.iter().try_fold(1usize, |count, &extent| count.checked_mul(extent.max(1)))?;
     Some(if shape.contains(&0) { 0 } else { bound })

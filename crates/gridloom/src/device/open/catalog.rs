@@ -16,7 +16,7 @@ pub(in crate::device) struct FoundDevice {
     opened: Mutex<Option<&'static Hardware>>,
 }
 
-/// What one interface offers.
+/// The devices of one interface, and the reasons why any are missing.
 struct ApiDevices {
     api: Api,
     entries: Vec<FoundDevice>,
@@ -56,7 +56,7 @@ impl FoundDevice {
                 let (id, name) = (self.id(), self.info.name());
                 Error::new(error.kind(), format!("cannot open {id} ({name}): {error}"))
             })?;
-        // Kept for good, so that opening it again costs neither a context nor a compilation.
+        // Never freed, so that opening the device again needs no new context and no compilation.
         Ok(opened.insert(Box::leak(Box::new(hardware))))
     }
 }
@@ -84,7 +84,8 @@ pub(in crate::device) fn cpu(checked: bool) -> &'static FoundDevice {
     if checked { &CHECKED_CPU } else { &CPU }
 }
 
-/// The devices behind drivers, in order of preference. Stopping early spares the later drivers.
+/// The CUDA and OpenCL devices, in order of preference. A driver is loaded only when the iterator
+/// reaches it.
 pub(in crate::device) fn behind_drivers() -> impl Iterator<Item = &'static FoundDevice> {
     DRIVERS.iter().flat_map(|section| &section.entries)
 }
@@ -93,7 +94,7 @@ pub(in crate::device) fn gpus() -> impl Iterator<Item = &'static FoundDevice> {
     behind_drivers().filter(|entry| entry.info.kind() == DeviceKind::Gpu)
 }
 
-/// Looks a name up. `checked` is what a plain `cpu` means.
+/// Looks a name up. With `checked`, a plain `cpu` means `cpu:checked`.
 pub(in crate::device) fn find(name: &str, checked: bool) -> Result<&'static FoundDevice> {
     let lowercase = name.trim().to_lowercase();
     let (section, word): (&ApiDevices, _) =

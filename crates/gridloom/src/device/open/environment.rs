@@ -39,7 +39,8 @@ pub(in crate::device) fn checked() -> Result<bool> {
     Ok(parsed("GRIDLOOM_CHECK", switch)?.unwrap_or(false))
 }
 
-/// Applies the variables that concern the whole process, once. Calls to the API outrank them.
+/// Applies `GRIDLOOM_CACHE` and `GRIDLOOM_TRACE`, once for the process. An earlier call of
+/// `set_kernel_cache` or `trace_to` takes precedence.
 pub(in crate::device) fn apply() -> Result<()> {
     static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
     let outcome = OUTCOME.get_or_init(|| {

@@ -33,7 +33,7 @@ impl Settings {
         self.open(catalog::find(name, self.checked)?)
     }
 
-    /// For callers that have other devices to turn to.
+    /// Logs a failure and gives `None`, for callers that can go on to another device.
     fn try_open(&self, entry: &FoundDevice) -> Option<Device> {
         self.open(entry).inspect_err(|error| tracing::warn!("{error}")).ok()
     }

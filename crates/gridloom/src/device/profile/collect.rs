@@ -1,4 +1,5 @@
-//! Collects what the calling thread's profiles and the process's trace want to know.
+//! Collects commands, compilations and allocations for the calling thread's profiles and for the
+//! trace.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -27,15 +28,18 @@ pub(in crate::device) struct CommandLabel<'a> {
     pub bytes: Option<usize>,
 }
 
+/// Where a command's times come from.
 pub(in crate::device) enum Clock {
     Device(Box<dyn Timer>),
     Host(Timing),
 }
 
-/// A command that is waited for when it is first looked at. Several watchers may share it.
+/// A command whose times are fetched on first use, which waits for the device. Nested profiles and
+/// the trace share it.
 type LazyCommand =
     Arc<LazyLock<Result<ProfiledCommand>, Box<dyn FnOnce() -> Result<ProfiledCommand> + Send>>>;
 
+/// What one open profile has collected so far.
 struct Collected {
     hardware: HardwareId,
     began: Instant,
@@ -55,7 +59,8 @@ thread_local! {
     static PROFILES: RefCell<Vec<Collected>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The profiles of all threads. While there are none, a command pays one load to find that out.
+/// How many profiles are open, on all threads. While there are none, a command costs one atomic
+/// load here.
 static OPEN_SCOPES: AtomicUsize = AtomicUsize::new(0);
 static TRACING: AtomicBool = AtomicBool::new(false);
 static TRACE: Mutex<Option<Trace>> = Mutex::new(None);
@@ -75,8 +80,7 @@ impl ProfileScope {
 
     pub fn end(self, device: String) -> Result<Profile> {
         PROFILES.with_borrow_mut(|profiles| {
-            let collected =
-                profiles.last_mut().expect("a scope has its collected until it is dropped");
+            let collected = profiles.last_mut().expect("an open scope is in `PROFILES`");
             Ok(Profile {
                 device,
                 began: collected.began,
@@ -134,7 +138,8 @@ pub(in crate::device) fn note_compilation(hardware: HardwareId, compilation: Com
     });
 }
 
-/// Runs `work` for another thread, and gives the compilations for that thread to adopt.
+/// Runs `work` on a helper thread, and returns its compilations for [`adopt_compilations`] to add
+/// to the profiles of the thread that asked.
 pub(in crate::device) fn with_compilations<T>(
     hardware: HardwareId,
     work: impl FnOnce() -> T,
@@ -171,7 +176,8 @@ pub(in crate::device) fn note_command(
 }
 
 /// Writes a trace of every command from now on, of all devices and threads, to a file that
-/// [Perfetto](https://ui.perfetto.dev) opens. `GRIDLOOM_TRACE` does this when a device is first opened.
+/// [Perfetto](https://ui.perfetto.dev) opens. `GRIDLOOM_TRACE` does this when a device is first
+/// opened.
 ///
 /// The file is brought up to date by each read and `sync`, and when a device's last handle and
 /// array are dropped. Graphs run as plain launches meanwhile. A second call ends the first trace.
@@ -194,7 +200,8 @@ pub fn trace_to(path: impl AsRef<Path>) -> Result<()> {
     Ok(())
 }
 
-/// To be called when the device has just been waited for.
+/// Writes out a device's commands. Call it just after waiting for the device, so that it need not
+/// wait.
 pub(in crate::device) fn write_trace_so_far(hardware: HardwareId) {
     with_trace(|trace| trace.write(|id| id == hardware));
 }
@@ -212,7 +219,8 @@ fn with_trace(action: impl FnOnce(&mut Trace) -> io::Result<()>) {
 }
 
 impl Trace {
-    /// Leaves the file a whole document each time, since nothing runs when the process ends.
+    /// Writes the commands of the `wanted` devices. The file is left as valid JSON each time, since
+    /// no code runs at the end of the process to close it.
     fn write(&mut self, wanted: impl Fn(HardwareId) -> bool) -> io::Result<()> {
         for (_, device, span) in self.spans.extract_if(.., |(id, ..)| wanted(*id)) {
             if let Ok(command) = &**span {

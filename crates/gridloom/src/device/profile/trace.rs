@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::command::{Compilation, ProfiledCommand};
 
-/// Produces a document piece by piece. The pieces so far and [`END`](Self::END) are a whole one.
+/// Writes a trace in pieces. At any point, the pieces so far followed by [`END`](Self::END) are
+/// valid JSON.
 pub(in crate::device) struct TraceEncoder {
     origin: Instant,
     tracks: Vec<String>,

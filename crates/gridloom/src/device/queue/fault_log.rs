@@ -1,11 +1,25 @@
 //! Which data a fault has reached.
 //!
-//! The host learns of a fault long after it queued the launch, and more work by then. So a launch
-//! with checks gets a slot in a buffer of fault records, and the [`FaultLog`] logs it, along with
-//! every later command that touches what it wrote. A *epoch* of the log is *sealed* by queueing a
-//! copy of its records to the host, and *settled* when they arrive, by going through the log and
-//! passing each fault from inputs to outputs. Nothing waits for that but a read of data in doubt, a
-//! `sync`, or a log that has grown too long.
+//! The host learns of a fault long after it queued the launch, and has queued more work by then. So
+//! a launch with checks gets a *slot* in a buffer of fault records on the device, and the
+//! [`FaultLog`] logs it, along with every later command that touches what it wrote.
+//!
+//! The log is divided into *epochs*. An epoch is *sealed* by queueing a copy of its records to the
+//! host. It is *settled* when they arrive, by going through its commands and passing each fault
+//! from inputs to outputs. The host waits for that only at a `sync`, at a read of data that may be
+//! faulted, or when the log has grown too long.
+//!
+//! # Example
+//!
+//! | Command | Logged as | On settling |
+//! |---|---|---|
+//! | 1. A kernel writes `a`, and faults | Slot 0; writes `a` | `a` gets the fault in slot 0 |
+//! | 2. `a` is copied to `b` | Reads `a`; overwrites `b` | `b` inherits the fault |
+//! | 3. New data is uploaded to `a` | Overwrites `a` | `a` loses its fault |
+//! | 4. `c` is filled with zeros | Not logged: no fault can reach it | |
+//!
+//! Reading `c` leaves the log alone. Reading `b` seals the epoch, settles it, and returns the fault
+//! of command 1. Reading `a` succeeds. The thread's next `sync` also returns the fault.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -21,14 +35,14 @@ use crate::device::graph::fault_copy::FaultCopyKernel;
 use crate::device::{HardwareId, lock};
 use crate::{Error, ErrorKind, Result};
 
-/// A epoch is sealed at this many commands, and a graph holds back no more than this many.
+/// An epoch is sealed at this many commands, and a graph captures no more than this many at once.
 pub(in crate::device) const EPOCH_COMMANDS: usize = 2048;
 
-/// A epoch that is nearly full may still take a whole run of a graph.
+/// The slots of one epoch. It cannot be sealed during a capture, so a nearly full epoch may still
+/// get a whole batch of captured commands.
 const SLOTS: usize = 2 * EPOCH_COMMANDS;
 
-/// The first of [`EPOCH_COMMANDS`] more slots. A native graph writes to these, the same on every run, and
-/// its records are then moved to the slots that the log knows.
+/// The first of [`EPOCH_COMMANDS`] more slots, for native graphs. See `graph/capture.rs`.
 pub(in crate::device) const GRAPH_SLOTS: u32 = SLOTS as u32;
 
 /// What a command does to a tensor.
@@ -48,11 +62,12 @@ pub(in crate::device) type TensorAccess<'a> = (&'a Arc<FaultState>, AccessMode);
 pub(in crate::device) struct FaultState {
     /// As of the end of the last settled epoch.
     fault: Mutex<Option<Error>>,
-    /// Mirrors `fault`, to spare sound data the lock.
+    /// Whether `fault` is `Some`, so that data without a fault needs no lock.
     faulted: AtomicBool,
     /// The last epoch that logs a write to the data.
     written_in: AtomicU64,
-    /// Its place among the open epoch's states, if what is in that place is indeed this.
+    /// Where the open epoch lists this state. It is left over from an earlier epoch unless
+    /// [`Epoch::states`] has this very state there.
     index: AtomicUsize,
 }
 
@@ -74,7 +89,7 @@ impl FaultState {
         self.written_in.load(Relaxed)
     }
 
-    /// Keeps the earlier of two faults.
+    /// Sets the fault, unless there is an earlier one.
     fn add(&self, fault: &Error) {
         if !self.faulted.load(Relaxed) {
             self.replace(Some(fault));
@@ -84,7 +99,8 @@ impl FaultState {
 
 thread_local! {
     /// For each device, this thread's earliest fault since its last `sync`.
-    static UNREPORTED: RefCell<Vec<(HardwareId, Arc<FaultState>)>> = const { RefCell::new(Vec::new()) };
+    static UNREPORTED: RefCell<Vec<(HardwareId, Arc<FaultState>)>> =
+        const { RefCell::new(Vec::new()) };
 }
 
 fn with_unreported<T>(hardware: HardwareId, mut take: impl FnMut(&Arc<FaultState>) -> T) -> T {
@@ -112,13 +128,13 @@ pub(in crate::device) struct FallibleLaunch {
 
 /// A command in the log.
 struct LoggedCommand {
-    /// Owns the epoch's next slot.
+    /// If present, the command has the epoch's next slot.
     launch: Option<FallibleLaunch>,
     /// A failure that the host knew of at once.
     failure: Option<Error>,
-    /// The place of the state in which the thread that queued it looks for its faults.
+    /// The index in [`Epoch::states`] of the state that its thread's next `sync` reports.
     thread: Option<usize>,
-    /// How many of the epoch's touches are its own.
+    /// How many of [`Epoch::accesses`] are this command's.
     accesses: usize,
 }
 
@@ -127,13 +143,14 @@ struct Epoch {
     entries: Vec<LoggedCommand>,
     /// Each state that the entries name, once.
     states: Vec<Arc<FaultState>>,
+    /// The accesses of all the entries in order, each with an index in `states`.
     accesses: Vec<(usize, AccessMode)>,
     slots: usize,
     /// The copy of its records, once it is sealed, unless it has no slots.
     records: Option<Box<dyn PendingRead>>,
 }
 
-/// The log of commands whose outcome is in doubt. Periods are numbered from 1.
+/// The commands that may fault or pass a fault on, until the host knows. Epochs count from 1.
 pub(in crate::device) struct FaultLog {
     hardware: HardwareId,
     records: Buffer,
@@ -142,6 +159,7 @@ pub(in crate::device) struct FaultLog {
     open: Epoch,
     sealed: VecDeque<Epoch>,
     sealed_entries: usize,
+    /// The number of the last settled epoch.
     settled: u64,
     /// A settled epoch, kept for its capacity.
     spare: Epoch,
@@ -182,7 +200,7 @@ impl FaultLog {
     pub fn clear_stale_slots(&mut self, backend: &dyn Backend) -> Result<()> {
         if self.stale_slots > 0 {
             let (buffer, bytes) = (self.records.clone(), self.stale_slots * FaultRecord::BYTES);
-            // SAFETY: the slots are inside the buffer, and the fault_log is behind the queue's lock.
+            // SAFETY: the slots are inside the buffer, and the log is behind the queue's lock.
             unsafe { backend.submit(&[Command::Zero { buffer, offset: 0, bytes }]) }?;
             self.stale_slots = 0;
         }
@@ -201,7 +219,7 @@ impl FaultLog {
         state.written_in() > self.settled || state.faulted.load(Relaxed)
     }
 
-    /// Logs a command of the calling thread, unless nothing about it is in doubt.
+    /// Logs a command of the calling thread, unless it can neither fault nor touch faulted data.
     pub fn log(
         &mut self,
         launch: Option<FallibleLaunch>,
@@ -246,14 +264,15 @@ impl FaultLog {
         }
         if self.open.slots > 0 {
             let bytes = self.open.slots * FaultRecord::BYTES;
-            // SAFETY: the slots are inside the buffer, and the fault_log is behind the queue's lock.
+            // SAFETY: the slots are inside the buffer, and the log is behind the queue's lock.
             self.open.records = Some(unsafe { backend.read_later(&self.records, 0, bytes) }?);
             self.stale_slots = self.open.slots;
         }
         self.sealed_entries += self.open.entries.len();
         self.sealed.push_back(std::mem::replace(&mut self.open, std::mem::take(&mut self.spare)));
 
-        // Waiting for all but the last epochs bounds the log, and still leaves the device work.
+        // Settles the epochs whose records have arrived. If the log is too long, waits for the
+        // oldest, while the later ones keep the device busy.
         while let Some(oldest) = self.sealed.front()
             && (self.sealed_entries > 2 * SLOTS
                 || oldest.records.as_ref().is_none_or(|records| records.is_ready()))
@@ -271,6 +290,7 @@ impl FaultLog {
             let records = epoch.records.take().map_or(Ok(Vec::new()), PendingRead::wait);
             let faultless =
                 records.as_ref().is_ok_and(|bytes| bytes.iter().fold(0, |a, b| a | b) == 0);
+            // Slots that came back empty, with no later epoch sealed, need no clearing.
             if faultless && self.sealed.is_empty() && epoch.slots >= self.stale_slots {
                 self.stale_slots = 0;
             }
@@ -294,12 +314,13 @@ impl Epoch {
         self.states.len() - 1
     }
 
-    /// Goes through the log, and empties it. There are no `records` if all were empty.
+    /// Passes faults from each command's inputs to its outputs, and empties the epoch. `records` is
+    /// `None` if no launch faulted.
     fn propagate_faults(&mut self, records: Option<&backend::Result<Vec<u8>>>) {
-        let is_sound = records.is_none()
+        let nothing_faulted = records.is_none()
             && self.entries.iter().all(|entry| entry.failure.is_none())
             && self.states.iter().all(|state| !state.faulted.load(Relaxed));
-        if is_sound {
+        if nothing_faulted {
             self.entries.clear();
         }
         let (mut slot, mut accesses, states) = (0, self.accesses.as_slice(), &self.states);
@@ -342,7 +363,7 @@ impl FallibleLaunch {
                 let message = self.sites.describe(&FaultRecord::decode(record)?, self.rank);
                 Error::new(ErrorKind::Fault, message)
             }
-            // Without its record, a launch cannot be called sound.
+            // The record could not be read, so the launch may have faulted.
             Err(error) => error.clone().into(),
         };
         Some(error.launched_at(self.at))

@@ -1,7 +1,12 @@
-//! A device's one queue. Every command passes through here, to be held, timed and logged.
+//! A device's one queue. Every command passes through here, to be captured, timed and logged.
 //!
-//! Whoever has the `Queue` has its lock, so calls that touch the back end's queue are made one at a
-//! time. Regions come from tensors of this device, and launches from its planner.
+//! # Safety
+//!
+//! The back end trusts its caller in two ways, and each `unsafe` call below relies on both:
+//!
+//! - Calls that use its queue are made one at a time. A `Queue` is only reached through its lock.
+//! - Commands are valid. Each [`ByteRange`] comes from a tensor of this device, and each
+//!   [`Launch`] from the planner.
 
 pub(super) mod fault_log;
 pub(super) mod read_later;
@@ -27,7 +32,8 @@ use crate::{Error, Result};
 /// A launch that the planner has accepted for a device.
 pub(crate) struct Launch<'a> {
     pub kernel: &'a CompiledKernel,
-    /// Dispatches. Any argument will do for the hidden fault parameters: the queue fills them in.
+    /// One dispatch for each pass. The queue overwrites the arguments of the hidden fault
+    /// parameters.
     pub passes: &'a mut [Command],
     /// The number of axes in the grid.
     pub rank: usize,
@@ -36,7 +42,7 @@ pub(crate) struct Launch<'a> {
 }
 
 impl Device {
-    /// Queues or holds a launch as one command, and tracks its faults.
+    /// Queues or captures a launch as one command, and tracks its faults.
     pub(crate) fn run(&self, launch: Launch<'_>) -> Result<()> {
         let mut accesses = SmallVec::<[TensorAccess<'_>; 8]>::new();
         for (tensor, mode) in launch.tensors {
@@ -51,7 +57,7 @@ impl Device {
     }
 }
 
-/// Bytes of a buffer; at least one.
+/// A range of a buffer, never empty.
 #[derive(Clone, Copy)]
 pub(super) struct ByteRange<'a> {
     pub buffer: &'a Buffer,
@@ -61,9 +67,9 @@ pub(super) struct ByteRange<'a> {
 
 /// A copy to the host that is under way.
 pub(super) struct Download {
-    /// Nothing for an empty tensor.
+    /// `None` for an empty tensor.
     pub bytes: Option<Box<dyn PendingRead>>,
-    /// The copy's own, so that later writes to the source do not change it.
+    /// A state of the copy's own, so that later writes to the source do not change its fault.
     pub fault_state: Arc<FaultState>,
 }
 
@@ -114,7 +120,7 @@ impl Queue {
             CommandLabel { name: kernel.name(), kind: CommandKind::Kernel, at, bytes: None };
         let outcome = self.timed(label, |backend| {
             for pass in passes.chunks(1) {
-                // SAFETY: the planner has checked the launch against this device; see the module.
+                // SAFETY: the queue is locked, and the planner has accepted the launch.
                 match unsafe { backend.submit(pass) } {
                     Err(found @ backend::Error::Checked(_)) => drop(finding.get_or_insert(found)),
                     submitted => submitted?,
@@ -124,14 +130,14 @@ impl Queue {
             Ok(())
         });
         if started {
-            // A launch that the driver gave up on halfway leaves no data worth reading.
+            // If a later pass was refused, the outputs are half written, so they get the error.
             let failure = finding.map(Error::from).or(outcome.clone().err());
             self.fault_log.log(fallible, failure.map(|error| error.launched_at(at)), accesses);
         }
         outcome
     }
 
-    /// Queues or holds a copy or a fill.
+    /// Queues or captures a copy or a fill.
     pub(super) fn enqueue(
         &mut self,
         label: CommandLabel<'_>,
@@ -142,15 +148,15 @@ impl Queue {
             self.capture.push(command);
             self.capture.note_writes(accesses);
         } else {
-            // SAFETY: see the module.
+            // SAFETY: the queue is locked, and the range is of a tensor on this device.
             self.timed(label, |backend| unsafe { backend.submit(std::slice::from_ref(&command)) })?;
         }
         self.fault_log.log(None, None, accesses);
         Ok(())
     }
 
-    /// Queues a task that the back end has a library for. A graph cannot record what a library
-    /// does, so this is never held: it ends the batch, as an upload does.
+    /// Queues a call of a back end's library. A graph cannot record such a call, so the captured
+    /// commands are submitted first, as they are before an upload.
     pub(super) fn call_library(
         &mut self,
         label: CommandLabel<'_>,
@@ -166,7 +172,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Passes faults on for a command that has nothing to run.
+    /// Logs a command that has nothing to run, so that faults still pass from its inputs to its
+    /// outputs.
     pub(super) fn track(&mut self, accesses: &[TensorAccess<'_>]) -> Result<()> {
         self.make_room()?;
         self.fault_log.log(None, None, accesses);
@@ -183,7 +190,7 @@ impl Queue {
         self.flush()?;
         self.make_room()?;
         if let Some(ByteRange { buffer, offset, bytes }) = range {
-            // SAFETY: see the module.
+            // SAFETY: the queue is locked, and the range is of a tensor on this device.
             self.timed(label, |backend| unsafe { backend.write(buffer, offset, &data[..bytes]) })?;
         }
         self.fault_log.log(None, None, &[access]);
@@ -201,7 +208,7 @@ impl Queue {
         self.request_records(fault_state)?;
         if let Some(ByteRange { buffer, offset, bytes }) = range {
             let into = &mut into[..bytes];
-            // SAFETY: see the module.
+            // SAFETY: the queue is locked, and the range is of a tensor on this device.
             self.timed(label, |backend| unsafe { backend.read(buffer, offset, into) })?;
             collect::write_trace_so_far(self.hardware);
         }
@@ -219,7 +226,7 @@ impl Queue {
         self.request_records(&download.fault_state)?;
         if let Some(ByteRange { buffer, offset, bytes }) = range {
             self.timed(label, |backend| {
-                // SAFETY: see the module.
+                // SAFETY: the queue is locked, and the range is of a tensor on this device.
                 download.bytes = Some(unsafe { backend.read_later(buffer, offset, bytes) }?);
                 Ok(())
             })?;
@@ -227,7 +234,8 @@ impl Queue {
         Ok(download)
     }
 
-    /// Submits what is held, and asks for the fault records that `fault_state` depends on.
+    /// Submits the captured commands, and starts fetching the fault records that `fault_state`
+    /// depends on.
     fn request_records(&mut self, fault_state: &FaultState) -> Result<()> {
         self.flush()?;
         if fault_state.written_in() == self.fault_log.open_epoch() {
@@ -236,7 +244,7 @@ impl Queue {
         Ok(())
     }
 
-    /// The fault of data whose records have been asked for.
+    /// Waits to learn the fault of some data. `request_records` must have been called for it.
     pub(super) fn fault_of(&mut self, fault_state: &FaultState) -> Option<Error> {
         self.fault_log.settle_through(fault_state.written_in());
         fault_state.fault()
@@ -246,7 +254,7 @@ impl Queue {
         if !self.fault_log.may_be_faulted(fault_state) {
             return None;
         }
-        // Commands that read the data before now must still find its fault.
+        // Logged commands that read the data must inherit its fault before that is cleared.
         match self.seal() {
             Ok(epoch) => self.fault_log.settle_through(epoch),
             Err(error) => return Some(error),
@@ -258,7 +266,8 @@ impl Queue {
         self.fault_log.poison(fault_state, error);
     }
 
-    /// Submits what is held, and asks for all fault records. Returns the last epoch to settle.
+    /// Submits the captured commands, and starts fetching all fault records. Returns the last
+    /// sealed epoch.
     pub(super) fn seal(&mut self) -> Result<u64> {
         self.flush()?;
         self.fault_log.seal(&*self.backend)?;
@@ -269,7 +278,8 @@ impl Queue {
         self.fault_log.settle_through(epoch);
     }
 
-    /// Starts holding the calling thread's commands, unless an outer run already does.
+    /// Starts capturing the calling thread's commands. Returns false if the thread is already in a
+    /// run.
     pub(super) fn begin_run(&mut self, recordings: Option<&SharedRecordings>) -> bool {
         self.capture.begin(recordings)
     }
@@ -278,7 +288,8 @@ impl Queue {
         self.capture.end(&*self.backend, &mut self.fault_log)
     }
 
-    /// Makes way for a command of the calling thread, and says whether to hold it.
+    /// Readies the queue for a command of the calling thread, and says whether to capture it.
+    /// Commands that the new one cannot join are submitted first, and a full epoch is sealed.
     #[inline]
     fn make_room(&mut self) -> Result<bool> {
         let captured = self.capture.is_capturing() && !collect::is_watching(self.hardware);
@@ -291,7 +302,7 @@ impl Queue {
         Ok(captured)
     }
 
-    /// Submits what is held.
+    /// Submits the captured commands.
     pub(super) fn flush(&mut self) -> Result<()> {
         self.capture.flush(&*self.backend, &mut self.fault_log)
     }

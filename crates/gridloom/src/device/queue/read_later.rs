@@ -15,7 +15,8 @@ pub(crate) struct PendingBytes(ReadState);
 
 enum ReadState {
     Queued(Device, Download),
-    /// Drivers offer only a blocking wait, so a thread does it for a task that has polled too soon.
+    /// A task polled before the bytes arrived. Drivers offer only a blocking wait, so a thread
+    /// waits and then wakes the task.
     Watched(JoinHandle<Result<Vec<u8>>>, Arc<Mutex<Watch>>),
     Taken,
 }

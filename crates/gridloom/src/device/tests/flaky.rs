@@ -19,7 +19,8 @@ pub enum DriverCall {
     Submission,
 }
 
-/// After `spared` calls of a kind, the next fails, and if it `lasts` so do all the rest.
+/// After `spared` calls of one kind succeed, the next fails. If the outage `lasts`, so do all later
+/// ones.
 #[derive(Clone, Copy, Debug)]
 pub struct Outage {
     pub call: DriverCall,
@@ -29,9 +30,9 @@ pub struct Outage {
 
 pub struct Flaky {
     info: Info,
-    /// With the number of such calls so far.
+    /// The outage, and how many calls of its kind there have been.
     outage: Mutex<Option<(Outage, usize)>>,
-    /// Each live buffer has a share.
+    /// Each live buffer holds a clone, so the strong count gives their number.
     buffers: Arc<()>,
 }
 

@@ -1,7 +1,21 @@
 //! The planner: a pure function from a kernel's needs, a grid and a device's limits to a layout.
 //!
-//! Every launch passes through it, since drivers cannot be trusted to refuse what they cannot run.
-//! It knows nothing of the IR's statements, so it serves any kernel whose needs are known.
+//! Every launch passes through it, since some drivers crash on a launch that they should refuse. It
+//! does not look at the kernel's code, so it serves foreign kernels too.
+//!
+//! # Example
+//!
+//! The range is `[1000, 70]`, with no group given. The device prefers groups of 256 items, and runs
+//! at most 300 groups along an axis at once.
+//!
+//! 1. The last axis is the fastest, and chooses first. It takes 128 items, the least power of two
+//!    that covers 70. That leaves 2 for the first axis, so the group is `[2, 128]`.
+//! 2. The group and its local memory are checked against the limits.
+//! 3. The range takes `[500, 1]` groups. That is too many for one native launch, so it runs as two
+//!    *passes*, of 300 groups and 200.
+//!
+//! If the kernel's items cooperate, the group must divide the range. Each axis then takes the
+//! largest power of two that divides it, and the group is `[8, 2]`.
 
 #[cfg(test)]
 mod tests;
@@ -16,19 +30,20 @@ use super::layout::GridLayout;
 use super::local::{LocalArray, Placed, place};
 use crate::{Error, ErrorKind, Result};
 
-/// Each pass is a command in the host's memory, so there must be an end to them.
+/// Each pass is a command that the host keeps in memory, so their number is bounded.
 const MAX_PASSES: usize = 1 << 16;
 
 /// What a kernel, with its arguments, asks of a launch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Needs<'a> {
     pub name: &'a str,
-    /// The least rank of its grid.
+    /// The fewest axes that its grid may have.
     pub axes: usize,
     pub required_group: Option<&'a [usize]>,
-    /// It cannot leave out the items of a group that lie beyond the range.
+    /// Every item of a group must run, so the group must divide the range unless the grid is
+    /// padded.
     pub whole_groups: bool,
-    /// Its native group has all its items along dimension 0.
+    /// The driver is given each group as one row of items, whatever its shape in the grid.
     pub flat: bool,
     pub local: &'a [LocalArray<'a>],
     /// The driver's limit on a group of this kernel.
@@ -140,7 +155,8 @@ impl Planner<'_> {
         self.needs.local_bytes(items, self.limits.subgroup_width) <= self.limits.local_bytes as u128
     }
 
-    /// Powers of two, as near the preferred size as the limits allow, the fastest axis first.
+    /// Chooses a power of two for each axis, the fastest first, until the group is as near the
+    /// device's preferred size as the limits allow.
     fn choose_group(&self) -> Axes {
         let most = self.target.preferred_group.min(self.device_group_limit());
         let mut budget = floor_power_of_two(most.min(self.needs.max_group));
@@ -152,7 +168,8 @@ impl Planner<'_> {
             let useful = if self.needs.whole_groups && !self.grid.padded {
                 1 << (range | budget).trailing_zeros()
             } else if axis == 0 && !self.grid.padded {
-                // Some drivers compile again for each size of group, so a short range keeps it.
+                // Some drivers compile again for each size of group, so the group does not shrink
+                // for a short range.
                 budget
             } else {
                 range.min(budget).next_power_of_two()

@@ -194,6 +194,16 @@ fn the_chosen_group_fills_the_fastest_axis_first() {
 }
 
 #[test]
+fn the_example_in_the_documentation() {
+    let mut case = roomy([1000, 70], false);
+    case.limits.group_counts = [300; 3];
+    let layout = case.plan().unwrap().0;
+    let passes: Vec<_> = layout.passes().map(|pass| pass.groups.to_vec()).collect();
+    assert_eq!((&*layout.group, passes), (&[2, 128][..], vec![vec![300, 1], vec![200, 1]]));
+    assert_eq!(*Case { whole_groups: true, ..case }.plan().unwrap().0.group, [8, 2]);
+}
+
+#[test]
 fn a_refusal_for_local_memory_lists_its_parts() {
     let local = vec![(Scalar::U8, 3, 0), (Scalar::F32, 4, 1)];
     let case = Case { local, reserved_local_bytes: 8, ..roomy(Grid::new(64).group(64), true) };
