@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/process.rs"]
+mod process;
 
 mod absurd;
 mod caches;
@@ -9,7 +11,6 @@ mod devices;
 mod faults;
 mod graphs;
 mod memory;
-mod process;
 mod profiles;
 mod sequences;
 mod several_devices;
