@@ -19,7 +19,7 @@ pub fn rerun() -> Command {
     let thread = std::thread::current();
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--exact", thread.name().expect("the harness names a thread after its test")]);
-    command.env(MARK, "1").stdout(Stdio::piped());
+    command.arg("--include-ignored").env(MARK, "1").stdout(Stdio::piped());
     command
 }
 

@@ -1,12 +1,11 @@
-//! A repeated launch allocates nothing above the back end.
+//! A repeated launch makes no allocation in Rust code.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use gridloom::Api;
 use gridloom::prelude::*;
 
-use crate::common::each_device;
+use crate::process::each_idle_device;
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -38,17 +37,20 @@ fn triad(scale: f32, x: &[f32], y: &[f32], out: &mut [f32]) {
 
 #[test]
 fn thorough_repeated_launches_do_not_allocate() {
-    each_device(|device| {
+    // Another test's reads would end the fault log's epochs at any point, which can allocate.
+    each_idle_device(|device| {
         let (x, mut out) = (Array::from_slice(device, &[1.0; 9])?, Array::zeros(device, [9])?);
-        let mut fewest = usize::MAX;
-        for scale in 0..50 {
+        let mut allocations = Vec::new();
+        for _ in 0..4 {
             let before = ALLOCATIONS.get();
-            triad(scale as f32, &x, &x, &mut out).launch(9)?;
-            fewest = fewest.min(ALLOCATIONS.get() - before);
+            (0..50).try_for_each(|scale| triad(scale as f32, &x, &x, &mut out).launch(9))?;
+            let made = ALLOCATIONS.get() - before;
+            allocations.push(made);
+            assert_eq!(out.to_vec()?, [50.0; 9]);
         }
-        assert_eq!(out.to_vec()?, [50.0; 9]);
-        // The CPU device runs the kernel on this thread, so its own allocations are counted too.
-        assert!(fewest == 0 || device.info().api() == Api::Cpu, "{fewest} allocations");
+        // The first round compiles. The fault log uses two epochs in turn, and each grows once.
+        assert!(allocations[0] > 0, "the allocator counts nothing");
+        assert_eq!(allocations[2..], [0, 0], "allocations in each round: {allocations:?}");
         Ok(())
     });
 }

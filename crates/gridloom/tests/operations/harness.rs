@@ -1,14 +1,14 @@
 //! Compares a device's results with the host's.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt::Debug;
 
 use gridloom::prelude::*;
 use gridloom::{ErrorKind, Result};
 
 /// Whether a device can compute with a type.
-pub fn supports<T>(device: &Device) -> bool {
-    type_name::<T>() != "f64" || device.limits().has_f64()
+pub fn supports<T: 'static>(device: &Device) -> bool {
+    TypeId::of::<T>() != TypeId::of::<f64>() || device.limits().has_f64()
 }
 
 /// The outcome of some work, or `None` if the device lacks a feature and rightly refused it.

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use gridloom::Result;
 use gridloom::prelude::*;
-use gridloom::{Api, Result};
 
-use crate::common::{devices, each_device};
+use crate::common::each_device;
 use crate::process::{is_child, passed, passes, rerun};
-use crate::support::{add, filled, fours, triple};
+use crate::support::{add, drivers, filled, fours, triple};
 
 const KERNELS: usize = 3;
 
@@ -36,14 +36,8 @@ fn child(device: &Device, cache: &Path) -> Command {
 
 #[track_caller]
 fn assert_hits(device: &Device, cache: &Path, hits: usize) {
-    let hits = if is_cached(device) { hits } else { 0 };
     let output = passes(&mut child(device, cache));
     assert!(output.contains(&format!("hits: {hits}\n")), "on {device}, not {hits}: {output}");
-}
-
-/// The CPU device has no binaries to keep.
-fn is_cached(device: &Device) -> bool {
-    device.info().api() != Api::Cpu
 }
 
 fn entries(cache: &Path) -> Result<Vec<PathBuf>> {
@@ -51,13 +45,14 @@ fn entries(cache: &Path) -> Result<Vec<PathBuf>> {
 }
 
 #[test]
-fn damaged_entries_are_rebuilt() -> Result<()> {
+#[ignore = "needs a CUDA or OpenCL device"]
+fn on_a_driver_damaged_entries_are_rebuilt() -> Result<()> {
     if is_child() {
         return compute();
     }
     let damages: [fn(&mut Vec<u8>); KERNELS] =
         [|bytes| bytes.truncate(bytes.len() / 2), Vec::clear, |bytes| bytes[40] ^= 1];
-    for device in devices() {
+    for device in drivers() {
         let cache = tempfile::tempdir()?;
         assert_hits(device, cache.path(), 0);
         for (path, damage) in entries(cache.path())?.iter().zip(damages) {
@@ -72,33 +67,46 @@ fn damaged_entries_are_rebuilt() -> Result<()> {
 }
 
 #[test]
-fn thorough_eight_processes_share_a_cold_cache() -> Result<()> {
+#[ignore = "needs a CUDA or OpenCL device"]
+fn thorough_on_a_driver_eight_processes_share_a_cold_cache() -> Result<()> {
     if is_child() {
         return compute();
     }
-    for device in devices() {
+    for device in drivers() {
         let cache = tempfile::tempdir()?;
         for running in [(); 8].map(|()| child(device, cache.path()).spawn()) {
             passed(running?);
         }
-        assert_eq!(entries(cache.path())?.len(), if is_cached(device) { KERNELS } else { 0 });
+        assert_eq!(entries(cache.path())?.len(), KERNELS);
         assert_hits(device, cache.path(), KERNELS);
     }
     Ok(())
 }
 
 #[test]
-fn thorough_a_cache_that_is_off_or_unwritable_is_no_error() -> Result<()> {
+#[ignore = "needs a CUDA or OpenCL device"]
+fn thorough_on_a_driver_a_cache_that_is_off_or_unwritable_is_no_error() -> Result<()> {
     if is_child() {
         return compute();
     }
-    for device in devices() {
+    for device in drivers() {
         let folder = tempfile::tempdir()?;
         passes(child(device, Path::new("off")).current_dir(folder.path()));
         assert_eq!(entries(folder.path())?.len(), 0);
         fs::write(folder.path().join("file"), "")?;
         assert_hits(device, &folder.path().join("file/cache"), 0);
     }
+    Ok(())
+}
+
+#[test]
+fn the_cpu_device_keeps_nothing_on_disk() -> Result<()> {
+    if is_child() {
+        return compute();
+    }
+    let cache = tempfile::tempdir()?;
+    assert_hits(&Device::cpu(), cache.path(), 0);
+    assert_eq!(entries(cache.path())?.len(), 0);
     Ok(())
 }
 

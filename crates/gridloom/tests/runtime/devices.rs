@@ -5,7 +5,7 @@ use gridloom::{ErrorKind, Limits, Result};
 
 use crate::common::each_device;
 use crate::process::{is_child, passes, rerun};
-use crate::support::{add, assert_error, filled, fours, triple};
+use crate::support::{add, assert_error, drivers, filled, fours, triple};
 
 #[test]
 fn opening_a_device_again_gives_an_equal_handle() {
@@ -18,15 +18,13 @@ fn opening_a_device_again_gives_an_equal_handle() {
 }
 
 #[test]
-fn a_word_of_its_platform_finds_a_device() {
-    each_device(|device| {
-        let info = device.info();
-        if info.api() != gridloom::Api::Cpu {
-            let found = Device::open(&format!("{}:{}", info.api(), info.platform()))?;
-            assert_eq!(found.info().platform(), info.platform());
-        }
-        Ok(())
-    });
+#[ignore = "needs a CUDA or OpenCL device"]
+fn on_a_driver_a_word_of_its_platform_finds_a_device() -> Result<()> {
+    for info in drivers().into_iter().map(Device::info) {
+        let found = Device::open(&format!("{}:{}", info.api(), info.platform()))?;
+        assert_eq!(found.info().platform(), info.platform());
+    }
+    Ok(())
 }
 
 #[test]

@@ -4,45 +4,44 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 use gridloom::prelude::*;
-use gridloom::{Api, DeviceKind, ErrorKind};
+use gridloom::{Api, DeviceInfo, ErrorKind};
 
 use crate::process::each_idle_device;
 use crate::support::{add, assert_error, filled, fours, triple};
 
-/// What a device is known to do with a graph.
-#[derive(Clone, Copy, PartialEq)]
-enum Support {
-    PatchesAll,
-    PatchesSizes,
-    Plain,
-    Unknown,
-}
+/// How many of a graph's runs made a recording, and how many patched one.
+type Counts = (u64, u64);
 
-fn support(device: &Device) -> Support {
-    let info = device.info();
-    let is_intel_cpu = info.platform().contains("Intel") && info.kind() == DeviceKind::Cpu;
-    match info.api() {
-        Api::Cpu => Support::Plain,
-        Api::Cuda => Support::PatchesAll,
-        _ if is_intel_cpu && info.version().contains("2026.") => Support::PatchesAll,
-        _ if info.version().contains("PoCL 7.1") => Support::PatchesSizes,
-        _ if info.version().contains("PoCL 3.1") => Support::Plain,
-        _ => Support::Unknown,
-    }
-}
-
-/// Checks that every run was native on a device with graphs, and how many were (recorded, patched).
+/// Checks that every run was native if the device has native graphs, and that none was otherwise.
+/// The counts are those for a device that `can_patch` what changes between runs, and for one that
+/// cannot.
 #[track_caller]
-fn assert_stats(device: &Device, graph: &Graph, patching_all: (u64, u64), sizes_only: (u64, u64)) {
-    let stats = graph.stats();
+fn assert_stats(
+    device: &Device,
+    graph: &Graph,
+    can_patch: fn(&DeviceInfo) -> bool,
+    with_patches: Counts,
+    without: Counts,
+) {
+    let (stats, info) = (graph.stats(), device.info());
     assert_eq!(stats.runs, stats.native + stats.plain);
-    let expected = match support(device) {
-        Support::PatchesAll => (stats.runs, patching_all),
-        Support::PatchesSizes => (stats.runs, sizes_only),
-        Support::Plain => (0, (0, 0)),
-        Support::Unknown => return,
+    let expected = match info.has_native_graphs() {
+        true => (stats.runs, if can_patch(info) { with_patches } else { without }),
+        false => (0, (0, 0)),
     };
     assert_eq!((stats.native, (stats.recorded, stats.patched)), expected, "{stats:?}");
+}
+
+const ARGUMENTS: fn(&DeviceInfo) -> bool = DeviceInfo::graphs_patch_arguments;
+const SIZES: fn(&DeviceInfo) -> bool = DeviceInfo::graphs_patch_sizes;
+
+/// The other tests expect what a device reports, so they would pass if it wrongly reported nothing.
+#[test]
+#[ignore = "needs a CUDA device"]
+fn cuda_graphs_patch_arguments_and_sizes() -> gridloom::Result<()> {
+    let device = Device::open("cuda")?;
+    assert!(device.info().has_native_graphs() && ARGUMENTS(device.info()) && SIZES(device.info()));
+    Ok(())
 }
 
 #[test]
@@ -57,7 +56,7 @@ fn the_same_checked_launches_replay_unchanged() {
                 assert_eq!(x.to_vec()?, [13 * run; 8]);
             }
         }
-        assert_stats(device, &graph, (1, 0), (1, 0));
+        assert_stats(device, &graph, ARGUMENTS, (1, 0), (1, 0));
         Ok(())
     });
 }
@@ -68,7 +67,7 @@ fn changing_arguments_are_patched() {
         let (graph, mut x) = (Graph::new(device), filled(device, 4, 0)?);
         (1..=4).try_for_each(|amount| graph.run(|| add(amount, &mut x).launch(fours(4))))?;
         assert_eq!(x.to_vec()?, [10; 4]);
-        assert_stats(device, &graph, (1, 3), (4, 0));
+        assert_stats(device, &graph, ARGUMENTS, (1, 3), (4, 0));
         Ok(())
     });
 }
@@ -81,7 +80,7 @@ fn changing_sizes_are_patched() {
             graph.run(|| add(1, &mut x).launch(fours(items)))?;
         }
         assert_eq!(x.to_vec()?, [[3; 4], [2; 4], [1; 4]].concat());
-        assert_stats(device, &graph, (1, 2), (1, 2));
+        assert_stats(device, &graph, SIZES, (1, 2), (3, 0));
         Ok(())
     });
 }
@@ -93,7 +92,7 @@ fn an_assignment_at_a_moving_offset_is_patched() {
         let mut rows = Array::zeros(device, [6, 4])?;
         (1..5).try_for_each(|i| graph.run(|| rows.assign_slice(s![i, ..], &row)))?;
         assert_eq!(rows.to_vec()?, [0, 7, 7, 7, 7, 0].map(|value| [value; 4]).concat());
-        assert_stats(device, &graph, (1, 3), (4, 0));
+        assert_stats(device, &graph, ARGUMENTS, (1, 3), (4, 0));
         Ok(())
     });
 }
@@ -108,7 +107,7 @@ fn swapping_two_arrays_stays_native() {
             std::mem::swap(&mut a, &mut b);
         }
         assert_eq!(a.to_vec()?, [3u32.pow(12); 4]);
-        assert_stats(device, &graph, (1, 11), (2, 0));
+        assert_stats(device, &graph, ARGUMENTS, (1, 11), (2, 0));
         Ok(())
     });
 }
@@ -124,25 +123,20 @@ fn temporaries_come_back_from_the_pool_so_runs_stay_native() {
             })?;
         }
         assert_eq!(x.to_vec()?, [20; 4]);
-        if matches!(support(device), Support::PatchesAll | Support::PatchesSizes) {
-            assert!(graph.stats().plain == 0 && graph.stats().recorded <= 4, "{graph:?}");
-        }
+        let native = if device.info().has_native_graphs() { 20 } else { 0 };
+        assert!(graph.stats().native == native && graph.stats().recorded <= 4, "{graph:?}");
         Ok(())
     });
 }
 
 #[test]
-fn a_driver_that_leaks_on_each_replay_is_soon_given_plain_launches() {
+#[ignore = "needs Intel's runtime or PoCL 7, and no other device under test"]
+fn a_driver_whose_replays_are_costly_is_given_plain_launches() {
     each_idle_device(|device| {
-        if device.info().api() == Api::OpenCl && support(device) == Support::PatchesAll {
-            let (graph, mut x) = (Graph::new(device), filled(device, 4, 0)?);
-            let mut work = || (0..512).try_for_each(|_| add(1, &mut x).launch(fours(4)));
-            (0..10).try_for_each(|_| graph.run(&mut work))?;
-            let later = Graph::new(device);
-            later.run(work)?;
-            assert_eq!((graph.stats().native, later.stats().native), (8, 0));
-            assert_eq!(x.to_vec()?, [11 * 512; 4]);
-        }
+        assert_eq!(device.info().api(), Api::OpenCl);
+        let (graph, mut x) = (Graph::new(device), filled(device, 4, 0)?);
+        (0..3).try_for_each(|_| graph.run(|| add(1, &mut x).launch(fours(4))))?;
+        assert_eq!((graph.stats().plain, x.to_vec()?), (3, vec![3; 4]));
         Ok(())
     });
 }
@@ -188,7 +182,7 @@ fn a_fault_belongs_to_its_own_run() {
         arrays.iter_mut().try_for_each(|x| graph.run(|| add(1, x).launch(fours(8))))?;
         assert_error(arrays[1].to_vec(), ErrorKind::Fault, &["of length 4"]);
         assert_eq!([arrays[0].to_vec()?, arrays[2].to_vec()?], [[1; 8]; 2]);
-        assert_stats(device, &graph, (1, 2), (3, 0));
+        assert_stats(device, &graph, ARGUMENTS, (1, 2), (3, 0));
         Ok(())
     });
 }

@@ -1,7 +1,19 @@
 //! Kernels and assertions that several topics share.
 
 use gridloom::prelude::*;
-use gridloom::{ErrorKind, Result};
+use gridloom::{Api, ErrorKind, Result};
+
+use crate::common::devices;
+
+/// The CUDA and OpenCL devices under test. Fails if there are none.
+///
+/// A test that calls this is ignored and has `on_a_driver` in its name, by which CI selects it.
+#[track_caller]
+pub fn drivers() -> Vec<&'static Device> {
+    let drivers: Vec<_> = devices().iter().filter(|it| it.info().api() != Api::Cpu).collect();
+    assert!(!drivers.is_empty(), "this test needs a CUDA or OpenCL device");
+    drivers
+}
 
 /// Faults if the range is longer than `x`.
 #[kernel]
