@@ -4,17 +4,17 @@ mod buffers;
 mod checks;
 mod exported;
 mod float_atomics;
-mod gather_checks;
 mod grid;
 mod group_collectives;
 mod hidden;
 mod hoist_checks;
-mod loop_cap;
 mod loop_exits;
+mod merge_checks;
 mod split_exits;
-mod straighten_barriers;
 mod subgroups;
+mod workarounds;
 
+use self::workarounds::{loop_cap, straighten_barriers};
 use crate::rewrite::contains;
 use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, Variable, simplify};
 
@@ -97,7 +97,7 @@ impl Lowering {
         if target.bugs.has(DriverBug::CapsLoops) {
             loop_cap::run(&mut kernel);
         }
-        gather_checks::run(&mut kernel);
+        merge_checks::run(&mut kernel);
         if target.bugs.has(DriverBug::ConditionalBarriers) {
             straighten_barriers::run(&mut kernel);
         }

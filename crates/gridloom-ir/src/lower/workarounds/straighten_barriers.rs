@@ -15,7 +15,7 @@ use crate::{
     BinaryOp, Block, Builder, CompareOp, Kernel, Label, Op, Stmt, UnaryOp, Value, Variable, walk,
 };
 
-pub(super) fn run(kernel: &mut Kernel) {
+pub(in crate::lower) fn run(kernel: &mut Kernel) {
     if kernel.body.iter().any(|statement| statement.blocks().flatten().any(Stmt::holds_barrier)) {
         rebuild(kernel, |b, body| {
             let live = b.constant(true);

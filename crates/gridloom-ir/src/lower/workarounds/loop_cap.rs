@@ -11,7 +11,7 @@ use crate::{
 
 const MESSAGE: &str = "its loops took more steps than this driver allows, and were cut short";
 
-pub(super) fn run(kernel: &mut Kernel) {
+pub(in crate::lower) fn run(kernel: &mut Kernel) {
     if !contains(&kernel.body, Stmt::is_loop) {
         return;
     }
