@@ -1,4 +1,4 @@
-//! A small cache for what is dear both to make and to keep.
+//! A small LRU cache, for values that are expensive both to make and to keep.
 
 use std::convert::Infallible;
 

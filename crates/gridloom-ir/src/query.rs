@@ -70,8 +70,8 @@ impl Stmt {
         matches!(self, Self::Let(_, Op::Atomic(..) | Op::CompareExchange(..)))
     }
 
-    /// The items that must reach the statement together: its sub-group or its group.
-    pub(crate) fn gathers(&self) -> Option<Scope> {
+    /// For a barrier or a collective, the items that must reach it together.
+    pub(crate) fn sync_scope(&self) -> Option<Scope> {
         match *self {
             Self::Let(_, Op::Shuffle(..) | Op::Ballot(_) | Op::Collective(Scope::Subgroup, ..)) => {
                 Some(Scope::Subgroup)

@@ -1,4 +1,4 @@
-//! Goes to the binary cache before the compiler.
+//! Looks up and stores compiled kernels in the binary cache.
 
 use crate::{BinaryCache, Result};
 

@@ -29,7 +29,7 @@ impl Passed {
         }
     }
 
-    /// Becomes `argument`, reusing the room of a large value.
+    /// Overwrites this with `argument`, reusing a large value's allocation.
     pub fn set(&mut self, argument: &Argument) {
         match (self, argument) {
             (Self::Value(old), Argument::Value(new)) if old.len() == new.len() => {
@@ -40,7 +40,7 @@ impl Passed {
     }
 }
 
-/// Most values are scalars, which need no call to compare.
+/// Most values are scalars, which are compared inline rather than by `memcmp`.
 #[inline(always)]
 fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     match a.len() {

@@ -51,7 +51,8 @@ impl OpenClBackend {
         })
     }
 
-    /// A driver that compiles at launch sets its code generator up during the first one.
+    /// A driver that compiles at launch registers exit handlers during the first launch, and ours
+    /// must be registered after those.
     fn after_first_launch(&self) -> Result<()> {
         self.has_launched.store(true, Ordering::Relaxed);
         if self.info().bugs.has(DriverBug::CompilesAtLaunch) {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::sync::Mutex;
 
 use cl3::kernel::{CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE};
-use gridloom_ir::emit::{Source, local_region_bytes};
+use gridloom_ir::emit::{TranslationUnit, local_region_bytes};
 use gridloom_ir::{self as ir, ParamKind};
 
 use super::api::{self, Context, Device, Kernel, KernelArgument, Operation, Outcome};
@@ -17,7 +17,7 @@ use crate::native::{lock, on_deep_stack, passed_bytes};
 use crate::{Argument, BinaryCache, Command, DriverBug, Error, Program, Result};
 
 /// A kernel, and the arguments that it holds.
-struct Bound {
+struct BoundKernel {
     kernel: Kernel,
     arguments: Vec<Option<Passed>>,
 }
@@ -72,7 +72,7 @@ pub fn compile(
 
 /// A kernel of this many parameters, as a dispatch takes it.
 pub fn bind(kernel: Kernel, parameters: usize, max_group: usize, reserved: usize) -> Program {
-    let bound = Bound { kernel, arguments: vec![None; parameters] };
+    let bound = BoundKernel { kernel, arguments: vec![None; parameters] };
     Program::new(Mutex::new(bound), max_group, reserved)
 }
 
@@ -91,7 +91,7 @@ fn options(description: &Description, kernel: &ir::Kernel) -> &'static str {
 fn build(
     program: &mut api::Program,
     description: &Description,
-    source: &Source,
+    source: &TranslationUnit,
     options: &str,
 ) -> Result<Kernel> {
     let c_string = |text: &str| CString::new(text).expect("options and identifiers have no NUL");
@@ -112,7 +112,7 @@ pub fn build_program(program: &mut api::Program, device: Device, options: &CStr)
     build_then(program, device, options, |_| Ok(()))
 }
 
-/// `then` has the compiler's stack too.
+/// Like [`build_program`], and then calls `then` on the same deep stack.
 fn build_then<T: Send>(
     program: &mut api::Program,
     device: Device,
@@ -128,8 +128,8 @@ fn build_then<T: Send>(
     })
 }
 
-/// What the driver counts beyond what the planner does, with the smallest local arguments, which
-/// it pads the most.
+/// The bytes of local memory that the driver counts beyond the planner's total. It is measured with
+/// the smallest local arguments, which are padded the most.
 fn reserved_local_bytes(
     kernel: &mut Kernel,
     description: &Description,
@@ -165,7 +165,7 @@ pub unsafe fn with_operation<T>(
 ) -> Outcome<T> {
     match *command {
         Command::Dispatch(ref dispatch) => {
-            let Bound { kernel, arguments } = &mut *lock(dispatch.program.native());
+            let BoundKernel { kernel, arguments } = &mut *lock(dispatch.program.native());
             for (index, (held, new)) in arguments.iter_mut().zip(&dispatch.arguments).enumerate() {
                 if !held.as_ref().is_some_and(|held| held.is(new)) {
                     // SAFETY: the caller's promise.

@@ -2,7 +2,7 @@
 //!
 //! A driver's threads go on running kernels, and compiling them, while `exit` destroys the driver's
 //! static objects. Exit handlers run last in, first out, and a driver adds its own as it first uses
-//! each part of itself. So ours is added again after each such first.
+//! each part of itself. So ours is registered again after the first build and the first launch.
 
 use std::sync::{Arc, Mutex, Weak};
 
@@ -28,7 +28,7 @@ pub fn precede_driver() {
 }
 
 extern "C" fn finish_queues() {
-    // Taken, so that a later turn does not call a driver that has since shut down.
+    // The list is emptied, so that a later run of this handler calls no driver that has shut down.
     let queues = std::mem::take(&mut *lock(&QUEUES));
     for queue in queues.iter().filter_map(Weak::upgrade) {
         let _ = queue.finish();

@@ -15,33 +15,33 @@ use crate::native::lock;
 /// A driver may hold commands back until it is flushed.
 const FLUSH_EVERY: usize = 32;
 
-/// The host waits instead of lending the device more things than this at once.
+/// The most host objects that are kept alive for pending commands. Beyond it, the host waits.
 const MOST_LOANS: usize = 256;
 
 pub struct Stream {
     plain: Arc<Queue>,
     profiled: Arc<Queue>,
-    state: Mutex<State>,
+    state: Mutex<StreamState>,
     /// Oldest first.
     loans: Mutex<VecDeque<Loan>>,
 }
 
-/// Something that the device uses until an event has ended.
+/// A host object, such as the data of an upload, that the device uses until an event has ended.
 struct Loan {
     until: Arc<Event>,
     _lent: Box<dyn Send>,
 }
 
 #[derive(Default)]
-struct State {
+struct StreamState {
     /// Present while the profiled queue is the one that has the latest command.
     anchor: Option<Anchor>,
-    timing: Timing,
+    timing: TimingMode,
     unflushed: usize,
 }
 
 #[derive(Default)]
-enum Timing {
+enum TimingMode {
     #[default]
     Off,
     /// Holds what has been queued so far.
@@ -74,7 +74,7 @@ impl Stream {
     /// As for [`Queue::enqueue`].
     pub unsafe fn enqueue(&self, operation: Operation<'_>) -> Outcome<()> {
         let mut state = lock(&self.state);
-        if matches!(state.timing, Timing::On(_)) {
+        if matches!(state.timing, TimingMode::On(_)) {
             // SAFETY: the caller's promise.
             return unsafe { self.enqueue_timed(&mut state, operation) }.map(drop);
         }
@@ -91,7 +91,7 @@ impl Stream {
     /// As for [`Queue::enqueue`].
     pub unsafe fn enqueue_watched(&self, operation: Operation<'_>) -> Outcome<Arc<Event>> {
         let mut state = lock(&self.state);
-        if matches!(state.timing, Timing::On(_)) {
+        if matches!(state.timing, TimingMode::On(_)) {
             // SAFETY: the caller's promise.
             return unsafe { self.enqueue_timed(&mut state, operation) };
         }
@@ -103,7 +103,7 @@ impl Stream {
 
     unsafe fn enqueue_timed(
         &self,
-        state: &mut State,
+        state: &mut StreamState,
         operation: Operation<'_>,
     ) -> Outcome<Arc<Event>> {
         if state.anchor.is_none() {
@@ -113,14 +113,14 @@ impl Stream {
         // SAFETY: the caller's promise.
         let event = started(&self.profiled, unsafe { self.profiled.enqueue_watched(operation) }?);
         let anchor = state.anchor.get_or_insert_with(|| Anchor { queued, event: event.clone() });
-        if let Timing::On(span) = &mut state.timing {
+        if let TimingMode::On(span) = &mut state.timing {
             let first = span.take().map_or_else(|| event.clone(), |span| span.first);
             *span = Some(Span { anchor: anchor.clone(), first, last: event.clone() });
         }
         Ok(event)
     }
 
-    fn leave_profiled(&self, state: &mut State) -> Outcome<()> {
+    fn leave_profiled(&self, state: &mut StreamState) -> Outcome<()> {
         state.anchor.take().map_or(Ok(()), |_| self.profiled.finish())
     }
 
@@ -131,19 +131,19 @@ impl Stream {
         self.leave_profiled(&mut state)?;
         // SAFETY: the caller's promise.
         let event = unsafe { commands.submit() }?;
-        if matches!(state.timing, Timing::On(_)) {
-            state.timing = Timing::Spoiled;
+        if matches!(state.timing, TimingMode::On(_)) {
+            state.timing = TimingMode::Spoiled;
         }
         Ok(started(&self.plain, event))
     }
 
     /// Runs `work`, and gives the span of what it queued if the device can time that.
     pub fn timed<T>(&self, work: impl FnOnce() -> T) -> (T, Option<Span>) {
-        lock(&self.state).timing = Timing::On(None);
+        lock(&self.state).timing = TimingMode::On(None);
         let result = work();
         match std::mem::take(&mut lock(&self.state).timing) {
-            Timing::On(span) => (result, span),
-            Timing::Off | Timing::Spoiled => (result, None),
+            TimingMode::On(span) => (result, span),
+            TimingMode::Off | TimingMode::Spoiled => (result, None),
         }
     }
 
@@ -159,7 +159,7 @@ impl Stream {
         self.end_loans();
     }
 
-    /// Drops what the device has done with.
+    /// Drops the host objects whose commands have ended.
     pub fn end_loans(&self) {
         let mut loans = lock(&self.loans);
         while loans.pop_front_if(|loan| loan.until.has_ended()).is_some() {}

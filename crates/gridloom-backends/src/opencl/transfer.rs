@@ -11,14 +11,14 @@ use crate::{Error, PendingRead, Result};
 /// Up to this size, copying the data costs less than waiting for the queue.
 const WORTH_COPYING: usize = 256 << 10;
 
-type Stage = Mutex<Staging<Mapped, Arc<Event>>>;
+type SharedStaging = Mutex<Staging<Mapped, Arc<Event>>>;
 
 pub struct Transfers {
     stream: Arc<Stream>,
     /// What a GPU needs to pin memory.
     pinning: Option<(Arc<Context>, Arc<Queue>)>,
     /// Made for the first large transfer; `None` inside if there is no pinned memory to be had.
-    stage: OnceLock<Option<Stage>>,
+    stage: OnceLock<Option<SharedStaging>>,
 }
 
 impl Transfers {
@@ -26,7 +26,7 @@ impl Transfers {
         Self { stream, pinning, stage: OnceLock::new() }
     }
 
-    fn stage_for(&self, bytes: usize) -> Option<&Stage> {
+    fn stage_for(&self, bytes: usize) -> Option<&SharedStaging> {
         let (context, queue) = self.pinning.as_ref().filter(|_| bytes >= WORTH_STAGING)?;
         let pin = || Mapped::new(context, queue.clone(), STAGING_BYTES).ok();
         self.stage.get_or_init(|| pin().map(Staging::new).map(Mutex::new)).as_ref()
@@ -77,7 +77,7 @@ impl Transfers {
 
 impl Drop for Transfers {
     fn drop(&mut self) {
-        // An upload may still be reading the stage.
+        // An upload may still be reading the pinned memory.
         let _ = self.stream.finish();
     }
 }

@@ -121,14 +121,18 @@ impl Rig {
 }
 
 impl Recording {
-    pub fn slot(&self) -> Slot {
-        Slot::next_in(self.raw)
+    pub fn slot(&self) -> CommandArguments {
+        CommandArguments::next_in(self.raw)
     }
 
     /// Has `record` fill the next slot, behind these sync points, and gives its own.
-    pub fn after(&self, waits: &[u32], record: impl FnOnce(Slot) -> Finding) -> Finding<u32> {
+    pub fn after(
+        &self,
+        waits: &[u32],
+        record: impl FnOnce(CommandArguments) -> Finding,
+    ) -> Finding<u32> {
         let (wait_count, waits, mut point) = (waits.len() as u32, list(waits), 0);
-        record(Slot { wait_count, waits, point: &raw mut point, ..self.slot() })?;
+        record(CommandArguments { wait_count, waits, point: &raw mut point, ..self.slot() })?;
         Ok(point)
     }
 
@@ -136,13 +140,13 @@ impl Recording {
         self.launch_in(self.slot(), kernel, grid)
     }
 
-    pub fn launch_in(&self, slot: Slot, kernel: &Kernel, grid: &Grid) -> Finding {
+    pub fn launch_in(&self, slot: CommandArguments, kernel: &Kernel, grid: &Grid) -> Finding {
         let [offset, range, group] = grid.lists();
         // SAFETY: the driver copies the sizes at once.
         Ok(unsafe { self.entries.launch(slot, kernel.raw(), grid.rank, offset, range, group) }?)
     }
 
-    pub fn barrier_in(&self, slot: Slot) -> Finding {
+    pub fn barrier_in(&self, slot: CommandArguments) -> Finding {
         // SAFETY: there are no operands.
         Ok(unsafe { self.entries.barrier(slot) }?)
     }

@@ -93,7 +93,11 @@ impl Recording {
         properties: &[u64],
     ) -> Finding<Handle> {
         let mut command = null_mut();
-        let slot = Slot { properties: list(properties), command: &raw mut command, ..self.slot() };
+        let slot = CommandArguments {
+            properties: list(properties),
+            command: &raw mut command,
+            ..self.slot()
+        };
         self.launch_in(slot, kernel, grid)?;
         expect(!command.is_null(), "a mutable handle", "NULL").map(|()| command)
     }

@@ -60,6 +60,6 @@ pub fn cooperates(kernel: &Kernel) -> bool {
     kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Local { .. }))
         || kernel.regions.iter().any(|region| region.space == Space::Local)
         || contains(&kernel.body, |statement| {
-            statement.gathers().is_some() || matches!(statement, Stmt::Let(_, Op::Subgroup(_)))
+            statement.sync_scope().is_some() || matches!(statement, Stmt::Let(_, Op::Subgroup(_)))
         })
 }

@@ -39,17 +39,17 @@ impl fmt::Display for Divergence {
 
 /// Finds the first barrier or collective of a source kernel whose control flow is not uniform.
 pub fn check_uniformity(kernel: &Kernel) -> Result<(), Divergence> {
-    let Uniformity { graph, per_item, per_subgroup, meetings, .. } = Uniformity::of(kernel);
-    if meetings.is_empty() {
+    let Uniformity { graph, per_item, per_subgroup, sync_points, .. } = Uniformity::of(kernel);
+    if sync_points.is_empty() {
         return Ok(());
     }
     let in_subgroup = graph.users_of([per_item]);
     let in_group = graph.users_of([per_item, per_subgroup]);
-    let diverges = |(control, meeting): &(Node, Divergence)| match meeting.scope {
+    let diverges = |(control, point): &(Node, Divergence)| match point.scope {
         Scope::Subgroup => in_subgroup.contains(*control),
         _ => in_group.contains(*control),
     };
-    meetings.into_iter().find(diverges).map_or(Ok(()), |(_, divergence)| Err(divergence))
+    sync_points.into_iter().find(diverges).map_or(Ok(()), |(_, divergence)| Err(divergence))
 }
 
 pub(crate) struct Uniformity<'a> {
@@ -60,7 +60,7 @@ pub(crate) struct Uniformity<'a> {
     /// Stands for all that differs between sub-groups.
     per_subgroup: Node,
     /// Each barrier or collective, with the control flow that leads to it.
-    meetings: Vec<(Node, Divergence)>,
+    sync_points: Vec<(Node, Divergence)>,
     /// The control flow at the top of each loop.
     loops: Vec<(Label, Node)>,
     /// The control flow that leads to each assignment.
@@ -75,9 +75,9 @@ impl<'a> Uniformity<'a> {
     pub(crate) fn of(kernel: &'a Kernel) -> Self {
         let mut graph = Graph::new(kernel);
         let [per_item, per_subgroup, entry] = [(); 3].map(|()| graph.add_node());
-        let (meetings, loops, assignments, mark) = Default::default();
+        let (sync_points, loops, assignments, mark) = Default::default();
         let mut this =
-            Self { kernel, graph, per_item, per_subgroup, meetings, loops, assignments, mark };
+            Self { kernel, graph, per_item, per_subgroup, sync_points, loops, assignments, mark };
         this.block(&kernel.body, entry);
         this
     }
@@ -87,8 +87,8 @@ impl<'a> Uniformity<'a> {
     pub(crate) fn shared_loops(&self) -> FxHashMap<Label, Scope> {
         let mut shared = FxHashMap::default();
         for scope in [Scope::Subgroup, Scope::Group] {
-            let meetings = self.meetings.iter().filter(|(_, meeting)| meeting.scope == scope);
-            let deciding = self.graph.inputs_of(meetings.map(|&(control, _)| control));
+            let sync_points = self.sync_points.iter().filter(|(_, point)| point.scope == scope);
+            let deciding = self.graph.inputs_of(sync_points.map(|&(control, _)| control));
             let loops = self.loops.iter().filter(|&&(_, top)| deciding.contains(top));
             shared.extend(loops.map(|&(label, _)| (label, scope)));
         }
@@ -96,7 +96,7 @@ impl<'a> Uniformity<'a> {
     }
 
     /// The variables with an assignment that only some items of a sub-group may reach.
-    pub(crate) fn set_by_some(&self) -> FxHashSet<Variable> {
+    pub(crate) fn divergently_assigned(&self) -> FxHashSet<Variable> {
         let divergent = self.graph.users_of([self.per_item]);
         let partial = self.assignments.iter().filter(|&&(_, control)| divergent.contains(control));
         partial.map(|&(variable, _)| variable).collect()
@@ -116,9 +116,9 @@ impl<'a> Uniformity<'a> {
     }
 
     fn statement(&mut self, statement: &Stmt, control: Node) -> Exits {
-        if let Some(scope) = statement.gathers() {
+        if let Some(scope) = statement.sync_scope() {
             let what = if *statement == Stmt::Barrier { "a barrier" } else { "a collective" };
-            self.meetings.push((control, Divergence { what, scope, at: self.mark }));
+            self.sync_points.push((control, Divergence { what, scope, at: self.mark }));
         }
         match *statement {
             Stmt::Mark(line) => self.mark = Some(line),

@@ -1,6 +1,6 @@
 //! The CUDA C dialect, for NVRTC with no headers.
 
-use super::Source;
+use super::TranslationUnit;
 use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
 use super::text::commas;
@@ -31,12 +31,12 @@ impl Cuda {
         DriverBugs::NONE.with(DriverBug::PtxNegation).with(DriverBug::PtxComplement);
 
     /// Writes a lowered kernel for any version of NVRTC.
-    pub fn emit(&self, kernel: &Kernel) -> Source {
+    pub fn emit(&self, kernel: &Kernel) -> TranslationUnit {
         self.emit_for(kernel, Self::WORKAROUNDS)
     }
 
     /// Writes a lowered kernel for a version of NVRTC that has these bugs.
-    pub fn emit_for(&self, kernel: &Kernel, bugs: DriverBugs) -> Source {
+    pub fn emit_for(&self, kernel: &Kernel, bugs: DriverBugs) -> TranslationUnit {
         let bugs = bugs.iter().filter(|&bug| Self::WORKAROUNDS.has(bug)).collect();
         Emitter::new(kernel, self, bugs).emit()
     }

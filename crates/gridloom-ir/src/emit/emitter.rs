@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 
-use super::Source;
+use super::TranslationUnit;
 use super::dialect::Dialect;
 use super::text::identifier;
 use crate::analysis::Uniformity;
@@ -41,7 +41,7 @@ impl<'a> Emitter<'a> {
             _ => {}
         });
         let opaque_variables = if bugs.has(DriverBug::DivergentAssignments) {
-            Uniformity::of(kernel).set_by_some()
+            Uniformity::of(kernel).divergently_assigned()
         } else {
             FxHashSet::default()
         };
@@ -60,7 +60,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn emit(mut self) -> Source {
+    pub fn emit(mut self) -> TranslationUnit {
         let entry = identifier("gridloom", &self.kernel.name);
         if self.uses_subgroups {
             let items = self.kernel.required_group.as_ref().map(|group| group.iter().product());
@@ -76,7 +76,11 @@ impl<'a> Emitter<'a> {
 
         let mut text = self.dialect.prelude(self.kernel.fast_math);
         text.extend(self.definitions.into_inner().into_iter().map(|definition| definition + "\n"));
-        Source { entry, text: text + "\n" + &self.function, uses_subgroups: self.uses_subgroups }
+        TranslationUnit {
+            entry,
+            text: text + "\n" + &self.function,
+            uses_subgroups: self.uses_subgroups,
+        }
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {

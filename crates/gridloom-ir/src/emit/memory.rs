@@ -191,7 +191,7 @@ impl Emitter<'_> {
 
     pub fn atomic(&self, op: AtomicOp, address: &Address, operand: Value) -> String {
         let scalar = self.kernel.type_of(operand);
-        // Only an order depends on the sign, and CUDA has the rest for unsigned types alone.
+        // Only `min` and `max` depend on the sign, and CUDA has some others only as unsigned.
         let ordered = matches!(op, AtomicOp::Min | AtomicOp::Max);
         let native = if ordered { scalar } else { scalar.unsigned() };
         let (op, operand) = match op {

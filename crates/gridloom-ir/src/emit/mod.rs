@@ -24,9 +24,9 @@ pub use opencl::{OpenCl, Subgroups};
 
 use crate::{Kernel, Region, Space};
 
-/// A translation unit with one kernel in it.
+/// The C for one kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Source {
+pub struct TranslationUnit {
     /// The name of the kernel's function.
     pub entry: String,
     /// The code.

@@ -1,6 +1,6 @@
 //! The OpenCL C 1.2 dialect.
 
-use super::Source;
+use super::TranslationUnit;
 use super::dialect::{AddressSpace, BitFunction, Dialect, define_live_lanes};
 use super::emitter::Emitter;
 use crate::{AtomicOp, DriverBug, DriverBugs, Kernel, NativeQuery, Scalar};
@@ -59,7 +59,7 @@ const INTEL_SUBGROUPS: &str = "\
 
 impl OpenCl {
     /// Writes a lowered kernel.
-    pub fn emit(&self, kernel: &Kernel) -> Source {
+    pub fn emit(&self, kernel: &Kernel) -> TranslationUnit {
         Emitter::new(kernel, self, self.bugs).emit()
     }
 }

@@ -11,7 +11,7 @@ const MOST_ARGUMENTS: usize = 32;
 
 /// A `printf` call, or part of one.
 #[derive(Default)]
-struct Call {
+struct PrintfCall {
     format: String,
     arguments: Vec<String>,
 }
@@ -23,7 +23,7 @@ impl Emitter<'_> {
             Piece::Text(text) => text.bytes().map(text_part).collect(),
             Piece::Value(value, decimals) => vec![self.value_part(*value, *decimals)],
         });
-        let mut calls: Vec<Call> = Vec::new();
+        let mut calls: Vec<PrintfCall> = Vec::new();
         for part in parts {
             match calls.last_mut() {
                 Some(call) if call.arguments.len() + part.arguments.len() <= MOST_ARGUMENTS => {
@@ -33,13 +33,13 @@ impl Emitter<'_> {
                 _ => calls.push(part),
             }
         }
-        for Call { format, arguments } in calls {
+        for PrintfCall { format, arguments } in calls {
             let arguments: String = arguments.iter().flat_map(|it| [", ", it]).collect();
             self.line(format!("printf(\"{format}\"{arguments});"));
         }
     }
 
-    fn value_part(&self, value: Value, decimals: Option<u8>) -> Call {
+    fn value_part(&self, value: Value, decimals: Option<u8>) -> PrintfCall {
         let (scalar, operand) = (self.kernel.type_of(value), self.value(value));
         let long = self.dialect.long_suffix().to_lowercase();
         let (format, argument) = match (scalar, decimals) {
@@ -53,20 +53,20 @@ impl Emitter<'_> {
             _ if scalar.is_signed() => ("%d".into(), self.value_as(value, Scalar::I32)),
             _ => ("%u".into(), self.value_as(value, Scalar::U32)),
         };
-        Call { format, arguments: vec![argument] }
+        PrintfCall { format, arguments: vec![argument] }
     }
 }
 
-fn text_part(byte: u8) -> Call {
+fn text_part(byte: u8) -> PrintfCall {
     match byte {
-        b'%' => Call { format: "%c".into(), arguments: vec!["'%'".into()] },
-        _ => Call { format: escaped(byte), arguments: Vec::new() },
+        b'%' => PrintfCall { format: "%c".into(), arguments: vec!["'%'".into()] },
+        _ => PrintfCall { format: escaped(byte), arguments: Vec::new() },
     }
 }
 
 /// `true` or `false`. With no digits asked for, zero prints as nothing and fifteen as `f`.
-fn bool_part(operand: &str) -> Call {
+fn bool_part(operand: &str) -> PrintfCall {
     let choices = ["0U : 15U", "'t' : 'a'", "'r' : 'l'", "'u' : 's'"];
     let arguments = choices.map(|choice| format!("{operand} ? {choice}")).into();
-    Call { format: "%.0x%c%c%ce".into(), arguments }
+    PrintfCall { format: "%.0x%c%c%ce".into(), arguments }
 }

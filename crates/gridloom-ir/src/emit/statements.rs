@@ -22,7 +22,8 @@ impl Emitter<'_> {
 
     /// Writes statements, given the loop that C's `break` would leave.
     pub fn block(&mut self, block: &[Stmt], innermost: Option<Label>) {
-        // Only these values can live past a barrier. Pinning more trips another fault of PoCL's.
+        // Only these loads can live past a barrier. Making more of them `volatile` meets another
+        // bug of PoCL's.
         let pins = self.bugs.has(DriverBug::ReloadsAfterBarriers);
         let last_barrier = pins.then(|| block.iter().rposition(Stmt::holds_barrier));
         let pinned = last_barrier.flatten().unwrap_or(0);

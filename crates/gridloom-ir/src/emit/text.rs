@@ -1,6 +1,6 @@
 //! Turns the user's text into pieces of C that can only ever be text.
 
-/// Some drivers make file names of identifiers.
+/// Identifiers are kept short, since some drivers use them as file names.
 const LONGEST_NAME: usize = 48;
 
 /// `prefix`, then each run of ASCII letters and digits in `name` after an underscore.

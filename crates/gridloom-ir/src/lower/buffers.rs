@@ -1,11 +1,11 @@
 //! Passes lengths, extents and window offsets as hidden parameters.
 
-use super::hidden::Numbers;
+use super::hidden::HiddenNumbers;
 use crate::rewrite::{Edit, rewrite};
 use crate::{BinaryOp, Builder, Hidden, Kernel, Memory, Op, ParamKind, Scalar, Stmt, Value};
 
 pub(super) fn run(kernel: &mut Kernel) {
-    let mut numbers = Numbers::default();
+    let mut numbers = HiddenNumbers::default();
     rewrite(kernel, |b, statement| match *statement {
         Stmt::Let(_, Op::Len(id)) => Edit::Replace(numbers.read(b, Hidden::Len(id))),
         Stmt::Let(_, Op::Dim(id, axis)) => Edit::Replace(numbers.read(b, Hidden::Dim(id, axis))),
@@ -22,7 +22,7 @@ pub(super) fn run(kernel: &mut Kernel) {
 }
 
 /// Where the window that a statement accesses starts, in scalars of the accessed type.
-fn window_start(b: &mut Builder, numbers: &mut Numbers, statement: &Stmt) -> Option<Value> {
+fn window_start(b: &mut Builder, numbers: &mut HiddenNumbers, statement: &Stmt) -> Option<Value> {
     let (address, scalar) = statement.access(b.kernel())?;
     let Memory::Param(id) = address.memory else { return None };
     let ParamKind::Buffer { element, windowed: true, .. } = &b.kernel().param(id).kind else {

@@ -1,7 +1,7 @@
-//! Answers row-major questions about the grid from the native launch.
+//! Rewrites row-major grid queries in terms of the native launch's ids and sizes.
 
 use super::Variant;
-use super::hidden::Numbers;
+use super::hidden::HiddenNumbers;
 use crate::rewrite::{Edit, rebuild, rewrite};
 use crate::{
     BinaryOp, Builder, CompareOp, GridQuery, Hidden, Kernel, NativeQuery, Op, Scalar, Stmt, Value,
@@ -19,7 +19,8 @@ pub(super) fn run(kernel: &mut Kernel, variant: Variant, flat: bool) {
             b.push(Stmt::If { condition, then, otherwise: Vec::new() });
         });
     }
-    let mut grid = Grid { variant, flat: flat && variant.rank > 1, numbers: Numbers::default() };
+    let mut grid =
+        GridLowering { variant, flat: flat && variant.rank > 1, numbers: HiddenNumbers::default() };
     rewrite(kernel, |b, statement| match *statement {
         Stmt::Let(_, Op::Grid(query, axis)) => Edit::Replace(grid.query(b, query, axis)),
         Stmt::Let(_, Op::InRange) => Edit::Replace(grid.in_range(b)),
@@ -34,14 +35,14 @@ pub(super) fn run(kernel: &mut Kernel, variant: Variant, flat: bool) {
     }
 }
 
-struct Grid {
+struct GridLowering {
     variant: Variant,
     /// The native group is one line of items, though the grid has several axes.
     flat: bool,
-    numbers: Numbers,
+    numbers: HiddenNumbers,
 }
 
-impl Grid {
+impl GridLowering {
     fn query(&mut self, b: &mut Builder, query: GridQuery, axis: u8) -> Value {
         let Variant { rank, ragged, offset, several_passes, .. } = self.variant;
         let dimension = rank - 1 - axis;

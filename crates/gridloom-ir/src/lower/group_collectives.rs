@@ -5,7 +5,7 @@
 
 use super::Target;
 use super::hidden::declare;
-use super::subgroups::{Place, divide_up};
+use super::subgroups::{ItemPosition, divide_up};
 use crate::rewrite::{Edit, rewrite};
 use crate::{
     Address, AtomicOp, BinaryOp, Builder, Collective, CompareOp, Hidden, Kernel, Memory, Op,
@@ -34,7 +34,7 @@ pub(super) fn run(kernel: &mut Kernel, target: Target) -> Option<Scratch> {
         if target.native_collectives {
             return Edit::Keep;
         }
-        let group = Group { memory, ty, place: Place::find(b, width) };
+        let group = Group { memory, ty, place: ItemPosition::find(b, width) };
         let result = match op {
             Op::Broadcast(own, from) => group.broadcast(b, own, from),
             Op::Collective(_, Collective::Reduce(op), own) if is_vote(op, ty) => {
@@ -85,7 +85,7 @@ fn measure(kernel: &Kernel) -> Option<Scratch> {
 struct Group {
     memory: Memory,
     ty: Scalar,
-    place: Place,
+    place: ItemPosition,
 }
 
 impl Group {
@@ -124,7 +124,7 @@ impl Group {
 
     /// Each sub-group combines its own values, and shares its total through one slot.
     fn by_subgroups(self, b: &mut Builder, collective: Collective, own: Value) -> Value {
-        let Place { subgroup, subgroups, lane, lanes, .. } = self.place;
+        let ItemPosition { subgroup, subgroups, lane, lanes, .. } = self.place;
         let (zero, one) = (b.constant(0u32), b.constant(1u32));
         let op = collective.operator();
         if let Collective::Reduce(_) = collective {
@@ -153,7 +153,7 @@ impl Group {
 
     /// Has one sub-group combine the first `count` slots into the first.
     fn reduce_totals(self, b: &mut Builder, op: BinaryOp, count: Value) {
-        let Place { lane, lanes, .. } = self.place;
+        let ItemPosition { lane, lanes, .. } = self.place;
         let placeholder = b.constant(op.identity(self.ty));
         let own = b.variable_holding(placeholder);
         let has_slots = b.compare(CompareOp::Lt, lane, count);
@@ -170,7 +170,7 @@ impl Group {
 
     /// A few items each combine a run of slots, and then one combines the runs' totals.
     fn by_runs(self, b: &mut Builder, collective: Collective, own: Value) -> Value {
-        let Place { item, items, .. } = self.place;
+        let ItemPosition { item, items, .. } = self.place;
         let (zero, one) = (b.constant(0u32), b.constant(1u32));
         let (op, scans) = (collective.operator(), !matches!(collective, Collective::Reduce(_)));
         b.store(self.memory, item, own);

@@ -33,9 +33,9 @@ pub(super) fn declare_faults(kernel: &mut Kernel) -> ParamId {
 
 /// The hidden `u64` parameters that a pass has asked for.
 #[derive(Default)]
-pub(super) struct Numbers(rustc_hash::FxHashMap<Hidden, ParamId>);
+pub(super) struct HiddenNumbers(rustc_hash::FxHashMap<Hidden, ParamId>);
 
-impl Numbers {
+impl HiddenNumbers {
     pub(super) fn read(&mut self, builder: &mut Builder, hidden: Hidden) -> Value {
         let kind = ParamKind::Value(Scalar::U64.into());
         let id =

@@ -1,8 +1,14 @@
-//! Makes a loop's checks once, before it, where they can be foretold.
+//! Hoists a loop's checks, so that they are made once, before it.
 //!
-//! An item that passes them runs a copy of the loop without them. Any other runs the loop as it
-//! was, and faults where it would have. A check can be foretold if its condition is the same in
-//! every iteration, or compares an index that grows with the counter to a length that does not.
+//! A check can be hoisted if its condition is loop-invariant, or compares an index that grows with
+//! the counter to an invariant length. An item that passes the hoisted checks runs a copy of the
+//! loop without them. Any other runs the original, and faults where it would have:
+//!
+//! ```text
+//! for i in 0..n { check i < len; x[i] }
+//!
+//! if n - 1 < len { for i in 0..n { x[i] } } else { for i in 0..n { check i < len; x[i] } }
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,19 +41,19 @@ pub(super) fn run(kernel: &mut Kernel) {
             size += 1;
             inside.extend(inner.results().iter().copied());
         });
-        let is_plain = !contains(body, |inner| inner.is_loop() || inner.gathers().is_some());
+        let is_plain = !contains(body, |inner| inner.is_loop() || inner.sync_scope().is_some());
         if size > MOST_STATEMENTS || !is_plain || shared.contains_key(label) {
             return Edit::Keep;
         }
-        let mut seer = Seer::new(b, &definitions, &inside, statement);
-        let mut foretold = conditions(body, &definitions, &checked);
-        foretold.retain(|&holds| seer.foretell(holds).is_some());
-        if foretold.is_empty() {
+        let mut hoister = Hoister::new(b, &definitions, &inside, statement);
+        let mut hoisted = conditions(body, &definitions, &checked);
+        hoisted.retain(|&holds| hoister.hoist(holds).is_some());
+        if hoisted.is_empty() {
             return Edit::Keep;
         }
-        let condition = seer.all;
+        let condition = hoister.all;
         let yes = b.constant(true);
-        let then = copy_assuming(b, statement, &foretold, yes);
+        let then = copy_assuming(b, statement, &hoisted, yes);
         b.push(Stmt::If { condition, then, otherwise: vec![statement.clone()] });
         Edit::Remove
     });
@@ -76,27 +82,27 @@ fn conditions(body: &[Stmt], definitions: &Table<Op>, checked: &FxHashSet<Value>
     seen
 }
 
-/// Computes, ahead of a loop, what its values will be.
-struct Seer<'a> {
+/// Computes, before a loop, its invariant values and the maxima of its indices.
+struct Hoister<'a> {
     b: &'a mut Builder,
     definitions: &'a Table<Op>,
     /// The values that the loop defines.
     inside: &'a FxHashSet<Value>,
-    steady: FxHashMap<Value, Option<Value>>,
-    /// Each with a `bool` that tells whether it can be trusted.
-    greatest: FxHashMap<Value, Option<[Value; 2]>>,
-    /// Whether all that has been foretold holds.
+    invariant: FxHashMap<Value, Option<Value>>,
+    /// Each maximum comes with a `bool` that is true if computing it did not wrap.
+    maximum: FxHashMap<Value, Option<[Value; 2]>>,
+    /// The conjunction of the hoisted conditions.
     all: Value,
 }
 
-impl<'a> Seer<'a> {
+impl<'a> Hoister<'a> {
     fn new(
         b: &'a mut Builder,
         definitions: &'a Table<Op>,
         inside: &'a FxHashSet<Value>,
         the_loop: &Stmt,
     ) -> Self {
-        let (all, mut greatest) = (b.constant(true), FxHashMap::default());
+        let (all, mut maximum) = (b.constant(true), FxHashMap::default());
         if let Stmt::For { counter, start, end, step, .. } = *the_loop
             && b.type_of(counter) == Scalar::U64
             && definitions.constant(step).is_some()
@@ -106,18 +112,18 @@ impl<'a> Seer<'a> {
             let reach = b.binary_with(BinaryOp::Sub, length, 1);
             let unused = b.binary(BinaryOp::Rem, reach, step);
             let reach = b.binary(BinaryOp::Sub, reach, unused);
-            greatest.insert(counter, Some([b.binary(BinaryOp::Add, start, reach), all]));
+            maximum.insert(counter, Some([b.binary(BinaryOp::Add, start, reach), all]));
         }
-        Self { b, definitions, inside, steady: FxHashMap::default(), greatest, all }
+        Self { b, definitions, inside, invariant: FxHashMap::default(), maximum, all }
     }
 
-    /// Adds a condition to [`all`](Self::all), if it can.
-    fn foretell(&mut self, holds: Value) -> Option<()> {
-        let always = self.steady(holds).or_else(|| {
+    /// Adds to [`all`](Self::all) that `holds` is true in every iteration, if that can be computed.
+    fn hoist(&mut self, holds: Value) -> Option<()> {
+        let always = self.invariant(holds).or_else(|| {
             let Op::Compare(CompareOp::Lt, index, length) = self.definitions.get(holds)? else {
                 return None;
             };
-            let (length, [index, trusted]) = (self.steady(length)?, self.greatest(index)?);
+            let (length, [index, trusted]) = (self.invariant(length)?, self.maximum(index)?);
             let fits = self.b.compare(CompareOp::Lt, index, length);
             Some(self.b.binary(BinaryOp::And, trusted, fits))
         })?;
@@ -125,39 +131,39 @@ impl<'a> Seer<'a> {
         Some(())
     }
 
-    /// A value that is the same in every iteration.
-    fn steady(&mut self, value: Value) -> Option<Value> {
+    /// A copy of `value` computed before the loop, if it is the same in every iteration.
+    fn invariant(&mut self, value: Value) -> Option<Value> {
         if !self.inside.contains(&value) {
             return Some(value);
         }
-        if let Some(&known) = self.steady.get(&value) {
+        if let Some(&known) = self.invariant.get(&value) {
             return known;
         }
         let is_movable = |op: &Op| self.b.kernel().is_pure(*op) && !matches!(op, Op::Load(_));
-        let ahead = self.definitions.get(value).filter(is_movable).and_then(|mut op| {
-            let operands = op.operands().into_iter().map(|operand| self.steady(operand));
+        let before_loop = self.definitions.get(value).filter(is_movable).and_then(|mut op| {
+            let operands = op.operands().into_iter().map(|operand| self.invariant(operand));
             let mut operands = operands.collect::<Option<Vec<_>>>()?.into_iter();
             op.visit_operands_mut(|operand| *operand = operands.next().unwrap_or(*operand));
             Some(self.b.define(self.b.type_of(value), op))
         });
-        self.steady.insert(value, ahead);
-        ahead
+        self.invariant.insert(value, before_loop);
+        before_loop
     }
 
-    /// The greatest that a `u64` becomes, which it does in the last iteration unless it wraps.
-    fn greatest(&mut self, value: Value) -> Option<[Value; 2]> {
-        if let Some(&known) = self.greatest.get(&value) {
+    /// The maximum of a `u64`, which it reaches in the last iteration unless it wraps.
+    fn maximum(&mut self, value: Value) -> Option<[Value; 2]> {
+        if let Some(&known) = self.maximum.get(&value) {
             return known;
         }
-        let ahead = match (self.steady(value), self.definitions.get(value)) {
-            (Some(steady), _) => Some([steady, self.b.constant(true)]),
+        let before_loop = match (self.invariant(value), self.definitions.get(value)) {
+            (Some(invariant), _) => Some([invariant, self.b.constant(true)]),
             (_, Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul), x, y))) => {
-                self.greatest(x).zip(self.greatest(y)).map(|(x, y)| grow(self.b, op, x, y))
+                self.maximum(x).zip(self.maximum(y)).map(|(x, y)| grow(self.b, op, x, y))
             }
             _ => None,
         };
-        self.greatest.insert(value, ahead);
-        ahead
+        self.maximum.insert(value, before_loop);
+        before_loop
     }
 }
 

@@ -19,33 +19,40 @@ const SHORT_LOOP: i128 = 1024;
 const VOTE_PERIOD: i128 = 256;
 
 /// Gives the variable that a failed check must set, if any loop reads it.
-pub(super) fn run(kernel: &mut Kernel, fragile_barriers: bool) -> Option<Variable> {
-    let mut exposed = FxHashSet::default();
-    find_exposed(&kernel.body, &Table::definitions(&kernel.body), &mut false, &mut exposed);
-    if exposed.is_empty() {
+///
+/// A periodic vote is a barrier under a condition, which `vote_every_iteration` avoids.
+pub(super) fn run(kernel: &mut Kernel, vote_every_iteration: bool) -> Option<Variable> {
+    let mut needs_exit = FxHashSet::default();
+    find_long_loops_after_checks(
+        &kernel.body,
+        &Table::definitions(&kernel.body),
+        &mut false,
+        &mut needs_exit,
+    );
+    if needs_exit.is_empty() {
         return None;
     }
     let shared = Uniformity::of(kernel).shared_loops();
-    let mut state = None;
+    let mut variables = None;
     rewrite(kernel, |b, statement| {
         if let Stmt::Loop { label, body } | Stmt::For { label, body, .. } = statement
-            && exposed.contains(label)
+            && needs_exit.contains(label)
         {
-            let state = state.get_or_insert_with(|| {
-                State::declare(b, if fragile_barriers { 1 } else { VOTE_PERIOD })
+            let variables = variables.get_or_insert_with(|| {
+                ExitVariables::declare(b, if vote_every_iteration { 1 } else { VOTE_PERIOD })
             });
             let exit = b.block(|b| {
-                let stop = state.should_stop(b, shared.get(label).copied());
+                let stop = variables.should_stop(b, shared.get(label).copied());
                 b.break_if(stop, *label);
             });
             body.splice(..0, exit);
         }
         Edit::Keep
     });
-    state.map(|state| state.faulted)
+    variables.map(|variables| variables.faulted)
 }
 
-struct State {
+struct ExitVariables {
     faulted: Variable,
     /// The iterations of all the loops that the group votes in, so that nesting delays no vote.
     steps: Variable,
@@ -55,7 +62,7 @@ struct State {
     vote_period: i128,
 }
 
-impl State {
+impl ExitVariables {
     fn declare(b: &mut Builder, vote_period: i128) -> Self {
         let [faulted, steps, stopped] =
             [Scalar::Bool, Scalar::U32, Scalar::Bool].map(|ty| b.variable(ty));
@@ -89,11 +96,11 @@ impl State {
 }
 
 /// Finds the loops that may start an iteration after a check, and may then run for long.
-fn find_exposed(
+fn find_long_loops_after_checks(
     block: &[Stmt],
     definitions: &Table<Op>,
     checked: &mut bool,
-    exposed: &mut FxHashSet<Label>,
+    needs_exit: &mut FxHashSet<Label>,
 ) {
     let is_check = |statement: &Stmt| matches!(statement, Stmt::Check { .. });
     for statement in block {
@@ -101,10 +108,12 @@ fn find_exposed(
         if let Stmt::Loop { label, body } | Stmt::For { label, body, .. } = statement {
             *checked = *checked || contains(body, is_check);
             if *checked && !is_short(statement, definitions) {
-                exposed.insert(*label);
+                needs_exit.insert(*label);
             }
         }
-        statement.blocks().for_each(|inner| find_exposed(inner, definitions, checked, exposed));
+        statement.blocks().for_each(|inner| {
+            find_long_loops_after_checks(inner, definitions, checked, needs_exit)
+        });
     }
 }
 

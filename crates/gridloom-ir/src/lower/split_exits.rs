@@ -7,8 +7,8 @@ use crate::rewrite::{Edit, contains, rewrite};
 use crate::{BinaryOp, Block, Kernel, Op, Stmt, Value};
 
 pub(super) fn run(kernel: &mut Kernel) {
-    // Some drivers are easily confused by the exits of loops in kernels that have barriers.
-    if contains(&kernel.body, |statement| statement.gathers().is_some()) {
+    // Some drivers miscompile loops with several exits in kernels that have barriers.
+    if contains(&kernel.body, |statement| statement.sync_scope().is_some()) {
         return;
     }
     rewrite(kernel, |b, statement| {

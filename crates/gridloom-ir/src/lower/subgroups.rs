@@ -11,7 +11,7 @@ pub(super) fn run(kernel: &mut Kernel, width: usize) {
         let Stmt::Let(_, op) = *statement else { return Edit::Keep };
         Edit::Replace(match op {
             Op::Subgroup(query) => {
-                let place = Place::find(b, width);
+                let place = ItemPosition::find(b, width);
                 let answer = match query {
                     SubgroupQuery::LaneId => place.lane,
                     SubgroupQuery::Id => place.subgroup,
@@ -22,21 +22,21 @@ pub(super) fn run(kernel: &mut Kernel, width: usize) {
             }
             Op::Ballot(vote) if width == 1 => b.cast(vote, Scalar::U64),
             Op::Shuffle(value, from) => {
-                let place = Place::find(b, width);
+                let place = ItemPosition::find(b, width);
                 let exists = b.compare(CompareOp::Lt, from, place.lanes);
                 place.shuffle_if(b, exists, value, from)
             }
             Op::Collective(Scope::Subgroup, collective, value) => {
-                Place::find(b, width).collective(b, collective, value)
+                ItemPosition::find(b, width).collective(b, collective, value)
             }
             _ => return Edit::Keep,
         })
     });
 }
 
-/// Where an item stands in its group. All are `u32`s.
+/// An item's position in its group and sub-group. All are `u32`s.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct ItemPosition {
     width: usize,
     /// The row-major position in the group.
     pub item: Value,
@@ -48,7 +48,7 @@ pub(super) struct Place {
     pub lanes: Value,
 }
 
-impl Place {
+impl ItemPosition {
     pub(super) fn find(b: &mut Builder, width: usize) -> Self {
         let (mut item, mut items) = (b.constant(0u32), b.constant(1u32));
         for dimension in (0..3).rev() {

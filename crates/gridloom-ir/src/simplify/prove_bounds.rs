@@ -201,7 +201,7 @@ impl Prover<'_> {
         }
     }
 
-    /// A contradiction means that the code never runs, and teaches nothing.
+    /// A contradiction means that the code is unreachable, so no fact is recorded.
     fn narrow(&mut self, value: Value, bound: Interval) {
         let wider = self.interval(value);
         if let Some(narrower) = wider.intersect(bound) {

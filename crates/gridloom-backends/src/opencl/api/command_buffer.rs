@@ -97,7 +97,7 @@ impl CommandBuffer {
 
     /// Records a launch with its kernel's present arguments, a copy or a fill.
     pub fn record(&mut self, operation: Operation<'_>) -> Outcome<MutableCommand> {
-        let (entries, mut slot) = (&self.functions.entries, Slot::next_in(self.raw));
+        let (entries, mut slot) = (&self.functions.entries, CommandArguments::next_in(self.raw));
         let mut command = null_mut();
         // SAFETY: the driver copies sizes and patterns at once, and nothing runs yet.
         unsafe {

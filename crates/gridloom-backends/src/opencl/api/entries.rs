@@ -30,13 +30,13 @@ pub const UPDATE_DISPATCH: u32 = 0;
 /// Major, minor and patch.
 pub type Revision = [u32; 3];
 
-type Address = unsafe extern "system" fn();
+type FunctionPointer = unsafe extern "system" fn();
 type Sizes = *const usize;
 type Bytes = *const c_void;
 
 /// What every recording function takes beside its operands.
 #[derive(Clone, Copy)]
-pub struct Slot {
+pub struct CommandArguments {
     pub buffer: Handle,
     pub queue: Handle,
     /// Dropped where the function has no such parameter.
@@ -49,7 +49,7 @@ pub struct Slot {
     pub command: *mut Handle,
 }
 
-impl Slot {
+impl CommandArguments {
     /// The next place in `buffer`, with nothing optional.
     pub fn next_in(buffer: Handle) -> Self {
         Self {
@@ -100,7 +100,7 @@ macro_rules! invoke {
         let _turn = $entries.driver.turn();
         // SAFETY: the arguments have the specification's types, and the caller vouches for them.
         unsafe {
-            transmute::<Address, unsafe extern "system" fn($(invoke!(@infer $argument)),*) -> $result>(
+            transmute::<FunctionPointer, unsafe extern "system" fn($(invoke!(@infer $argument)),*) -> $result>(
                 address,
             )($($argument),*)
         }
@@ -127,9 +127,9 @@ macro_rules! entries {
             pub driver: Driver,
             /// Of `cl_khr_command_buffer`.
             pub revision: Revision,
-            pub(super) create: Option<Address>,
-            $(pub(super) $plain: Option<Address>,)*
-            $(pub(super) $recorder: Option<Address>,)*
+            pub(super) create: Option<FunctionPointer>,
+            $(pub(super) $plain: Option<FunctionPointer>,)*
+            $(pub(super) $recorder: Option<FunctionPointer>,)*
         }
 
         #[allow(clippy::too_many_arguments)]
@@ -153,8 +153,8 @@ macro_rules! entries {
                 check(const { name($plain_name) }, code)
             })*
 
-            $(pub unsafe fn $recorder(&self, slot: Slot, $($operand: $kind),*) -> Outcome<()> {
-                let Slot { buffer, queue, properties, wait_count, waits, point, command } = slot;
+            $(pub unsafe fn $recorder(&self, slot: CommandArguments, $($operand: $kind),*) -> Outcome<()> {
+                let CommandArguments { buffer, queue, properties, wait_count, waits, point, command } = slot;
                 let code = if self.revision >= $since {
                     invoke!(self.$recorder = $recorder_name(
                         buffer, queue, properties, $($operand,)* wait_count, waits, point, command

@@ -19,7 +19,7 @@ use cl3::kernel::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_WORK_GROUP_SIZE,
 };
 
-use self::opencl_c::Text;
+use self::opencl_c::OpenClText;
 use self::spirv::SpirV;
 pub use self::trial::link_spirv_trial;
 use super::api::{Context, Device, Kernel, KernelArgument, Outcome, Program};
@@ -34,13 +34,13 @@ const SYCL_PREFIX: &str = "__sycl_kernel_";
 struct Built {
     device: Device,
     program: Program,
-    origin: Origin,
+    signatures: Signatures,
 }
 
 /// Where the parameters of a program's kernels are learnt from.
-enum Origin {
-    Text(Text),
-    /// Drivers say little or nothing of these.
+enum Signatures {
+    OpenClC(OpenClText),
+    /// Read from the module, since drivers report little or nothing about a module's parameters.
     SpirV(SpirV),
 }
 
@@ -50,21 +50,21 @@ pub fn build(
     source: &Source,
 ) -> Result<Box<dyn Module>> {
     let device = description.device;
-    let (program, origin) = match &source.code {
+    let (program, signatures) = match &source.code {
         Code::OpenClC(code) => {
-            let text = Text::new(context, description, code, source)?;
-            (text.build("")?, Origin::Text(text))
+            let text = OpenClText::new(context, description, code, source)?;
+            (text.build("")?, Signatures::OpenClC(text))
         }
         Code::SpirV(bytes) => {
             let (module, options) = (SpirV::read(bytes)?, source.options.join(" "));
             check_support(device, &module)?;
             c_string(&options, "an option")?;
             trial::rehearse(&description.info, bytes, &options)?;
-            (build_spirv(context, device, &module, &options)?, Origin::SpirV(module))
+            (build_spirv(context, device, &module, &options)?, Signatures::SpirV(module))
         }
         Code::CudaC(_) => return Err(Error::Unsupported("it takes OpenCL C or SPIR-V".into())),
     };
-    Ok(Box::new(Built { device, program, origin }))
+    Ok(Box::new(Built { device, program, signatures }))
 }
 
 /// Oclgrind hangs if it is merely offered a module.
@@ -106,9 +106,9 @@ fn build_spirv(
 
 impl Module for Built {
     fn kernel(&self, name: &str) -> Result<foreign::Kernel> {
-        let names = match &self.origin {
-            Origin::Text(_) => self.program.kernel_names()?,
-            Origin::SpirV(module) => module.kernels.keys().cloned().collect(),
+        let names = match &self.signatures {
+            Signatures::OpenClC(_) => self.program.kernel_names()?,
+            Signatures::SpirV(module) => module.kernels.keys().cloned().collect(),
         };
         let native = [name.to_owned(), format!("{SYCL_PREFIX}{name}")];
         let Some(native) = native.iter().find(|native| names.contains(native)) else {
@@ -117,9 +117,9 @@ impl Module for Built {
         };
         let mut kernel = Kernel::new(&self.program, &c_string(native, "the name")?)?;
         let count = kernel.parameter_count()?;
-        let mut parameters = match &self.origin {
-            Origin::Text(text) => text.parameters(&kernel, count),
-            Origin::SpirV(module) => module.kernels[native].clone(),
+        let mut parameters = match &self.signatures {
+            Signatures::OpenClC(text) => text.parameters(&kernel, count),
+            Signatures::SpirV(module) => module.kernels[native].clone(),
         };
         parameters.resize(count, Parameter::default());
 

@@ -13,7 +13,7 @@ use crate::opencl::describe::Description;
 use crate::{DriverBug, Error, Result};
 
 /// A program's text, with all that it takes to build it.
-pub struct Text {
+pub struct OpenClText {
     context: Arc<Context>,
     device: Device,
     code: String,
@@ -22,7 +22,7 @@ pub struct Text {
     _aliased: Vec<File>,
 }
 
-impl Text {
+impl OpenClText {
     pub fn new(
         context: &Arc<Context>,
         description: &Description,

@@ -88,7 +88,7 @@ fn damaged(how: &str) -> Error {
 
 /// A type, as a parameter that has it and as a member of a struct.
 #[derive(Clone, Default)]
-struct Type {
+struct SpirVType {
     passing: Passing,
     declared: Declared,
     /// The size and the alignment.
@@ -97,7 +97,7 @@ struct Type {
     element: Declared,
 }
 
-impl Type {
+impl SpirVType {
     fn value(name: String, scalars: &'static [Scalar], layout: Option<(usize, usize)>) -> Self {
         let declared = Declared { name, scalars, bytes: layout.map(|(size, _)| size) };
         Self { passing: Passing::Value, element: declared.clone(), declared, layout }
@@ -116,7 +116,7 @@ struct Outline {
     names: FxHashMap<u32, String>,
     packed: FxHashSet<u32>,
     constants: FxHashMap<u32, usize>,
-    types: FxHashMap<u32, Type>,
+    types: FxHashMap<u32, SpirVType>,
     functions: FxHashMap<u32, Vec<Parameter>>,
     called: Vec<u32>,
     open_function: Option<(u32, Vec<Parameter>)>,
@@ -134,7 +134,7 @@ impl Outline {
             (op::CONSTANT, &[_, id, low, ..]) => drop(self.constants.insert(id, low as usize)),
             (op::FUNCTION, &[_, id, ..]) => self.open_function = Some((id, Vec::new())),
             (op::FUNCTION_PARAMETER, [ty, id]) => {
-                let Type { passing, declared, .. } = self.ty(ty);
+                let SpirVType { passing, declared, .. } = self.ty(ty);
                 let name = self.names.get(id).cloned().unwrap_or_default();
                 if let Some((_, parameters)) = &mut self.open_function {
                     parameters.push(Parameter { name, passing, ty: declared });
@@ -150,43 +150,43 @@ impl Outline {
         }
     }
 
-    fn ty(&self, id: &u32) -> Type {
+    fn ty(&self, id: &u32) -> SpirVType {
         self.types.get(id).cloned().unwrap_or_default()
     }
 
     /// The type that an instruction declares. OpenCL's integers have no sign here.
-    fn declare(&self, opcode: u16, id: u32, operands: &[u32]) -> Option<Type> {
+    fn declare(&self, opcode: u16, id: u32, operands: &[u32]) -> Option<SpirVType> {
         use Scalar::*;
         Some(match (opcode, operands) {
             // `void *` becomes a pointer to bytes.
             (op::TYPE_INT, [8, _]) => {
                 let element = Declared { name: "void".into(), ..Declared::default() };
-                Type { element, ..Type::scalar("char", &[I8, U8, Bool]) }
+                SpirVType { element, ..SpirVType::scalar("char", &[I8, U8, Bool]) }
             }
-            (op::TYPE_INT, [16, _]) => Type::scalar("short", &[I16, U16]),
-            (op::TYPE_INT, [32, _]) => Type::scalar("int", &[I32, U32]),
-            (op::TYPE_INT, [64, _]) => Type::scalar("long", &[I64, U64]),
-            (op::TYPE_FLOAT, [16, ..]) => Type::scalar("half", &[U16]),
-            (op::TYPE_FLOAT, [32, ..]) => Type::scalar("float", &[F32]),
-            (op::TYPE_FLOAT, [64, ..]) => Type::scalar("double", &[F64]),
+            (op::TYPE_INT, [16, _]) => SpirVType::scalar("short", &[I16, U16]),
+            (op::TYPE_INT, [32, _]) => SpirVType::scalar("int", &[I32, U32]),
+            (op::TYPE_INT, [64, _]) => SpirVType::scalar("long", &[I64, U64]),
+            (op::TYPE_FLOAT, [16, ..]) => SpirVType::scalar("half", &[U16]),
+            (op::TYPE_FLOAT, [32, ..]) => SpirVType::scalar("float", &[F32]),
+            (op::TYPE_FLOAT, [64, ..]) => SpirVType::scalar("double", &[F64]),
             (op::TYPE_VECTOR, [lane, lanes @ 2..=16]) => {
                 let Declared { name, scalars, bytes } = self.ty(lane).declared;
                 let size = bytes?.checked_mul(lanes.next_power_of_two() as usize)?.max(1);
-                Type::value(format!("{name}{lanes}"), scalars, Some((size, size)))
+                SpirVType::value(format!("{name}{lanes}"), scalars, Some((size, size)))
             }
             (op::TYPE_ARRAY, [element, length]) => {
-                let (Type { layout, element, .. }, length) =
+                let (SpirVType { layout, element, .. }, length) =
                     (self.ty(element), self.constants.get(length)?);
                 let layout =
                     layout.and_then(|(size, align)| Some((size.checked_mul(*length)?, align)));
-                Type { element, ..Type::value("array".into(), &[], layout) }
+                SpirVType { element, ..SpirVType::value("array".into(), &[], layout) }
             }
             (op::TYPE_STRUCT, members) => {
                 let name = self.names.get(&id).map_or("struct", |name| name);
-                Type::value(name.into(), &[], self.struct_layout(id, members))
+                SpirVType::value(name.into(), &[], self.struct_layout(id, members))
             }
             (op::TYPE_POINTER, [class, target]) => {
-                let Type { declared, element, .. } = self.ty(target);
+                let SpirVType { declared, element, .. } = self.ty(target);
                 let (passing, declared) = match *class {
                     storage::CROSS_WORKGROUP | storage::UNIFORM_CONSTANT => {
                         (Passing::Global, element)
@@ -196,10 +196,15 @@ impl Outline {
                     _ => (Passing::Unknown, Declared::default()),
                 };
                 let size = self.address_bits?.max(32) / 8;
-                Type { passing, declared, layout: Some((size, size)), element: Declared::default() }
+                SpirVType {
+                    passing,
+                    declared,
+                    layout: Some((size, size)),
+                    element: Declared::default(),
+                }
             }
             (op::TYPE_IMAGE | op::TYPE_SAMPLER | op::TYPE_QUEUE | op::TYPE_PIPE, _) => {
-                Type { passing: Passing::Object, ..Type::default() }
+                SpirVType { passing: Passing::Object, ..SpirVType::default() }
             }
             _ => return None,
         })

@@ -18,7 +18,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use super::spirv::SpirV;
-use super::{Built, Origin, build_spirv};
+use super::{Built, Signatures, build_spirv};
 use crate::foreign::Module;
 use crate::opencl::api::{Context, Platform};
 use crate::opencl::describe::Description;
@@ -186,7 +186,7 @@ fn try_module(wanted: &str) -> Option<()> {
     // Some drivers put off generating code until it, or a kernel, is asked for.
     let _ = program.binary();
     let names: Vec<_> = module.kernels.keys().cloned().collect();
-    let built = Built { device, program, origin: Origin::SpirV(module) };
+    let built = Built { device, program, signatures: Signatures::SpirV(module) };
     names.iter().for_each(|name| drop(built.kernel(name)));
     say(BUILT)
 }

@@ -40,7 +40,7 @@ static MISTAKES: [Mistake; 10] = [
         code: CL_INVALID_COMMAND_BUFFER_KHR,
         when: "for a null command buffer",
         concerns: |_| true,
-        make: |it| it.record(Slot::next_in(null_mut())),
+        make: |it| it.record(CommandArguments::next_in(null_mut())),
     },
     Mistake {
         name: "finalized",
@@ -57,7 +57,7 @@ static MISTAKES: [Mistake; 10] = [
         make: |it| {
             let several = it.rig.device.has_extension("cl_khr_command_buffer_multi_device");
             let rig = if several { it.rig.sibling(it.rig.properties)? } else { it.rig };
-            it.record(Slot { queue: rig.queue.raw(), ..it.recording.slot() })
+            it.record(CommandArguments { queue: rig.queue.raw(), ..it.recording.slot() })
         },
     },
     Mistake {
@@ -68,7 +68,7 @@ static MISTAKES: [Mistake; 10] = [
         make: |it| {
             let has_one = it.kind.name == KERNEL && it.rig.device.has_extension(MUTABLE_DISPATCH);
             need(!has_one, "the device has mutable dispatch")?;
-            it.record(Slot { command: &mut null_mut(), ..it.recording.slot() })
+            it.record(CommandArguments { command: &mut null_mut(), ..it.recording.slot() })
         },
     },
     Mistake {
@@ -80,7 +80,10 @@ static MISTAKES: [Mistake; 10] = [
             if it.kind.name != KERNEL {
                 it.rig.since(COMMAND_BUFFER, [0, 9, 5])?;
             }
-            it.record(Slot { properties: [UNKNOWN.into(), 1, 0].as_ptr(), ..it.recording.slot() })
+            it.record(CommandArguments {
+                properties: [UNKNOWN.into(), 1, 0].as_ptr(),
+                ..it.recording.slot()
+            })
         },
     },
     Mistake {
@@ -88,7 +91,7 @@ static MISTAKES: [Mistake; 10] = [
         code: CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
         when: "for a count of sync points with no list",
         concerns: |_| true,
-        make: |it| it.record(Slot { wait_count: 1, ..it.recording.slot() }),
+        make: |it| it.record(CommandArguments { wait_count: 1, ..it.recording.slot() }),
     },
     Mistake {
         name: "points_uncounted",
@@ -97,7 +100,7 @@ static MISTAKES: [Mistake; 10] = [
         concerns: |_| true,
         make: |it| {
             let point = it.recording.after(&[], |slot| it.recording.barrier_in(slot))?;
-            it.record(Slot { waits: &point, ..it.recording.slot() })
+            it.record(CommandArguments { waits: &point, ..it.recording.slot() })
         },
     },
     Mistake {
@@ -195,7 +198,7 @@ impl<'a> Trial<'a> {
         Ok(Self { rig, kind, from, to, recording: rig.recording(0)? })
     }
 
-    fn record(&self, slot: Slot) -> Finding {
+    fn record(&self, slot: CommandArguments) -> Finding {
         let (from, to) = (self.from.raw(), self.to.raw());
         // SAFETY: the operands were made for this kind.
         Ok(unsafe { (self.kind.record)(&self.recording.entries, slot, from, to) }?)

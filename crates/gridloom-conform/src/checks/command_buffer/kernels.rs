@@ -82,7 +82,7 @@ written!(
         let may_follow = rig.device.extension_version(MUTABLE_DISPATCH) >= Some([0, 9, 5]);
         let fixed: &[u64] = if may_follow { &[UPDATABLE_FIELDS, 0, 0] } else { &[] };
         let (kernel, recording) = (rig.kernel(Tally::SOURCE, &[Null])?, rig.recording(0)?);
-        let slot = Slot { properties: list(fixed), ..recording.slot() };
+        let slot = CommandArguments { properties: list(fixed), ..recording.slot() };
         refused(CL_INVALID_KERNEL_ARGS, recording.launch_in(slot, kernel, &Tally::grid()))
     }
 

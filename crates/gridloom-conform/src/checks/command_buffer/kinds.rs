@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use gridloom_backends::opencl::api::Outcome;
 use gridloom_backends::opencl::api::call::Handle;
-use gridloom_backends::opencl::api::entries::{Entries, Slot};
+use gridloom_backends::opencl::api::entries::{CommandArguments, Entries};
 
 use self::Store::*;
 
@@ -38,7 +38,7 @@ pub struct Kind {
 }
 
 /// Takes the source, or else the kernel, and the target.
-type Record = unsafe fn(&Entries, Slot, Handle, Handle) -> Outcome<()>;
+type Record = unsafe fn(&Entries, CommandArguments, Handle, Handle) -> Outcome<()>;
 
 impl Kind {
     /// What the command makes of a target of zeros.
