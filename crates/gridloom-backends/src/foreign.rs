@@ -44,7 +44,7 @@ pub struct Source {
 pub enum Code {
     OpenClC(String),
     CudaC(String),
-    /// Trusted to do a driver no harm, beyond what a trial finds.
+    /// Trusted to be valid: only its outline is checked before a driver gets it.
     SpirV(Vec<u8>),
 }
 

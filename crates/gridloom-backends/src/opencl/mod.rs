@@ -20,7 +20,6 @@ use cl3::platform::CL_PLATFORM_NAME;
 use self::api::{Failure, Outcome, Platform};
 use self::backend::OpenClBackend;
 use self::describe::Description;
-pub use self::foreign::link_spirv_trial;
 use crate::{Candidate, DriverBugs, Error, Survey, known_bugs};
 
 /// Finds the devices of every installed driver.

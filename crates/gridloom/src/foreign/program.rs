@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::{self, Path, PathBuf};
 
 use gridloom_backends::foreign::{self, Code, Module};
-use gridloom_backends::opencl;
 
 use super::kernel::Kernel;
 use crate::launch::ForeignRoutine;
@@ -31,17 +30,13 @@ impl Source {
 
     /// A SPIR-V module of kernels, for an OpenCL device whose driver takes them.
     ///
-    /// Drivers crash on damaged modules. So [`build`](Self::build) checks the module's outline, and
-    /// on Linux for x86-64 and AArch64 has the driver try it in a child process first. The child is
-    /// the running executable, which a hook ends before `main`. Only a program that calls this
-    /// function has that hook. A shared library or a set-user-ID program starts no child.
+    /// [`build`](Self::build) checks only the module's outline: its header, that no instruction or
+    /// function is cut short, and that the device takes its version and pointer width.
     ///
     /// # Safety
-    /// The module is valid, as `spirv-val` judges it, or is damaged only in ways that `build`
-    /// refuses. Drivers take a module on trust, and no trial can show that one was unharmed.
+    /// The module is valid, as `spirv-val` judges it, or fails that check of its outline. Drivers
+    /// take a module on trust, and may crash or hang on one that is invalid.
     pub unsafe fn spirv(module: impl AsRef<[u8]>) -> Self {
-        // This function is generic, so it is compiled only into the programs that call it.
-        opencl::link_spirv_trial();
         Self::new(Code::SpirV(module.as_ref().to_vec()))
     }
 

@@ -1,7 +1,5 @@
 //! Modules from SYCL and from clang, whole and damaged.
 
-use std::process::{Command, Stdio};
-
 use gridloom::foreign::Source;
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
@@ -9,7 +7,7 @@ use gridloom::{Api, ErrorKind, Result};
 use crate::common::each_device;
 use crate::launching::{check_apply, check_fixed};
 use crate::mistakes::check_signatures;
-use crate::support::{KERNELS, assert_refused, each_of, run, takes_spirv, to_spirv};
+use crate::support::{KERNELS, assert_refused, each_of, takes_spirv, to_spirv};
 
 const REVERSE: &[u8] = include_bytes!("sycl/reverse.spv");
 
@@ -19,7 +17,7 @@ fn each_spirv_device(mut test: impl FnMut(&Device) -> Result<()>) {
 }
 
 pub fn spirv(module: impl AsRef<[u8]>) -> Source {
-    // SAFETY: each module of these tests is valid, or has damage that the build refuses.
+    // SAFETY: each module of these tests is valid, or has a damaged outline.
     unsafe { Source::spirv(module) }
 }
 
@@ -99,26 +97,4 @@ fn a_module_that_is_cut_short_anywhere_is_an_error() {
         }
         Ok(())
     });
-}
-
-#[test]
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-fn damage_that_only_a_driver_meets_is_an_error() {
-    const LOAD: u32 = 0x0006_003d;
-    each_spirv_device(|device| {
-        let load = position_of(LOAD);
-        // An unknown instruction, a pointer that is not defined, and one that is a type.
-        for (position, word) in [(load, 0x0006_0fff), (load + 3, 4000), (load + 3, 2)] {
-            assert_refused(with_word(position, word).build(device), ErrorKind::Compile, &[]);
-        }
-        spirv(REVERSE).build(device)?.kernel("rev").map(drop)
-    });
-}
-
-#[test]
-fn a_program_that_inherits_the_variables_of_a_trial_still_reaches_main() {
-    let mut program = Command::new(std::env::current_exe().unwrap());
-    program.envs(["DEVICE", "OPTIONS"].map(|it| (format!("GRIDLOOM_INTERNAL_TRIAL_{it}"), "x")));
-    let tests = String::from_utf8(run(program.arg("--list").stdin(Stdio::null()))).unwrap();
-    assert!(tests.contains("still_reaches_main"), "{tests}");
 }

@@ -2,15 +2,6 @@
 
 mod opencl_c;
 mod spirv;
-#[cfg_attr(
-    not(all(
-        target_os = "linux",
-        target_pointer_width = "64",
-        any(target_arch = "x86_64", target_arch = "aarch64")
-    )),
-    path = "no_trial.rs"
-)]
-mod trial;
 
 use std::sync::Arc;
 
@@ -21,7 +12,6 @@ use cl3::kernel::{
 
 use self::opencl_c::OpenClText;
 use self::spirv::SpirV;
-pub use self::trial::link_spirv_trial;
 use super::api::{Context, Device, Kernel, KernelArgument, Outcome, Program};
 use super::compiler::{bind, build_program};
 use super::describe::Description;
@@ -58,8 +48,6 @@ pub fn build(
         Code::SpirV(bytes) => {
             let (module, options) = (SpirV::read(bytes)?, source.options.join(" "));
             check_support(device, &module)?;
-            c_string(&options, "an option")?;
-            trial::rehearse(&description.info, bytes, &options)?;
             (build_spirv(context, device, &module, &options)?, Signatures::SpirV(module))
         }
         Code::CudaC(_) => return Err(Error::Unsupported("it takes OpenCL C or SPIR-V".into())),
