@@ -19,7 +19,7 @@ struct Entry {
     device: &'static str,
     bug: DriverBug,
     /// The first version that is known not to have the bug.
-    fixed_in: Option<&'static [u32]>,
+    fixed_in: Option<[u32; 3]>,
     /// What was seen, and in which version.
     symptom: &'static str,
 }
@@ -33,9 +33,39 @@ impl Entry {
         Self { device, ..self }
     }
 
-    fn applies_to(&self, platform: &str, device: &str, version: &[u32]) -> bool {
-        let is_fixed = self.fixed_in.is_some_and(|fixed_in| version >= fixed_in);
+    const fn fixed_in(self, version: [u32; 3]) -> Self {
+        Self { fixed_in: Some(version), ..self }
+    }
+
+    fn applies_to(&self, platform: &str, device: &str, version: Option<Version>) -> bool {
+        let is_fixed = version.zip(self.fixed_in).is_some_and(|(it, fixed)| it.is_at_least(fixed));
         platform == self.platform && device.contains(self.device) && !is_fixed
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Version {
+    /// Major, minor and patch, with zero for any that is missing.
+    numbers: [u32; 3],
+    /// Whether a suffix such as `-rc1` may mean that it was built before that release.
+    may_be_prerelease: bool,
+}
+
+impl Version {
+    /// Takes such as `22.3.6`, `3.1+debian` and `7.0-pre`. A lone number is no version.
+    fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let end = text.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(text.len());
+        let (digits, suffix) = text.split_at(end);
+        let mut parts = digits.split('.').map(str::parse);
+        let (major, minor) = (parts.next()?.ok()?, parts.next()?.ok()?);
+        let patch = parts.next().unwrap_or(Ok(0)).ok()?;
+        let may_be_prerelease = !(suffix.is_empty() || suffix.starts_with('+'));
+        Some(Self { numbers: [major, minor, patch], may_be_prerelease })
+    }
+
+    fn is_at_least(self, release: [u32; 3]) -> bool {
+        self.numbers > release || (self.numbers == release && !self.may_be_prerelease)
     }
 }
 
@@ -74,7 +104,7 @@ const TABLE: &[Entry] = &[
     entry(POCL, BarriersNeedFlatGroups, "it repeats the first item if a group is one item wide"),
     entry(POCL, StaleGlobalIds, "7.1 gives the first item a stale id after a conditional barrier"),
     entry(POCL, ReloadsAfterBarriers, "7.1 loads a value again to save keeping it, though changed"),
-    entry(POCL, LosesQuotedPaths, "3.1 splits its options at spaces, however they are quoted"),
+    entry(POCL, LosesQuotedPaths, "3.1 fails however the path is quoted").fixed_in([6, 0, 0]),
     entry(POCL, CostlyReplays, "7.1 is up to 3 times slower than with plain launches"),
 
     entry(RUSTICL, FinishReturnsEarly, "22.3 does not wait for commands that were already flushed"),
@@ -93,8 +123,9 @@ pub(crate) fn of(platform: &str, device: &str, version: &str) -> Result<DriverBu
 
 /// The bugs of a device. `version` is `CL_DRIVER_VERSION`, or NVRTC's for CUDA.
 pub(crate) fn in_table(platform: &str, device: &str, version: &str) -> DriverBugs {
-    let version = parse_version(version);
-    let entries = TABLE.iter().filter(|entry| entry.applies_to(platform, device, &version));
+    // Oclgrind puts its name first.
+    let version = Version::parse(version.strip_prefix(platform).unwrap_or(version));
+    let entries = TABLE.iter().filter(|entry| entry.applies_to(platform, device, version));
     entries
         .inspect(|it| tracing::debug!(platform, device, bug = ?it.bug, it.symptom, "a known bug"))
         .map(|entry| entry.bug)
@@ -111,7 +142,67 @@ fn skip(bugs: DriverBugs, names: &str) -> Result<DriverBugs> {
     })
 }
 
-/// The numbers that `version` starts with.
-fn parse_version(version: &str) -> Vec<u32> {
-    version.split('.').map_while(|number| number.parse().ok()).collect()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pays(version: &str) -> bool {
+        in_table(POCL, "cpu", version).has(LosesQuotedPaths)
+    }
+
+    #[test]
+    fn a_fixed_driver_stops_paying() {
+        for version in ["6.0", "6.0.0", "6.0+debian", "6.1-pre", "7.1", " 7.1 ", "10.0", "6.0.1.9"]
+        {
+            assert!(!pays(version), "{version}");
+        }
+        assert!(!pays("Portable Computing Language 7.1"));
+        // Its other bugs stay.
+        assert_eq!(in_table(POCL, "", "7.1"), in_table(POCL, "", "3.1").without(LosesQuotedPaths));
+    }
+
+    #[test]
+    fn versions_before_the_fix_pay() {
+        for version in ["1.8", "3.1+debian", "5.99.99", "6.0-pre", "6.0-RC1", "6.0~git", "6.0rc1"] {
+            assert!(pays(version), "{version}");
+        }
+    }
+
+    #[test]
+    fn a_version_that_cannot_be_parsed_pays() {
+        for version in ["", "7", "7.", "7..1", "v7.1", "LLVM 19.1", "99999999999.0", "7.x", "é"] {
+            assert!(pays(version), "{version}");
+        }
+    }
+
+    #[test]
+    fn a_bug_with_no_known_fix_is_in_every_version() {
+        for version in ["", "1.0", "2026.22.11.0.18_160000.xmain-hotfix", "9999.0"] {
+            assert!(in_table(INTEL_CPU, "", version).has(IntegerNegation), "{version}");
+        }
+    }
+
+    #[test]
+    fn the_whole_platform_and_part_of_the_device_must_match() {
+        assert_eq!(in_table("Intel(R) OpenCL Graphics", "Arc", "24.1"), DriverBugs::NONE);
+        assert!(in_table(RUSTICL, "llvmpipe (LLVM 15.0.6, 256 bits)", "22.3.6").has(CapsLoops));
+        assert!(!in_table(RUSTICL, "AMD Radeon RX 6600", "22.3.6").has(CapsLoops));
+    }
+
+    #[test]
+    fn both_of_nvidias_interfaces_have_its_assemblers_bugs() {
+        assert_eq!(in_table(CUDA, "NVIDIA H200", "13.0"), gridloom_ir::emit::Cuda::WORKAROUNDS);
+        let opencl = in_table(NVIDIA_OPENCL, "NVIDIA H200", "580.65.06");
+        assert_eq!(opencl.without(CudaGroupCounts), gridloom_ir::emit::Cuda::WORKAROUNDS);
+    }
+
+    #[test]
+    fn workarounds_are_skipped_by_name() {
+        let bugs = DriverBugs::from_iter([Narrowing, Widening, CostlyReplays]);
+        assert_eq!(skip(bugs, "").unwrap(), bugs);
+        let left = skip(bugs, "Narrowing, CapsLoops,CostlyReplays,").unwrap();
+        assert_eq!(left, DriverBugs::NONE.with(Widening));
+        let error = skip(bugs, "Narrowing,Widen").unwrap_err().to_string();
+        assert!(error.contains("`Widen`") && error.contains("Widening"), "{error}");
+    }
 }
