@@ -25,6 +25,7 @@ fn answer(device: &Device, source: &Source) -> Result<i32> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn options_reach_the_compiler() {
     each_driver(|device| {
         let source = answering(device, "").option("-DANSWER=6*FACTOR").option("-DFACTOR=7");
@@ -34,6 +35,7 @@ fn options_reach_the_compiler() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_changed_header_is_read_again_from_a_path_with_spaces() {
     each_driver(|device| {
         let root = tempfile::tempdir()?;
@@ -55,6 +57,7 @@ fn a_changed_header_is_read_again_from_a_path_with_spaces() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_source_may_have_a_byte_order_mark_and_windows_line_ends() {
     each_driver(|device| {
         let source = answering(device, "\u{feff}#define ANSWER 3 + \\\r\n 4\r\n// é\r");
@@ -64,6 +67,7 @@ fn a_source_may_have_a_byte_order_mark_and_windows_line_ends() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_failure_carries_the_log() {
     each_driver(|device| {
         let undefined = answering(device, "").build(device);
@@ -77,6 +81,7 @@ fn a_failure_carries_the_log() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_device_refuses_a_language_that_it_lacks() {
     let cpu = Source::opencl_c("").build(&Device::cpu());
     assert_refused(cpu, ErrorKind::Unsupported, &["cpu cannot build this OpenCL C"]);
@@ -89,7 +94,8 @@ fn a_device_refuses_a_language_that_it_lacks() {
 }
 
 #[test]
-fn cuda_kernels_share_variables_and_may_be_templates() {
+#[ignore = "needs CUDA"]
+fn needs_cuda_cuda_kernels_share_variables_and_may_be_templates() {
     const TEXT: &str = "
         __device__ int kept;
         __global__ void keep(int value) { kept = value; }

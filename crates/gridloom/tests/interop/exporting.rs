@@ -57,6 +57,7 @@ fn build(device: &Device, export: fn(Language) -> Result<Export>) -> Result<Kern
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn the_convention_for_arrays_and_faults_holds_in_both_languages() {
     each_driver(|device| {
         let (brushes, picks) =
@@ -77,6 +78,7 @@ fn the_convention_for_arrays_and_faults_holds_in_both_languages() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn the_convention_for_local_memory_holds_in_both_languages() {
     each_driver(|device| {
         let mut values = Array::from_slice(device, &Vec::from_iter(1..=11u64))?;

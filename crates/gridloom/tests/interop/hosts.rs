@@ -13,7 +13,8 @@ use gridloom::{Api, Device, Result};
 use serde_json::{Value as Json, json};
 
 use crate::exported::*;
-use crate::support::{each_of, is_installed, run, takes_spirv, to_spirv};
+use crate::spirv::each_spirv_device;
+use crate::support::{each_of, run, to_spirv};
 
 /// Each kernel's name, its job, and what a host should print.
 fn jobs() -> Result<[(&'static str, Json, Json); 2]> {
@@ -45,66 +46,69 @@ fn jobs() -> Result<[(&'static str, Json, Json); 2]> {
     ])
 }
 
-/// Has `host` run both kernels on `device`: from their source, and as SPIR-V if it takes that.
-fn check(host: impl Fn() -> Command, device: &Device, folder: &Path) -> Result<()> {
+/// What a host builds each kernel from.
+#[derive(Clone, Copy, PartialEq)]
+enum Input {
+    OpenClC,
+    SpirV,
+}
+
+/// Has `host` run both kernels on `device`.
+fn check(host: impl Fn() -> Command, input: Input, device: &Device, folder: &Path) -> Result<()> {
     let exports = [export_paint(Language::OpenClC)?, export_spread(Language::OpenClC)?];
     for (export, (name, mut job, expected)) in exports.into_iter().zip(jobs()?) {
         export.save(folder)?;
-        let launch = |job: &Json| {
-            let output =
-                run(host().arg(folder.join(format!("{name}.cl.json"))).arg(job.to_string()));
-            assert_eq!(serde_json::from_slice::<Json>(&output).unwrap(), expected, "{job}");
-        };
         job["device"] = json!(device.name());
-        launch(&job);
-
-        let manifest: Json = serde_json::from_str(export.manifest()).unwrap();
-        let options = manifest["options"].as_array().unwrap().iter().filter_map(Json::as_str);
-        if takes_spirv(device)
-            && let Some(module) = to_spirv(export.source(), &Vec::from_iter(options))
-        {
+        if input == Input::SpirV {
+            let manifest: Json = serde_json::from_str(export.manifest()).unwrap();
+            let options = manifest["options"].as_array().unwrap().iter().filter_map(Json::as_str);
+            let module = to_spirv(export.source(), &Vec::from_iter(options));
             fs::write(folder.join("module.spv"), module)?;
             job["spirv"] = json!(folder.join("module.spv"));
-            launch(&job);
         }
+        let output = run(host().arg(folder.join(format!("{name}.cl.json"))).arg(job.to_string()));
+        assert_eq!(serde_json::from_slice::<Json>(&output).unwrap(), expected, "{job}");
     }
     Ok(())
 }
 
-fn succeeds(command: &mut Command) -> bool {
-    command.output().is_ok_and(|output| output.status.success())
+fn check_c(input: Input, device: &Device) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("host.c"), include_str!("hosts/host.c"))?;
+    let line = "-Wall host.c -o host -lOpenCL -ljansson";
+    run(Command::new("cc").args(line.split(' ')).current_dir(&folder));
+    check(|| Command::new(folder.path().join("host")), input, device, folder.path())
 }
 
-#[test]
-fn a_c_program_launches_exported_kernels() {
-    each_of(&[Api::OpenCl], |device| {
-        let folder = tempfile::tempdir()?;
-        let cc = |line: &str| {
-            let mut cc = Command::new("cc");
-            cc.args(line.split(' ')).current_dir(&folder);
-            cc
-        };
-        fs::write(folder.path().join("host.c"), include_str!("hosts/host.c"))?;
-        if !is_installed("cc, with headers for OpenCL and Jansson", succeeds(&mut cc("-M host.c")))
-        {
-            return Ok(());
-        }
-        run(&mut cc("-Wall host.c -o host -lOpenCL -ljansson"));
-        check(|| Command::new(folder.path().join("host")), device, folder.path())
-    });
-}
-
-#[test]
-fn thorough_pyopencl_launches_exported_kernels() {
-    let python = |program: &str| {
+fn check_python(input: Input, device: &Device) -> Result<()> {
+    let python = || {
         let mut python = Command::new("python3");
-        python.args(["-c", program]).env("PYOPENCL_NO_CACHE", "1");
+        python.args(["-c", include_str!("hosts/host.py")]).env("PYOPENCL_NO_CACHE", "1");
         python
     };
-    each_of(&[Api::OpenCl], |device| {
-        if !is_installed("python3 with pyopencl", succeeds(&mut python("import pyopencl"))) {
-            return Ok(());
-        }
-        check(|| python(include_str!("hosts/host.py")), device, tempfile::tempdir()?.path())
-    });
+    check(python, input, device, tempfile::tempdir()?.path())
+}
+
+#[test]
+#[ignore = "needs OpenCL, and cc with headers for OpenCL and Jansson"]
+fn needs_opencl_needs_tools_a_c_program_launches_exported_kernels() {
+    each_of(&[Api::OpenCl], |device| check_c(Input::OpenClC, device));
+}
+
+#[test]
+#[ignore = "needs a driver for SPIR-V, the SPIR-V tools, and cc with OpenCL and Jansson"]
+fn needs_spirv_needs_tools_a_c_program_launches_exported_modules() {
+    each_spirv_device(|device| check_c(Input::SpirV, device));
+}
+
+#[test]
+#[ignore = "needs OpenCL and pyopencl"]
+fn needs_opencl_needs_tools_thorough_pyopencl_launches_exported_kernels() {
+    each_of(&[Api::OpenCl], |device| check_python(Input::OpenClC, device));
+}
+
+#[test]
+#[ignore = "needs a driver for SPIR-V, the SPIR-V tools and pyopencl"]
+fn needs_spirv_needs_tools_thorough_pyopencl_launches_exported_modules() {
+    each_spirv_device(|device| check_python(Input::SpirV, device));
 }

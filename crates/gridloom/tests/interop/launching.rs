@@ -27,11 +27,13 @@ pub fn check_apply(device: &Device, apply: &Kernel) -> Result<()> {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn structs_and_vectors_pass_by_value() {
     each_driver(|device| check_apply(device, &kernel(device, "apply")?));
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn the_last_axis_is_dimension_zero() {
     each_driver(|device| {
         let mut out = Array::<i32>::zeros(device, [2, 4, 8])?;
@@ -46,6 +48,7 @@ fn the_last_axis_is_dimension_zero() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn local_memory_is_sized_in_elements_and_counted_in_the_plan() {
     each_driver(|device| {
         let (reverse, mut values) = (kernel(device, "reverse")?, counting(device, 8)?);
@@ -61,6 +64,7 @@ fn local_memory_is_sized_in_elements_and_counted_in_the_plan() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn all_the_local_memory_that_the_planner_allows_can_be_used() {
     each_driver(|device| {
         let (reverse, mut values) = (kernel(device, "reverse")?, counting(device, 4)?);
@@ -94,11 +98,13 @@ pub fn check_fixed(device: &Device, fixed: &Kernel) -> Result<()> {
 }
 
 #[test]
-fn a_required_group_is_honoured() {
+#[ignore = "needs OpenCL"]
+fn needs_opencl_a_required_group_is_honoured() {
     each_of(&[Api::OpenCl], |device| check_fixed(device, &kernel(device, "fixed")?));
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_write_leaves_clones_and_expressions_alone() {
     each_driver(|device| {
         let mut x = counting(device, 3)?;
@@ -111,6 +117,7 @@ fn a_write_leaves_clones_and_expressions_alone() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn windows_and_empty_arrays_are_arguments_like_any_other() {
     each_driver(|device| {
         let (kernel, from, mut to) =
@@ -127,6 +134,7 @@ fn windows_and_empty_arrays_are_arguments_like_any_other() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_fault_passes_through() {
     each_driver(|device| {
         let (x, mut y) = (counting(device, 4)?, counting(device, 4)?);
@@ -138,6 +146,7 @@ fn a_fault_passes_through() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn graphs_replay_it_with_new_arguments() {
     each_driver(|device| {
         let (kernel, graph) = (kernel(device, "add")?, Graph::new(device));
@@ -159,6 +168,7 @@ fn graphs_replay_it_with_new_arguments() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn profiles_name_it_and_the_copy_of_a_window() {
     each_driver(|device| {
         let (kernel, from, mut to) =
@@ -171,6 +181,7 @@ fn profiles_name_it_and_the_copy_of_a_window() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn threads_share_a_kernel() {
     each_driver(|device| {
         let (kernel, zeros) = (&kernel(device, "add")?, &Array::zeros(device, [4])?);

@@ -1,10 +1,10 @@
 //! What a foreign launch refuses.
 
-use gridloom::foreign::{Call, Kernel, NativeCall};
+use gridloom::foreign::{Call, Kernel, NativeCall, Source};
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
 
-use crate::spirv::spirv;
+use crate::spirv::{each_spirv_device, spirv};
 use crate::support::*;
 
 #[track_caller]
@@ -46,11 +46,13 @@ pub fn check_signatures(device: &Device, add: &Kernel, apply: &Kernel) -> Result
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_wrong_count_kind_or_type_of_argument_is_an_error() {
     each_driver(|it| check_signatures(it, &kernel(it, "add")?, &kernel(it, "apply")?));
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn an_array_that_may_be_written_needs_mut() {
     each_driver(|device| {
         let (add, x) = (kernel(device, "add")?, counting(device, 4)?);
@@ -61,7 +63,8 @@ fn an_array_that_may_be_written_needs_mut() {
 }
 
 #[test]
-fn local_memory_and_samplers_take_nothing_else() {
+#[ignore = "needs OpenCL"]
+fn needs_opencl_local_memory_and_samplers_take_nothing_else() {
     each_of(&[Api::OpenCl], |device| {
         let (reverse, x, mut y) =
             (kernel(device, "reverse")?, counting(device, 4)?, counting(device, 4)?);
@@ -74,28 +77,34 @@ fn local_memory_and_samplers_take_nothing_else() {
     });
 }
 
-#[test]
-fn declaring_too_much_local_memory_is_an_error() {
-    each_driver(|device| {
-        let option = format!("-DDECLARED={}", device.limits().local_bytes());
-        let module = takes_spirv(device).then(|| to_spirv(KERNELS, &[&option])).flatten();
-        let text = source(device, KERNELS).option(option);
-        for source in module.map(spirv).into_iter().chain([text]) {
-            let (mut x, tile) = (counting(device, 4)?, Local::<[i32]>::per_item(1));
-            match source.build(device) {
-                Ok(program) => {
-                    let reverse = program.kernel("reverse")?;
-                    let call = reverse.call().arg(&mut x).arg(tile);
-                    assert_not_launched(call, 4, ErrorKind::Limit, &["declared by the kernel"]);
-                }
-                refused => assert_refused(refused, ErrorKind::Compile, &[]),
-            }
+/// `build` makes a source of `kernels.h` with one option.
+fn check_too_much_declared(device: &Device, build: impl Fn(&str) -> Source) -> Result<()> {
+    let (mut x, tile) = (counting(device, 4)?, Local::<[i32]>::per_item(1));
+    match build(&format!("-DDECLARED={}", device.limits().local_bytes())).build(device) {
+        Ok(program) => {
+            let reverse = program.kernel("reverse")?;
+            let call = reverse.call().arg(&mut x).arg(tile);
+            assert_not_launched(call, 4, ErrorKind::Limit, &["declared by the kernel"]);
         }
-        Ok(())
-    });
+        refused => assert_refused(refused, ErrorKind::Compile, &[]),
+    }
+    Ok(())
 }
 
 #[test]
+#[ignore = "needs a driver"]
+fn declaring_too_much_local_memory_is_an_error() {
+    each_driver(|it| check_too_much_declared(it, |option| source(it, KERNELS).option(option)));
+}
+
+#[test]
+#[ignore = "needs a driver for SPIR-V, clang-15, llvm-spirv-15 and spirv-val"]
+fn needs_spirv_needs_tools_declaring_too_much_in_a_module_is_an_error() {
+    each_spirv_device(|it| check_too_much_declared(it, |option| spirv(to_spirv(KERNELS, &[option]))));
+}
+
+#[test]
+#[ignore = "needs a driver"]
 fn a_grid_that_would_need_hidden_arguments_is_an_error() {
     each_driver(|whole| {
         let device = whole.limited_to(&whole.limits().with_group_counts([2, 2, 2]));
@@ -122,6 +131,7 @@ fn a_grid_that_would_need_hidden_arguments_is_an_error() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn an_array_whose_write_still_waits_for_room_is_an_error() {
     each_driver(|whole| {
         let device = whole.limited_to(&whole.limits().with_memory_bytes(6000));

@@ -8,7 +8,7 @@ use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
 use libloading::Library;
 
-use crate::support::{assert_refused, counting, each_driver, each_of, is_installed};
+use crate::support::{assert_refused, counting, each_driver, each_of};
 
 type Handle = *mut c_void;
 
@@ -16,12 +16,12 @@ type Handle = *mut c_void;
 ///
 /// # Safety
 /// `F` is its type.
-unsafe fn function<F: Copy>(library: &str, name: &str) -> Option<F> {
+unsafe fn function<F: Copy>(library: &str, name: &str) -> F {
     // SAFETY: these libraries are sound to load, and the caller vouches for the type.
     unsafe {
         let loaded = Library::new(library);
-        is_installed(library, loaded.is_ok())
-            .then(|| *Box::leak(Box::new(loaded.unwrap())).get(name).unwrap())
+        let loaded = loaded.unwrap_or_else(|error| panic!("this test needs {library}: {error}"));
+        *Box::leak(Box::new(loaded)).get(name).unwrap()
     }
 }
 
@@ -55,12 +55,11 @@ fn add_twice(saxpy: Saxpy, x: &Array<f32>, y: &mut Array<f32>) -> Result<()> {
 }
 
 #[test]
-fn thorough_clblast_works_on_arrays_in_order_with_other_work() {
+#[ignore = "needs OpenCL and CLBlast"]
+fn needs_opencl_needs_tools_thorough_clblast_works_on_arrays_in_order_with_other_work() {
     each_of(&[Api::OpenCl], |device| {
         // SAFETY: that is the type in CLBlast's header.
-        let Some(saxpy) = (unsafe { function("libclblast.so.1", "CLBlastSaxpy") }) else {
-            return Ok(());
-        };
+        let saxpy = unsafe { function("libclblast.so.1", "CLBlastSaxpy") };
         let x = counting(device, 6)?.cast::<f32>().eval()?;
         let mut y = x.clone();
         add_twice(saxpy, &x.window(s![4..])?, &mut *y.window_mut(s![1..3])?)?;
@@ -81,13 +80,12 @@ fn thorough_clblast_works_on_arrays_in_order_with_other_work() {
 }
 
 #[test]
-fn the_cuda_driver_works_on_arrays() {
+#[ignore = "needs CUDA"]
+fn needs_cuda_the_cuda_driver_works_on_arrays() {
     type Fill = unsafe extern "C" fn(u64, u32, usize, Handle) -> i32;
     each_of(&[Api::Cuda], |device| {
         // SAFETY: that is the type in CUDA's header.
-        let Some(fill) = (unsafe { function::<Fill>("libcuda.so.1", "cuMemsetD32Async") }) else {
-            return Ok(());
-        };
+        let fill = unsafe { function::<Fill>("libcuda.so.1", "cuMemsetD32Async") };
         let mut x = counting(device, 4)?;
         let mut middle = x.window_mut(s![1..3])?;
         let call = NativeCall::new(device, "fill").writes(&mut middle);
@@ -102,6 +100,7 @@ fn the_cuda_driver_works_on_arrays() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn the_work_may_use_the_device_and_passes_faults_on() {
     each_driver(|device| {
         let (x, mut y) = (counting(device, 4)?, counting(device, 4)?);

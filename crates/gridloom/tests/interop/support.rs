@@ -1,6 +1,5 @@
 //! Kernels and assertions that several topics share.
 
-use std::io::{self, Write};
 use std::process::Command;
 use std::sync::Mutex;
 
@@ -8,7 +7,8 @@ use gridloom::foreign::{Kernel, Program, Source};
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
 
-use crate::common::each_device;
+use crate::common::{devices, each_device};
+use crate::spirv::{REVERSE, spirv};
 
 pub const KERNELS: &str = include_str!("kernels.h");
 
@@ -21,10 +21,21 @@ pub struct Step {
     pub bias: i32,
 }
 
+/// Runs `test` on each device under test that has what it needs. Fails if there is none.
+#[track_caller]
+pub fn each_with(
+    need: &str,
+    has_it: impl Fn(&Device) -> bool,
+    mut test: impl FnMut(&Device) -> Result<()>,
+) {
+    assert!(devices().iter().any(&has_it), "this test needs {need}, and no device has that");
+    each_device(|device| if has_it(device) { test(device) } else { Ok(()) });
+}
+
 /// Runs `test` on each device under test that has one of these interfaces.
 #[track_caller]
-pub fn each_of(apis: &[Api], mut test: impl FnMut(&Device) -> Result<()>) {
-    each_device(|it| if apis.contains(&it.info().api()) { test(it) } else { Ok(()) });
+pub fn each_of(apis: &[Api], test: impl FnMut(&Device) -> Result<()>) {
+    each_with(&format!("one of {apis:?}"), |it| apis.contains(&it.info().api()), test);
 }
 
 #[track_caller]
@@ -65,31 +76,18 @@ pub fn assert_refused<T>(outcome: Result<T>, kind: ErrorKind, parts: &[&str]) {
     );
 }
 
-/// Passes on whether a tool is there. If not, the test says so, or fails where tools are required.
-pub fn is_installed(tool: &str, found: bool) -> bool {
-    if !found {
-        assert!(std::env::var_os("GRIDLOOM_TEST_NEEDS_TOOLS").is_none(), "this test needs {tool}");
-        writeln!(io::stderr(), "SKIPPED a test that needs {tool}").ok();
-    }
-    found
-}
-
 /// Runs a program that must succeed, and gives its output.
 #[track_caller]
 pub fn run(command: &mut Command) -> Vec<u8> {
-    let output = command.output().unwrap();
+    let output =
+        command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
 
-/// OpenCL C as valid SPIR-V, if the tools are there.
-pub fn to_spirv(text: &str, options: &[&str]) -> Option<Vec<u8>> {
+/// OpenCL C as valid SPIR-V.
+pub fn to_spirv(text: &str, options: &[&str]) -> Vec<u8> {
     let tools = ["clang-15", "llvm-spirv-15", "spirv-val"];
-    let starts =
-        |tool: &&str| is_installed(tool, Command::new(tool).arg("--version").output().is_ok());
-    if !tools.iter().all(starts) {
-        return None;
-    }
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("k.cl"), text).unwrap();
     let lines = [
@@ -100,11 +98,14 @@ pub fn to_spirv(text: &str, options: &[&str]) -> Option<Vec<u8>> {
     for ((tool, line), options) in tools.into_iter().zip(lines).zip([options, &[], &[]]) {
         run(Command::new(tool).args(line.split(' ')).args(options).current_dir(&folder));
     }
-    std::fs::read(folder.path().join("k.spv")).ok()
+    std::fs::read(folder.path().join("k.spv")).unwrap()
 }
 
-/// Whether the device is one of those that are known to take SPIR-V.
+/// Whether the device's driver takes SPIR-V, as it says when it is offered a valid module.
 pub fn takes_spirv(device: &Device) -> bool {
-    let info = device.info();
-    info.platform().contains("Intel") || info.version().contains("PoCL 7")
+    match spirv(REVERSE).build(device) {
+        Ok(_) => true,
+        Err(error) if error.kind() == ErrorKind::Unsupported => false,
+        Err(error) => panic!("on {device}: {error}"),
+    }
 }
