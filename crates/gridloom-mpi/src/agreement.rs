@@ -7,7 +7,6 @@
 use std::cell::{Cell, OnceCell};
 use std::{array, fmt};
 
-use gridloom::__private::mpi::error;
 use gridloom::lang::Element;
 use gridloom::{Error, ErrorKind, Result};
 use mpi::environment::is_finalized;
@@ -122,7 +121,7 @@ impl Member {
         let [one, other] = ranks
             .map(|rank| format!("rank {rank}: {}", self.text_of(among, rank as usize, &call.text)));
         let (parts, kind) = PARTS[part];
-        Err(error(kind, format!("the ranks' {parts} differ\n  {one}\n  {other}")))
+        Err(Error::new(kind, format!("the ranks' {parts} differ\n  {one}\n  {other}")))
     }
 
     /// Whether `condition` holds on any rank. It must follow an agreement among all.
@@ -167,7 +166,7 @@ impl Member {
         let place = |error: &Error| KINDS.iter().position(|&kind| kind == error.kind());
         let [kind] = self.least(among, [ours.map_or(NOBODY, |it| place(it).unwrap_or(0) as i64)]);
         let message = self.text_of(among, rank, &ours.map(Error::to_string).unwrap_or_default());
-        error(KINDS[kind as usize], format!("on rank {rank}: {message}"))
+        Error::new(KINDS[kind as usize], format!("on rank {rank}: {message}"))
     }
 
     fn least<const N: usize>(&self, among: Among, ours: [i64; N]) -> [i64; N] {
@@ -218,7 +217,7 @@ fn least_of<const N: usize>(one: [i64; N], other: [i64; N]) -> [i64; N] {
 
 fn has_left(rank: usize) -> Error {
     let message = format!("rank {rank} has dropped its team, perhaps after an error of its own");
-    error(ErrorKind::Io, message)
+    Error::new(ErrorKind::Io, message)
 }
 
 /// Any other call to MPI would abort the process if this fails.
@@ -226,5 +225,5 @@ pub(crate) fn expect_mpi() -> Result<()> {
     if mpi::environment::is_initialized() && !is_finalized() {
         return Ok(());
     }
-    Err(error(ErrorKind::Io, "MPI is not running: keep its `Universe` alive".into()))
+    Err(Error::new(ErrorKind::Io, "MPI is not running: keep its `Universe` alive"))
 }

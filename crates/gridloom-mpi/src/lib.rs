@@ -38,6 +38,7 @@ mod placement;
 mod reductions;
 mod sharded;
 mod split;
+mod staging;
 mod team;
 
 pub use mpi;

@@ -3,12 +3,12 @@
 //! Devices do the arithmetic, not MPI, whose operations know neither half types nor gridloom's
 //! rules for NaN and overflow, and need not give each rank the same bits.
 
-use gridloom::__private::mpi::{download, error, prepare_upload, upload};
 use gridloom::lang::{Element, Number, Real};
-use gridloom::{Array, ErrorKind, Expr, Operand, Result};
+use gridloom::{Array, Error, ErrorKind, Expr, Operand, Result};
 
 use crate::agreement::Call;
 use crate::split::Split;
+use crate::staging::prepare_upload;
 use crate::team::{AnyRows, Team, shape_of};
 
 impl Team {
@@ -83,7 +83,7 @@ impl Team {
         let extreme = self.combine(&call, &partial, |ranks| along(ranks, 0))?;
         if !self.member.any(!is_empty) {
             let message = format!("there is no {name} of nothing, and every rank's part is empty");
-            return Err(error(ErrorKind::Shape, message));
+            return Err(Error::new(ErrorKind::Shape, message));
         }
         extreme.item()
     }
@@ -102,23 +102,23 @@ impl Team {
             Ok((ours, prepare_upload(&mut stacked)?, stacked))
         };
         let (ours, mut theirs, mut stacked) =
-            self.agree_on(call, download(source).and_then(stage))?;
+            self.agree_on(call, source.to_bytes().and_then(stage))?;
         let rows = Split::even(self.size(), self.size());
         self.link().transfer(shares.cut(&ours), rows.cut_mut(&mut theirs));
         drop(ours);
 
         let stage = move || {
-            upload(&mut stacked, &theirs)?;
+            stacked.copy_from_bytes(&theirs)?;
             let reduced = reduce(&stacked);
             expect_columns(reduced.shape()?, stacked.shape())?;
             let mut result = Array::zeros(self.device(), source.shape()?)?;
-            Ok((download(&reduced)?, prepare_upload(&mut result)?, result))
+            Ok((reduced.to_bytes()?, prepare_upload(&mut result)?, result))
         };
         let call = Call::on::<U>("the result of a reduction", shape_of(source));
         let (reduced, mut bytes, mut result) = self.agree_on(&call, stage())?;
         self.link()
             .transfer((0..self.size()).map(|to| (to, &reduced[..])), shares.cut_mut(&mut bytes));
-        upload(&mut result, &bytes).map(|()| result)
+        result.copy_from_bytes(&bytes).map(|()| result)
     }
 }
 
@@ -127,5 +127,5 @@ fn expect_columns(reduced: &[usize], stacked: &[usize]) -> Result<()> {
         return Ok(());
     }
     let message = format!("`reduce` must remove axis 0 of shape {stacked:?}, but gave {reduced:?}");
-    Err(error(ErrorKind::Shape, message))
+    Err(Error::new(ErrorKind::Shape, message))
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
-use gridloom::__private::mpi::{download, error, prepare_upload, upload};
 use gridloom::lang::Element;
-use gridloom::{Array, ErrorKind, Expr, Operand, Result, WindowMut, s};
+use gridloom::{Array, Error, ErrorKind, Expr, Operand, Result, WindowMut, s};
 
 use crate::agreement::Call;
 use crate::split::{Boundary, Split};
+use crate::staging::prepare_upload;
 use crate::team::{AnyRows, Team, shape_of};
 
 /// An array split along axis 0, so that each rank of a [`Team`] has a run of its rows, or none.
@@ -57,7 +57,7 @@ impl<T: Element> Sharded<T> {
         let padded = team.agree_on(&call, pad(team, local, halo))?;
         let counts = team.link().all_gather(row_count(local)?);
         let split = Split::of_counts(&counts).ok_or_else(|| {
-            error(ErrorKind::Limit, format!("the ranks have over {} rows", isize::MAX))
+            Error::new(ErrorKind::Limit, format!("the ranks have over {} rows", isize::MAX))
         })?;
         Ok(Self::new(team, split, halo, padded))
     }
@@ -122,12 +122,12 @@ impl<T: Element> Sharded<T> {
         let (team, is_root) = (self.team.clone(), self.team.rank() == root);
         let call = self.call(format_args!("scatter from rank {root}"));
         let stage = |()| {
-            let all = if is_root { download(self.expect_whole(whole)?)? } else { Vec::new() };
+            let all = if is_root { self.expect_whole(whole)?.to_bytes()? } else { Vec::new() };
             Ok((all, prepare_upload(&mut *self.local_mut()?)?))
         };
         let (all, mut ours) = team.agree_on(&call, team.expect_rank(root).and_then(stage))?;
         team.link().transfer(self.split.cut(&all), [(root, &mut ours[..])]);
-        upload(&mut *self.local_mut()?, &ours)
+        self.local_mut()?.copy_from_bytes(&ours)
     }
 
     /// The whole array on the device of rank `root`, and `None` on the others. Collective.
@@ -140,12 +140,12 @@ impl<T: Element> Sharded<T> {
             let allocate = || Array::zeros(team.device(), &self.shape);
             let mut whole = (team.rank() == root).then(allocate).transpose()?;
             let all = whole.as_mut().map_or(Ok(Vec::new()), prepare_upload)?;
-            Ok((download(&*self.local()?)?, all, whole))
+            Ok((self.local()?.to_bytes()?, all, whole))
         };
         let (ours, mut all, whole) =
             team.agree_on(&call, team.expect_rank(root).and_then(stage))?;
         team.link().transfer([(root, &ours[..])], self.split.cut_mut(&mut all));
-        whole.map(|mut whole| upload(&mut whole, &all).map(|()| whole)).transpose()
+        whole.map(|mut whole| whole.copy_from_bytes(&all).map(|()| whole)).transpose()
     }
 
     /// Fills each rank's halos with the rows before and after its own. Collective.
@@ -165,7 +165,7 @@ impl<T: Element> Sharded<T> {
             let mut sent = Vec::new();
             for to in 0..team.size() {
                 for delivery in deliveries_to(to).into_iter().filter(|it| it.owner == team.rank()) {
-                    sent.push((to, download(&*self.padded.window(s![delivery.from])?)?));
+                    sent.push((to, self.padded.window(s![delivery.from])?.to_bytes()?));
                 }
             }
             if sent.is_empty() {
@@ -185,7 +185,7 @@ impl<T: Element> Sharded<T> {
             awaited.iter_mut().map(|(delivery, bytes)| (delivery.owner, &mut bytes[..])),
         );
         awaited.into_iter().try_for_each(|(delivery, bytes)| {
-            upload(&mut *self.padded.window_mut(s![delivery.to])?, &bytes)
+            self.padded.window_mut(s![delivery.to])?.copy_from_bytes(&bytes)
         })
     }
 
@@ -201,18 +201,21 @@ impl<T: Element> Sharded<T> {
     }
 
     fn expect_whole<'a>(&self, whole: Option<&'a Expr<T>>) -> Result<&'a Expr<T>> {
-        let missing = || error(ErrorKind::InvalidInput, "the root has nothing to scatter".into());
+        let missing = || Error::new(ErrorKind::InvalidInput, "the root has nothing to scatter");
         let whole = whole.ok_or_else(missing)?;
         let (given, own) = (whole.shape()?, self.shape());
         if given == own {
             return Ok(whole);
         }
-        Err(error(ErrorKind::Shape, format!("cannot scatter shape {given:?} into shape {own:?}")))
+        Err(Error::new(
+            ErrorKind::Shape,
+            format!("cannot scatter shape {given:?} into shape {own:?}"),
+        ))
     }
 }
 
 fn row_count<T: Element>(expr: &Expr<T>) -> Result<usize> {
-    let no_axes = || error(ErrorKind::Shape, "shape [] has no rows to shard".into());
+    let no_axes = || Error::new(ErrorKind::Shape, "shape [] has no rows to shard");
     expr.shape()?.first().copied().ok_or_else(no_axes)
 }
 

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::rc::Rc;
 
-use gridloom::__private::mpi::{download, error, prepare_upload, upload};
 use gridloom::lang::Element;
-use gridloom::{Array, Device, ErrorKind, Expr, Operand, Result};
+use gridloom::{Array, Device, Error, ErrorKind, Expr, Operand, Result};
 use mpi::traits::Communicator;
 
 use crate::agreement::{Among, Call, Member, expect_mpi};
 use crate::link::Link;
 use crate::placement;
+use crate::staging::prepare_upload;
 
 /// The ranks of a communicator, each with a device.
 ///
@@ -53,7 +53,7 @@ impl Team {
         expect_mpi()?;
         if communicator.test_inter() {
             let message = "a team needs one group of ranks: merge the inter-communicator first";
-            return Err(error(ErrorKind::InvalidInput, message.into()));
+            return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         let member = Rc::new(Member::new(Link::new(communicator)));
         let device = open(member.link.rank_on_node());
@@ -92,7 +92,7 @@ impl Team {
     pub fn send<T: Element>(&self, source: impl Operand<T>, to: usize) -> Result<()> {
         let source = &source.into_expr();
         let call = message::<T>(self.rank(), to, shape_of(source));
-        let bytes = self.member.agree(self.pair_with(to)?, &call, download(source))?;
+        let bytes = self.member.agree(self.pair_with(to)?, &call, source.to_bytes())?;
         self.link().transfer([(to, &bytes[..])], []);
         Ok(())
     }
@@ -105,7 +105,7 @@ impl Team {
         let call = message::<T>(from, self.rank(), target.shape());
         let mut bytes = self.member.agree(self.pair_with(from)?, &call, prepare_upload(target))?;
         self.link().transfer([], [(from, &mut bytes[..])]);
-        upload(target, &bytes)
+        target.copy_from_bytes(&bytes)
     }
 
     /// Fills `array` on every rank with its elements on rank `root`. Collective.
@@ -115,10 +115,10 @@ impl Team {
     pub fn broadcast<T: Element>(&self, array: &mut Array<T>, root: usize) -> Result<()> {
         let call = Call::on::<T>(format_args!("broadcast from rank {root}"), array.shape());
         let is_root = self.rank() == root;
-        let stage = |()| if is_root { download(array) } else { prepare_upload(array) };
+        let stage = |()| if is_root { array.to_bytes() } else { prepare_upload(array) };
         let mut bytes = self.agree_on(&call, self.expect_rank(root).and_then(stage))?;
         self.link().broadcast(&mut bytes, root);
-        if is_root { Ok(()) } else { upload(array, &bytes) }
+        if is_root { Ok(()) } else { array.copy_from_bytes(&bytes) }
     }
 
     pub(crate) fn link(&self) -> &Link {
@@ -134,13 +134,13 @@ impl Team {
             return Ok(());
         }
         let message = format!("there is no rank {rank} in a team of {}", self.size());
-        Err(error(ErrorKind::InvalidInput, message))
+        Err(Error::new(ErrorKind::InvalidInput, message))
     }
 
     fn pair_with(&self, peer: usize) -> Result<Among> {
         if peer == self.rank() {
             let message = format!("rank {peer} cannot be both ends of a message");
-            return Err(error(ErrorKind::InvalidInput, message));
+            return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         self.expect_rank(peer).map(|()| Among::ThisRankAnd(peer))
     }

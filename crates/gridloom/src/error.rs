@@ -16,6 +16,8 @@ pub struct Error(Arc<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    /// Whether the message says which line of the user's it came from.
+    names_line: bool,
 }
 
 /// The sort of an [`Error`].
@@ -45,21 +47,33 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// An error of your own, for an [operation](crate::extend) to give.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new(Details { kind, message: message.into() }))
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Arc::new(Details { kind, message: message.into(), names_line: false }))
     }
 
     /// Adds an indented line under the message.
     #[cold]
     pub(crate) fn with_note(self, note: impl fmt::Display) -> Self {
-        Self::new(self.kind(), format!("{self}\n  {note}"))
+        Self(Arc::new(Details { message: format!("{self}\n  {note}"), ..*self.0 }))
     }
 
     /// Names the user's line that a launch came from.
     #[cold]
     pub(crate) fn launched_at(self, at: &Location<'_>) -> Self {
-        self.with_note(format_args!("launched at {at}"))
+        self.with_line("launched", at)
+    }
+
+    /// Names the user's line that made a mistake, unless an earlier one is named already.
+    #[cold]
+    pub(crate) fn written_at(self, at: &Location<'_>) -> Self {
+        if self.0.names_line { self } else { self.with_line("written", at) }
+    }
+
+    fn with_line(self, verb: &str, at: &Location<'_>) -> Self {
+        let message = format!("{self}\n  {verb} at {at}");
+        Self(Arc::new(Details { kind: self.kind(), message, names_line: true }))
     }
 
     /// The sort of error.

@@ -26,6 +26,7 @@
 //! | write a kernel | [`kernel`](lang::kernel), and the rest of [`lang`] |
 //! | launch one | [`Call`], [`Grid`] |
 //! | repeat work cheaply, or time it | [`Graph`], [`Device::profile`] |
+//! | add an array operation | [`extend`] |
 //! | run other people's kernels, or give them yours | [`foreign`], [`export`] |
 //!
 //! # What always holds
@@ -57,6 +58,7 @@ mod array;
 mod device;
 mod error;
 pub mod export;
+pub mod extend;
 pub mod foreign;
 mod fuse;
 pub mod lang;
@@ -66,6 +68,7 @@ mod manual;
 mod node;
 #[cfg(feature = "npy")]
 pub mod npy;
+mod user_line;
 
 pub use algorithms::ConvolveMode;
 pub use array::{
@@ -91,13 +94,4 @@ pub mod prelude {
 pub mod __private {
     pub use crate::array::plumbing::{map, operand, read, write};
     pub use crate::lang::generated::twin;
-
-    /// What `gridloom-mpi` calls. It is pinned to this exact version.
-    pub mod mpi {
-        pub use crate::array::host::to_device::{download, prepare_upload, upload};
-
-        pub fn error(kind: crate::ErrorKind, message: String) -> crate::Error {
-            crate::Error::new(kind, message)
-        }
-    }
 }

@@ -1,8 +1,8 @@
 //! Convolution in one and two dimensions, by direct sums.
 
-use super::opaque::{Caller, computed};
-use crate::array::expr::{carried, checked};
-use crate::device::Tensor;
+use std::marker::PhantomData;
+
+use crate::extend::Operation;
 use crate::lang::{Number, View, global_id, kernel};
 use crate::node::shape::shape_error;
 use crate::{Array, Expr, Operand, Result};
@@ -42,14 +42,7 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn convolve(&self, filter: impl Operand<T>, mode: ConvolveMode) -> Self {
         let (signal, filter) = (self.cast::<T::Working>(), filter.into_expr().cast::<T::Working>());
-        let (signal, filter) = (carried!(signal.node()), carried!(filter.node()));
-        let (start, extents) = checked!(kept_part(&signal.shape, &filter.shape, mode));
-        let larger_first =
-            if signal.len >= filter.len { [signal, filter] } else { [filter, signal] };
-        let run =
-            move |inputs: &_, output: &_, at| add_taps::<T::Working>(inputs, output, start, at);
-        computed::<T::Working, 2>(larger_first.map(Ok), &extents[2 - signal.shape.len()..], run)
-            .cast()
+        Convolution(mode, PhantomData).apply((&signal, &filter)).cast()
     }
 }
 
@@ -85,26 +78,35 @@ fn as_matrix(shape: &[usize]) -> [usize; 2] {
     if shape.len() == 1 { [1, shape[0]] } else { [shape[0], shape[1]] }
 }
 
-fn add_taps<T: Number>(
-    [signal, filter]: &[Tensor; 2],
-    output: &Tensor,
-    start: [usize; 2],
-    at: Caller,
-) -> Result<()> {
-    let [signal, filter, output] =
-        [signal, filter, output].map(|tensor| tensor.window(0, &as_matrix(tensor.shape())));
-    let ([rows, columns], grid) = (as_matrix(filter.shape()), as_matrix(output.shape()));
-    let (signal, filter, mut output) =
-        (Array::<T>::new(signal), Array::new(filter), Array::writing_to(&output));
-    let wide = columns.min(TAPS_PER_LAUNCH);
-    let tall = TAPS_PER_LAUNCH / wide;
-    for top in (0..rows).step_by(tall) {
-        for left in (0..columns).step_by(wide) {
-            let end = [rows.min(top + tall), columns.min(left + wide)];
-            convolve(&signal, &filter, &mut output, start, [top, left], end).launch_at(grid, at)?;
-        }
+struct Convolution<T>(ConvolveMode, PhantomData<T>);
+
+impl<T: Number> Operation for Convolution<T> {
+    const NAME: &str = "convolve";
+    type Inputs = (Array<T>, Array<T>);
+    type Outputs = Array<T>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        let (_, extents) = kept_part(inputs[0], inputs[1], self.0)?;
+        Ok(vec![extents[2 - inputs[0].len()..].to_vec()])
     }
-    Ok(())
+
+    fn run(&self, (a, b): Self::Inputs) -> Result<Array<T>> {
+        let (start, extents) = kept_part(a.shape(), b.shape(), self.0)?;
+        let [a, b] = [a, b].map(|operand| operand.reshape(as_matrix(operand.shape())).eval());
+        let (a, b) = (a?, b?);
+        let (signal, filter) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+        let mut output = Array::uninit(signal.device(), extents)?;
+        let [rows, columns] = as_matrix(filter.shape());
+        let wide = columns.min(TAPS_PER_LAUNCH);
+        let tall = TAPS_PER_LAUNCH / wide;
+        for top in (0..rows).step_by(tall) {
+            for left in (0..columns).step_by(wide) {
+                let end = [rows.min(top + tall), columns.min(left + wide)];
+                convolve(&signal, &filter, &mut output, start, [top, left], end).launch(extents)?;
+            }
+        }
+        Ok(output)
+    }
 }
 
 /// Adds what the taps from `first` to `end` give to what the taps before them gave.

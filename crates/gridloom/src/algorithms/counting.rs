@@ -2,13 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use super::opaque::{check_numbered, computed};
+use super::numbering::check_numbered;
 use super::order::is_float;
-use crate::array::expr::{carried, checked};
 use crate::array::ops::take::Indexing;
+use crate::extend::{Operation, build};
 use crate::lang::*;
 use crate::node::shape::shape_error;
-use crate::{Array, Error, ErrorKind, Expr, Grid, Operand, s};
+use crate::{Array, Device, Error, ErrorKind, Expr, Grid, Operand, Result, s};
 
 /// The elements that an item counts.
 const PER_ITEM: usize = 64;
@@ -33,10 +33,12 @@ impl<T: Integer> Expr<T> {
     /// ```
     #[track_caller]
     pub fn bincount(&self, bins: usize) -> Expr<u64> {
-        if bins == 0 && !carried!(self.is_empty()) {
-            checked!(Err(shape_error("there are elements to count, but no bins".into())));
-        }
-        tally(&self.as_indices::<Bincount>(bins).cast(), bins)
+        build(|| {
+            if bins == 0 && !self.is_empty()? {
+                return Err(shape_error("there are elements to count, but no bins".into()));
+            }
+            Ok(Tally { bins }.apply(&self.as_indices::<Bincount>(bins).cast()).cast())
+        })
     }
 }
 
@@ -54,39 +56,38 @@ impl<T: Real> Expr<T> {
     /// ```
     #[track_caller]
     pub fn histogram(&self, bins: usize, range: RangeInclusive<T>) -> Expr<u64> {
-        carried!(self.node());
-        let (low, high) = range.into_inner();
-        let width = high.to_f64() - low.to_f64();
-        if !(bins > 0 && low < high && width.is_finite()) {
-            let message = format!(
-                "a histogram needs a bin and a finite, rising range, not {bins} over {low}..={high}"
-            );
-            checked!(Err(Error::new(ErrorKind::InvalidInput, message)));
-        }
-        checked!(check_numbered(bins, "bins"));
-        let edges = computed([], &[bins + 1], move |[], output, _| {
-            let inner = (1..bins).map(|bin| {
-                let edge = low.to_f64() + bin as f64 * (width / bins as f64);
-                T::of(if is_float::<T>() { edge } else { edge.ceil() }).clamp(low, high)
-            });
-            let edges: Vec<T> = [low].into_iter().chain(inner).chain([high]).collect();
-            output.write(&bytes::of_slice(&edges))
-        });
-        self.histogram_with_edges(edges)
+        build(|| {
+            self.node()?;
+            let (low, high) = range.into_inner();
+            let width = high.to_f64() - low.to_f64();
+            if !(bins > 0 && low < high && width.is_finite()) {
+                let message = format!(
+                    "a histogram needs a bin and a finite, rising range, not {bins} over {low}..={high}"
+                );
+                return Err(Error::new(ErrorKind::InvalidInput, message));
+            }
+            check_numbered(bins, "bins")?;
+            Ok(self.histogram_with_edges(EvenEdges { bins, low, high }.apply(())))
+        })
     }
 
     /// How many elements fall between each two neighbours of `edges`, which must be in order.
     #[track_caller]
     pub fn histogram_with_edges(&self, edges: impl Operand<T>) -> Expr<u64> {
         let edges = edges.into_expr();
-        let bins = match *carried!(edges.shape()) {
-            [count] if count >= 2 => count - 1,
-            ref shape => checked!(Err(shape_error(format!(
-                "a histogram needs one axis of two or more edges, not shape {shape:?}"
-            )))),
-        };
-        let passed = edges.count_before(self, true);
-        tally(&bin_of::map(passed, self.eq(edges.slice(s![-1])), bins as u32), bins)
+        build(|| {
+            let bins = match *edges.shape()? {
+                [count] if count >= 2 => count - 1,
+                ref shape => {
+                    return Err(shape_error(format!(
+                        "a histogram needs one axis of two or more edges, not shape {shape:?}"
+                    )));
+                }
+            };
+            let passed = edges.count_before(self, true);
+            let labels = bin_of::map(passed, self.eq(edges.slice(s![-1])), bins as u32);
+            Ok(Tally { bins }.apply(&labels).cast())
+        })
     }
 }
 
@@ -96,25 +97,63 @@ fn bin_of(edges_passed: u32, is_last_edge: bool, bins: u32) -> u32 {
     if is_last_edge { bins - 1 } else { edges_passed.wrapping_sub(1) }
 }
 
-/// Counts each of `labels` that is below `bins`.
-#[inline]
-#[track_caller]
-fn tally(labels: &Expr<u32>, bins: usize) -> Expr<u64> {
-    checked!(check_numbered(carried!(labels.len()), "elements to count"));
-    checked!(check_numbered(bins, "bins"));
-    let counts: Expr<u32> = computed([labels.node()], &[bins], move |[labels], output, at| {
-        let device = output.device();
-        output.fill_with_zeros()?;
-        let (labels, counts) = (Array::new(labels.clone()), &mut Array::writing_to(output));
+/// The edges of `bins` equal parts of a range.
+struct EvenEdges<T> {
+    bins: usize,
+    low: T,
+    high: T,
+}
+
+impl<T: Real> Operation for EvenEdges<T> {
+    const NAME: &str = "histogram";
+    type Inputs = Device;
+    type Outputs = Array<T>;
+
+    fn shapes(&self, _: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![vec![self.bins + 1]])
+    }
+
+    fn run(&self, device: Device) -> Result<Array<T>> {
+        let Self { bins, low, high } = *self;
+        let step = (high.to_f64() - low.to_f64()) / bins as f64;
+        let inner = (1..bins).map(|bin| {
+            let edge = low.to_f64() + bin as f64 * step;
+            T::of(if is_float::<T>() { edge } else { edge.ceil() }).clamp(low, high)
+        });
+        Array::from_slice(&device, &Vec::from_iter([low].into_iter().chain(inner).chain([high])))
+    }
+}
+
+/// Counts each label that is below `bins`.
+struct Tally {
+    bins: usize,
+}
+
+impl Operation for Tally {
+    const NAME: &str = "bincount";
+    type Inputs = Array<u32>;
+    type Outputs = Array<u32>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        check_numbered(inputs[0].iter().product(), "elements to count")?;
+        check_numbered(self.bins, "bins")?;
+        Ok(vec![vec![self.bins]])
+    }
+
+    // Inlined, so that only a program that counts compiles these kernels.
+    #[inline]
+    fn run(&self, labels: Array<u32>) -> Result<Array<u32>> {
+        let (device, bins) = (labels.device(), self.bins);
+        let mut counts = Array::zeros(device, [bins])?;
         let room = device.limits().local_bytes() / 2 / size_of::<u32>();
         if bins <= MOST_LOCAL_BINS.min(room) && !labels.is_empty() {
             let grid = Grid::new(labels.len().div_ceil(PER_ITEM)).padded();
-            count_in_groups(&labels, counts, Local::elements(bins)).launch_at(grid, at)
+            count_in_groups(&labels, &mut counts, Local::elements(bins)).launch(grid)?;
         } else {
-            count_directly(&labels, counts).launch_at(labels.len().max(1), at)
+            count_directly(&labels, &mut counts).launch(labels.len().max(1))?;
         }
-    });
-    counts.cast()
+        Ok(counts)
+    }
 }
 
 #[kernel]

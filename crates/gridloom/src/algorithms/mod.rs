@@ -7,7 +7,7 @@ mod convolution;
 mod counting;
 mod fourier;
 mod matmul;
-mod opaque;
+mod numbering;
 mod order;
 mod quantiles;
 mod reduce_with;

@@ -1,6 +1,6 @@
 //! Medians and quantiles, read off sorted data.
 
-use crate::array::expr::{carried, checked};
+use crate::extend::build;
 use crate::lang::{Float, Number, device_fn};
 use crate::node::shape::shape_error;
 use crate::{Error, ErrorKind, Expr};
@@ -50,33 +50,39 @@ impl<T: Float> Expr<T> {
     /// new first axis.
     #[track_caller]
     pub fn quantiles_axis(&self, axis: usize, fractions: impl AsRef<[f64]>) -> Self {
-        let (sorted, mut quantiles) = (self.sort(axis), Vec::new());
-        carried!(sorted.node());
-        if fractions.as_ref().is_empty() {
-            let message = "`quantiles` needs at least one fraction";
-            checked!(Err(Error::new(ErrorKind::InvalidInput, message)));
-        }
-        for &fraction in fractions.as_ref() {
-            quantiles.push(sorted.quantile_of_sorted(axis, fraction));
-        }
-        Self::stack(0, quantiles)
+        build(|| {
+            let (sorted, mut quantiles) = (self.sort(axis), Vec::new());
+            sorted.node()?;
+            if fractions.as_ref().is_empty() {
+                let message = "`quantiles` needs at least one fraction";
+                return Err(Error::new(ErrorKind::InvalidInput, message));
+            }
+            for &fraction in fractions.as_ref() {
+                quantiles.push(sorted.quantile_of_sorted(axis, fraction));
+            }
+            Ok(Self::stack(0, quantiles))
+        })
     }
 
     #[track_caller]
     fn quantile_of_sorted(&self, axis: usize, fraction: f64) -> Self {
-        let shape = carried!(self.shape());
-        if !(0.0..=1.0).contains(&fraction) {
-            let message = format!("a quantile lies between 0 and 1, and {fraction} does not");
-            checked!(Err(Error::new(ErrorKind::InvalidInput, message)));
-        }
-        let last = checked!(shape[axis].checked_sub(1).ok_or_else(|| {
-            shape_error(format!("axis {axis} of shape {shape:?} is empty, so it has no quantile"))
-        }));
-        let place = fraction * last as f64;
-        let [below, above, last] = [place.floor() as usize, place.ceil() as usize, last]
-            .map(|position| self.sliced_along(axis, position).cast::<T::Accumulator>());
-        let weight: T::Accumulator = Number::of(place.fract());
-        interpolate::map(below, above, weight, last).cast()
+        build(|| {
+            let shape = self.shape()?;
+            if !(0.0..=1.0).contains(&fraction) {
+                let message = format!("a quantile lies between 0 and 1, and {fraction} does not");
+                return Err(Error::new(ErrorKind::InvalidInput, message));
+            }
+            let last = shape[axis].checked_sub(1).ok_or_else(|| {
+                shape_error(format!(
+                    "axis {axis} of shape {shape:?} is empty, so it has no quantile"
+                ))
+            })?;
+            let place = fraction * last as f64;
+            let [below, above, last] = [place.floor() as usize, place.ceil() as usize, last]
+                .map(|position| self.sliced_along(axis, position).cast::<T::Accumulator>());
+            let weight: T::Accumulator = Number::of(place.fract());
+            Ok(interpolate::map(below, above, weight, last).cast())
+        })
     }
 }
 

@@ -1,10 +1,11 @@
 //! Reductions with the user's own operator, built from views and element-wise work.
 
-use super::opaque::computed;
-use crate::array::expr::{carried, checked};
+use std::marker::PhantomData;
+
+use crate::extend::{Operation, build};
 use crate::lang::Element;
 use crate::node::shape::{AxisSet, shape_error};
-use crate::{Expr, s};
+use crate::{Array, Expr, Result, s};
 
 /// The neighbours that one kernel combines into one.
 const FAN_IN: usize = 8;
@@ -47,43 +48,62 @@ impl<T: Element> Expr<T> {
         axes: impl AsRef<[usize]>,
         operator: impl Fn(Self, Self) -> Self,
     ) -> Self {
-        let shape = carried!(self.shape());
-        let set = checked!(AxisSet::of(axes.as_ref(), shape));
-        let (reduced_extents, kept_extents) = set.partition(shape);
-        let len: usize = reduced_extents.iter().product();
-        if len == 0 {
-            let message = format!("there is nothing to reduce: shape {shape:?} has an empty axis");
-            checked!(Err(shape_error(message)));
-        }
-        // The reduced axes gather where the first of them is, so that one axis need not move.
-        let (reduced, kept) = set.partition(&(0..shape.len()).collect::<Vec<_>>());
-        let place = reduced.first().copied().unwrap_or(0);
-        let gathered = self.permuted_axes([&kept[..place], &reduced, &kept[place..]].concat());
-        let (before, after) = kept_extents.split_at(place);
-        let lines = gathered.reshape([before.iter().product(), len, after.iter().product()]);
-        lines.reduce_middle(&operator).reshape(&kept_extents)
+        build(|| {
+            let shape = self.shape()?;
+            let set = AxisSet::of(axes.as_ref(), shape)?;
+            let (reduced_extents, kept_extents) = set.partition(shape);
+            let len: usize = reduced_extents.iter().product();
+            if len == 0 {
+                let message =
+                    format!("there is nothing to reduce: shape {shape:?} has an empty axis");
+                return Err(shape_error(message));
+            }
+            // The reduced axes gather where the first of them is, so that one axis need not move.
+            let (reduced, kept) = set.partition(&(0..shape.len()).collect::<Vec<_>>());
+            let place = reduced.first().copied().unwrap_or(0);
+            let gathered = self.permuted_axes([&kept[..place], &reduced, &kept[place..]].concat());
+            let (before, after) = kept_extents.split_at(place);
+            let lines = gathered.reshape([before.iter().product(), len, after.iter().product()]);
+            Ok(lines.reduce_middle(&operator).reshape(&kept_extents))
+        })
     }
 
     /// Removes the middle one of three axes.
     #[track_caller]
     fn reduce_middle(&self, operator: &dyn Fn(Self, Self) -> Self) -> Self {
-        let shape = carried!(self.shape());
-        let (before, len, after) = (shape[0], shape[1], shape[2]);
-        let whole = if len > FAN_IN { len / FAN_IN } else { 0 };
-        let mut parts = Vec::new();
-        if whole > 0 {
-            let runs = self.slice(s![.., ..whole * FAN_IN]).reshape([before, whole, FAN_IN, after]);
-            let members = (0..FAN_IN).map(|member| runs.slice(s![.., .., member]));
-            let totals = combine(members, operator).broadcast([before, whole, after]);
-            // Stored, or the fuser would leave a whole tree of these to each item.
-            let totals: Self =
-                computed([totals.node()], &[before, whole, after], |[totals], output, _| {
-                    output.copy_from(totals)
-                });
-            parts.push(totals.reduce_middle(operator));
-        }
-        parts.extend((whole * FAN_IN..len).map(|rest| self.slice(s![.., rest])));
-        combine(parts.into_iter(), operator)
+        build(|| {
+            let shape = self.shape()?;
+            let (before, len, after) = (shape[0], shape[1], shape[2]);
+            let whole = if len > FAN_IN { len / FAN_IN } else { 0 };
+            let mut parts = Vec::new();
+            if whole > 0 {
+                let runs =
+                    self.slice(s![.., ..whole * FAN_IN]).reshape([before, whole, FAN_IN, after]);
+                let members = (0..FAN_IN).map(|member| runs.slice(s![.., .., member]));
+                let totals = combine(members, operator).broadcast([before, whole, after]);
+                // Stored, or the fuser would leave a whole tree of these to each item.
+                parts.push(Store(PhantomData).apply(&totals).reduce_middle(operator));
+            }
+            parts.extend((whole * FAN_IN..len).map(|rest| self.slice(s![.., rest])));
+            Ok(combine(parts.into_iter(), operator))
+        })
+    }
+}
+
+/// Gives its input, which ends a fused kernel there.
+struct Store<T>(PhantomData<T>);
+
+impl<T: Element> Operation for Store<T> {
+    const NAME: &str = "reduce_with";
+    type Inputs = Array<T>;
+    type Outputs = Array<T>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![inputs[0].to_vec()])
+    }
+
+    fn run(&self, input: Array<T>) -> Result<Array<T>> {
+        Ok(input)
     }
 }
 

@@ -4,14 +4,12 @@
 //! ends go on to a shorter list, which is reduced in the same way. So a long run is reduced in a
 //! tree, by many items, and gives the same result every time.
 
-use std::panic::Location;
-
-use super::opaque::Caller;
 use super::selection::starts_run;
 use crate::array::expr::blame;
 use crate::array::ops::reductions::Accumulator;
 use crate::lang::*;
 use crate::node::shape::shape_error;
+use crate::user_line::{on_behalf_of, user_line};
 use crate::{Array, Expr, Operand, Result, eval};
 
 const CHUNK: usize = 16;
@@ -111,14 +109,14 @@ fn by_key<K: Real, T: Element, F: Fold<T>>(
     let shape = values.shape()?;
     if shape.len() != 1 {
         let message = format!("a reduction by key needs one axis, not shape {shape:?}");
-        return Err(blame(Location::caller())(shape_error(message)));
+        return Err(blame(user_line())(shape_error(message)));
     }
     let (keys, values) = eval((keys.into_expr().spanning(0, shape), values))?;
     let starts = starts_run(&keys);
     let distinct = keys.extract(&starts)?;
     let mut totals = Expr::full(keys.device(), distinct.shape(), identity).eval()?;
     let runs = (starts.cumsum(0) - 1).eval()?;
-    fold_into::<T, F>(&mut totals, runs, values, identity, Location::caller())?;
+    on_behalf_of(user_line(), || fold_into::<T, F>(&mut totals, runs, values, identity))?;
     Ok((distinct, totals))
 }
 
@@ -128,13 +126,12 @@ pub(super) fn fold_into<T: Element, F: Fold<T>>(
     mut targets: Array<u64>,
     mut values: Array<T>,
     identity: T,
-    at: Caller,
 ) -> Result<()> {
     while !targets.is_empty() {
         let chunks = targets.len().div_ceil(CHUNK);
         let open = [if chunks > 1 { 2 * chunks } else { 0 }];
-        let mut open_targets = Array::uninit(totals.device(), &open)?;
-        let mut open_values = Array::uninit(totals.device(), &open)?;
+        let mut open_targets = Array::uninit(totals.device(), open)?;
+        let mut open_values = Array::uninit(totals.device(), open)?;
         fold_chunks::<T, F>(
             identity,
             &targets,
@@ -143,7 +140,7 @@ pub(super) fn fold_into<T: Element, F: Fold<T>>(
             &mut open_targets,
             &mut open_values,
         )
-        .launch_at(chunks, at)?;
+        .launch(chunks)?;
         (targets, values) = (open_targets, open_values);
     }
     Ok(())

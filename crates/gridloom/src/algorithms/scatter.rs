@@ -1,15 +1,14 @@
 //! Putting values at arrays of indices: the inverse of `take`.
 
-use std::panic::Location;
+use std::marker::PhantomData;
 
 use gridloom_ir::Type;
 
-use super::opaque::{Caller, check_numbered, computed};
+use super::numbering::check_numbered;
 use super::runs::{Sum, fold_into};
-use crate::array::expr::{blame, carried};
 use crate::array::ops::construct::numbered;
 use crate::array::ops::take::Indexing;
-use crate::device::Tensor;
+use crate::extend::{Operation, build};
 use crate::lang::*;
 use crate::node::shape::{check_axis, shape_error};
 use crate::{Array, Expr, Operand, Result, eval};
@@ -40,7 +39,7 @@ impl<T: Element> Expr<T> {
     /// ```
     #[track_caller]
     pub fn scatter<I: Integer>(&self, indices: impl Operand<I>, values: impl Operand<T>) -> Self {
-        self.flatten().scatter_axis(0, indices, values).reshape(carried!(self.shape()))
+        build(|| Ok(self.flatten().scatter_axis(0, indices, values).reshape(self.shape()?)))
     }
 
     /// As [`scatter`](Self::scatter), for whole slices along `axis`.
@@ -51,22 +50,22 @@ impl<T: Element> Expr<T> {
         indices: impl Operand<I>,
         values: impl Operand<T>,
     ) -> Self {
-        let (indices, values) =
-            carried!(self.in_line(axis, &indices.into_expr(), values.into_expr()));
-        if carried!(indices.is_empty()) {
-            return self.clone();
-        }
-        // Each place learns which value is the last to name it, and then fetches that one.
-        let shape = carried!(self.shape());
-        let claims: Expr<u32> = computed([indices.node()], &[shape[axis]], find_last_claims);
-        let is_claimed = claims.gt(0);
-        let winners = values.take_axis(axis, &claims - is_claimed.cast::<u32>());
-        let along_axis = [&[shape[axis]], &vec![1; shape.len() - axis - 1][..]].concat();
-        is_claimed.reshape(along_axis).select(winners, self)
+        build(|| {
+            let (indices, values) = self.in_line(axis, &indices.into_expr(), values.into_expr())?;
+            if indices.is_empty()? {
+                return Ok(self.clone());
+            }
+            // Each place learns which value is the last to name it, and then fetches that one.
+            let shape = self.shape()?;
+            let claims = LastClaims { places: shape[axis] }.apply(&indices);
+            let is_claimed = claims.gt(0);
+            let winners = values.take_axis(axis, &claims - is_claimed.cast::<u32>());
+            let along_axis = [&[shape[axis]], &vec![1; shape.len() - axis - 1][..]].concat();
+            Ok(is_claimed.reshape(along_axis).select(winners, self))
+        })
     }
 
     /// The checked indices along one axis, and the values with that axis at `axis`.
-    #[track_caller]
     fn in_line<I: Integer>(
         &self,
         axis: usize,
@@ -80,7 +79,7 @@ impl<T: Element> Expr<T> {
             ))),
             _ => check_numbered(count, "indices to scatter"),
         });
-        has_room.map_err(blame(Location::caller()))?;
+        has_room?;
         let around = |middle: &[usize]| [&shape[..axis], middle, &shape[axis + 1..]].concat();
         let values = values.broadcast(around(indices.shape()?)).reshape(around(&[count]));
         values.node()?;
@@ -100,7 +99,7 @@ impl<T: Number> Expr<T> {
         indices: impl Operand<I>,
         values: impl Operand<T>,
     ) -> Self {
-        self.flatten().scatter_add_axis(0, indices, values).reshape(carried!(self.shape()))
+        build(|| Ok(self.flatten().scatter_add_axis(0, indices, values).reshape(self.shape()?)))
     }
 
     /// As [`scatter_add`](Self::scatter_add), for whole slices along `axis`.
@@ -111,66 +110,87 @@ impl<T: Number> Expr<T> {
         indices: impl Operand<I>,
         values: impl Operand<T>,
     ) -> Self {
-        let (indices, values) =
-            carried!(self.in_line(axis, &indices.into_expr(), values.into_expr()));
-        if carried!(values.is_empty()) {
-            return self.clone();
-        }
-        let shape = carried!(self.shape());
-        let (targets, values) =
-            (numbered(shape).take_axis(axis, &indices).flatten(), values.flatten());
-        let (start, values) = (self.cast::<Working<T>>(), values.cast::<Working<T>>());
-        let inputs = [start.node(), targets.node(), values.node()];
-        computed::<Working<T>, 3>(inputs, shape, add_at::<Working<T>>).cast()
+        build(|| {
+            let (indices, values) = self.in_line(axis, &indices.into_expr(), values.into_expr())?;
+            if values.is_empty()? {
+                return Ok(self.clone());
+            }
+            let shape = self.shape()?;
+            let (targets, values) =
+                (numbered(shape).take_axis(axis, &indices).flatten(), values.flatten());
+            let (start, values) = (self.cast::<Working<T>>(), values.cast::<Working<T>>());
+            Ok(AddAt(PhantomData).apply((&start, &targets, &values)).cast())
+        })
     }
 }
 
-#[inline]
-fn find_last_claims([indices]: &[Tensor; 1], claims: &Tensor, at: Caller) -> Result<()> {
-    claims.fill_with_zeros()?;
-    claim(&Array::new(indices.clone()), &mut Array::writing_to(claims)).launch_at(indices.len(), at)
+/// For each place, one more than the position of the last index that names it, or else zero.
+struct LastClaims {
+    places: usize,
 }
 
-/// Leaves one more than the position of the last index that names each place.
+impl Operation for LastClaims {
+    const NAME: &str = "scatter";
+    type Inputs = Array<u64>;
+    type Outputs = Array<u32>;
+
+    fn shapes(&self, _: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![vec![self.places]])
+    }
+
+    #[inline]
+    fn run(&self, indices: Array<u64>) -> Result<Array<u32>> {
+        let mut claims = Array::zeros(indices.device(), [self.places])?;
+        claim(&indices, &mut claims).launch(indices.len()).map(|()| claims)
+    }
+}
+
 #[kernel]
 fn claim(indices: &[u64], claims: &[Atomic<u32>]) {
     let i = global_id(0);
     claims[indices[i] as usize].fetch_max(i as u32 + 1);
 }
 
-fn add_at<T: Number>(
-    [start, targets, values]: &[Tensor; 3],
-    totals: &Tensor,
-    at: Caller,
-) -> Result<()> {
-    totals.copy_from(start)?;
-    let targets = Array::<u64>::new(targets.clone());
-    // The order in which atomics land cannot change a sum of integers.
-    let is_integer = matches!(T::layout(), Type::Scalar(scalar) if scalar.is_integer());
-    let has_wide_atomics = totals.device().limits().has_atomics_64();
-    match size_of::<T>() {
-        4 if is_integer => add_as::<u32>(&targets, values, totals, at),
-        8 if is_integer && has_wide_atomics => add_as::<u64>(&targets, values, totals, at),
-        _ => {
-            let order = match u32::try_from(totals.len()) {
-                Ok(_) => targets.cast::<u32>().argsort(0),
-                Err(_) => targets.argsort(0),
-            };
-            let values = Array::<T>::new(values.clone());
-            let (targets, values) = eval((targets.take(&order), values.take(&order)))?;
-            fold_into::<T, Sum>(&mut Array::writing_to(totals), targets, values, T::ZERO, at)
+/// Adds values to the totals at some row-major positions.
+struct AddAt<T>(PhantomData<T>);
+
+impl<T: Number> Operation for AddAt<T> {
+    const NAME: &str = "scatter_add";
+    type Inputs = (Array<T>, Array<u64>, Array<T>);
+    type Outputs = Array<T>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![inputs[0].to_vec()])
+    }
+
+    fn run(&self, (mut totals, targets, values): Self::Inputs) -> Result<Array<T>> {
+        // The order in which atomics land cannot change a sum of integers.
+        let is_integer = matches!(T::layout(), Type::Scalar(scalar) if scalar.is_integer());
+        let has_wide_atomics = totals.device().limits().has_atomics_64();
+        match size_of::<T>() {
+            4 if is_integer => add_as::<T, u32>(totals, &targets, values),
+            8 if is_integer && has_wide_atomics => add_as::<T, u64>(totals, &targets, values),
+            _ => {
+                let order = match u32::try_from(totals.len()) {
+                    Ok(_) => targets.cast::<u32>().argsort(0),
+                    Err(_) => targets.argsort(0),
+                };
+                let (targets, values) = eval((targets.take(&order), values.take(&order)))?;
+                drop(order);
+                fold_into::<T, Sum>(&mut totals, targets, values, T::ZERO).map(|()| totals)
+            }
         }
     }
 }
 
-fn add_as<A: AtomicValue>(
+fn add_as<T: Number, A: AtomicValue>(
+    totals: Array<T>,
     targets: &Array<u64>,
-    values: &Tensor,
-    totals: &Tensor,
-    at: Caller,
-) -> Result<()> {
-    add_atomically::<A>(targets, &Array::new(values.clone()), &mut Array::writing_to(totals))
-        .launch_at(targets.len(), at)
+    values: Array<T>,
+) -> Result<Array<T>> {
+    let mut totals = totals.retyped();
+    add_atomically::<A>(targets, &values.retyped(), &mut totals).launch(targets.len())?;
+    Ok(totals.retyped())
 }
 
 #[kernel]

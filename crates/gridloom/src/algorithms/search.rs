@@ -1,11 +1,13 @@
 //! Binary search in sorted data.
 
-use super::opaque::{check_numbered, computed};
+use std::marker::PhantomData;
+
+use super::numbering::check_numbered;
 use super::order::{Order, with_bits};
-use crate::array::expr::{carried, checked};
+use crate::extend::Operation;
 use crate::lang::*;
 use crate::node::shape::shape_error;
-use crate::{Array, Expr, Operand};
+use crate::{Array, Expr, Operand, Result};
 
 /// Searching one axis that is in the order of [`sort`](Self::sort). If it is not, the positions are
 /// unspecified, but never beyond its length.
@@ -35,20 +37,33 @@ impl<T: Real> Expr<T> {
 
     #[track_caller]
     pub(super) fn count_before(&self, values: &Self, with_ties: bool) -> Expr<u32> {
-        let shape = carried!(self.shape());
-        if shape.len() != 1 {
-            checked!(Err(shape_error(format!("a search needs one axis, not shape {shape:?}"))));
+        Search(with_ties, PhantomData).apply((self, values))
+    }
+}
+
+/// Counts the sorted elements before each value, and if it says so, those equal to the value too.
+struct Search<T>(bool, PhantomData<T>);
+
+impl<T: Real> Operation for Search<T> {
+    const NAME: &str = "searchsorted";
+    type Inputs = (Array<T>, Array<T>);
+    type Outputs = Array<u32>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        match inputs[0] {
+            &[len] => check_numbered(len, "elements to search").map(|()| vec![inputs[1].to_vec()]),
+            shape => Err(shape_error(format!("a search needs one axis, not shape {shape:?}"))),
         }
-        checked!(check_numbered(shape[0], "elements to search"));
-        let inputs = [self.node(), values.node()];
-        computed(inputs, carried!(values.shape()), move |[sorted, values], output, at| {
-            with_bits!(T, B => {
-                let [sorted, values] = [sorted, values].map(|bits| Array::<B>::new(bits.clone()));
-                let counts = &mut Array::writing_to(output);
-                search(Order::of::<T>(), with_ties, &sorted, &values, counts)
-                    .launch_at(output.len(), at)
-            })
-        })
+    }
+
+    fn run(&self, (sorted, values): Self::Inputs) -> Result<Array<u32>> {
+        let len = values.len();
+        let mut counts = Array::uninit(values.device(), [len])?;
+        with_bits!(T, B => {
+            let (sorted, values) = (sorted.retyped::<B>(), values.retyped());
+            search(Order::of::<T>(), self.0, &sorted, &values, &mut counts).launch(len)?;
+        });
+        Ok(counts)
     }
 }
 

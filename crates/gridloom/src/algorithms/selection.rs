@@ -1,7 +1,7 @@
 //! Selections whose size depends on the data. Each waits for the device to learn that size.
 
-use crate::array::expr::{carried, checked};
 use crate::array::ops::construct::numbered;
+use crate::extend::build;
 use crate::lang::*;
 use crate::node::shape::{check_axis, shape_error};
 use crate::{Array, Expr, Operand, Result, eval, s};
@@ -16,7 +16,7 @@ impl Expr<bool> {
     pub fn nonzero(&self) -> Result<Array<u64>> {
         let counts = self.flatten().cumsum(0).eval()?;
         let last = counts.slice(s![counts.len().saturating_sub(1)..]).to_vec()?;
-        let mut positions = Array::uninit(counts.device(), &[last.iter().sum::<u64>() as usize])?;
+        let mut positions = Array::uninit(counts.device(), [last.iter().sum::<u64>() as usize])?;
         place_steps(&counts, &mut positions).launch(counts.len())?;
         Ok(positions)
     }
@@ -75,8 +75,8 @@ impl<T: Element> Expr<T> {
     /// A mask is evaluated by itself, so one that is made of scalars must be given a device.
     fn on_own_device(&self, mask: impl Operand<bool>) -> Expr<bool> {
         let mask = mask.into_expr();
-        match (&carried!(self.node()).device, &carried!(mask.node()).device) {
-            (Some(device), None) => mask & Expr::full(device, [], true),
+        match (self.device(), mask.device()) {
+            (Ok(Some(device)), Ok(None)) => mask & Expr::full(device, [], true),
             _ => mask,
         }
     }
@@ -84,13 +84,16 @@ impl<T: Element> Expr<T> {
     /// This, if it has one element for each position along `axis` of `shape`.
     #[track_caller]
     pub(super) fn spanning(&self, axis: usize, shape: &[usize]) -> Self {
-        let own = carried!(self.shape());
-        checked!(check_axis(axis, shape));
-        if own != [shape[axis]] {
-            let message = format!("shape {own:?} does not match axis {axis} of shape {shape:?}");
-            checked!(Err(shape_error(message)));
-        }
-        self.clone()
+        build(|| {
+            let own = self.shape()?;
+            check_axis(axis, shape)?;
+            if own != [shape[axis]] {
+                let message =
+                    format!("shape {own:?} does not match axis {axis} of shape {shape:?}");
+                return Err(shape_error(message));
+            }
+            Ok(self.clone())
+        })
     }
 }
 

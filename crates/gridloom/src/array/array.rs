@@ -1,16 +1,18 @@
 //! Data on a device.
 
+use std::mem;
 use std::ops::Deref;
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, Weak};
 
 use super::expr::Expr;
+use super::write::window::Unwritten;
 use crate::device::{Device, Tensor};
 use crate::lang::{Element, bytes};
 use crate::launch::{Argument, Target};
-use crate::node::Node;
 use crate::node::element_type::ElementType;
 use crate::node::shape::{checked_len, shape_error};
-use crate::{Error, Result};
+use crate::node::{Node, UndoCount, remember};
+use crate::{Error, ErrorKind, Result};
 
 /// Dense, row-major data on a device, with up to 32 axes.
 ///
@@ -29,14 +31,21 @@ use crate::{Error, Result};
 /// # Ok::<(), gridloom::Error>(())
 /// ```
 pub struct Array<T> {
-    /// Always a data node.
+    /// A data node of the same tensor.
     expr: Expr<T>,
-    /// One for each share of the storage whose holder has lent it to this array, and will not read
-    /// it for as long as this lives: an enclosing [`WindowMut`](crate::array::WindowMut), or an algorithm.
-    pub(crate) lenders: Vec<Weak<()>>,
+    /// All of its elements, for as long as the array lives.
+    tensor: Tensor,
+    /// One for each array that this is a [`WindowMut`](super::WindowMut) of. While its borrow lasts,
+    /// such a parent shares the storage but cannot read it.
+    pub(super) parent_borrows: Vec<Weak<()>>,
+    pub(super) undo_count: Option<UndoCount>,
+    pub(super) unwritten: Option<Box<Unwritten>>,
 }
 
 impl<T: Element> Array<T> {
+    /// An array and its node each have a share of the storage.
+    pub(super) const SHARES: usize = 2;
+
     /// Copies `values` to `device`, as an array with one axis.
     ///
     /// # Errors
@@ -70,14 +79,24 @@ impl<T: Element> Array<T> {
         Tensor::zeros(device, shape.as_ref(), size_of::<T>()).map(Self::new)
     }
 
+    /// An array of unspecified values, for a kernel to fill. It saves the work of
+    /// [`zeros`](Self::zeros), and is safe to read.
+    ///
+    /// # Errors
+    /// `Limit` or `OutOfMemory` if the device has no room.
+    pub fn uninit(device: &Device, shape: impl AsRef<[usize]>) -> Result<Self> {
+        checked_len(shape.as_ref())?;
+        Tensor::uninit(device, shape.as_ref(), size_of::<T>()).map(Self::new)
+    }
+
     /// The extent of each axis.
     pub fn shape(&self) -> &[usize] {
-        &self.data_node().shape
+        self.tensor.shape()
     }
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.data_node().len
+        self.tensor.len()
     }
 
     /// Whether some axis has no elements.
@@ -87,7 +106,7 @@ impl<T: Element> Array<T> {
 
     /// The device that holds it.
     pub fn device(&self) -> &Device {
-        self.data_node().device.as_ref().expect("data is on a device")
+        self.tensor.device()
     }
 
     /// Waits to learn whether a fault has reached this array, and if so clears and returns it.
@@ -95,29 +114,52 @@ impl<T: Element> Array<T> {
     /// The array, and any that share its storage, can then be read again. A store that faulted
     /// was skipped, and a load or division that faulted gave zero.
     pub fn take_fault(&mut self) -> Option<Error> {
-        self.tensor().take_fault()
+        let fault = self.tensor.take_fault()?;
+        // What was computed from the faulty data must be computed again.
+        remember::forget(self.device(), |value| value.shares_storage_with(&self.tensor));
+        self.put_back_again();
+        Some(fault)
+    }
+
+    /// Gives the array storage that nothing else reads, by a copy if need be, so that the next
+    /// write to it needs no memory.
+    ///
+    /// # Errors
+    /// `OutOfMemory` if there is no room for the copy.
+    #[track_caller]
+    pub fn unshare(&mut self) -> Result<()> {
+        if let Some(copy) = self.copy_unless_exclusive()? {
+            *self = Self::new(copy);
+        }
+        Ok(())
+    }
+
+    #[track_caller]
+    pub(super) fn copy_unless_exclusive(&mut self) -> Result<Option<Tensor>> {
+        if self.is_exclusive() {
+            return Ok(None);
+        }
+        match self.tensor.duplicate() {
+            // The shortage has made expressions forget their values, and this may have been one.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && self.is_exclusive() => Ok(None),
+            copy => copy.map(Some),
+        }
     }
 
     pub(crate) fn new(tensor: Tensor) -> Self {
-        Self::of_node(Node::data(tensor, ElementType::of::<T>()))
+        let expr = Expr::of(Node::data(tensor.clone(), ElementType::of::<T>()));
+        Self { expr, tensor, parent_borrows: Vec::new(), undo_count: None, unwritten: None }
     }
 
-    pub(crate) fn of_node(data: Arc<Node>) -> Self {
-        Self { expr: Expr::from_node(Ok(data)), lenders: Vec::new() }
+    /// Takes another tensor of the same storage, so a window remains one.
+    pub(super) fn move_to(&mut self, tensor: Tensor) {
+        *self = Self { parent_borrows: mem::take(&mut self.parent_borrows), ..Self::new(tensor) };
     }
 
-    /// Borrows `tensor` from all who hold it now, so that kernels write to it in place, as an
-    /// algorithm's must to its output. No more shares of it may be taken meanwhile.
-    pub(crate) fn writing_to(tensor: &Tensor) -> Self {
-        static FOR_GOOD: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
-        let loan = Arc::downgrade(&FOR_GOOD);
-        let lenders = vec![loan; Arc::strong_count(tensor.storage())];
-        Self { lenders, ..Self::new(tensor.clone()) }
-    }
-
-    /// An array with unspecified contents, for a kernel to fill.
-    pub(crate) fn uninit(device: &Device, shape: &[usize]) -> Result<Self> {
-        Tensor::uninit(device, shape, size_of::<T>()).map(Self::new)
+    /// The same bytes as elements of another type of the same size.
+    pub(crate) fn retyped<U: Element>(self) -> Array<U> {
+        assert_eq!(size_of::<T>(), size_of::<U>(), "an array keeps its bytes");
+        Array::new(self.tensor)
     }
 
     pub(crate) fn data_node(&self) -> &Arc<Node> {
@@ -125,33 +167,23 @@ impl<T: Element> Array<T> {
     }
 
     pub(crate) fn tensor(&self) -> &Tensor {
-        self.data_node().tensor().expect("an array is data")
+        &self.tensor
     }
 
-    /// The number of loans that have not ended.
-    pub(crate) fn open_lenders(&self) -> usize {
-        self.lenders.iter().filter(|lender| lender.strong_count() > 0).count()
+    /// How many arrays this is a [`WindowMut`](super::WindowMut) of.
+    pub(crate) fn parents(&self) -> usize {
+        self.parent_borrows.iter().filter(|borrow| borrow.strong_count() > 0).count()
     }
 
-    /// Whether only this array's node can read its storage.
+    /// Whether the storage can be read only through this array and its node.
     pub(crate) fn owns_storage(&self) -> bool {
-        Arc::strong_count(self.tensor().storage()) <= 1 + self.open_lenders()
+        self.tensor.sharers() <= Self::SHARES * (1 + self.parents())
     }
 
     /// Whether nothing else can read the storage.
     pub(crate) fn is_exclusive(&mut self) -> bool {
         let owns_node = self.expr.node.as_mut().is_ok_and(|node| Arc::get_mut(node).is_some());
         owns_node && self.owns_storage()
-    }
-
-    /// Gives the array storage that nothing else reads.
-    #[track_caller]
-    pub(crate) fn unshare(&mut self) -> Result<()> {
-        self.data_node().check_data()?;
-        if !self.is_exclusive() {
-            *self = Self::new(self.tensor().duplicate()?);
-        }
-        Ok(())
     }
 }
 
@@ -171,22 +203,18 @@ impl<T> From<Array<T>> for Expr<T> {
 
 impl<T: Element> Clone for Array<T> {
     fn clone(&self) -> Self {
-        // With a node of its own, a writer can tell this holder from a passing expression.
-        let own = |node: &Arc<Node>| match node.tensor() {
-            Some(tensor) if tensor.len() == node.len => Node::data(tensor.clone(), node.element),
-            _ => node.clone(),
-        };
-        Self::of_node(own(self.data_node()))
+        // With a node of its own, a writer can tell this holder from an expression.
+        Self::new(self.tensor.clone())
     }
 }
 
 impl<T: Element> Target for Array<T> {
     fn tensor(&self) -> &Tensor {
-        Array::tensor(self)
+        &self.tensor
     }
 
     fn is_writable(&mut self) -> bool {
-        self.data_node().check_data().is_ok() && self.is_exclusive()
+        self.is_exclusive()
     }
 
     fn unshare(&mut self) -> Result<()> {
@@ -196,12 +224,7 @@ impl<T: Element> Target for Array<T> {
 
 /// Binds an array that a kernel only reads.
 pub fn read<T: Element>(array: &Array<T>) -> Argument<'_> {
-    Argument::Read(array.tensor())
-}
-
-/// As [`read`], for code with no bounds checks, which must never be given an empty stand-in.
-pub(crate) fn read_whole<T: Element>(array: &Array<T>) -> Result<Argument<'_>> {
-    array.data_node().check_data().map(|()| read(array))
+    Argument::Read(&array.tensor)
 }
 
 /// Binds an array that a kernel may write.

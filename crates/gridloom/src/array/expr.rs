@@ -2,19 +2,20 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::Location;
 use std::sync::Arc;
 
 use crate::lang::Element;
 use crate::node::Node;
-use crate::{Error, Result};
+use crate::user_line::{Line, on_behalf_of, user_line};
+use crate::{Device, Error, Result};
 
 /// A description of an array, which is computed when it is read or stored.
 ///
 /// Building one runs nothing. The work of a whole expression fuses into as few kernels as the
 /// device allows at [`eval`](Self::eval), [`to_vec`](Self::to_vec), [`item`](Self::item) or
-/// [`Array::assign`](crate::Array::assign). An expression caches nothing, so each of those computes
-/// it again. It keeps the values that its inputs had when it was built, and cloning it is cheap.
+/// [`Array::assign`](crate::Array::assign). It keeps the values that its inputs had when it was
+/// built, and cloning it is cheap. While it lives it remembers expensive work, so that reading it
+/// again does not repeat that.
 ///
 /// A mistake, such as adding shapes that do not broadcast, travels with the expression and comes
 /// out as an error that names the line that made it.
@@ -41,7 +42,7 @@ use crate::{Error, Result};
 /// | multiply or transform | [`dot`](Self::dot), [`matmul`](Self::matmul), [`convolve`](Self::convolve), [`fft`](Self::fft) |
 #[must_use = "an expression does nothing until it is read, evaluated or assigned"]
 pub struct Expr<T> {
-    pub(super) node: Result<Arc<Node>>,
+    pub(crate) node: Result<Arc<Node>>,
     element: PhantomData<fn() -> T>,
 }
 
@@ -70,58 +71,72 @@ impl<T: Element> Expr<T> {
         Ok(self.len()? == 0)
     }
 
+    /// The device that it runs on. One that is made of scalars alone has none.
+    ///
+    /// # Errors
+    /// The mistake that the expression carries, if any.
+    pub fn device(&self) -> Result<Option<&Device>> {
+        Ok(self.node()?.device.as_ref())
+    }
+
     pub(crate) fn node(&self) -> Result<&Arc<Node>> {
         self.node.as_ref().map_err(Error::clone)
     }
 
-    /// Any error is one that already names its place.
-    pub(crate) fn from_node(node: Result<Arc<Node>>) -> Self {
-        Self { node, element: PhantomData }
+    pub(crate) fn of(node: Arc<Node>) -> Self {
+        Self { node: Ok(node), element: PhantomData }
     }
 
-    /// Any error is a new mistake of the caller's.
+    /// An error that names no line yet is the caller's mistake.
     #[track_caller]
     pub(crate) fn built(node: Result<Arc<Node>>) -> Self {
-        Self::from_node(node.map_err(blame(Location::caller())))
+        match node {
+            Ok(node) => Self::of(node),
+            Err(error) => Self { node: Err(error.written_at(user_line())), element: PhantomData },
+        }
     }
 
     /// An expression built on this one, which carries this one's mistake or else its own.
     #[track_caller]
     pub(crate) fn then<U: Element>(
         &self,
-        build: impl FnOnce(&Arc<Node>) -> Result<Arc<Node>>,
+        derive: impl FnOnce(&Arc<Node>) -> Result<Arc<Node>>,
     ) -> Expr<U> {
-        match self.node() {
-            Ok(node) => Expr::built(build(node)),
-            Err(earlier) => Expr::from_node(Err(earlier)),
-        }
+        build(|| derive(self.node()?).map(Expr::of))
     }
 }
 
-/// Like `?` in a function that returns an [`Expr`], for the mistake that an input carries.
-macro_rules! carried {
-    ($result:expr) => {
-        match $result {
-            Ok(value) => value,
-            Err(earlier) => return $crate::Expr::from_node(Err(earlier)),
-        }
-    };
+/// Builds an expression on behalf of the caller, with `?` for its mistakes.
+///
+/// An error travels with the expression. It names the caller's line, as do the mistakes and the
+/// faults of gridloom's operations in `steps`. Mark your function `#[track_caller]`, and that line
+/// is your user's.
+///
+/// ```
+/// use gridloom::prelude::*;
+/// use gridloom::{Error, ErrorKind, extend};
+///
+/// #[track_caller]
+/// fn trace(matrix: &Expr<f32>) -> Expr<f32> {
+///     extend::build(|| match matrix.shape()? {
+///         [rows, columns] if rows == columns => Ok(matrix.diagonal(0).sum()),
+///         shape => Err(Error::new(ErrorKind::Shape, format!("{shape:?} is not square"))),
+///     })
+/// }
+///
+/// let device = Device::cpu();
+/// assert_eq!(trace(&Expr::eye(&device, 3)).item()?, 3.0);
+/// assert!(trace(&Expr::ones(&device, [2, 3])).item().is_err());
+/// # Ok::<(), Error>(())
+/// ```
+#[inline]
+#[track_caller]
+pub fn build<T: Element>(steps: impl FnOnce() -> Result<Expr<T>>) -> Expr<T> {
+    Expr::built(on_behalf_of(user_line(), steps).and_then(|expr| expr.node))
 }
 
-/// Like `?` in a function that returns an [`Expr`], for a new mistake of its caller's.
-macro_rules! checked {
-    ($result:expr) => {
-        match $result {
-            Ok(value) => value,
-            Err(mistake) => return $crate::Expr::built(Err(mistake)),
-        }
-    };
-}
-
-pub(crate) use {carried, checked};
-
-pub(crate) fn blame(caller: &Location<'_>) -> impl FnOnce(Error) -> Error {
-    move |error| error.with_note(format_args!("written at {caller}"))
+pub(crate) fn blame(line: Line) -> impl FnOnce(Error) -> Error {
+    move |error| error.written_at(line)
 }
 
 impl<T> Clone for Expr<T> {

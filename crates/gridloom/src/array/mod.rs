@@ -8,7 +8,6 @@ mod array;
 mod display;
 pub(crate) mod expr;
 pub(crate) mod host;
-mod moves;
 mod operand;
 pub(crate) mod ops;
 mod slicing;
@@ -24,7 +23,6 @@ pub use write::{Targets, WindowMut, eval_into};
 
 /// What the macros' output calls.
 pub(crate) mod plumbing {
-    pub(crate) use super::array::read_whole;
     pub use super::array::{read, write};
     pub use super::operand::{map, operand};
 }

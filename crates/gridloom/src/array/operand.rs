@@ -1,16 +1,15 @@
 //! What operations accept, and how an element-wise one becomes a node.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use super::array::Array;
 use super::expr::Expr;
 use crate::Result;
 use crate::lang::{Element, Function, bytes};
-use crate::node::checks::Checks;
-use crate::node::element_fn::Operation;
+use crate::node::element_fn::ElementFn;
 use crate::node::element_type::ElementType;
-use crate::node::{Inputs, Map, Node};
+use crate::node::{Inputs, Kind, Map, Node};
+use crate::user_line::{Line, user_line};
 
 /// An input of an operation: an [`Array`] or [`Expr`] of `T`, by value or by reference, or a `T`.
 ///
@@ -53,7 +52,7 @@ macro_rules! operands {
 }
 
 operands! {
-    T => |scalar| Expr::from_node(Ok(Node::scalar(bytes::of_value(&scalar), ElementType::of::<T>(), None)));
+    T => |scalar| Expr::of(Node::scalar(bytes::of_value(&scalar), ElementType::of::<T>(), None));
     Expr<T> => |expr| expr;
     &Expr<T> => |expr| expr.clone();
     Array<T> => |array| array.into();
@@ -75,10 +74,10 @@ pub fn map<R: Element, const N: usize>(function: Function, inputs: [Input; N]) -
     for Input(input) in inputs {
         match input {
             Ok(node) => nodes.push(node),
-            Err(earlier) => return Expr::from_node(Err(earlier)),
+            Err(earlier) => return Expr::built(Err(earlier)),
         }
     }
-    Expr::built(apply(&function, nodes, ElementType::of::<R>(), Location::caller()))
+    Expr::built(apply(&function, nodes, ElementType::of::<R>(), user_line()))
 }
 
 #[inline(never)]
@@ -86,9 +85,9 @@ fn apply(
     function: &Function,
     inputs: Inputs,
     result: ElementType,
-    caller: &'static Location<'static>,
+    caller: Line,
 ) -> Result<Arc<Node>> {
-    let operation = Operation::of(function, inputs.iter().map(|input| input.element))?;
-    let blame = operation.faults_in_library.then_some(caller);
-    Node::map(Map { operation, blame, checks: Checks::Kept }, inputs, result)
+    let function = ElementFn::of(function, inputs.iter().map(|input| input.element))?;
+    let caller = function.blames_caller.then_some(caller);
+    Node::elementwise(Kind::Map(Map { function, caller }), inputs, result)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use gridloom_backends::{self as backend};
 use gridloom_ir as ir;
@@ -33,6 +33,8 @@ struct Handle {
     profile: Option<&'static str>,
     bytes_in_use: AtomicUsize,
     extensions: Extensions,
+    /// Frees what the layers above can do without, and says whether there was any.
+    reclaim: OnceLock<fn(&Device) -> bool>,
 }
 
 /// Identifies a handle without keeping it alive. No id is used twice.
@@ -82,6 +84,7 @@ impl Device {
                 profile,
                 bytes_in_use: AtomicUsize::new(0),
                 extensions: Extensions::default(),
+                reclaim: OnceLock::new(),
             });
             handles.push((hardware.id, limits.clone(), Arc::downgrade(&handle)));
             handle
@@ -183,6 +186,15 @@ impl Device {
     /// cycle would keep the handle alive for ever.
     pub(crate) fn extension<T: Default + Send + Sync + 'static>(&self) -> &T {
         self.0.extensions.get()
+    }
+
+    /// Has `reclaim` called before an allocation fails for lack of memory.
+    pub(crate) fn on_shortage(&self, reclaim: fn(&Self) -> bool) {
+        self.0.reclaim.get_or_init(|| reclaim);
+    }
+
+    pub(super) fn reclaim(&self) -> bool {
+        self.0.reclaim.get().is_some_and(|reclaim| reclaim(self))
     }
 
     /// Compiles a lowered kernel, unless it is cached in memory or on disk.

@@ -1,7 +1,6 @@
 //! Calls to a back end's library, such as cuBLAS, in place of kernels.
 
 use std::panic::Location;
-use std::sync::Arc;
 
 use gridloom_backends::{Place, Task};
 
@@ -39,7 +38,7 @@ impl Device {
             self.expect_same(tensor.device())?;
             assert!(reach[index] <= tensor.bytes(), "a task stays inside its tensors");
             let is_input = index < inputs.len();
-            let shares = |other: &&Tensor| Arc::ptr_eq(other.storage(), tensor.storage());
+            let shares = |other: &&Tensor| other.shares_storage_with(tensor);
             assert!(
                 is_input || !tensors[..index].iter().any(shares),
                 "an output shares no storage"

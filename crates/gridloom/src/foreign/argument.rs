@@ -4,7 +4,7 @@ use gridloom_ir::{Access, ParamKind};
 
 use self::sealed::{Bound, Sealed};
 use crate::Array;
-use crate::array::plumbing::{read_whole, write};
+use crate::array::plumbing::{read, write};
 use crate::lang::generated::twin::{pass_local, pass_value};
 use crate::lang::{Element, Local};
 
@@ -27,13 +27,10 @@ use crate::lang::{Element, Local};
 pub trait Argument<'a>: Sealed<'a> {}
 
 mod sealed {
-    use crate::{Result, launch};
+    use crate::launch;
 
-    /// An argument or why it cannot be had, and the parameter that it would suit.
-    pub struct Bound<'a>(
-        pub(crate) Result<launch::Argument<'a>>,
-        pub(crate) gridloom_ir::ParamKind,
-    );
+    /// An argument, and the parameter that it would suit.
+    pub struct Bound<'a>(pub(crate) launch::Argument<'a>, pub(crate) gridloom_ir::ParamKind);
 
     pub trait Sealed<'a> {
         fn bind(self) -> Bound<'a>;
@@ -48,7 +45,7 @@ impl<T: Element> Argument<'_> for T {}
 
 impl<'a, T: Element> Sealed<'a> for T {
     fn bind(self) -> Bound<'a> {
-        Bound(Ok(pass_value(&self)), ParamKind::Value(T::layout()))
+        Bound(pass_value(&self), ParamKind::Value(T::layout()))
     }
 }
 
@@ -56,7 +53,7 @@ impl<'a, 'array: 'a, T: Element> Argument<'a> for &'array Array<T> {}
 
 impl<'a, 'array: 'a, T: Element> Sealed<'a> for &'array Array<T> {
     fn bind(self) -> Bound<'a> {
-        Bound(read_whole(self), buffer::<T>(Access::Read))
+        Bound(read(self), buffer::<T>(Access::Read))
     }
 }
 
@@ -64,7 +61,7 @@ impl<'a, 'array: 'a, T: Element> Argument<'a> for &'array mut Array<T> {}
 
 impl<'a, 'array: 'a, T: Element> Sealed<'a> for &'array mut Array<T> {
     fn bind(self) -> Bound<'a> {
-        Bound(Ok(write(self)), buffer::<T>(Access::ReadWrite))
+        Bound(write(self), buffer::<T>(Access::ReadWrite))
     }
 }
 
@@ -72,6 +69,6 @@ impl<T: Element> Argument<'_> for Local<[T]> {}
 
 impl<'a, T: Element> Sealed<'a> for Local<[T]> {
     fn bind(self) -> Bound<'a> {
-        Bound(Ok(pass_local(self)), ParamKind::Local { element: T::layout() })
+        Bound(pass_local(self), ParamKind::Local { element: T::layout() })
     }
 }

@@ -1,11 +1,11 @@
 //! Launching a foreign kernel.
 
 use std::fmt;
-use std::panic::Location;
 use std::sync::Arc;
 
 use super::argument::Argument;
 use crate::launch::{ForeignArguments, ForeignRoutine};
+use crate::user_line::user_line;
 use crate::{Grid, Plan, Result};
 
 /// A kernel of a [`Program`](super::Program), which it may outlive.
@@ -64,7 +64,7 @@ impl<'a> Call<'a> {
     /// as indices say, rule that out first.
     #[track_caller]
     pub unsafe fn launch(self, grid: impl Into<Grid>) -> Result<()> {
-        let at = Location::caller();
+        let at = user_line();
         // SAFETY: the caller's promise.
         unsafe { self.routine.launch(self.arguments, &grid.into()) }
             .map_err(|it| it.launched_at(at))
@@ -75,8 +75,7 @@ impl<'a> Call<'a> {
     /// # Errors
     /// `Launch` for a wrong number, kind or type of argument, or a group that does not suit;
     /// `Limit` if the device cannot run the grid in one native launch or lacks the local memory;
-    /// `Device` for another device's array; `Unsupported` for a grid with an offset;
-    /// `OutOfMemory` for an array with a write that still waits for room.
+    /// `Device` for another device's array; `Unsupported` for a grid with an offset.
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
         self.routine.describe(&self.arguments, &grid.into())
     }

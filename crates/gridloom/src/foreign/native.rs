@@ -2,14 +2,14 @@
 
 use std::ffi::c_void;
 use std::fmt;
-use std::panic::Location;
 
 use gridloom_backends::foreign;
 
-use crate::array::plumbing::{read_whole, write};
+use crate::array::plumbing::{read, write};
 use crate::device::Use;
 use crate::lang::Element;
 use crate::launch::Argument;
+use crate::user_line::user_line;
 use crate::{Array, Device, Error, Result};
 
 /// Work that a library puts on a device's native queue, with the arrays that it uses.
@@ -17,7 +17,7 @@ use crate::{Array, Device, Error, Result};
 pub struct NativeCall<'a> {
     device: &'a Device,
     name: &'a str,
-    arrays: Vec<Result<Argument<'a>>>,
+    arrays: Vec<Argument<'a>>,
 }
 
 impl<'a> NativeCall<'a> {
@@ -28,13 +28,13 @@ impl<'a> NativeCall<'a> {
 
     /// Adds an array that the work only reads.
     pub fn reads<T: Element>(mut self, array: &'a Array<T>) -> Self {
-        self.arrays.push(read_whole(array));
+        self.arrays.push(read(array));
         self
     }
 
     /// Adds an array that the work may read and write. If its storage is shared, it is copied first.
     pub fn writes<T: Element>(mut self, array: &'a mut Array<T>) -> Self {
-        self.arrays.push(Ok(write(array)));
+        self.arrays.push(write(array));
         self
     }
 
@@ -56,7 +56,7 @@ impl<'a> NativeCall<'a> {
     pub unsafe fn run<R>(mut self, work: impl FnOnce(&Handles) -> R) -> Result<R> {
         let mut tensors = Vec::new();
         for array in &mut self.arrays {
-            tensors.push(match array.as_mut().map_err(|error| error.clone())? {
+            tensors.push(match array {
                 Argument::Write(target) => {
                     target.unshare()?;
                     (target.tensor(), Use::Write)
@@ -65,7 +65,7 @@ impl<'a> NativeCall<'a> {
                 _ => continue,
             });
         }
-        let (device, name, at) = (self.device, self.name, Location::caller());
+        let (device, name, at) = (self.device, self.name, user_line());
         let offsets = tensors.iter().map(|(tensor, _)| tensor.offset()).collect();
         (tensors.iter().try_for_each(|(tensor, _)| device.expect_same(tensor.device())))
             .and_then(|()| {

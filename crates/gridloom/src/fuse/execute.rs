@@ -1,163 +1,158 @@
 //! Runs a schedule, holding each temporary only while it is needed.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::key::cache::{Compile, Prepared, compile_together};
-use super::memo::Memo;
-use super::schedule::dag::{Dag, NodeId};
+use super::key::cache::Prepared;
+use super::lower::ScalarSource;
+use super::operands::Operands;
 use super::schedule::kernel::{Buffer, SlotId, Source};
-use super::schedule::signature::Signature;
-use super::schedule::{Destination, Job, Schedule, schedule};
+use super::schedule::{Input, Job, Schedule};
+use super::{Destination, Evaluation};
 use crate::Result;
-use crate::device::{Device, Tensor, Use};
+use crate::device::{Tensor, Use};
 use crate::launch::Binding;
-use crate::node::Kind;
+use crate::node::dag::Handles;
 use crate::node::strided::Strided;
+use crate::node::{Node, Tensors};
 
-type Caller = &'static Location<'static>;
-
-/// Gives a tensor for each root.
-pub(crate) fn evaluate(
-    dag: &Dag<'_>,
-    device: &Device,
-    at: Caller,
-) -> Result<SmallVec<[Tensor; 2]>> {
-    run(dag, device, None, at)
-}
-
-/// Gives the one root, in the storage of `spare` if that is safe. Only the graph reads `spare`.
-pub(crate) fn evaluate_reusing(dag: &Dag<'_>, spare: &Tensor, at: Caller) -> Result<Tensor> {
-    Ok(run(dag, spare.device(), Some(Destination::Reuse(spare)), at)?.swap_remove(0))
-}
-
-/// Writes the one root, neither standalone nor empty, to part of a tensor that it does not read.
-pub(crate) fn evaluate_into(
-    dag: &Dag<'_>,
-    target: &Tensor,
-    part: &Strided,
-    at: Caller,
-) -> Result<()> {
-    run(dag, target.device(), Some(Destination::Part(target, part)), at).map(drop)
-}
-
-fn run(
-    dag: &Dag<'_>,
-    device: &Device,
-    destination: Option<Destination<'_>>,
-    at: Caller,
-) -> Result<SmallVec<[Tensor; 2]>> {
-    dag.entries().iter().try_for_each(|entry| entry.node.check_data())?;
-    let schedule = find_or_schedule(dag, device, destination)?;
-    let target =
-        destination.map(|(Destination::Reuse(tensor) | Destination::Part(tensor, _))| tensor);
-    let mut run = Run { dag, device, schedule: &schedule, target, slots: SmallVec::new(), at };
-    schedule.slots.iter().for_each(|_| run.slots.push(None));
-
-    for (number, job) in schedule.jobs.iter().enumerate().rev() {
-        match job {
-            Job::Fused { kernel, buffers } => {
-                let sources = buffers.iter().map(|buffer| buffer.source);
-                run.with_slots(number, sources, |run| run.launch(kernel, buffers))?;
-            }
-            Job::Opaque { node, inputs, output } => {
-                let sources = inputs.iter().copied().chain([Source::Slot(*output)]);
-                run.with_slots(number, sources, |run| run.call(*node, inputs, *output))?;
-            }
-        }
-    }
-    let mut results = SmallVec::new();
-    for (position, &result) in schedule.results.iter().enumerate() {
-        run.allocate(result)?;
-        let last = match result {
-            Source::Slot(slot) if position + 1 == schedule.results.len() => run.slots[slot].take(),
-            _ => None,
-        };
-        results.push(last.unwrap_or_else(|| run.tensor(result).clone()));
-    }
-    Ok(results)
-}
-
-fn find_or_schedule(
-    dag: &Dag<'_>,
-    device: &Device,
-    destination: Option<Destination<'_>>,
-) -> Result<Arc<Schedule>> {
-    /// The nodes of a graph that weighs as much as an ordinary one, among those remembered.
-    const ORDINARY_NODES: usize = 256;
-
-    let known = device.extension::<Memo<Box<[usize]>, Schedule>>();
-    let signature = Signature::of(dag, destination);
-    if let Some(schedule) = known.get(signature.words()) {
-        return Ok(schedule);
-    }
-    let mut planned = schedule(dag, device, destination, Compile::Later)?;
-    let kernels = planned.jobs.iter().filter_map(|job| match job {
-        Job::Fused { kernel, .. } => Some(kernel),
-        Job::Opaque { .. } => None,
-    });
-    if !compile_together(device, &kernels.collect::<Vec<_>>())? {
-        planned = schedule(dag, device, destination, Compile::Now)?;
-    }
-    Ok(known.keep(signature.words().into(), planned, dag.len().div_ceil(ORDINARY_NODES)))
-}
-
-struct Run<'a, 'd> {
-    dag: &'a Dag<'d>,
-    device: &'a Device,
+pub(super) struct Execution<'a> {
+    request: &'a Evaluation<'a>,
     schedule: &'a Schedule,
-    target: Option<&'a Tensor>,
-    slots: SmallVec<[Option<Tensor>; 2]>,
-    at: Caller,
+    operands: &'a Operands,
+    slots: SmallVec<[Slot; 2]>,
 }
 
-impl Run<'_, '_> {
-    /// Allocates what a job writes, runs it, and frees what no later job reads.
-    fn with_slots(
-        &mut self,
-        job: usize,
-        sources: impl Iterator<Item = Source> + Clone,
-        work: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<()> {
-        sources.clone().try_for_each(|source| self.allocate(source))?;
-        work(self)?;
-        for source in sources {
-            if let Source::Slot(slot) = source
-                && self.schedule.slots[slot].last_reader == Some(job)
-            {
-                self.slots[slot] = None;
+struct Slot {
+    tensor: Option<Tensor>,
+    /// The job after which it is freed.
+    last_reader: Option<usize>,
+}
+
+impl<'a> Execution<'a> {
+    /// The `kept` slots are not freed, so that they can be remembered.
+    pub(super) fn new(
+        request: &'a Evaluation<'a>,
+        schedule: &'a Schedule,
+        operands: &'a Operands,
+        kept: impl Iterator<Item = SlotId>,
+    ) -> Self {
+        let mut slots = SmallVec::<[Slot; 2]>::new();
+        for slot in &schedule.slots {
+            slots.push(Slot { tensor: None, last_reader: slot.last_reader });
+        }
+        kept.for_each(|slot| slots[slot].last_reader = None);
+        Self { request, schedule, operands, slots }
+    }
+
+    pub(super) fn run_jobs(&mut self) -> Result<()> {
+        for (number, job) in self.schedule.jobs.iter().enumerate().rev() {
+            match job {
+                Job::Fused { kernel, buffers } => {
+                    buffers.iter().try_for_each(|buffer| self.allocate(buffer.source))?;
+                    self.launch(kernel, buffers)?;
+                    buffers.iter().for_each(|buffer| self.free_after(number, buffer.source));
+                }
+                Job::Join { axis, parts, output } => {
+                    self.allocate(Source::Slot(*output))?;
+                    let parts = self.take_inputs(number, parts)?;
+                    self.join(*axis, parts, *output)?;
+                }
+                Job::Call { operand, inputs, outputs } => {
+                    let inputs = self.take_inputs(number, inputs)?;
+                    let operation = &self.operands.calls[*operand].operation;
+                    let tensors = operation.run(self.request.device, inputs)?;
+                    for (slot, tensor) in outputs.clone().zip(tensors) {
+                        self.slots[slot].tensor = Some(tensor);
+                        self.free_after(number, Source::Slot(slot));
+                    }
+                }
             }
         }
         Ok(())
+    }
+
+    /// What a job has stored in a slot that is still held.
+    pub(super) fn slot(&self, slot: SlotId) -> Tensor {
+        self.tensor(Source::Slot(slot)).clone()
+    }
+
+    pub(super) fn into_results(mut self, roots: &[&Arc<Node>]) -> Result<Tensors> {
+        let mut results = Tensors::new();
+        for (&source, root) in self.schedule.results.iter().zip(roots) {
+            self.allocate(source)?;
+            let taken = match source {
+                Source::Slot(slot) if results.len() + 1 == roots.len() => {
+                    self.slots[slot].tensor.take()
+                }
+                _ => None,
+            };
+            let tensor = taken.unwrap_or_else(|| self.tensor(source).clone());
+            // A reshape of what lies in memory shares its storage.
+            let is_ready = source == Source::Target || tensor.shape().iter().eq(&root.shape);
+            results.push(if is_ready { tensor } else { tensor.window(0, &root.shape) });
+        }
+        Ok(results)
     }
 
     fn allocate(&mut self, source: Source) -> Result<()> {
         if let Source::Slot(id) = source
-            && self.slots[id].is_none()
+            && self.slots[id].tensor.is_none()
         {
             let slot = &self.schedule.slots[id];
-            self.slots[id] = Some(Tensor::uninit(self.device, &slot.shape, slot.element.size())?);
+            let tensor = Tensor::uninit(self.request.device, &slot.shape, slot.element.size())?;
+            self.slots[id].tensor = Some(tensor);
         }
         Ok(())
     }
 
+    fn free_after(&mut self, job: usize, source: Source) {
+        if let Source::Slot(slot) = source
+            && self.slots[slot].last_reader == Some(job)
+        {
+            self.slots[slot].tensor = None;
+        }
+    }
+
     fn tensor(&self, source: Source) -> &Tensor {
-        let tensor = match source {
-            Source::Data(node) => self.dag[node].node.tensor(),
-            Source::Slot(slot) => self.slots[slot].as_ref(),
-            Source::Target => self.target,
+        let tensor = match (source, self.request.destination) {
+            (Source::Data(operand), _) => Some(&self.operands.tensors[operand]),
+            (Source::Slot(slot), _) => self.slots[slot].tensor.as_ref(),
+            (_, Destination::Replacing(_, target, _) | Destination::Part(target, _)) => {
+                Some(target)
+            }
+            (_, Destination::New) => None,
         };
         tensor.expect("a job names only tensors that exist by then")
     }
 
-    fn call(&self, node: NodeId, inputs: &[Source], output: SlotId) -> Result<()> {
-        let Kind::Opaque(algorithm) = &self.dag[node].node.kind else {
-            unreachable!("an opaque job is for an opaque node")
-        };
-        let inputs: Vec<Tensor> = inputs.iter().map(|&input| self.tensor(input).clone()).collect();
-        algorithm(&inputs, self.tensor(Source::Slot(output)), self.at)
+    /// A temporary that no later job reads is given away, so that the job can write it in place.
+    fn take_inputs(&mut self, job: usize, inputs: &[Input]) -> Result<Vec<(Tensor, Strided)>> {
+        inputs.iter().try_for_each(|input| self.allocate(input.source))?;
+        let take = |input: &Input| (self.tensor(input.source).clone(), input.view.clone());
+        let taken = inputs.iter().map(take).collect();
+        inputs.iter().for_each(|input| self.free_after(job, input.source));
+        Ok(taken)
+    }
+
+    /// Copies each part to its place.
+    fn join(&self, axis: usize, parts: Vec<(Tensor, Strided)>, output: SlotId) -> Result<()> {
+        let (element, output) = (self.schedule.slots[output].element, self.slot(output));
+        let mut place = Strided::dense(output.shape());
+        for (part, Strided { shape, .. }) in parts {
+            place.shape[axis] = shape[axis];
+            if place.is_contiguous() {
+                output.window(place.offset as usize, &shape).copy_from(&part)?;
+            } else {
+                let roots = &[&Node::data(part.window(0, &shape), element)];
+                let destination = Destination::Part(&output, &place);
+                Evaluation { roots, handles: Handles::Owned, destination, ..*self.request }
+                    .run()?;
+            }
+            place.offset += shape[axis] as i64 * place.strides[axis];
+        }
+        Ok(())
     }
 
     fn launch(&self, kernel: &Prepared, buffers: &[Buffer]) -> Result<()> {
@@ -166,18 +161,19 @@ impl Run<'_, '_> {
         for buffer in buffers {
             bindings.push(Binding::Tensor(self.tensor(buffer.source), buffer.usage));
         }
-        for &node in &kernel.scalars {
-            if let Kind::Scalar(bytes) = &self.dag[node].node.kind {
-                bindings.push(Binding::Value(bytes));
-            }
+        for scalar in &kernel.scalars {
+            bindings.push(Binding::Value(match scalar {
+                ScalarSource::Operand(operand) => &self.operands.scalars[*operand],
+                ScalarSource::Constant(bytes) => bytes,
+            }));
         }
-        let numbers = &kernel.numbers;
+        let (device, numbers) = (self.request.device, &kernel.numbers);
         if kernel.spilled {
-            table = Tensor::upload(self.device, &[numbers.len()], 1, numbers)?;
+            table = Tensor::upload(device, &[numbers.len()], 1, numbers)?;
             bindings.push(Binding::Tensor(&table, Use::Read));
         } else {
             numbers.chunks(kernel.number_size).for_each(|it| bindings.push(Binding::Value(it)));
         }
-        kernel.launch(self.device, &bindings, self.at)
+        kernel.launch(device, &bindings, self.request.at)
     }
 }

@@ -11,7 +11,7 @@ mod element;
 mod function;
 mod grid;
 mod local_memory;
-mod number;
+pub(crate) mod number;
 mod parameter;
 pub(crate) mod random;
 mod slice;
@@ -21,7 +21,7 @@ mod view;
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::*;
 pub use element::Element;
-pub(crate) use function::Function;
+pub(crate) use function::{Function, MAP_CALLER};
 pub use grid::*;
 pub use gridloom_macros::Element;
 /// ```
@@ -59,8 +59,9 @@ pub use half::{bf16, f16};
 pub use local_memory::{Local, local};
 #[doc(no_inline)]
 pub use num_complex::Complex;
+pub(crate) use number::ComplexMethods;
+pub(crate) use number::Working;
 pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
-pub(crate) use number::{ComplexMethods, Working};
 pub use random::{Generator, Rng};
 pub use view::View;
 

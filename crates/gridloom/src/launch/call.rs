@@ -15,6 +15,7 @@ use super::plan::Plan;
 use super::recent::{self, CachedPlan};
 use super::traced_kernel::TracedKernel;
 use crate::device::Device;
+use crate::user_line::user_line;
 use crate::{Error, ErrorKind, Result};
 
 /// A kernel with its arguments. Calling a `#[kernel]` function gives one.
@@ -56,18 +57,8 @@ impl<'a> Call<'a> {
     /// of later reads and of [`Device::sync`].
     #[track_caller]
     #[inline]
-    pub fn launch(self, grid: impl Into<Grid>) -> Result<()> {
-        self.launch_at(grid, Location::caller())
-    }
-
-    /// As [`launch`](Self::launch), on behalf of the user's line `at`.
-    #[track_caller]
-    #[inline]
-    pub(crate) fn launch_at(
-        mut self,
-        grid: impl Into<Grid>,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
+    pub fn launch(mut self, grid: impl Into<Grid>) -> Result<()> {
+        let at = user_line();
         self.try_launch(&grid.into(), at).map_err(|error| error.launched_at(at))
     }
 

@@ -3,7 +3,6 @@
 //! Such a kernel takes no hidden arguments. So a window that starts inside its buffer is passed as
 //! a copy, the grid must be whole groups with no offset, and it must fit in one pass.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use gridloom_backends::{self as backend, Command, Dispatch, ValueBytes, foreign};
@@ -20,6 +19,7 @@ use super::planner::{Needs, plan};
 use super::signature;
 use super::traced_kernel::target;
 use crate::device::{AccessMode, CompiledKernel, Device, Launch, Tensor};
+use crate::user_line::user_line;
 use crate::{Error, ErrorKind, Result};
 
 /// A foreign kernel on its device.
@@ -37,19 +37,12 @@ pub(crate) struct ForeignKernel {
 pub(crate) struct ForeignArguments<'a> {
     values: Vec<Argument<'a>>,
     params: Vec<Param>,
-    /// The error of the first argument that could not be made.
-    failure: Option<Error>,
 }
 
 impl<'a> ForeignArguments<'a> {
-    pub(crate) fn push(&mut self, value: Result<Argument<'a>>, kind: ParamKind) {
-        match value {
-            Ok(value) => {
-                self.values.push(value);
-                self.params.push(Param { name: String::new(), kind, hidden: None });
-            }
-            Err(error) => drop(self.failure.get_or_insert(error)),
-        }
+    pub(crate) fn push(&mut self, value: Argument<'a>, kind: ParamKind) {
+        self.values.push(value);
+        self.params.push(Param { name: String::new(), kind, hidden: None });
     }
 }
 
@@ -88,7 +81,7 @@ impl ForeignKernel {
         mut arguments: ForeignArguments<'_>,
         grid: &Grid,
     ) -> Result<()> {
-        let (at, width) = (Location::caller(), self.device.backend_info().limits.subgroup_width);
+        let (at, width) = (user_line(), self.device.backend_info().limits.subgroup_width);
         let (layout, local) =
             self.with_plan(&arguments, grid, |ForeignPlan { layout, needs, .. }| {
                 let placed = place(needs.local, layout.group_items(), width)
@@ -217,9 +210,6 @@ impl ForeignKernel {
     }
 
     fn check_arguments(&self, arguments: &ForeignArguments<'_>) -> Result<ParameterSize> {
-        if let Some(failure) = &arguments.failure {
-            return Err(failure.clone());
-        }
         for tensor in arguments.values.iter().filter_map(Argument::tensor) {
             self.device.expect_same(tensor.device())?;
         }
@@ -247,7 +237,7 @@ impl ForeignKernel {
 
     fn local_arguments<'a>(
         &'a self,
-        ForeignArguments { values, params, .. }: &'a ForeignArguments<'_>,
+        ForeignArguments { values, params }: &'a ForeignArguments<'_>,
     ) -> SmallVec<[LocalArray<'a>; 4]> {
         let arrays = values.iter().zip(params).enumerate().filter_map(|(index, (value, param))| {
             let (Argument::Local(size), ParamKind::Local { element }) = (value, &param.kind) else {

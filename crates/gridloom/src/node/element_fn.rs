@@ -3,7 +3,6 @@
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use gridloom_ir::{BinaryOp, Builder, Kernel, Op, ParamKind, Site, Stmt, UnaryOp, Value, walk};
@@ -11,15 +10,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::element_type::ElementType;
 use crate::Result;
-use crate::lang::Function;
+use crate::lang::{Function, MAP_CALLER};
 
 /// The cost of reading one element from memory, in additions.
 pub(crate) const LOAD_COST: u32 = 8;
-const MATHS_COST: u32 = 10;
+/// The cost of a function such as `cos`.
+pub(crate) const MATHS_COST: u32 = 10;
 const LOOP_COST: u32 = 256;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Operation {
+pub(crate) struct ElementFn {
     /// Each function has one address for the life of the process.
     pub(crate) function: &'static Function,
     /// A guess at the time that one call takes, in additions.
@@ -27,42 +27,42 @@ pub(crate) struct Operation {
     /// How much code a call is, in statements.
     pub(crate) size: u32,
     pub(crate) can_fault: bool,
-    /// Whether a fault could point into gridloom's own source, which would tell a user nothing.
-    pub(crate) faults_in_library: bool,
+    /// Whether it reports some fault at the line that maps it, as `#[track_caller]` asks.
+    pub(crate) blames_caller: bool,
 }
 
-type Operations = FxHashMap<TypeId, Operation>;
+type ElementFns = FxHashMap<TypeId, ElementFn>;
 
-/// What the process has studied.
-static KNOWN: Mutex<Operations> = Mutex::new(Operations::with_hasher(FxBuildHasher));
+/// Every function that the process has traced.
+static KNOWN: Mutex<ElementFns> = Mutex::new(ElementFns::with_hasher(FxBuildHasher));
 
 thread_local! {
-    /// What this thread has met, so that it takes no lock.
-    static MET: RefCell<Operations> = const { RefCell::new(Operations::with_hasher(FxBuildHasher)) };
+    /// This thread's copy of those that it has used, so that a lookup takes no lock.
+    static USED: RefCell<ElementFns> = const { RefCell::new(ElementFns::with_hasher(FxBuildHasher)) };
 }
 
-impl Operation {
-    /// Traces `function` the first time that this thread meets it.
+impl ElementFn {
+    /// Traces `function` the first time that this thread uses it.
     #[inline]
     pub(crate) fn of(
         function: &Function,
         inputs: impl Iterator<Item = ElementType>,
     ) -> Result<Self> {
         // The table is gone while a thread's destructors run, which is merely slower.
-        match MET.try_with(|met| met.borrow().get(&function.id).copied()) {
-            Ok(Some(met)) => Ok(met),
-            _ => Self::meet(function, inputs),
+        match USED.try_with(|used| used.borrow().get(&function.id).copied()) {
+            Ok(Some(known)) => Ok(known),
+            _ => Self::first_use(function, inputs),
         }
     }
 
     #[cold]
-    fn meet(function: &Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
+    fn first_use(function: &Function, inputs: impl Iterator<Item = ElementType>) -> Result<Self> {
         let kernel = trace(*function, inputs)?;
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        let study = || Self::study(Box::leak(Box::new(*function)), &kernel);
-        let operation = *known.entry(function.id).or_insert_with(study);
-        MET.try_with(|met| met.borrow_mut().insert(function.id, operation)).ok();
-        Ok(operation)
+        let measure = || Self::measure(Box::leak(Box::new(*function)), &kernel);
+        let measured = *known.entry(function.id).or_insert_with(measure);
+        USED.try_with(|used| used.borrow_mut().insert(function.id, measured)).ok();
+        Ok(measured)
     }
 
     /// Every place in it that can fault.
@@ -78,19 +78,19 @@ impl Operation {
         Ok(sites)
     }
 
-    fn study(function: &'static Function, kernel: &Kernel) -> Self {
-        let mut operation =
-            Self { function, cost: 0, size: 0, can_fault: false, faults_in_library: false };
+    fn measure(function: &'static Function, kernel: &Kernel) -> Self {
+        let mut measured =
+            Self { function, cost: 0, size: 0, can_fault: false, blames_caller: false };
         walk(&kernel.body, &mut |statement| {
             let cost = cost_of(statement);
-            operation.cost += cost;
-            operation.size += cost.min(1);
+            measured.cost += cost;
+            measured.size += cost.min(1);
             if let Stmt::Check { site, .. } = statement {
-                operation.can_fault = true;
-                operation.faults_in_library |= is_in_library(kernel.site(*site));
+                measured.can_fault = true;
+                measured.blames_caller |= kernel.site(*site).at == MAP_CALLER;
             }
         });
-        operation
+        measured
     }
 }
 
@@ -105,11 +105,6 @@ fn trace(function: Function, inputs: impl Iterator<Item = ElementType>) -> Resul
     }
     (function.inline)(&mut builder, &leaves)?;
     Ok(builder.finish())
-}
-
-pub(crate) fn is_in_library(site: &Site) -> bool {
-    let sources = Path::new(file!()).ancestors().nth(2);
-    sources.is_some_and(|sources| Path::new(site.at.file).starts_with(sources))
 }
 
 fn cost_of(statement: &Stmt) -> u32 {
@@ -129,15 +124,15 @@ fn cost_of(statement: &Stmt) -> u32 {
     }
 }
 
-impl PartialEq for Operation {
+impl PartialEq for ElementFn {
     fn eq(&self, other: &Self) -> bool {
         self.function.id == other.function.id
     }
 }
 
-impl Eq for Operation {}
+impl Eq for ElementFn {}
 
-impl Hash for Operation {
+impl Hash for ElementFn {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.function.id.hash(state);
     }

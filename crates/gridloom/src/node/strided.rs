@@ -1,5 +1,7 @@
 //! Where the elements of a view lie in what it views.
 
+use smallvec::SmallVec;
+
 use super::shape::{Strides, row_major_strides, shape_error};
 use crate::Result;
 use crate::device::Shape;
@@ -23,6 +25,17 @@ impl Strided {
     /// The `(extent, stride)` of each axis.
     pub(crate) fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, i64)> + '_ {
         self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    pub(crate) fn signed_strides(&self) -> SmallVec<[isize; 4]> {
+        self.strides.iter().map(|&stride| stride as isize).collect()
+    }
+
+    /// The same positions, with each axis that runs backwards reversed.
+    pub(crate) fn ascending(&self) -> Self {
+        let back = self.axes().map(|(extent, stride)| stride.min(0) * (extent as i64 - 1));
+        let strides = self.strides.iter().map(|stride| stride.abs()).collect();
+        Self { shape: self.shape.clone(), strides, offset: self.offset + back.sum::<i64>() }
     }
 
     /// Whether the positions are consecutive, starting at `offset`.

@@ -132,10 +132,7 @@ fn a_shape_that_overflows_is_refused_at_once() {
 #[ignore = "takes 2 GiB of each device"]
 fn positions_beyond_32_bits_are_exact() {
     each_device(|device| {
-        let mut ones = match Expr::full(device, [(1 << 31) + 5], 1u8).eval() {
-            Err(error) if error.kind() == ErrorKind::Limit => return Ok(()),
-            stored => stored?,
-        };
+        let mut ones = Expr::full(device, [(1 << 31) + 5], 1u8).eval()?;
         ones.assign_slice(s![-1], 2)?;
         assert_eq!((ones.sum().item()?, ones.argmax().item()?), (2_147_483_654, 2_147_483_652));
         Ok(())

@@ -23,6 +23,32 @@ fn a_fault_names_the_line_of_the_operator() {
 }
 
 #[test]
+fn a_fault_in_a_method_names_the_line_that_called_it() {
+    each_device(|device| {
+        let (zero, below) = (Array::from_slice(device, &[0])?, Array::from_slice(device, &[-1])?);
+        for (faulty, line) in [
+            (&below % &zero, line!()),
+            (i32::MIN / &below, line!()),
+            (below.div_euclid(&zero), line!()),
+            (below.rem_euclid(&zero), line!()),
+            (below.wrapping_div(&zero), line!()),
+            (below.wrapping_rem(&zero), line!()),
+            (below.isqrt(), line!()),
+            (zero.ilog2().cast(), line!()),
+            (zero.ilog10().cast(), line!()),
+            (zero.take(&below), line!()),
+            (zero.scatter(&below, 1), line!()),
+            (below.bincount(2).cast(), line!()),
+        ] {
+            let message = faulty.to_vec().unwrap_err().to_string();
+            assert!(message.contains(&format!("faults.rs:{line}:")), "{message}");
+            assert!(!message.contains("gridloom/src"), "{message}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn elements_that_a_view_discards_never_fault() {
     each_device(|device| {
         let q = faulting_first(device)?;

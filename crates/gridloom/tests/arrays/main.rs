@@ -4,14 +4,18 @@ mod cases;
 mod comfort;
 #[path = "../common/mod.rs"]
 mod common;
+mod extending;
 mod faults;
 mod fusion;
+mod growth;
 mod host;
 mod layouts;
 mod mistakes;
 mod numbers;
 mod random_graphs;
+mod random_programs;
 mod rearranging;
+mod remembering;
 mod values;
 
 use gridloom::prelude::*;
@@ -28,6 +32,19 @@ fn runs_f64(device: &Device) -> bool {
 
 fn count(profile: &Profile, kind: CommandKind) -> usize {
     profile.commands().iter().filter(|command| command.kind() == kind).count()
+}
+
+/// What `work` gives, and how many commands it takes.
+fn commands_of<R>(
+    device: &Device,
+    work: impl FnOnce() -> gridloom::Result<R>,
+) -> gridloom::Result<(R, usize)> {
+    device.profile(work).map(|(result, profile)| (result, profile.commands().len()))
+}
+
+/// The device, with arrays of more than `bytes` in all refused.
+fn with_room_for(device: &Device, bytes: usize) -> Device {
+    device.limited_to(&device.limits().with_memory_bytes(bytes))
 }
 
 /// Numbers in `0.5..1.5` that follow no simple pattern.

@@ -372,7 +372,7 @@ fn check_seeds(device: &Device, seeds: Range<u64>, most_elements: usize) -> grid
     Ok(())
 }
 
-fn seeds(device: &Device, usual: u64) -> Range<u64> {
+pub fn seeds(device: &Device, usual: u64) -> Range<u64> {
     let Ok(chosen) = std::env::var("GRIDLOOM_TEST_SEEDS") else {
         // The CPU device compiles nothing, so it has time for many more.
         return 0..if device.info().api() == Api::Cpu { 10 * usual } else { usual };

@@ -118,6 +118,73 @@ fn temporaries_in_the_statement_cause_no_copy_of_the_whole() {
 }
 
 #[test]
+fn temporaries_as_large_as_the_array_cause_no_copy_of_it() {
+    each_device(|device| {
+        let mut a = counting(device, &[50, 50])?;
+        let ((), profile) = device.profile(|| {
+            a.assign_slice(s![0], (&a * 2).t().slice(s![1]))?;
+            a.assign_slice(s![1, ..2], a.flatten().slice(s![..2]).abs())
+        })?;
+        assert!(profile.allocated_bytes() <= 2 * (200 + 8), "{} bytes", profile.allocated_bytes());
+        assert_eq!(a.slice(s![..2, ..3]).to_vec()?, [2, 102, 202, 2, 102, 52]);
+        Ok(())
+    });
+}
+
+#[test]
+fn swapping_rows_through_named_slices_costs_the_rows() {
+    each_device(|device| {
+        let mut a = counting(device, &[200, 4])?;
+        let (upper, lower) = (a.slice(s![3]), a.slice(s![150]));
+        let ((), profile) = device.profile(|| {
+            a.assign_slice(s![3], &lower)?;
+            a.assign_slice(s![150], &upper)
+        })?;
+        assert_eq!(
+            (count(&profile, CommandKind::Copy), count(&profile, CommandKind::Kernel)),
+            (0, 6)
+        );
+        assert_eq!(profile.allocated_bytes(), 4 * 16);
+        assert_eq!(
+            (a.slice(s![3]).to_vec()?, a.slice(s![150]).to_vec()?),
+            (lower.to_vec()?, upper.to_vec()?)
+        );
+        assert_eq!(
+            (upper.to_vec()?, lower.to_vec()?),
+            (vec![12, 13, 14, 15], vec![600, 601, 602, 603])
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_small_expression_that_outlives_many_writes_causes_no_copy() {
+    each_device(|device| {
+        let mut a = counting(device, &[100, 100])?;
+        let first = a.slice(s![0]);
+        let ((), profile) =
+            device.profile(|| (0..30).try_for_each(|row| a.assign_slice(s![row], &first + row)))?;
+        assert!(profile.allocated_bytes() <= 10 * 400, "{} bytes", profile.allocated_bytes());
+        assert_eq!(a.slice(s![28..31, 1]).to_vec()?, [29, 30, 3001]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_expression_keeps_the_faults_of_when_it_was_built() {
+    each_device(|device| {
+        let mut a = counting(device, &[10, 2])?;
+        let (before, zero) = (a.slice(s![1..3]), Array::<i32>::zeros(device, [])?);
+        a.assign_slice(s![2], 1 / &zero)?;
+        let after = a.slice(s![1..3]);
+        a.assign_slice(s![1], 0)?;
+        assert_eq!(before.to_vec()?, [2, 3, 4, 5]);
+        assert_eq!(after.to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        Ok(())
+    });
+}
+
+#[test]
 fn windows_are_read_and_written_without_copies() {
     each_device(|device| {
         let mut a = counting(device, &[3, 2])?;

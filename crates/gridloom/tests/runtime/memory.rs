@@ -5,7 +5,7 @@ use gridloom::prelude::*;
 
 use crate::common::each_device;
 use crate::process::each_idle_device;
-use crate::support::{add, assert_error, filled, fours, triple};
+use crate::support::{add, assert_error, filled, fours};
 
 #[test]
 fn dropped_arrays_are_pooled_reused_and_trimmed() {
@@ -70,8 +70,29 @@ fn memory_that_is_reused_while_work_is_in_flight_keeps_results_right() {
     });
 }
 
+#[kernel(unchecked)]
+unsafe fn copy_last(from: &[u32], to: &mut [u32]) {
+    to[0] = from[from.len() - 1];
+}
+
 #[test]
-fn a_deferred_write_that_runs_out_of_memory_waits_for_room() {
+fn a_window_that_cannot_be_put_back_is_a_fault_and_loses_nothing() {
+    each_device(|device| {
+        let small = device.limited_to(&device.limits().with_memory_bytes(6004));
+        let mut x = filled(&small, 1000, 1)?;
+        let escaped = std::mem::replace(&mut *x.window_mut(s![..2])?, filled(&small, 2, 7)?);
+        assert_error(x.to_vec(), ErrorKind::OutOfMemory, &["4000"]);
+        assert_eq!(escaped.to_vec()?, [1, 1]);
+        assert!(x.take_fault().is_some() && x.to_vec().is_err());
+        drop(escaped);
+        assert_eq!(x.take_fault().map(|fault| fault.kind()), Some(ErrorKind::OutOfMemory));
+        assert_eq!(x.slice(s![..3]).to_vec()?, [7, 7, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_write_under_a_live_expression_needs_no_room_for_a_copy() {
     each_device(|device| {
         let small = device.limited_to(&device.limits().with_memory_bytes(6000));
         let mut x = filled(&small, 1000, 1)?;
@@ -84,15 +105,13 @@ fn a_deferred_write_that_runs_out_of_memory_waits_for_room() {
         assert_eq!(x.slice(s![0]).item()?, 1);
         drop(shared);
 
-        // An expression that lives on cannot be told from one that ends with the statement.
-        let held = x.slice(s![1]) + 1;
-        x.assign_slice(s![0], &held)?;
-        assert_error(x.eval(), ErrorKind::OutOfMemory, &["4000"]);
-        let mut tripled = filled(&small, 4, 0)?;
-        triple(&x, &mut tripled).launch(fours(4))?;
-        assert_error(tripled.to_vec(), ErrorKind::OutOfMemory, &["4000"]);
-        drop(held);
-        assert_eq!(x.slice(s![..3]).to_vec()?, [2, 1, 1]);
+        let held = x.slice(s![..2]).abs();
+        x.assign_slice(s![..2], &held + 1)?;
+        let mut last = filled(&small, 1, 0)?;
+        // SAFETY: neither array is empty.
+        unsafe { copy_last(&x, &mut last) }.launch(1)?;
+        assert_eq!((last.item()?, held.to_vec()?), (1, vec![1, 1]));
+        assert_eq!(x.slice(s![..3]).to_vec()?, [2, 2, 1]);
         Ok(())
     });
 }

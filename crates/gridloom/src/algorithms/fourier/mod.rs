@@ -6,16 +6,15 @@ mod bluestein;
 mod roots;
 mod stockham;
 
-use std::panic::Location;
+use std::marker::PhantomData;
 
 use gridloom_backends::{Fourier, Precision, Task};
 
-use super::opaque::{Caller, computed};
-use crate::array::expr::{blame, carried, checked};
 use crate::array::ops::construct::numbered;
-use crate::device::Tensor;
+use crate::extend::{Operation, build};
 use crate::lang::{Complex, ComplexPart, Element, device_fn};
 use crate::node::shape::{AxisSet, shape_error};
+use crate::user_line::user_line;
 use crate::{Array, Device, Expr, Result};
 
 /// Fourier transforms of any length. As in NumPy, the forward ones are not scaled, the inverse ones
@@ -67,26 +66,28 @@ impl<T: ComplexPart> Expr<Complex<T>> {
     /// The inverse of [`rfftn`](Expr::rfftn), with `len` real numbers along the last of `axes`.
     #[track_caller]
     pub fn irfftn(&self, axes: impl AsRef<[usize]>, len: usize) -> Expr<T> {
-        let (axis, others, shape) = carried!(split_real_axis(self, axes.as_ref()));
-        let mut along_axis = vec![1; shape.len() - axis];
-        along_axis[0] = len;
-        let (frequencies, known) = (numbered(&along_axis).cast(), shape[axis]);
+        build(|| {
+            let (axis, others, shape) = split_real_axis(self, axes.as_ref())?;
+            let mut along_axis = vec![1; shape.len() - axis];
+            along_axis[0] = len;
+            let (frequencies, known) = (numbered(&along_axis).cast(), shape[axis]);
 
-        let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
-        let half = half.take_axis(axis, mirror_source::map(frequencies.flatten(), len, known));
-        mirror::map::<T>(half, frequencies, len, known).ifftn([axis]).re()
+            let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
+            let half = half.take_axis(axis, mirror_source::map(frequencies.flatten(), len, known));
+            Ok(mirror::map::<T>(half, frequencies, len, known).ifftn([axis]).re())
+        })
     }
 
     #[track_caller]
     fn transformed(&self, axes: &[usize], inverse: bool) -> Self {
-        let (shape, mut sums) = (carried!(self.shape()), self.clone());
-        checked!(check_axes(axes, shape));
-        for &axis in axes.iter().rev() {
-            sums = computed([sums.node()], shape, move |[input], output, at| {
-                transform::<T>(input, output, axis, inverse, at)
-            });
-        }
-        sums
+        build(|| {
+            let (shape, mut sums) = (self.shape()?, self.clone());
+            check_axes(axes, shape)?;
+            for &axis in axes.iter().rev() {
+                sums = Transform { axis, inverse, precision: PhantomData }.apply(&sums);
+            }
+            Ok(sums)
+        })
     }
 }
 
@@ -103,13 +104,15 @@ impl<T: ComplexPart> Expr<T> {
     /// last of them.
     #[track_caller]
     pub fn rfftn(&self, axes: impl AsRef<[usize]>) -> Expr<Complex<T>> {
-        let (axis, others, _) = carried!(split_real_axis(self, axes.as_ref()));
-        let half = self.cast::<Complex<T>>().fftn([axis]).rearranged(|whole| {
-            let mut half = whole.clone();
-            half.shape[axis] = whole.shape[axis] / 2 + 1;
-            Ok(half)
-        });
-        half.fftn(others)
+        build(|| {
+            let (axis, others, _) = split_real_axis(self, axes.as_ref())?;
+            let half = self.cast::<Complex<T>>().fftn([axis]).rearranged(|whole| {
+                let mut half = whole.clone();
+                half.shape[axis] = whole.shape[axis] / 2 + 1;
+                Ok(half)
+            });
+            Ok(half.fftn(others))
+        })
     }
 
     /// The frequency of each result of an [`fft`](Expr::fft) of `len` samples, in cycles a sample:
@@ -136,7 +139,6 @@ fn check_axes(axes: &[usize], shape: &[usize]) -> Result<()> {
 }
 
 /// The axis that a real transform halves, the other axes, and the shape.
-#[track_caller]
 fn split_real_axis<'a, T: Element>(
     operand: &'a Expr<T>,
     axes: &'a [usize],
@@ -145,7 +147,7 @@ fn split_real_axis<'a, T: Element>(
     let split = check_axes(axes, shape).and_then(|()| {
         axes.split_last().ok_or_else(|| shape_error("a real transform needs an axis".into()))
     });
-    let (&last, others) = split.map_err(blame(Location::caller()))?;
+    let (&last, others) = split?;
     Ok((last, others, shape))
 }
 
@@ -172,29 +174,39 @@ fn mirror<T: ComplexPart>(source: Complex<T>, k: usize, len: usize, known: usize
 }
 
 /// The unscaled transform along one axis.
-fn transform<T: ComplexPart>(
-    input: &Tensor,
-    output: &Tensor,
+struct Transform<T> {
     axis: usize,
     inverse: bool,
-    at: Caller,
-) -> Result<()> {
-    let (outer, len) = (output.shape()[..axis].iter().product(), output.shape()[axis]);
-    let inner = output.len() / (outer * len);
-    let [input, output] = [input, output].map(|whole| whole.window(0, &[outer, len, inner]));
-    if len == 1 {
-        return output.copy_from(&input);
+    precision: PhantomData<T>,
+}
+
+impl<T: ComplexPart> Operation for Transform<T> {
+    const NAME: &str = "fft";
+    type Inputs = Array<Complex<T>>;
+    type Outputs = Array<Complex<T>>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![inputs[0].to_vec()])
     }
-    let task =
-        Task::Fourier(Fourier { precision: Precision::of::<T>(), inverse, outer, len, inner });
-    if output.device().call_library(&task, &[&input], &[&output], at)? {
-        return Ok(());
-    }
-    let input = Array::<Complex<T>>::new(input);
-    match stockham::radices(len) {
-        Some(radices) => {
-            stockham::transform(&input, Array::writing_to(&output), &radices, inverse, at)
+
+    fn run(&self, input: Self::Inputs) -> Result<Self::Outputs> {
+        let Self { axis, inverse, .. } = *self;
+        let (outer, len) = (input.shape()[..axis].iter().product(), input.shape()[axis]);
+        let inner = input.len() / (outer * len);
+        if len == 1 {
+            return Ok(input);
         }
-        None => output.copy_from(&bluestein::transform(&input, inverse)?.stored()?),
+        let input = input.reshape([outer, len, inner]).eval()?;
+        let output = Array::uninit(input.device(), input.shape())?;
+        let task =
+            Task::Fourier(Fourier { precision: Precision::of::<T>(), inverse, outer, len, inner });
+        if input.device().call_library(&task, &[input.tensor()], &[output.tensor()], user_line())? {
+            return Ok(output);
+        }
+        drop(output);
+        match stockham::radices(len) {
+            Some(radices) => stockham::transform(&input, &radices, inverse),
+            None => bluestein::transform(&input, inverse)?.eval(),
+        }
     }
 }

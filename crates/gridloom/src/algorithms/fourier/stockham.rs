@@ -4,7 +4,6 @@
 //! them in order as it goes, so that nothing is left to unscramble.
 
 use std::mem;
-use std::panic::Location;
 
 use super::roots::root_of_unity;
 use crate::lang::{Complex, ComplexPart, View, global_id, global_size, kernel};
@@ -26,21 +25,16 @@ pub(super) fn radices(mut len: usize) -> Option<Vec<usize>> {
 /// Transforms the middle one of three axes.
 pub(super) fn transform<T: ComplexPart>(
     input: &Array<Complex<T>>,
-    output: Array<Complex<T>>,
     radices: &[usize],
     inverse: bool,
-    at: &'static Location<'static>,
-) -> Result<()> {
+) -> Result<Array<Complex<T>>> {
     let (device, shape) = (input.device(), input.shape());
     let len = shape[1];
     let roots = root_of_unity::map::<T>(Expr::<usize>::arange(device, len), len, inverse).eval()?;
 
-    // The passes write to the two arrays in turn, and the last of them to the output.
+    // The passes write to the two arrays in turn.
     let spare_shape = if radices.len() > 1 { shape } else { &[0] };
-    let (mut next, mut last) = (output, Array::uninit(device, spare_shape)?);
-    if radices.len().is_multiple_of(2) {
-        mem::swap(&mut next, &mut last);
-    }
+    let (mut next, mut last) = (Array::uninit(device, shape)?, Array::uninit(device, spare_shape)?);
     let mut span = 1;
     for &radix in radices {
         let (from, to) = (if span == 1 { input } else { &last }, &mut next);
@@ -53,11 +47,11 @@ pub(super) fn transform<T: ComplexPart>(
             7 => fft_pass::<T, 7>(from, to, &roots, span, stride),
             _ => fft_pass::<T, 8>(from, to, &roots, span, stride),
         };
-        pass.launch_at([shape[0], len / radix, shape[2]], at)?;
+        pass.launch([shape[0], len / radix, shape[2]])?;
         mem::swap(&mut next, &mut last);
         span *= radix;
     }
-    Ok(())
+    Ok(last)
 }
 
 /// Every `stride`th of the `roots` belongs to the transforms that this pass makes.

@@ -3,25 +3,17 @@
 mod stored;
 mod tiled;
 
-use std::sync::Arc;
+use std::marker::PhantomData;
 
-use self::stored::multiply_stored;
-use crate::array::expr::{carried, checked};
+use self::stored::Product;
 use crate::device::Shape;
+use crate::extend::{Operation, build};
 use crate::lang::Number;
-use crate::node::Node;
 use crate::node::shape::{broadcast_together, shape_error};
-use crate::node::strided::Strided;
 use crate::{Expr, Operand, Result};
 
 /// A product with at most this many elements would leave most of a tile idle.
 const TINY_PRODUCT: usize = 64;
-
-/// Results with at most this many elements have too few tiles to keep a device busy.
-const FEW_RESULTS: usize = 1 << 16;
-
-/// The length of the pieces that a long shared axis is cut into.
-const PIECE: usize = 1 << 13;
 
 /// Linear algebra.
 impl<T: Number> Expr<T> {
@@ -41,16 +33,19 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn matmul(&self, right: impl Operand<T>) -> Self {
         let right = right.into_expr();
-        let (left_shape, right_shape) = (carried!(self.shape()), carried!(right.shape()));
-        let sizes = checked!(Sizes::of(left_shape, right_shape));
-        let Sizes { rows, depth, columns, .. } = sizes;
-        let mut shape = sizes.batch.clone();
-        shape.extend((left_shape.len() > 1).then_some(rows));
-        shape.extend((right_shape.len() > 1).then_some(columns));
+        build(|| {
+            let (left_shape, right_shape) = (self.shape()?, right.shape()?);
+            let sizes = Sizes::of(left_shape, right_shape)?;
+            let Sizes { rows, depth, columns, .. } = sizes;
+            let mut shape = sizes.batch.clone();
+            shape.extend((left_shape.len() > 1).then_some(rows));
+            shape.extend((right_shape.len() > 1).then_some(columns));
 
-        let right = if right_shape.len() == 1 { right.insert_axis(1) } else { right };
-        let left = self.broadcast(sizes.batched(rows, depth));
-        multiply(&left, &right.broadcast(sizes.batched(depth, columns)), &sizes).reshape(shape)
+            let right = if right_shape.len() == 1 { right.insert_axis(1) } else { right.clone() };
+            let left = self.broadcast(sizes.batched(rows, depth));
+            let right = right.broadcast(sizes.batched(depth, columns));
+            Ok(multiply(&left, &right, &sizes).reshape(shape))
+        })
     }
 }
 
@@ -107,61 +102,12 @@ impl Sizes {
 }
 
 /// Both operands have the whole batch.
-#[track_caller]
 fn multiply<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
-    let device = left.node().ok().and_then(|node| node.device.as_ref());
-    let caps_loops = device
-        .is_some_and(|device| device.backend_info().bugs.has(gridloom_ir::DriverBug::CapsLoops));
-    let is_long = sizes.depth > PIECE && (caps_loops || sizes.results() <= FEW_RESULTS);
-    if is_long && !sizes.is_thin() {
-        multiply_in_pieces::<T::Working>(&left.cast(), &right.cast(), sizes).cast()
-    } else {
-        multiply_at_once(left, right, sizes)
+    if !sizes.is_thin() {
+        return Product(sizes.clone(), PhantomData).apply((left, right));
     }
-}
-
-#[track_caller]
-fn multiply_at_once<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
-    if sizes.is_thin() {
-        // As a reduction it reads each operand once, and fuses with the work around it.
-        let rows = sizes.batch.len();
-        let left = left.cast::<T::Working>().insert_axis(rows + 2);
-        return (left * right.cast().insert_axis(rows)).sum_axis(rows + 1).cast();
-    }
-    multiply_stored(carried!(left.node()), carried!(right.node()), sizes)
-}
-
-/// Multiplies pieces of the shared axis as a batch, and adds the products up.
-#[track_caller]
-fn multiply_in_pieces<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
-    let rank = sizes.batch.len();
-    let part = |start: usize, count: usize, depth: usize| {
-        let cut = |operand: &Expr<T>, axis| {
-            operand.then::<T>(|node| pieces(node, axis, start, count, depth))
-        };
-        let mut sizes = Sizes { depth, ..sizes.clone() };
-        sizes.batch.insert(0, count);
-        multiply_at_once(&cut(left, rank + 1), &cut(right, rank), &sizes).sum_axis(0).cast::<T>()
-    };
-    let (whole, rest) = (sizes.depth / PIECE, sizes.depth % PIECE);
-    let head = part(0, whole, PIECE);
-    if rest == 0 { head } else { head + part(whole * PIECE, 1, rest) }
-}
-
-/// `count` runs of `len` along an axis from `start`, told apart by a new first axis.
-fn pieces(
-    node: &Arc<Node>,
-    axis: usize,
-    start: usize,
-    count: usize,
-    len: usize,
-) -> Result<Arc<Node>> {
-    node.viewed(|whole| {
-        let stride = whole.strides[axis];
-        let mut view = Strided { offset: whole.offset + start as i64 * stride, ..whole.clone() };
-        view.shape[axis] = len;
-        view.shape.insert(0, count);
-        view.strides.insert(0, len as i64 * stride);
-        Ok(view)
-    })
+    // As a reduction it reads each operand once, and fuses with the work around it.
+    let rows = sizes.batch.len();
+    let left = left.cast::<T::Working>().insert_axis(rows + 2);
+    (left * right.cast().insert_axis(rows)).sum_axis(rows + 1).cast()
 }

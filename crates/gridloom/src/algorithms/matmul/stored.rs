@@ -1,127 +1,130 @@
 //! Products of matrices that lie in memory, by a library or else by tiles.
 
 use std::any::TypeId;
-use std::sync::Arc;
+use std::marker::PhantomData;
 
 use gridloom_backends::{Matmul, MatrixStrides, Numeric, Task};
+use gridloom_ir::DriverBug;
 
-use super::{Sizes, tiled};
-use crate::algorithms::opaque::{Caller, computed};
-use crate::device::Tensor;
+use super::{Sizes, multiply, tiled};
+use crate::extend::{Operation, StridedArray};
 use crate::lang::{Complex, Number, bf16, f16};
 use crate::node::strided::Strided;
-use crate::node::{Kind, Node};
-use crate::{Array, Expr, Result};
+use crate::user_line::user_line;
+use crate::{Array, Expr, Result, s};
 
-/// Both operands have the whole batch.
-#[track_caller]
-pub(super) fn multiply_stored<T: Number>(
-    left: &Arc<Node>,
-    right: &Arc<Node>,
-    sizes: &Sizes,
-) -> Expr<T> {
-    let (left, right) = (Matrices::of(left), Matrices::of(right));
-    let Sizes { rows, depth, columns, .. } = *sizes;
-    let batch = sizes.batch.iter().product();
-    let mut products =
-        Matmul { batch, rows, depth, columns, left: left.strides, right: right.strides };
-    if right.strides.batch == 0 && left.strides.batch == rows * left.strides.row {
-        // The left matrices are one tall one, and all meet the same right one.
-        (products.batch, products.rows) = (1, batch * rows);
+/// Results with at most this many elements have too few tiles to keep a device busy.
+const FEW_RESULTS: usize = 1 << 16;
+
+/// The length of the pieces that a long shared axis is cut into.
+const PIECE: usize = 1 << 13;
+
+/// A product that is not thin. Both operands have the whole batch.
+pub(super) struct Product<T>(pub(super) Sizes, pub(super) PhantomData<T>);
+
+impl<T: Number> Operation for Product<T> {
+    const NAME: &str = "matmul";
+    type Inputs = (StridedArray<T>, StridedArray<T>);
+    type Outputs = Array<T>;
+
+    fn shapes(&self, _: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![self.0.batched(self.0.rows, self.0.columns).into_vec()])
     }
-    let (inputs, offsets) = ([Ok(left.source), Ok(right.source)], [left.offset, right.offset]);
-    computed(inputs, &sizes.batched(rows, columns), move |inputs, output, at| {
-        let from_offset =
-            |side: usize| inputs[side].window(offsets[side], &[inputs[side].len() - offsets[side]]);
-        multiply::<T>(&products, [0, 1].map(from_offset), output, at)
+
+    fn takes_strides(&self, shape: &[usize], strides: &[isize]) -> bool {
+        matrix_strides(shape, strides).is_some()
+    }
+
+    fn run(&self, (left, right): Self::Inputs) -> Result<Array<T>> {
+        let sizes = &self.0;
+        let caps_loops = left.data().device().backend_info().bugs.has(DriverBug::CapsLoops);
+        if sizes.depth > PIECE && (caps_loops || sizes.results() <= FEW_RESULTS) {
+            let (left, right) = (left.to_expr().cast(), right.to_expr().cast());
+            return in_pieces::<T::Working>(&left, &right, sizes).cast().eval();
+        }
+        let strides = |side: &StridedArray<T>| {
+            matrix_strides(side.shape(), side.strides()).expect("they are dense, or were accepted")
+        };
+        let (&Sizes { rows, depth, columns, .. }, batch) = (sizes, sizes.batch.iter().product());
+        let (a, b) = (strides(&left), strides(&right));
+        let mut products = Matmul { batch, rows, depth, columns, left: a, right: b };
+        if b.batch == 0 && a.batch == rows * a.row {
+            // The left matrices are one tall one, and all meet the same right one.
+            (products.batch, products.rows) = (1, batch * rows);
+        }
+        let from_offset = |side: &StridedArray<T>| side.data().window(s![side.offset()..]);
+        at_once(&products, &from_offset(&left)?, &from_offset(&right)?)
+    }
+}
+
+/// The strides of matrices that are evenly spaced, and all row-major or all column-major.
+fn matrix_strides(shape: &[usize], strides: &[isize]) -> Option<MatrixStrides> {
+    let mut axes = shape.iter().copied().zip(strides.iter().copied()).rev();
+    let ((columns, column), (rows, row)) = (axes.next()?, axes.next()?);
+    let is_major = |along: isize, len: usize, across: isize| along == 1 && across >= len as isize;
+
+    let mut batch_axes = axes.filter(|(extent, _)| *extent > 1);
+    let (mut count, batch) = batch_axes.next().unwrap_or((1, 0));
+    let is_even = batch_axes.all(|(extent, stride)| {
+        let follows = stride == batch * count as isize;
+        count *= extent;
+        follows
+    });
+    let fits =
+        is_even && batch >= 0 && (is_major(column, columns, row) || is_major(row, rows, column));
+    fits.then_some(MatrixStrides {
+        batch: batch as usize,
+        row: row as usize,
+        column: column as usize,
     })
 }
 
-/// Evenly spaced matrices, all row-major or all column-major, within a node that will be stored.
-struct Matrices<'a> {
-    source: &'a Arc<Node>,
-    offset: usize,
-    strides: MatrixStrides,
-}
-
-impl<'a> Matrices<'a> {
-    /// Looks through a view where it can, so that the view is not copied.
-    fn of(node: &'a Arc<Node>) -> Self {
-        let in_place = || {
-            let (Kind::View(view), [source]) = (&node.kind, &node.inputs[..]) else { return None };
-            // What a view discards must not be computed: it may be dear, or fault.
-            let is_stored = matches!(source.kind, Kind::Data(_) | Kind::Opaque(_));
-            (is_stored || view.reach() == source.len).then(|| Self::within(source, view))?
+/// Multiplies pieces of the shared axis as a batch, and adds the products up.
+fn in_pieces<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
+    let rank = sizes.batch.len();
+    let part = |start: usize, count: usize, depth: usize| {
+        // The pieces are told apart by a new first axis.
+        let cut = |operand: &Expr<T>, axis: usize| {
+            operand.rearranged(|whole| {
+                let stride = whole.strides[axis];
+                let offset = whole.offset + start as i64 * stride;
+                let mut view = Strided { offset, ..whole.clone() };
+                view.shape[axis] = depth;
+                view.shape.insert(0, count);
+                view.strides.insert(0, depth as i64 * stride);
+                Ok(view)
+            })
         };
-        let copied = || Self::within(node, &Strided::dense(&node.shape));
-        in_place().or_else(copied).expect("dense matrices are evenly spaced")
-    }
-
-    fn within(source: &'a Arc<Node>, view: &Strided) -> Option<Self> {
-        let mut axes = view.axes().rev();
-        let ((columns, column), (rows, row)) = (axes.next()?, axes.next()?);
-        let is_major = |along: i64, len: usize, across: i64| along == 1 && across >= len as i64;
-
-        let mut batch_axes = axes.filter(|(extent, _)| *extent > 1);
-        let (mut count, batch) = batch_axes.next().unwrap_or((1, 0));
-        let is_even = batch_axes.all(|(extent, stride)| {
-            let follows = stride == batch * count as i64;
-            count *= extent;
-            follows
-        });
-        let fits = is_even
-            && batch >= 0
-            && (is_major(column, columns, row) || is_major(row, rows, column));
-        let strides =
-            MatrixStrides { batch: batch as usize, row: row as usize, column: column as usize };
-        fits.then_some(Self { source, offset: view.offset as usize, strides })
-    }
+        let mut sizes = Sizes { depth, ..sizes.clone() };
+        sizes.batch.insert(0, count);
+        multiply(&cut(left, rank + 1), &cut(right, rank), &sizes).sum_axis(0).cast::<T>()
+    };
+    let (whole, rest) = (sizes.depth / PIECE, sizes.depth % PIECE);
+    let head = part(0, whole, PIECE);
+    if rest == 0 { head } else { head + part(whole * PIECE, 1, rest) }
 }
 
-fn multiply<T: Number>(
-    products: &Matmul,
-    operands: [Tensor; 2],
-    output: &Tensor,
-    at: Caller,
-) -> Result<()> {
-    if by_library::<T>(products, &operands, output, at)? {
-        return Ok(());
+fn at_once<T: Number>(products: &Matmul, left: &Array<T>, right: &Array<T>) -> Result<Array<T>> {
+    let mut output =
+        Array::uninit(left.device(), [products.batch * products.rows * products.columns])?;
+    if let Some(element) = numeric(TypeId::of::<T>()) {
+        let (task, inputs) = (Task::Matmul(element, *products), [left.tensor(), right.tensor()]);
+        if left.device().call_library(&task, &inputs, &[output.tensor()], user_line())? {
+            return Ok(output);
+        }
     }
-    if TypeId::of::<T>() == TypeId::of::<T::Working>() {
-        return by_tiles::<T::Working>(products, operands, output, at);
+    if TypeId::of::<T>() != TypeId::of::<T::Working>() {
+        // Widening once is cheaper than widening in every tile, and suits more libraries.
+        drop(output);
+        let (left, right) = (left.cast::<T::Working>().eval()?, right.cast().eval()?);
+        return at_once(products, &left, &right)?.cast().eval();
     }
-
-    // Widening once is cheaper than widening in every tile, and suits more libraries.
-    let [left, right] = operands.map(|halves| Array::<T>::new(halves).cast::<T::Working>());
-    let operands = [left.stored()?, right.stored()?];
-    let sums = Array::<T::Working>::uninit(output.device(), output.shape())?;
-    if !by_library::<T::Working>(products, &operands, sums.tensor(), at)? {
-        by_tiles::<T::Working>(products, operands, sums.tensor(), at)?;
-    }
-    output.copy_from(&sums.cast::<T>().stored()?)
-}
-
-/// Returns false if the device has no library for them.
-fn by_library<T: Number>(
-    products: &Matmul,
-    operands: &[Tensor; 2],
-    output: &Tensor,
-    at: Caller,
-) -> Result<bool> {
-    let Some(element) = numeric(TypeId::of::<T>()) else { return Ok(false) };
-    let task = Task::Matmul(element, *products);
-    output.device().call_library(&task, &operands.each_ref(), &[output], at)
-}
-
-fn by_tiles<T: Number>(
-    products: &Matmul,
-    operands: [Tensor; 2],
-    output: &Tensor,
-    at: Caller,
-) -> Result<()> {
-    let [left, right] = operands.map(Array::<T>::new);
-    let mut output = Array::writing_to(&output.window(0, &[output.len()]));
-    tiled::multiply(products, &left, &right, &mut output, at)
+    // The types are the same here. Naming the working type compiles no tiles for half types.
+    let (left, right) = (left.clone().retyped(), right.clone().retyped());
+    let mut sums = output.retyped::<T::Working>();
+    tiled::multiply(products, &left, &right, &mut sums)?;
+    output = sums.retyped();
+    Ok(output)
 }
 
 fn numeric(element: TypeId) -> Option<Numeric> {

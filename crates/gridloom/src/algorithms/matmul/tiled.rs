@@ -5,8 +5,6 @@
 //! time, through a panel of each operand in local memory, and fetches the next panels while it
 //! multiplies these. A *line* is a row of the left operand or a column of the right.
 
-use std::panic::Location;
-
 use gridloom_backends::Matmul;
 
 use crate::lang::{Element, Number, barrier, device_fn, group_id, kernel, local, local_id};
@@ -22,7 +20,6 @@ pub(super) fn multiply<T: Number>(
     left: &Array<T>,
     right: &Array<T>,
     output: &mut Array<T>,
-    at: &'static Location<'static>,
 ) -> Result<()> {
     let Matmul { batch, rows, columns, .. } = *products;
     let device = left.device();
@@ -36,7 +33,7 @@ pub(super) fn multiply<T: Number>(
     let tilings = [launch::<T, 16, 8, 132>, launch::<T, 8, 4, 36>, launch::<T, 3, 4, 12>];
     let mut outcome = Ok(());
     for tiling in &tilings[usize::from(!suits_large)..] {
-        outcome = tiling(products, left, right, output, at);
+        outcome = tiling(products, left, right, output);
         if !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {
             break;
         }
@@ -49,13 +46,12 @@ fn launch<T: Number, const SIDE: usize, const BLOCK: usize, const PITCH: usize>(
     left: &Array<T>,
     right: &Array<T>,
     output: &mut Array<T>,
-    at: &'static Location<'static>,
 ) -> Result<()> {
     let a = Lines { count: rows, batch: a.batch, line: a.row, step: a.column };
     let b = Lines { count: columns, batch: b.batch, line: b.column, step: b.row };
     let items = |lines: usize| lines.div_ceil(SIDE * BLOCK) * SIDE;
     let grid = Grid::new([batch, items(rows), items(columns)]);
-    matmul::<T, SIDE, BLOCK, PITCH>(left, right, output, a, b, depth).launch_at(grid, at)
+    matmul::<T, SIDE, BLOCK, PITCH>(left, right, output, a, b, depth).launch(grid)
 }
 
 /// The number of an operand's lines, and the strides of its matrices, lines and steps.

@@ -4,7 +4,7 @@
 //! are then merged in pairs by [`merge_pieces`]. In both, an item finds where its own few outputs
 //! begin by a binary search, and merges only those.
 
-use super::passes::Job;
+use super::passes::{Job, Rows};
 use crate::algorithms::order::Order;
 use crate::lang::*;
 use crate::{ErrorKind, Grid, Result};
@@ -29,7 +29,7 @@ struct Pieces {
     per_group: u32,
 }
 
-pub(super) fn sort<B: Integer>(job: &Job<'_, B>) -> Result<()> {
+pub(super) fn sort<B: Integer>(job: &Job<B>) -> Result<Rows<B>> {
     let wanted = job.row_len().div_ceil(RUN).next_power_of_two().clamp(SHARED_GROUP, LARGEST_GROUP);
     let mut group = wanted.min(job.device().limits().group_size());
     // Only the planner knows what the compiled kernel allows, and a refused launch runs nothing.
@@ -41,7 +41,7 @@ pub(super) fn sort<B: Integer>(job: &Job<'_, B>) -> Result<()> {
     }
 }
 
-fn sort_in_groups<B: Integer>(job: &Job<'_, B>, group: usize) -> Result<()> {
+fn sort_in_groups<B: Integer>(job: &Job<B>, group: usize) -> Result<Rows<B>> {
     let (order, rows, row_len) = (job.order, job.row_count(), job.row_len());
     let len = row_len.min(group * RUN);
     let (per_row, per_group) = (row_len.div_ceil(len), group / len.div_ceil(RUN));
@@ -52,12 +52,11 @@ fn sort_in_groups<B: Integer>(job: &Job<'_, B>, group: usize) -> Result<()> {
         if number == 0 {
             let (keys, origins) = (Local::per_item(RUN), Local::per_item(RUN));
             let grid = Grid::new((rows * per_row).div_ceil(per_group) * group).group(group);
-            sort_pieces(order, pieces, &from.values, values, positions, keys, origins)
-                .launch_at(grid, job.at)
+            sort_pieces(order, pieces, &from.values, values, positions, keys, origins).launch(grid)
         } else {
             let (len, width) = (row_len as u32, pieces.len << (number - 1));
             merge_pieces(order, len, width, &from.values, &from.positions, values, positions)
-                .launch_at([rows, row_len.div_ceil(RUN)], job.at)
+                .launch([rows, row_len.div_ceil(RUN)])
         }
     })
 }

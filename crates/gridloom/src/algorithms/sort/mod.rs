@@ -7,15 +7,18 @@ mod merge;
 mod passes;
 mod radix;
 
+use std::marker::PhantomData;
+
 use gridloom_backends::{Sort, Task};
 
-use self::passes::Job;
-use super::opaque::{check_numbered, computed};
+use self::passes::{Job, Rows};
+use super::numbering::check_numbered;
 use super::order::{Order, with_bits};
-use crate::array::expr::{carried, checked};
+use crate::extend::{Operation, build};
 use crate::lang::{Element, Integer, Number, Real};
 use crate::node::shape::{check_axis, shape_error};
-use crate::{Expr, Operand, Result};
+use crate::user_line::user_line;
+use crate::{Array, Expr, Operand, Result};
 
 /// Sorting. It is ascending and stable: NaN comes last, and -0.0 ties with 0.0.
 impl<T: Real> Expr<T> {
@@ -31,13 +34,16 @@ impl<T: Real> Expr<T> {
     /// ```
     #[track_caller]
     pub fn sort(&self, axis: usize) -> Self {
-        self.swapped_with_last(axis).sorted_rows::<T, false>().swapped_with_last(axis)
+        SortRows::<T, T, false>(PhantomData)
+            .apply(&self.swapped_with_last(axis))
+            .swapped_with_last(axis)
     }
 
     /// For each place along `axis`, the position of the element that [`sort`](Self::sort) puts there.
     #[track_caller]
     pub fn argsort(&self, axis: usize) -> Expr<u64> {
-        self.swapped_with_last(axis).sorted_rows::<u32, true>().swapped_with_last(axis).cast()
+        let positions = SortRows::<T, u32, true>(PhantomData).apply(&self.swapped_with_last(axis));
+        positions.swapped_with_last(axis).cast()
     }
 
     /// The `k` greatest elements along `axis`, greatest first, and their positions along it.
@@ -61,26 +67,15 @@ impl<T: Real> Expr<T> {
 
     #[track_caller]
     fn greatest_positions(&self, axis: usize, k: usize) -> Expr<u64> {
-        let shape = carried!(self.shape());
-        checked!(check_axis(axis, shape));
-        if k > shape[axis] {
-            checked!(Err(shape_error(format!("axis {axis} of shape {shape:?} has no top {k}"))));
-        }
-        // Reversing both the input and the order leaves ties as they were.
-        let order = self.flip(axis).argsort(axis).flip(axis);
-        (shape[axis] as u64).saturating_sub(1) - order.sliced_along(axis, ..k)
-    }
-
-    /// `U` is `u32` for the `POSITIONS` in sorted order, and `T` for the values.
-    #[track_caller]
-    fn sorted_rows<U: Element, const POSITIONS: bool>(&self) -> Expr<U> {
-        let shape = carried!(self.shape());
-        checked!(check_numbered(shape[shape.len() - 1], "elements along the axis to sort"));
-        computed([self.node()], shape, |[input], output, at| {
-            with_bits!(T, B => {
-                let order = Order::<B>::of::<T>();
-                run::<B, POSITIONS>(&Job { order, input, output, gives_positions: POSITIONS, at })
-            })
+        build(|| {
+            let shape = self.shape()?;
+            check_axis(axis, shape)?;
+            if k > shape[axis] {
+                return Err(shape_error(format!("axis {axis} of shape {shape:?} has no top {k}")));
+            }
+            // Reversing both the input and the order leaves ties as they were.
+            let order = self.flip(axis).argsort(axis).flip(axis);
+            Ok((shape[axis] as u64).saturating_sub(1) - order.sliced_along(axis, ..k))
         })
     }
 }
@@ -116,26 +111,62 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub fn sort_by_key<K: Real>(&self, axis: usize, keys: impl Operand<K>) -> Self {
         let keys = keys.into_expr();
-        let (shape, given) = (carried!(self.shape()), carried!(keys.shape()));
-        checked!(check_axis(axis, shape));
-        carried!(keys.broadcast(shape).node());
-        // Keys that repeat along the other axes are sorted only once.
-        let mut distinct = [&vec![1; shape.len() - given.len()], given].concat();
-        distinct[axis] = shape[axis];
-        self.take_along_axis(axis, keys.broadcast(distinct).argsort(axis))
+        build(|| {
+            let (shape, given) = (self.shape()?, keys.shape()?);
+            check_axis(axis, shape)?;
+            keys.broadcast(shape).node()?;
+            // Keys that repeat along the other axes are sorted only once.
+            let mut distinct = [&vec![1; shape.len() - given.len()], given].concat();
+            distinct[axis] = shape[axis];
+            Ok(self.take_along_axis(axis, keys.broadcast(distinct).argsort(axis)))
+        })
     }
 
     #[track_caller]
     fn swapped_with_last(&self, axis: usize) -> Self {
-        let shape = carried!(self.shape());
-        checked!(check_axis(axis, shape));
-        let mut axes: Vec<usize> = (0..shape.len()).collect();
-        axes.swap(axis, shape.len() - 1);
-        self.permuted_axes(axes)
+        build(|| {
+            let shape = self.shape()?;
+            check_axis(axis, shape)?;
+            let mut axes: Vec<usize> = (0..shape.len()).collect();
+            axes.swap(axis, shape.len() - 1);
+            Ok(self.permuted_axes(axes))
+        })
     }
 }
 
-fn run<B: Integer, const POSITIONS: bool>(job: &Job<'_, B>) -> Result<()> {
+/// Sorts along the last axis. `U` is `u32` for the `POSITIONS` in order, and `T` for the values.
+struct SortRows<T, U, const POSITIONS: bool>(PhantomData<(T, U)>);
+
+impl<T: Real, U: Element, const POSITIONS: bool> Operation for SortRows<T, U, POSITIONS> {
+    const NAME: &str = "sort";
+    type Inputs = Array<T>;
+    type Outputs = Array<U>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        let shape = inputs[0];
+        check_numbered(shape[shape.len() - 1], "elements along the axis to sort")?;
+        Ok(vec![shape.to_vec()])
+    }
+
+    fn run(&self, input: Array<T>) -> Result<Array<U>> {
+        with_bits!(T, B => {
+            let job = Job { order: Order::<B>::of::<T>(), input: input.retyped(), gives_positions: POSITIONS };
+            if let Some(sorted) = by_library(&job)? {
+                return Ok(sorted);
+            }
+            let Rows { values, positions } = by_kernels::<B, POSITIONS>(&job)?;
+            Ok(if POSITIONS { positions.retyped() } else { values.retyped() })
+        })
+    }
+}
+
+fn by_kernels<B: Integer, const POSITIONS: bool>(job: &Job<B>) -> Result<Rows<B>> {
+    let is_long = job.row_len() > merge::SHORT_ROW;
+    let sorted = if is_long { radix::sort::<B, POSITIONS>(job)? } else { None };
+    sorted.map_or_else(|| merge::sort(job), Ok)
+}
+
+fn by_library<B: Integer, U: Element>(job: &Job<B>) -> Result<Option<Array<U>>> {
     let Order { sign, float_sign, magnitude, infinity } = job.order;
     let [sign, float_sign, magnitude, infinity] =
         [sign, float_sign, magnitude, infinity].map(u64::of);
@@ -143,13 +174,13 @@ fn run<B: Integer, const POSITIONS: bool>(job: &Job<'_, B>) -> Result<()> {
         rows: job.row_count(),
         len: job.row_len(),
         element_size: size_of::<B>(),
-        gives_positions: POSITIONS,
+        gives_positions: job.gives_positions,
         sign,
         float_sign,
         magnitude,
         infinity,
     });
-    let is_done = job.device().call_library(&task, &[job.input], &[job.output], job.at)?
-        || (job.row_len() > merge::SHORT_ROW && radix::sort::<B, POSITIONS>(job)?);
-    if is_done { Ok(()) } else { merge::sort(job) }
+    let output = Array::uninit(job.device(), job.input.shape())?;
+    let (inputs, outputs) = ([job.input.tensor()], [output.tensor()]);
+    Ok(job.device().call_library(&task, &inputs, &outputs, user_line())?.then_some(output))
 }

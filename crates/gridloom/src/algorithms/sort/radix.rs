@@ -4,7 +4,7 @@
 //! [`count_digits`], a running sum of the counts, and [`scatter_by_digit`]. A row's last tile is
 //! padded with the greatest key, which stays last and is never written.
 
-use super::passes::Job;
+use super::passes::{Job, Rows};
 use crate::algorithms::order::Order;
 use crate::lang::*;
 use crate::{Array, ErrorKind, Grid, Result};
@@ -60,10 +60,10 @@ impl<B: Integer> Pass<B> {
     }
 }
 
-/// Sorts, or gives false if the device lacks the sub-groups or the local memory.
-pub(super) fn sort<B: Integer, const POSITIONS: bool>(job: &Job<'_, B>) -> Result<bool> {
+/// Sorts, or gives `None` if the device lacks the sub-groups or the local memory.
+pub(super) fn sort<B: Integer, const POSITIONS: bool>(job: &Job<B>) -> Result<Option<Rows<B>>> {
     if job.device().limits().subgroup_width() < NARROWEST_SUBGROUP {
-        return Ok(false);
+        return Ok(None);
     }
     let outcome = if const { POSITIONS && size_of::<B>() == 8 } {
         sort_in_tiles::<B, 10, POSITIONS>(job)
@@ -71,15 +71,15 @@ pub(super) fn sort<B: Integer, const POSITIONS: bool>(job: &Job<'_, B>) -> Resul
         sort_in_tiles::<B, 16, POSITIONS>(job)
     };
     match outcome {
-        Err(refusal) if refusal.kind() == ErrorKind::Limit => Ok(false),
-        outcome => outcome.map(|()| true),
+        Err(refusal) if refusal.kind() == ErrorKind::Limit => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 
 /// Each item takes `KEYS` values of a tile.
 fn sort_in_tiles<B: Integer, const KEYS: usize, const POSITIONS: bool>(
-    job: &Job<'_, B>,
-) -> Result<()> {
+    job: &Job<B>,
+) -> Result<Rows<B>> {
     let (device, rows, row_len) = (job.device(), job.row_count(), job.row_len());
     let tiles = row_len.div_ceil(KEYS * DIGITS);
     let spans = tiles.div_ceil(SPAN);
@@ -88,10 +88,10 @@ fn sort_in_tiles<B: Integer, const KEYS: usize, const POSITIONS: bool>(
 
     job.in_passes(B::BITS / DIGIT_BITS, |number, from, to| {
         let pass = Pass { order: job.order, shift: number * DIGIT_BITS, row_len, spans };
-        let mut earlier = Array::uninit(device, &[rows, spans * SPAN, DIGITS])?;
-        let mut totals = Array::uninit(device, &[rows * DIGITS * spans])?;
+        let mut earlier = Array::uninit(device, [rows, spans * SPAN, DIGITS])?;
+        let mut totals = Array::uninit(device, [rows * DIGITS * spans])?;
         count_digits::<B, KEYS>(pass, &from.values, &mut earlier, &mut totals)
-            .launch_at(grid(spans), job.at)?;
+            .launch(grid(spans))?;
         let starts = totals.cumsum_exclusive(0).eval()?;
         scatter_by_digit::<B, KEYS, POSITIONS>(
             pass,
@@ -103,7 +103,7 @@ fn sort_in_tiles<B: Integer, const KEYS: usize, const POSITIONS: bool>(
             &mut to.positions,
             staged_positions,
         )
-        .launch_at(grid(tiles), job.at)
+        .launch(grid(tiles))
     })
 }
 

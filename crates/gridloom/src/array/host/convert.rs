@@ -1,13 +1,12 @@
 //! The same data in another form: a caller's slice, an ndarray, or structs as their scalars.
 
-use std::panic::Location;
-
 use gridloom_ir::Type;
 
 use crate::array::array::Array;
 use crate::array::expr::{Expr, blame};
 use crate::lang::{Element, bytes};
 use crate::node::shape::{checked_len, shape_error};
+use crate::user_line::user_line;
 use crate::{Error, ErrorKind, Result};
 
 impl<T: Element> Expr<T> {
@@ -19,7 +18,7 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub fn copy_to_slice(&self, slice: &mut [T]) -> Result<()> {
         expect_len(self.shape()?, slice.len())?;
-        let (tensor, at) = (self.stored()?, Location::caller());
+        let (tensor, at) = (self.stored()?, user_line());
         bytes::overwrite(slice, |into| tensor.read(into, at))
     }
 }
@@ -32,11 +31,7 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn copy_from_slice(&mut self, slice: &[T]) -> Result<()> {
         expect_len(self.shape(), slice.len())?;
-        if self.data_node().check_data().is_ok() && self.is_exclusive() {
-            return self.tensor().write(&bytes::of_slice(slice));
-        }
-        *self = Self::from_shape(self.device(), self.shape(), slice)?;
-        Ok(())
+        self.copy_from_bytes(&bytes::of_slice(slice))
     }
 
     /// The scalars of each element, along a new last axis, without a copy.
@@ -75,7 +70,7 @@ impl<T: Element> Array<T> {
         let (count, whole) = (scalars_in::<T, S>()?, scalars.shape());
         let Some(shape) = whole.strip_suffix(&[count]) else {
             let message = format!("{} needs a last axis of {count}, not {whole:?}", T::layout());
-            return Err(blame(Location::caller())(shape_error(message)));
+            return Err(blame(user_line())(shape_error(message)));
         };
         scalars.stored()?.regrouped(shape, size_of::<T>()).map(Self::new)
     }
@@ -88,7 +83,7 @@ fn expect_len(shape: &[usize], given: usize) -> Result<()> {
         return Ok(());
     }
     let message = format!("shape {shape:?} has {len} elements, but the slice has {given}");
-    Err(blame(Location::caller())(shape_error(message)))
+    Err(blame(user_line())(shape_error(message)))
 }
 
 #[track_caller]
@@ -98,7 +93,7 @@ fn scalars_in<T: Element, S: Element>() -> Result<usize> {
         return Ok(size_of::<T>() / size_of::<S>());
     }
     let message = format!("`{whole}` is not just `{scalar}`s, in order and without padding");
-    Err(blame(Location::caller())(Error::new(ErrorKind::InvalidInput, message)))
+    Err(blame(user_line())(Error::new(ErrorKind::InvalidInput, message)))
 }
 
 fn is_run_of(whole: &Type, scalar: &Type) -> bool {

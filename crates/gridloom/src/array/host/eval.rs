@@ -1,6 +1,5 @@
 //! Where expressions run: storing them and reading them.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -9,10 +8,12 @@ use super::read_later::PendingRead;
 use crate::array::array::Array;
 use crate::array::expr::{Expr, blame};
 use crate::device::Tensor;
-use crate::fuse::{self, Dag};
+use crate::fuse::{Destination, Evaluation};
 use crate::lang::{Element, bytes};
-use crate::node::Node;
+use crate::node::dag::Handles;
 use crate::node::shape::shape_error;
+use crate::node::{Node, Tensors, lock, remember};
+use crate::user_line::{Line, user_line};
 use crate::{Error, ErrorKind, Result};
 
 impl<T: Element> Expr<T> {
@@ -33,8 +34,10 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let tensor = self.stored()?;
-        let at = Location::caller();
-        bytes::collect(tensor.len(), |into| tensor.read(into, at))
+        let at = user_line();
+        let elements = bytes::collect(tensor.len(), |into| tensor.read(into, at));
+        remember::after_read(tensor.device());
+        elements
     }
 
     /// Computes the only element and copies it to the host.
@@ -46,7 +49,7 @@ impl<T: Element> Expr<T> {
         let Node { shape, len, .. } = &**self.node()?;
         if *len != 1 {
             let message = format!("`item` needs one element, but shape {shape:?} has {len}");
-            return Err(blame(Location::caller())(shape_error(message)));
+            return Err(blame(user_line())(shape_error(message)));
         }
         Ok(self.to_vec()?[0])
     }
@@ -64,17 +67,15 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub(crate) fn stored(&self) -> Result<Tensor> {
         let node = self.node()?;
-        match node.tensor() {
-            Some(tensor) => node.check_data().map(|()| tensor.clone()),
-            None => Ok(store_together(&[node], Location::caller())?.swap_remove(0)),
+        let stored = node.stored(&lock::read()).cloned();
+        match stored {
+            Some(tensor) => Ok(tensor),
+            None => Ok(store_together(&[node], user_line())?.swap_remove(0)),
         }
     }
 }
 
-fn store_together(
-    roots: &[&Arc<Node>],
-    at: &'static Location<'static>,
-) -> Result<SmallVec<[Tensor; 2]>> {
+fn store_together(roots: &[&Arc<Node>], at: Line) -> Result<Tensors> {
     let mut devices = roots.iter().filter_map(|root| root.device.as_ref());
     let Some(device) = devices.next() else {
         if roots.is_empty() {
@@ -84,7 +85,8 @@ fn store_together(
         return Err(blame(at)(Error::new(ErrorKind::InvalidInput, message)));
     };
     devices.try_for_each(|other| device.expect_same(other)).map_err(blame(at))?;
-    fuse::evaluate(&Dag::new(roots.iter().copied()), device, at)
+    Evaluation { roots, handles: Handles::Borrowed, device, destination: Destination::New, at }
+        .run()
 }
 
 /// Evaluates several expressions together, so that they share their work and their reads.
@@ -107,7 +109,7 @@ fn store_together(
 pub fn eval<O: Outputs>(outputs: O) -> Result<O::Arrays> {
     let mut roots = sealed::Roots::default();
     outputs.collect_roots(&mut roots)?;
-    let tensors = store_together(&roots.0, Location::caller())?;
+    let tensors = store_together(&roots.0, user_line())?;
     Ok(outputs.rebuild(&mut sealed::Stored(tensors.into_iter())))
 }
 

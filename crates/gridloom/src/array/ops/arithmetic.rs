@@ -11,7 +11,6 @@ use crate::array::expr::Expr;
 use crate::array::operand::{Operand, map, operand};
 use crate::lang::device_fn;
 use crate::lang::{Complex, Element, Function, Integer, Number, Real, bf16, f16};
-use crate::node::Kind;
 
 /// Implements an operator for expressions and arrays on the left, through `$apply`.
 macro_rules! operator {
@@ -82,6 +81,7 @@ macro_rules! unary_operator {
 macro_rules! binary_functions {
     ($($name:ident $(<$T:ident: $Bound:ident>)? = $Of:tt $op:tt;)*) => {$(
         #[device_fn]
+        #[track_caller]
         fn $name$(<$T: $Bound>)?(a: $Of, b: $Of) -> $Of {
             a $op b
         }
@@ -180,11 +180,10 @@ fn remainder<T: Real>(a: impl Operand<T>, b: impl Operand<T>) -> Expr<T> {
 
 /// Whether this is an integer scalar other than 0 and -1. What cannot fault fuses more freely.
 fn is_safe_divisor<T: Element>(divisor: &Expr<T>) -> bool {
-    let Ok(Kind::Scalar(bytes)) = divisor.node.as_ref().map(|node| &node.kind) else {
-        return false;
-    };
+    let is_safe = |bytes: &[u8]| [0, 0xFF].iter().all(|fill| bytes.iter().any(|byte| byte != fill));
+    let scalar = divisor.node.as_ref().ok().filter(|node| node.shape.is_empty());
     matches!(T::layout(), Type::Scalar(scalar) if scalar.is_integer())
-        && [0, 0xFF].iter().all(|fill| bytes.iter().any(|byte| byte != fill))
+        && scalar.and_then(|node| node.as_scalar()).is_some_and(|bytes| is_safe(&bytes))
 }
 
 fn unchecked<T: Element, const REMAINDER: bool>() -> Function {

@@ -79,7 +79,7 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn cast<U: Number>(&self) -> Expr<U> {
         if TypeId::of::<T>() == TypeId::of::<U>() {
-            return Expr::from_node(self.node.clone());
+            return Expr::built(self.node.clone());
         }
         cast::map(self)
     }

@@ -7,8 +7,8 @@ use crate::Result;
 use crate::array::expr::Expr;
 use crate::device::Device;
 use crate::lang::{Element, Float, Integer, Number, bytes, device_fn};
-use crate::node::Node;
 use crate::node::element_type::ElementType;
+use crate::node::{Bits, Node};
 
 impl<T: Element> Expr<T> {
     /// `value` in every element. It takes no memory until it is stored.
@@ -35,7 +35,7 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn arange(device: &Device, len: usize) -> Self {
         counting_to!(len, P => {
-            Expr::<P>::built(Node::position(Some(device), &[len], ElementType::of::<P>())).cast()
+            Expr::<P>::built(Node::position(Bits::All, Some(device), &[len], ElementType::of::<P>())).cast()
         })
     }
 
@@ -75,7 +75,7 @@ fn spaced<T: Float, P: Integer>(at: P, last: P, start: T, end: T, half_step: T::
 /// The row-major number of each element of `shape`, on whichever device it meets.
 #[track_caller]
 pub(crate) fn numbered(shape: &[usize]) -> Expr<u64> {
-    Expr::built(Node::position(None, shape, ElementType::of::<u64>()))
+    Expr::built(Node::position(Bits::All, None, shape, ElementType::of::<u64>()))
 }
 
 pub(crate) fn filled<T: Element>(

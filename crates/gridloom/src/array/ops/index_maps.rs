@@ -1,12 +1,14 @@
 //! Rearrangements that no view can describe, as index arithmetic.
 
+use smallvec::smallvec;
+
 use crate::Result;
-use crate::array::expr::Expr;
-use crate::array::moves::gather;
+use crate::array::expr::{Expr, build};
+use crate::array::operand::Operand;
 use crate::lang::{Element, Integer, device_fn};
-use crate::node::Node;
 use crate::node::element_type::ElementType;
 use crate::node::strided::Strided;
+use crate::node::{Bits, Coverage, Kind, Node};
 
 /// Evaluates `$body` with `$P` as `u32` if that can count to `$most`, and otherwise as `u64`.
 macro_rules! counting_to {
@@ -28,7 +30,7 @@ impl<P: Integer> Expr<P> {
     #[track_caller]
     pub(crate) fn coordinates(axis: usize, len: usize, rank: usize) -> Self {
         let shape: Vec<usize> = (0..rank).map(|each| if each == axis { len } else { 1 }).collect();
-        Self::built(Node::position(None, &shape, ElementType::of::<P>()))
+        Self::built(Node::position(Bits::All, None, &shape, ElementType::of::<P>()))
     }
 
     /// The nearest coordinate in an axis of `len` elements that starts at `start`.
@@ -53,11 +55,39 @@ impl<T: Element> Expr<T> {
     ///
     /// The coordinates have this expression's rank, and broadcast against its other axes.
     #[track_caller]
-    pub(crate) fn gathered<P: Integer>(&self, picks: &[(usize, Expr<P>)]) -> Self {
-        match self.shape().and_then(|shape| positions(shape, picks)) {
-            Ok(positions) => positions.then(|at| gather(self.node()?, at)),
-            Err(earlier) => Self::from_node(Err(earlier)),
-        }
+    pub(crate) fn gathered<P: Integer>(
+        &self,
+        picks: &[(usize, Expr<P>)],
+        coverage: Coverage,
+    ) -> Self {
+        build(|| Ok(self.at_positions(&positions(self.shape()?, picks)?, coverage)))
+    }
+
+    /// The elements at some row-major positions, which are in bounds.
+    #[track_caller]
+    pub(crate) fn at_positions<P: Integer>(&self, positions: &Expr<P>, coverage: Coverage) -> Self {
+        self.then(|source| {
+            let positions = positions.node()?;
+            let inputs = smallvec![source.clone(), positions.clone()];
+            Node::new(Kind::Gather(coverage), inputs, source.element, &positions.shape)
+        })
+    }
+}
+
+impl Expr<bool> {
+    /// As [`select`](Self::select), but an arm faults only where it is chosen.
+    #[track_caller]
+    pub(crate) fn choose<T: Element>(
+        &self,
+        then: impl Operand<T>,
+        otherwise: impl Operand<T>,
+        coverage: Coverage,
+    ) -> Expr<T> {
+        self.then(|mask| {
+            let inputs =
+                smallvec![mask.clone(), then.into_expr().node?, otherwise.into_expr().node?];
+            Node::elementwise(Kind::Choose(coverage), inputs, ElementType::of::<T>())
+        })
     }
 }
 
@@ -66,8 +96,9 @@ fn positions<P: Integer>(shape: &[usize], picks: &[(usize, Expr<P>)]) -> Result<
     picks.iter().for_each(|&(axis, _)| unmoved.shape[axis] = 1);
     // An empty axis that is picked from has no first element, but then nothing is picked.
     let whole: Vec<usize> = shape.iter().map(|&extent| extent.max(1)).collect();
-    let base = Node::position(None, &whole, ElementType::of::<P>())?.view(unmoved.clone())?;
-    Ok(picks.iter().fold(Expr::from_node(Ok(base)), |base, (axis, coordinates)| {
+    let base =
+        Node::position(Bits::All, None, &whole, ElementType::of::<P>())?.view(unmoved.clone())?;
+    Ok(picks.iter().fold(Expr::of(base), |base, (axis, coordinates)| {
         locate::map(base, coordinates, P::of(unmoved.strides[*axis]))
     }))
 }

@@ -3,18 +3,14 @@
 use std::sync::Arc;
 
 use super::index_maps::counting_to;
-use super::rearrange::slice_axis;
 use super::views::reshape;
 use crate::Result;
-use crate::array::expr::Expr;
-use crate::array::moves::moved;
+use crate::array::expr::{Expr, build};
 use crate::array::operand::Operand;
-use crate::device::{Shape, Tensor};
-use crate::fuse::{self, Dag};
+use crate::device::Shape;
 use crate::lang::{Element, Integer};
 use crate::node::shape::{check_axis, checked_len, shape_error};
-use crate::node::strided::Strided;
-use crate::node::{Inputs, Node};
+use crate::node::{Coverage, Inputs, Kind, Node};
 
 /// Fused, each element of the result looks at every part. Beyond this many, copying is cheaper.
 const MOST_FUSED_PARTS: usize = 4;
@@ -34,10 +30,8 @@ impl<T: Element> Expr<T> {
     /// ```
     #[track_caller]
     pub fn concatenate(axis: usize, parts: impl IntoIterator<Item = impl Operand<T>>) -> Self {
-        match parts.into_iter().map(|part| part.into_expr().node).collect() {
-            Ok(parts) => Self::built(Self::joined(axis, parts)),
-            Err(earlier) => Self::from_node(Err(earlier)),
-        }
+        let parts: Result<Inputs> = parts.into_iter().map(|part| part.into_expr().node).collect();
+        build(|| Self::joined(axis, parts?).map(Self::of))
     }
 
     /// Joins `parts`, which have one shape, along a new axis that becomes axis `axis`.
@@ -45,10 +39,7 @@ impl<T: Element> Expr<T> {
     pub fn stack(axis: usize, parts: impl IntoIterator<Item = impl Operand<T>>) -> Self {
         let mut slices = Vec::new();
         for part in parts {
-            // Unlike a view, a reshaped array is still data, which can be copied as it is.
-            let part = part.into_expr();
-            let view = part.insert_axis(axis);
-            slices.push(if let Ok(shape) = view.shape() { part.reshape(shape) } else { view });
+            slices.push(part.into_expr().insert_axis(axis));
         }
         Self::concatenate(axis, slices)
     }
@@ -61,8 +52,8 @@ impl<T: Element> Expr<T> {
         }
         parts.retain(|part| part.len > 0);
         if parts.len() > MOST_FUSED_PARTS {
-            let copied = |parts: &[Arc<Node>]| copied(axis, parts, &shape);
-            return moved(&parts, copied, copied);
+            let element = parts[0].element;
+            return Node::new(Kind::Join { axis }, parts, element, &shape);
         }
         counting_to!(len, P => Self::selected::<P>(axis, &parts, &shape).node)
     }
@@ -71,15 +62,15 @@ impl<T: Element> Expr<T> {
     fn selected<P: Integer>(axis: usize, parts: &[Arc<Node>], shape: &[usize]) -> Self {
         let along = Expr::<P>::coordinates(axis, shape[axis], shape.len());
         let stretched = |part: &Arc<Node>, start| {
-            let (extent, part) = (part.shape[axis], Self::from_node(Ok(part.clone())));
+            let (extent, part) = (part.shape[axis], Self::of(part.clone()));
             match extent == 1 || extent == shape[axis] {
                 true => part,
-                false => part.gathered(&[(axis, along.nearest_in(start, extent))]),
+                false => part.gathered(&[(axis, along.nearest_in(start, extent))], Coverage::All),
             }
         };
         let (mut joined, mut start) = (stretched(&parts[0], 0), parts[0].shape[axis]);
         for part in &parts[1..] {
-            joined = along.lt(P::of(start)).choose(joined, stretched(part, start));
+            joined = along.lt(P::of(start)).choose(joined, stretched(part, start), Coverage::All);
             start += part.shape[axis];
         }
         joined
@@ -106,25 +97,4 @@ fn joined_shape(axis: usize, parts: &[Arc<Node>]) -> Result<Shape> {
         shape[axis] = shape[axis].saturating_add(part.shape[axis]);
     }
     Ok(shape)
-}
-
-/// Copies each part to its place.
-fn copied(axis: usize, parts: &[Arc<Node>], shape: &[usize]) -> Result<Arc<Node>> {
-    let element = parts[0].element;
-    let copy = move |parts: &[Tensor], output: &Tensor, at| {
-        let (whole, mut start) = (Strided::dense(output.shape()), 0);
-        for part in parts {
-            let end = start + part.shape()[axis];
-            let place = slice_axis(&whole, axis, (start..end).into())?;
-            if place.is_contiguous() {
-                output.window(place.offset as usize, &place.shape).copy_from(part)?;
-            } else {
-                let part = Node::data(part.clone(), element);
-                fuse::evaluate_into(&Dag::new([&part]), output, &place, at)?;
-            }
-            start = end;
-        }
-        Ok(())
-    };
-    Node::opaque(parts.into(), element, shape, Box::new(copy))
 }

@@ -9,6 +9,7 @@ macro_rules! methods {
     ($Bound:ident: $($name:ident($($argument:ident: $Type:ty),*) -> $Out:ty: $doc:literal;)*) => {
         $(
             #[device_fn]
+            #[track_caller]
             fn $name<T: $Bound>(element: T $(, $argument: $Type)*) -> $Out {
                 element.$name($($argument),*)
             }
@@ -113,12 +114,14 @@ methods! {
 }
 
 #[device_fn]
+#[track_caller]
 fn from_bits<T: Float>(bits: T::Bits) -> T {
     T::from_bits(bits)
 }
 
 /// The exponential is never of a positive number, so it cannot overflow.
 #[device_fn]
+#[track_caller]
 fn sigmoid<T: Float>(element: T) -> T {
     let (small, one) = ((-element.abs()).exp(), T::ONE);
     (if element < T::ZERO { small } else { one }) / (one + small)
@@ -145,6 +148,7 @@ impl<T: Float> Expr<T> {
 }
 
 #[device_fn]
+#[track_caller]
 fn square<T: Number>(element: T) -> T {
     element * element
 }

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::array::expr::Expr;
 use crate::device::Shape;
 use crate::lang::{Element, Integer, device_fn};
+use crate::node::Coverage;
 use crate::node::shape::{checked_len, shape_error};
 
 /// What [`Expr::pad`] puts in the border. Each example pads `1 2 3` by two on both sides.
@@ -68,12 +69,13 @@ impl<T: Element> Expr<T> {
             Padding::Reflect if border.extent > 1 => (border.axis, border.reflected::<P>()),
             _ => (border.axis, border.coordinates().nearest_in(border.before, border.extent)),
         };
-        let extended = self.gathered(&borders.iter().map(source).collect::<Vec<_>>());
+        let extended =
+            self.gathered(&borders.iter().map(source).collect::<Vec<_>>(), Coverage::All);
         let Padding::Constant(value) = padding else { return extended };
         borders.iter().fold(extended, |padded, border| {
             // A coordinate before the array wraps around, and so is too large as well.
             let within = border.coordinates::<P>() - P::of(border.before);
-            within.lt(P::of(border.extent)).choose(padded, value)
+            within.lt(P::of(border.extent)).choose(padded, value, Coverage::All)
         })
     }
 }

@@ -74,14 +74,10 @@ impl Generator {
             Err(error) => return Expr::built(Err(error)),
         };
         let per_block = if bits_a_draw > 32 { 2 } else { 4 };
-        let block = Node::position_bits(
-            Bits::Run(per_block),
-            Some(device),
-            shape,
-            ElementType::of::<u64>(),
-        );
+        let block =
+            Node::position(Bits::Run(per_block), Some(device), shape, ElementType::of::<u64>());
         let place =
-            Node::position_bits(Bits::WithinRun(per_block), None, shape, ElementType::of::<u32>());
+            Node::position(Bits::WithinRun(per_block), None, shape, ElementType::of::<u32>());
         draw(self.seed(), stream, Expr::built(block), Expr::built(place))
     }
 }

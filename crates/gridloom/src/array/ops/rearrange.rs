@@ -6,6 +6,7 @@ use crate::Result;
 use crate::array::expr::Expr;
 use crate::array::slicing::{Slice, slice};
 use crate::lang::{Element, Number};
+use crate::node::Coverage;
 use crate::node::shape::{check_axis, checked_len, shape_error};
 use crate::node::strided::Strided;
 
@@ -68,7 +69,8 @@ impl<T: Element> Expr<T> {
                 Ok(without_unit_axes(&view))
             })?;
             shape[axis] = copies * extent;
-            reshape(&repeated, &shape)?.viewed_discarding(len < extent, |view| {
+            let coverage = if len < extent { Coverage::Part } else { Coverage::All };
+            reshape(&repeated, &shape)?.viewed_covering(coverage, |view| {
                 slice_axis(view, axis, (start..start + len).into())
             })
         })
@@ -97,13 +99,13 @@ impl<T: Number> Expr<T> {
     /// Each matrix in the last two axes, with zeros below the [`diagonal`](Self::diagonal) `offset`.
     #[track_caller]
     pub fn triu(&self, offset: isize) -> Self {
-        self.reaches_diagonal(offset as i128).choose(self, T::ZERO)
+        self.reaches_diagonal(offset as i128).choose(self, T::ZERO, Coverage::Part)
     }
 
     /// Each matrix in the last two axes, with zeros above the [`diagonal`](Self::diagonal) `offset`.
     #[track_caller]
     pub fn tril(&self, offset: isize) -> Self {
-        self.reaches_diagonal(offset as i128 + 1).choose(T::ZERO, self)
+        self.reaches_diagonal(offset as i128 + 1).choose(T::ZERO, self, Coverage::Part)
     }
 
     /// Whether `column - row >= offset`.

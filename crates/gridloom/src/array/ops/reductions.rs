@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use gridloom_ir::BinaryOp;
+use smallvec::smallvec;
 
 use super::construct::filled;
 use super::index_maps::counting_to;
 use super::views::reshape;
 use crate::Result;
 use crate::array::expr::Expr;
-use crate::fuse::reduce_in_stages;
 use crate::lang::{Element, Integer, Number, Real, Working, device_fn};
 use crate::node::element_type::ElementType;
 use crate::node::shape::{AxisSet, shape_error};
-use crate::node::{Extreme, Node, Reducer};
+use crate::node::{Bits, Extreme, Kind, Node, Reducer};
 
 /// The axes that a reduction runs over.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl Over<'_> {
 }
 
 /// What sums and products of `T` are computed in: 64 bits for integers, and `f32` for half types.
-pub(crate) type Accumulator<T> = <Working<T> as Number>::Sum;
+pub type Accumulator<T> = <Working<T> as Number>::Sum;
 
 /// Defines the public forms of each reduction from a private method that takes [`Over`].
 macro_rules! reductions {
@@ -138,7 +138,7 @@ impl<T: Real> Expr<T> {
             let axes = over.of(&node.shape)?;
             let along = |(axis, &extent)| if axes.contains(axis) { extent } else { 1 };
             let shape: Vec<usize> = node.shape.iter().enumerate().map(along).collect();
-            Node::position(None, &shape, ElementType::of::<P>())
+            Node::position(Bits::All, None, &shape, ElementType::of::<P>())
         });
         let pairs = ranked::map(self.cast::<Working<T>>(), positions);
         position::map(pairs.reduce(Reducer::First(extreme), over, None))
@@ -198,7 +198,12 @@ impl<T: Element> Expr<T> {
                     node.shape
                 ))),
                 (1, _) => reshape(node, &kept),
-                _ => reduce_in_stages(node.clone(), reducer, axes),
+                _ => Node::new(
+                    Kind::Reduce(reducer, axes),
+                    smallvec![node.clone()],
+                    node.element,
+                    &kept,
+                ),
             }
         })
     }

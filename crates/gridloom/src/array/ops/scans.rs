@@ -1,14 +1,14 @@
 //! Running totals along an axis.
 
 use gridloom_ir::BinaryOp;
+use smallvec::smallvec;
 
 use super::construct::filled;
 use super::reductions::Accumulator;
 use crate::array::expr::Expr;
-use crate::fuse::scan_in_stages;
 use crate::lang::{Element, Number, Real, Working};
-use crate::node::Running;
 use crate::node::shape::check_axis;
+use crate::node::{Kind, Node, Running};
 
 impl<T: Number> Expr<T> {
     /// The sum of each element and those before it along `axis`, 64 bits wide for integers.
@@ -84,11 +84,11 @@ impl<T: Element> Expr<T> {
             match (node.shape[axis], exclusive_from) {
                 (0 | 1, None) => Ok(node.clone()),
                 (0 | 1, Some(identity)) => filled(node.device.as_ref(), &node.shape, identity),
-                _ => scan_in_stages(
-                    node.clone(),
-                    Running { op, exclusive: exclusive_from.is_some() },
-                    axis,
-                ),
+                _ => {
+                    let running = Running { op, exclusive: exclusive_from.is_some() };
+                    let inputs = smallvec![node.clone()];
+                    Node::new(Kind::Scan { running, axis }, inputs, node.element, &node.shape)
+                }
             }
         })
     }

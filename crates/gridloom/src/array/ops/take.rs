@@ -1,16 +1,15 @@
 //! Picking elements by arrays of indices.
 
 use std::any::TypeId;
-use std::panic::Location;
 
 use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Value};
 
 use super::construct::numbered;
 use super::index_maps::counting_to;
-use crate::array::expr::{Expr, carried, checked};
-use crate::array::moves::gather;
+use crate::array::expr::{Expr, build};
 use crate::array::operand::{Operand, map, operand};
-use crate::lang::{Element, Function, Integer};
+use crate::lang::{Element, Function, Integer, MAP_CALLER};
+use crate::node::Coverage;
 use crate::node::shape::{broadcast_together, check_axis, shape_error};
 use crate::{Error, Result};
 
@@ -38,27 +37,27 @@ impl<T: Element> Expr<T> {
     /// ```
     #[track_caller]
     pub fn take_axis<I: Integer>(&self, axis: usize, indices: impl Operand<I>) -> Self {
-        let (node, indices) = (carried!(self.node()), indices.into_expr());
-        checked!(check_axis(axis, &node.shape));
-        let picks = carried!(indices.shape());
-        let (before, extent, after) =
-            (&node.shape[..axis], node.shape[axis], &node.shape[axis + 1..]);
-        let run = after.iter().product::<usize>() as u64;
+        let indices = indices.into_expr();
+        build(|| {
+            let shape = self.shape()?;
+            check_axis(axis, shape)?;
+            let picks = indices.shape()?;
+            let (before, extent, after) = (&shape[..axis], shape[axis], &shape[axis + 1..]);
+            let run = after.iter().product::<usize>() as u64;
 
-        let checked = indices.as_indices::<Take>(extent);
-        let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
-        if !after.is_empty() {
-            positions = positions * run + numbered(after);
-        }
-        if !before.is_empty() {
-            let start = numbered(&[before, &vec![1; picks.len() + after.len()]].concat());
-            positions = start * (extent as u64 * run) + positions;
-        }
-        positions.then(|positions| {
-            if extent == 0 && positions.len > 0 {
-                return Err(nothing_to_take(axis, &node.shape));
+            let checked = indices.as_indices::<Take>(extent);
+            let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
+            if !after.is_empty() {
+                positions = positions * run + numbered(after);
             }
-            gather(node, positions)
+            if !before.is_empty() {
+                let start = numbered(&[before, &vec![1; picks.len() + after.len()]].concat());
+                positions = start * (extent as u64 * run) + positions;
+            }
+            if extent == 0 && !positions.is_empty()? {
+                return Err(nothing_to_take(axis, shape));
+            }
+            Ok(self.at_positions(&positions, Coverage::Part))
         })
     }
 
@@ -68,11 +67,16 @@ impl<T: Element> Expr<T> {
     /// index that is negative or too large is a fault.
     #[track_caller]
     pub fn take_along_axis<I: Integer>(&self, axis: usize, indices: impl Operand<I>) -> Self {
-        let (shape, indices) = (carried!(self.shape()), indices.into_expr());
-        checked!(check_picks(shape, axis, carried!(indices.shape())));
-        let checked = indices.as_indices::<Take>(shape[axis]);
-        let span: usize = shape.iter().product();
-        counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())]))
+        let indices = indices.into_expr();
+        build(|| {
+            let shape = self.shape()?;
+            check_picks(shape, axis, indices.shape()?)?;
+            let checked = indices.as_indices::<Take>(shape[axis]);
+            let span: usize = shape.iter().product();
+            Ok(
+                counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())], Coverage::Part)),
+            )
+        })
     }
 }
 
@@ -118,7 +122,7 @@ fn check_index<O: Indexing>(builder: &mut Builder, arguments: &[Value]) -> Resul
     let (given, length) = (arguments[0], arguments[1]);
     let index = builder.cast(given, Scalar::U64);
     let check = |builder: &mut Builder, holds, kind| {
-        let site = builder.site(Site { kind, at: Location::caller().into() });
+        let site = builder.site(Site { kind, at: MAP_CALLER });
         builder.push(Stmt::Check { holds, site, details: Some([index, length]) });
     };
     if builder.type_of(given).is_signed() {

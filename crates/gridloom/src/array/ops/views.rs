@@ -4,16 +4,11 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::array::expr::Expr;
-use crate::array::moves::moved;
 use crate::array::slicing::{Slice, slice};
 use crate::lang::Element;
+use crate::node::Node;
 use crate::node::shape::{AxisSet, check_axis, checked_len, shape_error};
 use crate::node::strided::Strided;
-use crate::node::{Kind, Node};
-
-/// Each reshape may nest an index one division deeper. The fuser ends such a chain by storing a
-/// node whole, which it cannot do while the node can fault.
-const MOST_VIEWS_OVER_FAULT: u8 = 16;
 
 /// Views. An axis or a bound out of range is a `Shape` error when the expression is used.
 impl<T: Element> Expr<T> {
@@ -103,14 +98,11 @@ pub(crate) fn reshape(node: &Arc<Node>, shape: &[usize]) -> Result<Arc<Node>> {
             node.len
         )));
     }
-    match &node.kind {
-        Kind::Data(tensor) => Ok(Node::data(tensor.window(0, shape), node.element)),
-        Kind::View(view) if view.is_contiguous() => {
-            node.viewed(|view| Ok(Strided { offset: view.offset, ..Strided::dense(shape) }))
-        }
-        _ if node.views_over_fault >= MOST_VIEWS_OVER_FAULT => {
-            let reshaped = |parts: &[Arc<Node>]| parts[0].view(Strided::dense(shape));
-            moved(std::slice::from_ref(node), reshaped, reshaped)
+    match node.as_view() {
+        Some((_, view, _)) if view.is_contiguous() => {
+            let reshaped =
+                |view: &Strided| Ok(Strided { offset: view.offset, ..Strided::dense(shape) });
+            node.viewed(reshaped)
         }
         _ => node.view(Strided::dense(shape)),
     }

@@ -1,6 +1,5 @@
 //! Writing expressions into arrays.
 
-use std::panic::Location;
 use std::sync::Arc;
 
 use crate::Result;
@@ -9,11 +8,12 @@ use crate::array::expr::{Expr, blame};
 use crate::array::operand::Operand;
 use crate::array::slicing::{Slice, slice};
 use crate::device::Tensor;
-use crate::fuse::{self, Dag};
+use crate::fuse::{Destination, Evaluation};
 use crate::lang::Element;
-use crate::node::Node;
-use crate::node::deferred::Deferred;
+use crate::node::dag::{Dag, Handles};
 use crate::node::strided::Strided;
+use crate::node::{Node, lock};
+use crate::user_line::user_line;
 
 impl<T: Element> Array<T> {
     /// Replaces every element with `source`, broadcast to this array's shape.
@@ -25,23 +25,14 @@ impl<T: Element> Array<T> {
     /// `Shape` if `source` does not broadcast; otherwise as [`Expr::eval`]. An error changes nothing.
     #[track_caller]
     pub fn assign(&mut self, source: impl Operand<T>) -> Result<()> {
-        if self.open_lenders() > 0 {
+        if self.parents() > 0 {
             return self.assign_part(&Strided::dense(self.shape()), source.into_expr());
         }
         let root = self.fitted(self.shape(), source.into_expr())?;
-        let (dag, at) = (Dag::new([&root]), Location::caller());
-        let has_kernel = root.len > 0 && root.tensor().is_none() && !root.is_standalone();
-        // The node comes before its storage: another thread can turn a share of it into a window.
-        let is_spare = self.data_node().check_data().is_ok()
-            && dag.is_last_reader_of(self.data_node())
-            && self.owns_storage()
-            && self.tensor().is_whole();
-        let tensor = if has_kernel && is_spare {
-            fuse::evaluate_reusing(&dag, self.tensor(), at)?
-        } else {
-            fuse::evaluate(&dag, self.device(), at)?.swap_remove(0)
-        };
-        if !(is_spare && Arc::ptr_eq(tensor.storage(), self.tensor().storage())) {
+        let is_spare = &|| self.owns_storage() && self.tensor().is_whole();
+        let replacing = Destination::Replacing(self.data_node(), self.tensor(), is_spare);
+        let tensor = self.evaluate(&root, replacing)?;
+        if !tensor.is_same_as(self.tensor()) {
             *self = Self::new(tensor);
         }
         Ok(())
@@ -49,8 +40,8 @@ impl<T: Element> Array<T> {
 
     /// Replaces the elements that `part` picks with `source`, broadcast to their shape.
     ///
-    /// It costs as much as the part, even if `source` reads this array, unless something else
-    /// shares the storage.
+    /// It costs as much as the part, even if `source` or other expressions read this array, unless
+    /// another array shares the storage.
     ///
     /// ```
     /// use gridloom::prelude::*;
@@ -70,62 +61,59 @@ impl<T: Element> Array<T> {
         source: impl Operand<T>,
     ) -> Result<()> {
         let part = slice(&Strided::dense(self.shape()), part.as_ref());
-        self.assign_part(&part.map_err(blame(Location::caller()))?, source.into_expr())
+        self.assign_part(&part.map_err(blame(user_line()))?, source.into_expr())
     }
 
     #[track_caller]
-    pub(crate) fn assign_part(&mut self, part: &Strided, source: Expr<T>) -> Result<()> {
-        let at = Location::caller();
+    pub(super) fn assign_part(&mut self, part: &Strided, source: Expr<T>) -> Result<()> {
         let mut root = self.fitted(&part.shape, source)?;
         if root.len == 0 {
             return Ok(());
         }
-        let reads_itself = Dag::new([&root]).reads(self.tensor());
-        if reads_itself || root.is_standalone() {
-            // Storing the source lets go of this array, which can then be written in place.
-            let mut stored = fuse::evaluate(&Dag::new([&root]), self.device(), at)?.swap_remove(0);
-            if root.tensor().is_some() {
+        let is_small = root.len < self.len() / 2;
+        if self.must_store_first(&root, is_small) {
+            let mut stored = self.evaluate(&root, Destination::New)?;
+            if stored.shares_storage_with(self.tensor()) {
                 stored = stored.duplicate()?;
             }
             root = Node::data(stored, root.element);
         }
-        // In `a.assign_slice(s![0], a.slice(s![1]).abs())`, a temporary holds the old value until the
-        // statement ends. Writing now would copy the whole array for it; by the next use it has gone.
-        if reads_itself && self.lenders.is_empty() && self.owns_storage() && !self.is_exclusive() {
-            return self.write_part_later(part.clone(), root, at);
+        if self.is_exclusive() || (is_small && self.save_for_expressions(part)?) {
+            return self.evaluate(&root, Destination::Part(self.tensor(), part)).map(drop);
         }
-        self.write_part(part, &root, at)
-    }
-
-    #[track_caller]
-    fn write_part(
-        &mut self,
-        part: &Strided,
-        source: &Arc<Node>,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        self.unshare()?;
-        fuse::evaluate_into(&Dag::new([source]), self.tensor(), part, at)
-    }
-
-    /// Leaves the write to the array's next use, or to the first use at which it succeeds.
-    pub(crate) fn write_part_later(
-        &mut self,
-        part: Strided,
-        source: Arc<Node>,
-        at: &'static Location<'static>,
-    ) -> Result<()> {
-        let empty = vec![0; self.shape().len().max(1)];
-        let stand_in = Tensor::uninit(self.device(), &empty, size_of::<T>())?;
-        let mut array = Self::of_node(self.data_node().clone());
-        let write = move || array.write_part(&part, &source, at).map(|()| array.tensor().clone());
-        *self = Self::of_node(self.data_node().deferred(Deferred::new(stand_in, write)));
+        let Some(copy) = self.copy_unless_exclusive()? else {
+            return self.assign_part(part, Expr::of(root));
+        };
+        self.evaluate(&root, Destination::Part(&copy, part))?;
+        *self = Self::new(copy);
         Ok(())
+    }
+
+    /// Whether `source` reads this array, and storing it would let the array be written in place.
+    /// A large part that others still read is written straight into a copy.
+    fn must_store_first(&self, source: &Arc<Node>, is_small: bool) -> bool {
+        let locked = lock::read();
+        let dag = Dag::new(&[source], Handles::Owned, &locked);
+        dag.reader_of(self.tensor()).is_some()
+            && (is_small || (dag.is_last_reader_of(self.data_node()) && self.owns_storage()))
+    }
+
+    /// Evaluates a node on which the caller has one handle.
+    #[track_caller]
+    pub(super) fn evaluate(
+        &self,
+        root: &Arc<Node>,
+        destination: Destination<'_>,
+    ) -> Result<Tensor> {
+        let (roots, handles, device) = (&[root], Handles::Owned, self.device());
+        Ok(Evaluation { roots, handles, device, destination, at: user_line() }
+            .run()?
+            .swap_remove(0))
     }
 
     /// `source`, checked to be on this array's device and broadcast to `shape`.
     #[track_caller]
-    pub(crate) fn fitted(&self, shape: &[usize], source: Expr<T>) -> Result<Arc<Node>> {
+    pub(super) fn fitted(&self, shape: &[usize], source: Expr<T>) -> Result<Arc<Node>> {
         let source = source.node?;
         let same_device =
             source.device.as_ref().map_or(Ok(()), |other| self.device().expect_same(other));
@@ -133,6 +121,6 @@ impl<T: Element> Array<T> {
             true => Ok(source),
             false => source.viewed(|view| view.broadcast(shape)),
         });
-        fitted.map_err(blame(Location::caller()))
+        fitted.map_err(blame(user_line()))
     }
 }

@@ -1,13 +1,13 @@
 //! Assigning several arrays at once.
 
-use std::panic::Location;
-
 use crate::Result;
 use crate::array::array::Array;
 use crate::array::expr::blame;
 use crate::array::operand::Operand;
-use crate::fuse::{self, Dag};
+use crate::fuse::{Destination, Evaluation};
 use crate::lang::Element;
+use crate::node::dag::Handles;
+use crate::user_line::user_line;
 
 /// Assigns each source to its target, in one pass that shares their work and their reads.
 ///
@@ -31,7 +31,9 @@ pub fn eval_into<S>(sources: S, targets: impl Targets<S>) -> Result<()> {
     let mut pending = Pending::default();
     targets.fit(sources, &mut pending)?;
     if let Some(device) = &pending.device {
-        let stored = fuse::evaluate(&Dag::new(&pending.roots), device, Location::caller())?;
+        let (roots, handles) = (&Vec::from_iter(&pending.roots), Handles::Owned);
+        let (destination, at) = (Destination::New, user_line());
+        let stored = Evaluation { roots, handles, device, destination, at }.run()?;
         pending.stored.extend(stored.into_iter().rev());
     }
     targets.replace(&mut pending);
@@ -69,7 +71,7 @@ use sealed::{Assign, Pending};
 impl<T: Element, S: Operand<T>> Assign<S> for &mut Array<T> {
     fn fit(&self, source: S, pending: &mut Pending) -> Result<()> {
         let device = pending.device.get_or_insert_with(|| self.device().clone());
-        device.expect_same(self.device()).map_err(blame(Location::caller()))?;
+        device.expect_same(self.device()).map_err(blame(user_line()))?;
         pending.roots.push(self.fitted(Array::shape(self), source.into_expr())?);
         Ok(())
     }

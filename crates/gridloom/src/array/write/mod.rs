@@ -2,7 +2,8 @@
 
 mod assign;
 mod eval_into;
-mod window;
+mod undo;
+pub(super) mod window;
 
 pub use eval_into::{Targets, eval_into};
 pub use window::WindowMut;

@@ -3,26 +3,26 @@
 use std::fmt;
 use std::mem;
 use std::ops::{Deref, DerefMut};
-use std::panic::Location;
 use std::sync::Arc;
 
-use crate::Result;
 use crate::array::array::Array;
 use crate::array::expr::{Expr, blame};
 use crate::array::slicing::{Slice, slice};
 use crate::device::Tensor;
 use crate::lang::Element;
+use crate::node::Node;
 use crate::node::shape::shape_error;
 use crate::node::strided::Strided;
+use crate::user_line::user_line;
+use crate::{Error, Result};
 
 impl<T: Element> Array<T> {
     /// A contiguous part of this array, such as some rows, without a copy.
     ///
     /// # Errors
-    /// `Shape` if `part` is out of range or has gaps. [`slice`](Expr::slice) takes any part.
+    /// `Shape` if `part` is out of range or has gaps. [`slice`](crate::Expr::slice) takes any part.
     #[track_caller]
     pub fn window(&self, part: impl AsRef<[Slice]>) -> Result<Self> {
-        self.data_node().check_data()?;
         Ok(self.window_at(&self.contiguous_part(part.as_ref())?))
     }
 
@@ -52,10 +52,11 @@ impl<T: Element> Array<T> {
         self.unshare()?;
         // If the window is leaked the array stays empty, so the two can never be used together.
         let empty = Self::new(Tensor::uninit(self.device(), &[0], size_of::<T>())?);
-        let (whole, loan) = (mem::replace(self, empty), Arc::new(()));
+        let (whole, borrow) = (mem::replace(self, empty), Arc::new(()));
         let mut window = whole.window_at(&part);
-        window.lenders = whole.lenders.iter().cloned().chain([Arc::downgrade(&loan)]).collect();
-        Ok(WindowMut { owner: self, whole, part, window, _loan: loan })
+        window.parent_borrows =
+            whole.parent_borrows.iter().cloned().chain([Arc::downgrade(&borrow)]).collect();
+        Ok(WindowMut { owner: self, whole, part, window, _borrow: borrow })
     }
 
     #[track_caller]
@@ -69,7 +70,7 @@ impl<T: Element> Array<T> {
                 "a window must be contiguous, and this {part:?} of {whole:?} is not"
             )))
         });
-        part.map_err(blame(Location::caller()))
+        part.map_err(blame(user_line()))
     }
 
     fn window_at(&self, part: &Strided) -> Self {
@@ -80,14 +81,14 @@ impl<T: Element> Array<T> {
 /// A part of an array that can be written in place, from [`Array::window_mut`].
 ///
 /// It dereferences to an [`Array`], and whatever that holds when the window is dropped is in the
-/// whole array. If that takes a copy for which there is no room, using the whole array gives that
-/// error until there is.
+/// whole array. If that takes a copy for which there is no room, the whole array has that error as
+/// a fault, and [`take_fault`](Array::take_fault) tries the write again.
 pub struct WindowMut<'a, T: Element> {
     owner: &'a mut Array<T>,
     whole: Array<T>,
     part: Strided,
     window: Array<T>,
-    _loan: Arc<()>,
+    _borrow: Arc<()>,
 }
 
 impl<T: Element> Deref for WindowMut<'_, T> {
@@ -108,23 +109,47 @@ impl<T: Element> Drop for WindowMut<'_, T> {
     fn drop(&mut self) {
         let window = mem::replace(&mut self.window, self.owner.clone());
         mem::swap(self.owner, &mut self.whole);
-        let (now, whole) = (window.tensor(), self.owner.tensor());
-        let in_place = Arc::ptr_eq(now.storage(), whole.storage())
-            && now.offset() as i64 == whole.offset() as i64 + self.part.offset
-            && *now.shape() == self.part.shape[..];
         // The window has moved if it was written while a clone of it lived, or was replaced.
-        if !in_place && let Err(error) = self.put_back(window.into()) {
-            self.owner.unshare().ok();
-            self.owner.tensor().poison(error);
+        let has_moved = window.shape() != &self.part.shape[..]
+            || !window.tensor().is_same_as(self.owner.window_at(&self.part).tensor());
+        if has_moved {
+            match self.owner.fitted(&self.part.shape, window.into()) {
+                Ok(source) => self.owner.put_back(self.part.clone(), source),
+                Err(mistake) => drop(self.owner.poison_alone(mistake)),
+            }
         }
     }
 }
 
-impl<T: Element> WindowMut<'_, T> {
-    fn put_back(&mut self, window: Expr<T>) -> Result<()> {
-        let source = self.owner.fitted(&self.part.shape, window)?;
-        let now = self.owner.assign_part(&self.part, Expr::from_node(Ok(source.clone())));
-        now.or_else(|_| self.owner.write_part_later(self.part.clone(), source, Location::caller()))
+/// A window's elements, which could not be written to its array.
+pub(in crate::array) struct Unwritten {
+    /// The array without its fault. This share also makes any other write replace the array.
+    whole: Tensor,
+    part: Strided,
+    source: Arc<Node>,
+}
+
+impl<T: Element> Array<T> {
+    fn put_back(&mut self, part: Strided, source: Arc<Node>) {
+        if let Err(error) = self.assign_part(&part, Expr::of(source.clone())) {
+            let whole = self.poison_alone(error);
+            self.unwritten = Some(Box::new(Unwritten { whole, part, source }));
+        }
+    }
+
+    pub(in crate::array) fn put_back_again(&mut self) {
+        if let Some(Unwritten { whole, part, source }) = self.unwritten.take().map(|it| *it) {
+            self.move_to(whole);
+            self.put_back(part, source);
+        }
+    }
+
+    /// Gives this array a fault that nothing else with its storage has. Returns its earlier tensor.
+    fn poison_alone(&mut self, error: Error) -> Tensor {
+        let whole = self.tensor().clone();
+        self.move_to(whole.with_own_fault_state());
+        self.tensor().poison(error);
+        whole
     }
 }
 

@@ -10,9 +10,10 @@ use super::storage::Storage;
 use crate::device::Device;
 use crate::device::profile::CommandKind;
 use crate::device::profile::collect::CommandLabel;
-use crate::device::queue::fault_log::{AccessMode, TensorAccess};
+use crate::device::queue::fault_log::{AccessMode, FaultState, FaultStatus, TensorAccess};
 use crate::device::queue::read_later::PendingBytes;
 use crate::device::queue::{ByteRange, Queue};
+use crate::user_line::user_line;
 use crate::{Error, ErrorKind, Result};
 
 /// The extent of each axis.
@@ -34,6 +35,8 @@ pub(crate) fn copy_of(shape: &[usize]) -> Shape {
 #[derive(Clone)]
 pub struct Tensor {
     storage: Arc<Storage>,
+    /// In place of the storage's, which is what nearly every tensor has.
+    own_fault_state: Option<Arc<FaultState>>,
     shape: Shape,
     offset: usize,
     len: usize,
@@ -44,8 +47,19 @@ impl Tensor {
     /// A tensor with unspecified contents.
     pub(crate) fn uninit(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
         let len = Self::check_size(device, shape, element_size)?;
-        let storage = Arc::new(Storage::new(device, len * element_size)?);
-        Ok(Self { storage, shape: copy_of(shape), offset: 0, len, element_size })
+        let allocate = || Storage::new(device, len * element_size);
+        let storage = Arc::new(match allocate() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && device.reclaim() => allocate()?,
+            outcome => outcome?,
+        });
+        Ok(Self {
+            storage,
+            own_fault_state: None,
+            shape: copy_of(shape),
+            offset: 0,
+            len,
+            element_size,
+        })
     }
 
     /// The number of elements, if `device` allows an array so large.
@@ -100,15 +114,14 @@ impl Tensor {
     pub(crate) fn read(&self, into: &mut [u8], at: &'static Location<'static>) -> Result<()> {
         self.expect_bytes(into.len())?;
         let label = CommandLabel { at, ..self.label("download", CommandKind::Download) };
-        self.queue().read(label, self.byte_range(), &self.storage.fault_state, into)
+        self.queue().read(label, self.byte_range(), self.fault_state(), into)
     }
 
     /// Starts copying the data, as it is now, to the host.
     #[track_caller]
     pub(crate) fn read_later(&self) -> Result<PendingBytes> {
         let label = self.label("download", CommandKind::Download);
-        let download =
-            self.queue().read_later(label, self.byte_range(), &self.storage.fault_state)?;
+        let download = self.queue().read_later(label, self.byte_range(), self.fault_state())?;
         Ok(PendingBytes::new(self.device().clone(), download))
     }
 
@@ -124,7 +137,7 @@ impl Tensor {
     pub(crate) fn copy_from(&self, from: &Self) -> Result<()> {
         self.device().expect_same(from.device())?;
         self.expect_bytes(from.bytes())?;
-        let overlaps = Arc::ptr_eq(&self.storage, &from.storage)
+        let overlaps = self.shares_storage_with(from)
             && self.byte_offset().abs_diff(from.byte_offset()) < self.bytes();
         if overlaps { self.copy("copy", &from.duplicate()?) } else { self.copy("copy", from) }
     }
@@ -173,6 +186,7 @@ impl Tensor {
         let len = element_count(shape).filter(inside).expect("a window lies inside its tensor");
         Self {
             storage: self.storage.clone(),
+            own_fault_state: self.own_fault_state.clone(),
             shape: Shape::from_slice(shape),
             offset: self.offset + offset.min(self.len),
             len,
@@ -189,7 +203,7 @@ impl Tensor {
         }
         let (offset, len) = (self.byte_offset() / element_size, shape.iter().product::<usize>());
         self.expect_bytes(len * element_size)?;
-        Ok(Self { storage: self.storage.clone(), shape: shape.into(), offset, len, element_size })
+        Ok(Self { shape: shape.into(), offset, len, element_size, ..self.clone() })
     }
 
     pub(crate) fn device(&self) -> &Device {
@@ -213,9 +227,32 @@ impl Tensor {
         self.storage.buffer()
     }
 
-    /// The storage, whose strong count is exactly the number of tensors that share it.
-    pub(crate) fn storage(&self) -> &Arc<Storage> {
-        &self.storage
+    /// How many tensors share its storage, itself included.
+    pub(crate) fn sharers(&self) -> usize {
+        Arc::strong_count(&self.storage)
+    }
+
+    pub(crate) fn shares_storage_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+    }
+
+    /// Whether both are the same elements of the same storage, with the same faults.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.fault_state(), other.fault_state())
+            && (self.offset, self.len) == (other.offset, other.len)
+    }
+
+    /// The same data, but with no fault, and with faults of its own from now on.
+    pub(crate) fn with_own_fault_state(&self) -> Self {
+        Self { own_fault_state: Some(Arc::default()), ..self.clone() }
+    }
+
+    pub(crate) fn fault_status(&self) -> FaultStatus {
+        self.fault_state().status()
+    }
+
+    fn fault_state(&self) -> &Arc<FaultState> {
+        self.own_fault_state.as_ref().unwrap_or(&self.storage.fault_state)
     }
 
     /// Whether it covers all of its storage.
@@ -225,12 +262,12 @@ impl Tensor {
 
     /// Waits to learn whether the storage has a fault, and clears it.
     pub(crate) fn take_fault(&self) -> Option<Error> {
-        self.queue().take_fault(&self.storage.fault_state)
+        self.queue().take_fault(self.fault_state())
     }
 
     /// Makes reads of the storage, and of anything computed from it, fail with `error`.
     pub(crate) fn poison(&self, error: Error) {
-        self.queue().poison(&self.storage.fault_state, error);
+        self.queue().poison(self.fault_state(), error);
     }
 
     pub(in crate::device) fn access(&self, mode: AccessMode) -> TensorAccess<'_> {
@@ -240,14 +277,14 @@ impl Tensor {
         } else {
             mode
         };
-        (&self.storage.fault_state, mode)
+        (self.fault_state(), mode)
     }
 
     fn queue(&self) -> std::sync::MutexGuard<'_, Queue> {
         self.device().hardware().queue()
     }
 
-    pub(in crate::device) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.len * self.element_size
     }
 
@@ -263,7 +300,7 @@ impl Tensor {
 
     #[track_caller]
     fn label(&self, name: &'static str, kind: CommandKind) -> CommandLabel<'static> {
-        CommandLabel { name, kind, at: Location::caller(), bytes: Some(self.bytes()) }
+        CommandLabel { name, kind, at: user_line(), bytes: Some(self.bytes()) }
     }
 
     fn expect_bytes(&self, bytes: usize) -> Result<()> {

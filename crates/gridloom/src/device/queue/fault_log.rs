@@ -24,7 +24,8 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::panic::Location;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 use gridloom_backends::{self as backend, Backend, Buffer, Command, PendingRead};
@@ -57,6 +58,14 @@ pub(crate) enum AccessMode {
 
 pub(in crate::device) type TensorAccess<'a> = (&'a Arc<FaultState>, AccessMode);
 
+/// What the host knows, without waiting, of whether some data has a fault. The worst is greatest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FaultStatus {
+    Clean,
+    Unknown,
+    Faulted,
+}
+
 /// Whether some data has a fault. It changes only under the queue's lock.
 #[derive(Default)]
 pub(in crate::device) struct FaultState {
@@ -66,6 +75,8 @@ pub(in crate::device) struct FaultState {
     faulted: AtomicBool,
     /// The last epoch that logs a write to the data.
     written_in: AtomicU64,
+    /// Whether that epoch is still to be settled, for those who do not hold the lock.
+    unsettled: AtomicBool,
     /// Where the open epoch lists this state. It is left over from an earlier epoch unless
     /// [`Epoch::states`] has this very state there.
     index: AtomicUsize,
@@ -74,6 +85,14 @@ pub(in crate::device) struct FaultState {
 impl FaultState {
     pub fn fault(&self) -> Option<Error> {
         self.faulted.load(Relaxed).then(|| lock(&self.fault).clone()).flatten()
+    }
+
+    pub fn status(&self) -> FaultStatus {
+        match (self.unsettled.load(Acquire), self.faulted.load(Relaxed)) {
+            (true, _) => FaultStatus::Unknown,
+            (false, true) => FaultStatus::Faulted,
+            (false, false) => FaultStatus::Clean,
+        }
     }
 
     pub fn replace(&self, fault: Option<&Error>) -> Option<Error> {
@@ -246,6 +265,7 @@ impl FaultLog {
         for &(state, mode) in accesses {
             if mode != AccessMode::Read {
                 state.written_in.store(epoch, Relaxed);
+                state.unsettled.store(true, Relaxed);
             } else if !self.may_be_faulted(state) {
                 continue;
             }
@@ -297,6 +317,9 @@ impl FaultLog {
             self.settled += 1;
             self.sealed_entries -= epoch.entries.len();
             epoch.propagate_faults((!faultless).then_some(&records));
+            for state in epoch.states.drain(..).filter(|state| state.written_in() <= self.settled) {
+                state.unsettled.store(false, Release);
+            }
             self.spare = epoch;
         }
     }
@@ -314,7 +337,7 @@ impl Epoch {
         self.states.len() - 1
     }
 
-    /// Passes faults from each command's inputs to its outputs, and empties the epoch. `records` is
+    /// Passes faults from each command's inputs to its outputs, and empties the log of them. `records` is
     /// `None` if no launch faulted.
     fn propagate_faults(&mut self, records: Option<&backend::Result<Vec<u8>>>) {
         let nothing_faulted = records.is_none()
@@ -350,7 +373,6 @@ impl Epoch {
             }
         }
         self.accesses.clear();
-        self.states.clear();
         self.slots = 0;
     }
 }

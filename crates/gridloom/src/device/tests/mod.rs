@@ -40,7 +40,7 @@ fn checked_launches_cost_no_waits_and_few_transfers() -> Result<()> {
     assert!(rig.mock.later_reads.load(SeqCst) <= 50);
     assert!(rig.mock.submissions.load(SeqCst) <= launches + 50);
     // The log refers to the tensor once for each epoch that it remembers.
-    assert!(Arc::strong_count(&x.storage().fault_state) <= 5 + 1);
+    assert!(Arc::strong_count(x.access(Write).0) <= 5 + 1);
     Ok(())
 }
 

@@ -24,12 +24,10 @@ const STEPS: [(&str, Step); 12] = [
     ("assign by way of temporaries", |a, b| a.assign(b.cumsum(0).cast() + a.t().cummax(1))),
     ("assign together", |a, b| eval_into((&*a + &*b, a.t()), (a, b))),
     ("assign a slice", |a, b| a.assign_slice(s![.., 1], b.max_axis(0))),
-    ("assign a slice later", |a, _| {
-        a.assign_slice(s![0], a.slice(s![1]).square()).map(|()| attempt(a))
-    }),
+    ("assign a slice that reads its array", |a, _| a.assign_slice(s![0], a.slice(s![1]).square())),
     ("assign a slice under an old view", |a, _| {
         let row = a.slice(s![1]);
-        a.assign_slice(s![0], &row).map(|()| attempt(a))
+        a.assign_slice(s![0], &row)
     }),
     ("write a shared window", |a, b| {
         let mut row = a.window_mut(s![2])?;
@@ -45,11 +43,6 @@ const STEPS: [(&str, Step); 12] = [
     ("read and write", |a, b| a.copy_from_slice(&(&*b * 3).to_vec()?)),
     ("read later", |a, b| a.copy_from_slice(&(99 / &*b).read_later()?.wait()?)),
 ];
-
-/// Uses an array, so that a write that waits for that is tried.
-fn attempt(array: &Array<i32>) {
-    array.eval().ok();
-}
 
 fn start(device: &Device) -> Pair {
     let values: Vec<i32> = (1..=32).collect();
@@ -107,6 +100,9 @@ fn a_step_that_fails_leaks_nothing_changes_nothing_and_can_be_tried_again() {
     for (name, step) in STEPS {
         let [before, after] = before_and_after(step);
         let errors = in_each_outage(name, step, |pair, outcome| {
+            // A window is put back as it is dropped, where a failure can only become a fault.
+            let fault = pair[0].take_fault();
+            assert!(fault.is_none() || name == "write a shared window");
             if outcome.is_err() {
                 assert_eq!(contents(pair), before);
                 let [a, b] = pair;

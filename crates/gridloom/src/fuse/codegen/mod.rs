@@ -22,8 +22,9 @@ use self::levels::{Attendance, Copies, Counter, LevelSet};
 use self::order::Order;
 use super::key::{Number, Recipe, Sharers, Step, StepId};
 use crate::Result;
-use crate::node::element_fn::is_in_library;
-use crate::node::{Bits, Map};
+use crate::fuse::lower::Map;
+use crate::lang::MAP_CALLER;
+use crate::node::Bits;
 
 /// The scalars of one element, or one index.
 type Leaves = Vec<Value>;
@@ -66,7 +67,7 @@ fn name_of(recipe: &Recipe) -> String {
     let mut names = Vec::new();
     for step in &recipe.steps {
         let name = match step {
-            Step::Map(map, _) => map.operation.function.name,
+            Step::Map(map, _) => map.function.function.name,
             Step::Reduce { reducer, .. } => reduce::name_of(*reducer),
             Step::Scan { .. } => "scan",
             _ => continue,
@@ -216,10 +217,10 @@ impl Generator<'_> {
 
     fn apply(&mut self, map: &Map, leaves: &[Value]) -> Result<Leaves> {
         let earlier_sites = self.builder.kernel().sites.len();
-        let result = map.checks.inline(*map.operation.function, &mut self.builder, leaves)?;
-        if let Some(caller) = map.blame {
+        let result = map.checks.inline(*map.function.function, &mut self.builder, leaves)?;
+        if let Some(caller) = map.caller {
             let sites = self.builder.kernel_mut().sites[earlier_sites..].iter_mut();
-            sites.filter(|site| is_in_library(site)).for_each(|site| site.at = caller.into());
+            sites.filter(|site| site.at == MAP_CALLER).for_each(|site| site.at = caller.into());
         }
         Ok(result)
     }

@@ -13,9 +13,9 @@ use crate::device::Device;
 use crate::fuse::codegen::generate;
 use crate::fuse::layout::lay_out;
 use crate::fuse::layout::tuning::Tuning;
+use crate::fuse::lower::ScalarSource;
 use crate::fuse::memo::Memo;
 use crate::fuse::schedule::budget::Budget;
-use crate::fuse::schedule::dag::NodeId;
 use crate::fuse::schedule::index::Vars;
 use crate::fuse::schedule::kernel::Draft;
 use crate::launch::{Binding, Grid, Ready, Routine};
@@ -29,8 +29,8 @@ struct Fused {
 /// A kernel with all that its launch needs but buffers and scalars.
 pub(crate) struct Prepared {
     fused: Arc<Fused>,
-    /// The nodes whose values follow the buffers.
-    pub(crate) scalars: SmallVec<[NodeId; 4]>,
+    /// The scalars that follow the buffers.
+    pub(crate) scalars: SmallVec<[ScalarSource; 4]>,
     /// Sizes, strides and offsets, of [`number_size`](Self::number_size) bytes each.
     pub(crate) numbers: Vec<u8>,
     pub(crate) number_size: usize,

@@ -3,16 +3,16 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Access, Level, Number, Recipe, Step, StepId};
-use crate::device::{Tensor, Use};
+use crate::device::Use;
 use crate::fuse::layout::elementwise::{Axes, extent_of};
 use crate::fuse::layout::{self, Layout};
+use crate::fuse::lower::{LoweredNode, Op, ScalarSource};
 use crate::fuse::schedule::budget::{Budget, POINTER_BYTES, scalar_bytes};
-use crate::fuse::schedule::dag::NodeId;
 use crate::fuse::schedule::expand::Definition;
 use crate::fuse::schedule::index::{Affine, Origin, Terms, Var, Vars};
 use crate::fuse::schedule::kernel::{Draft, Transfer};
+use crate::node::Bits;
 use crate::node::element_type::ElementType;
-use crate::node::{Bits, Kind};
 
 /// The largest index that is held in 32 bits: 2³¹, less room for a tile or chunk that overhangs.
 const LARGEST_NARROW: usize = (1 << 31) - (1 << 24);
@@ -20,7 +20,7 @@ const LARGEST_NARROW: usize = (1 << 31) - (1 << 24);
 /// What a launch passes besides buffers.
 #[derive(Default)]
 pub(crate) struct Values {
-    pub(crate) scalars: SmallVec<[NodeId; 4]>,
+    pub(crate) scalars: SmallVec<[ScalarSource; 4]>,
     /// Negative ones wrap, as index arithmetic does.
     pub(crate) numbers: SmallVec<[u64; 8]>,
 }
@@ -67,10 +67,11 @@ fn needs_wide_indices(draft: &Draft<'_>) -> bool {
         end.saturating_mul(element.size()) > LARGEST_NARROW
             && end.saturating_mul(element.size() / smallest_scalar(element)) > LARGEST_NARROW
     };
+    let offset_of =
+        |node: &LoweredNode| if let Op::Data { offset, .. } = node.op { offset } else { 0 };
     let mut nodes = (0..draft.expansion.instances.len()).map(|instance| draft.node_of(instance));
     too_far(draft.target_end, draft.node_of(0).element)
-        || nodes
-            .any(|node| too_far(node.tensor().map_or(0, Tensor::offset) + node.len, node.element))
+        || nodes.any(|node| too_far(offset_of(node) + node.len, node.element))
 }
 
 fn smallest_scalar(element: ElementType) -> usize {
@@ -137,24 +138,24 @@ impl Still<'_> {
     fn add_instances(&mut self, draft: &Draft<'_>) {
         for (id, instance) in draft.expansion.instances.iter().enumerate() {
             let node = draft.node_of(id);
-            self.recipe.steps[id] = match (&instance.definition, &node.kind) {
-                (Definition::Map(inputs), Kind::Map(map)) => Step::Map(*map, inputs.clone()),
+            self.recipe.steps[id] = match (&instance.definition, &node.op) {
+                (Definition::Map(inputs), Op::Map(map)) => Step::Map(*map, inputs.clone()),
                 (&Definition::Same(input), _) => Step::Same(input, None),
                 (&Definition::Picked { value, position }, _) => Step::Same(value, Some(position)),
-                (&Definition::Reduce { sweep, input }, Kind::Reduce(reduction)) => Step::Reduce {
+                (&Definition::Reduce { sweep, input }, Op::Reduce(reduction)) => Step::Reduce {
                     reducer: reduction.reducer,
                     element: node.element,
                     level: sweep,
                     input,
                 },
-                (&Definition::Scan { input, start }, Kind::Scan(scan)) => {
+                (&Definition::Scan { input, start }, Op::Scan(scan)) => {
                     Step::Scan { running: scan.running, input, start }
                 }
-                (_, Kind::Scalar(_)) => {
-                    self.values.scalars.push(instance.node);
+                (_, Op::Scalar(source)) => {
+                    self.values.scalars.push(source.clone());
                     Step::Scalar(node.element)
                 }
-                (_, &Kind::Position(bits)) => {
+                (_, &Op::Position(bits)) => {
                     let vector_level =
                         self.vector_level(&instance.index).filter(|_| bits != Bits::All);
                     Step::AsElement {

@@ -5,8 +5,9 @@ mod extract;
 
 use smallvec::SmallVec;
 
+use crate::fuse::lower::Map;
 use crate::node::element_type::ElementType;
-use crate::node::{Bits, Map, Reducer, Running};
+use crate::node::{Bits, Reducer, Running};
 
 /// The widest access that one instruction makes.
 pub(crate) const VECTOR_BYTES: usize = 16;

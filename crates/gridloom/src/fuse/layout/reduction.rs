@@ -3,9 +3,9 @@
 use super::elementwise::{Axes, LOADS_IN_FLIGHT, NARROWEST_GROUP, SINGLE, Tiler, extent_of};
 use super::tuning::{Tuning, floor_power_of_two};
 use crate::fuse::key::{Role, Sharers, Tile};
+use crate::fuse::lower::Op;
 use crate::fuse::schedule::kernel::Transfer;
 use crate::launch::Grid;
-use crate::node::Kind;
 
 /// The most consecutive elements that an item scans by itself.
 const SCAN_RUN: usize = 8;
@@ -65,7 +65,7 @@ impl Tiler<'_, '_> {
     }
 
     fn is_scan(&self) -> bool {
-        matches!(self.draft.node_of(0).kind, Kind::Scan(_))
+        matches!(self.draft.node_of(0).op, Op::Scan(_))
     }
 
     fn chunk(&self) -> Option<usize> {

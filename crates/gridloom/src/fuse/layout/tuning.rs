@@ -1,13 +1,10 @@
 //! The sizes that suit a device, and how a reduction is divided to keep it busy.
 
-use std::sync::Arc;
-
 use gridloom_backends::ExecutionModel;
 
-use crate::Result;
 use crate::device::Device;
+use crate::fuse::lower::LoweredNode;
 use crate::node::shape::AxisSet;
-use crate::node::{Node, Reducer, Reduction, Running, Scan, Split};
 
 /// An axis up to this long is not worth spreading over items.
 pub(crate) const SHORT_AXIS: usize = 16;
@@ -67,7 +64,7 @@ impl Tuning {
     }
 
     /// How many items should share each result: a group, or one.
-    fn sharers(self, input: &Node, axes: AxisSet, run: usize) -> usize {
+    pub(crate) fn sharers(self, input: &LoweredNode, axes: AxisSet, run: usize) -> usize {
         let few_results = input.len / run < self.groups_wanted * self.group / 16;
         let cooperates = run > SHORT_AXIS
             && match input.streaming_axis {
@@ -80,7 +77,12 @@ impl Tuning {
 
     /// How many items should share each result, where they gain from it although the results lie
     /// side by side in memory.
-    fn sharers_of_a_column(self, input: &Node, axes: AxisSet, run: usize) -> Option<usize> {
+    pub(crate) fn sharers_of_a_column(
+        self,
+        input: &LoweredNode,
+        axes: AxisSet,
+        run: usize,
+    ) -> Option<usize> {
         let is_kept = |axis: &usize| !axes.contains(*axis);
         let last_kept = (0..input.shape.len()).rfind(is_kept)?;
         if input.streaming_axis != Some(last_kept) {
@@ -98,7 +100,7 @@ impl Tuning {
     }
 
     /// The number of elements that some `lanes` should take together, if not the whole run.
-    fn chunk(self, lanes: usize, run: usize, len: usize) -> Option<usize> {
+    pub(crate) fn chunk(self, lanes: usize, run: usize, len: usize) -> Option<usize> {
         let workers = self.groups_wanted * self.group / lanes;
         let (shortest, longest) = (32 * lanes, LONGEST_RUN * lanes);
         let chunk = floor_power_of_two(len / workers).clamp(shortest, longest);
@@ -108,48 +110,4 @@ impl Tuning {
 
 pub(crate) fn floor_power_of_two(n: usize) -> usize {
     1 << n.max(1).ilog2()
-}
-
-/// Reduces along `axes`, none of them empty, in as many stages as the device needs.
-pub(crate) fn reduce_in_stages(
-    input: Arc<Node>,
-    reducer: Reducer,
-    axes: AxisSet,
-) -> Result<Arc<Node>> {
-    let reduction = first_stage(&input, reducer, axes, true);
-    let reduced = Node::reduce(input, reduction)?;
-    match reduction.split {
-        Some(split) => reduce_in_stages(reduced, reducer, AxisSet::only(split.axis)),
-        None => Ok(reduced),
-    }
-}
-
-/// Scans along an axis of more than one element.
-///
-/// A long axis is read twice, first for the totals of its chunks, so that no group ever waits for
-/// another.
-pub(crate) fn scan_in_stages(input: Arc<Node>, running: Running, axis: usize) -> Result<Arc<Node>> {
-    let totals = first_stage(&input, Reducer::Fold(running.op), AxisSet::only(axis), false);
-    let Reduction { cooperative, split, .. } = totals;
-    let starts = split.map(|split| {
-        let before = Running { exclusive: true, ..running };
-        scan_in_stages(Node::reduce(input.clone(), totals)?, before, split.axis)
-    });
-    Node::scan(Scan { running, axis, cooperative, split }, input, starts.transpose()?)
-}
-
-fn first_stage(input: &Node, reducer: Reducer, axes: AxisSet, in_any_order: bool) -> Reduction {
-    let Some(tuning) = input.device.as_ref().filter(|_| input.len > 0).map(Tuning::of) else {
-        return Reduction { reducer, axes, cooperative: false, split: None };
-    };
-    let (reduced, kept) = axes.partition(&input.shape);
-    let run = reduced.iter().product();
-    let in_columns = tuning.sharers_of_a_column(input, axes, run).filter(|_| in_any_order);
-    let sharers = in_columns.unwrap_or_else(|| tuning.sharers(input, axes, run));
-    let cooperative = sharers > 1;
-    // The chunks' results are laid out as the elements were, so that they too stream.
-    let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
-    let axis = if along_rows { kept.len() } else { 0 };
-    let split = tuning.chunk(sharers, run, input.len).map(|chunk| Split { chunk, axis });
-    Reduction { reducer, axes, cooperative, split }
 }

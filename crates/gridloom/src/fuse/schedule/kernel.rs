@@ -2,19 +2,20 @@
 
 use smallvec::SmallVec;
 
-use super::dag::{Dag, NodeId};
 use super::expand::{Expansion, InstanceId};
 use super::index::{Affine, Origin, VarList, Vars};
 use crate::device::Use;
+use crate::fuse::lower::{LoweredGraph, LoweredNode, Op};
+use crate::node::Bits;
 use crate::node::element_type::ElementType;
-use crate::node::{Bits, Kind, Node};
 
 /// An index into [`Schedule::slots`](crate::fuse::schedule::Schedule::slots).
 pub(crate) type SlotId = usize;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Source {
-    Data(NodeId),
+    /// The tensor at this position among the operands.
+    Data(usize),
     Slot(SlotId),
     /// The tensor that an assignment writes.
     Target,
@@ -35,7 +36,7 @@ pub(crate) struct Transfer {
 }
 
 pub(crate) struct Draft<'a> {
-    dag: &'a Dag<'a>,
+    graph: &'a LoweredGraph,
     /// The axes of the outputs.
     pub(crate) axes: VarList,
     pub(crate) expansion: Expansion,
@@ -50,10 +51,10 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub(crate) fn new(dag: &'a Dag<'a>, axes: VarList) -> Self {
+    pub(crate) fn new(graph: &'a LoweredGraph, axes: VarList) -> Self {
         let (buffers, loads, stores) = Default::default();
         Self {
-            dag,
+            graph,
             axes,
             expansion: Expansion::default(),
             buffers,
@@ -64,8 +65,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub(crate) fn node_of(&self, instance: InstanceId) -> &'a Node {
-        self.dag[self.expansion.instances[instance].node].node
+    pub(crate) fn node_of(&self, instance: InstanceId) -> &'a LoweredNode {
+        &self.graph[self.expansion.instances[instance].node]
     }
 
     pub(crate) fn add_buffer(&mut self, source: Source, element: ElementType, usage: Use) -> usize {
@@ -79,19 +80,16 @@ impl<'a> Draft<'a> {
 
     /// The indices whose runs share work, with the length of those runs.
     pub(crate) fn shared_runs(&self) -> impl Iterator<Item = (&Affine, usize)> + Clone {
-        self.expansion.instances.iter().filter_map(|instance| {
-            match self.dag[instance.node].node.kind {
-                Kind::Position(Bits::Run(length)) => Some((&instance.index, length)),
-                _ => None,
-            }
+        self.expansion.instances.iter().filter_map(|instance| match self.graph[instance.node].op {
+            Op::Position(Bits::Run(length)) => Some((&instance.index, length)),
+            _ => None,
         })
     }
 
     /// Every index that the kernel computes.
     pub(crate) fn indices<'v>(&'v self, vars: &'v Vars) -> SmallVec<[&'v Affine; 8]> {
         let instances = self.expansion.instances.iter();
-        let positions =
-            instances.filter(|i| matches!(self.dag[i.node].node.kind, Kind::Position(_)));
+        let positions = instances.filter(|i| matches!(self.graph[i.node].op, Op::Position(_)));
         let chunks = self.expansion.sweeps.iter().filter_map(|sweep| sweep.chunk.as_ref());
         let mut indices: SmallVec<[_; 8]> =
             self.transfers().map(|transfer| &transfer.address).collect();

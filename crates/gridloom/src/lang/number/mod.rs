@@ -16,8 +16,7 @@ pub use complex::{ComplexMethods, ComplexPart};
 pub use float::Float;
 pub use half::HalfMethods;
 pub use integer::Integer;
-pub(crate) use real::Working;
-pub use real::{Number, Ordered, Real};
+pub use real::{Number, Ordered, Real, Working};
 
 /// Implements methods by calling the inherent ones of the same names.
 macro_rules! forward {

@@ -90,8 +90,8 @@ pub trait Arithmetic:
     }
 }
 
-/// What a device computes a `T` in.
-pub(crate) type Working<T> = <T as Arithmetic>::Working;
+/// What a device computes a `T` in: `f32` for the half types, and otherwise `T` itself.
+pub type Working<T> = <T as Arithmetic>::Working;
 
 /// A [`Number`] with an order and `%`: an integer or a float.
 ///

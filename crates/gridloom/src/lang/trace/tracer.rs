@@ -7,6 +7,7 @@ use std::panic::Location;
 use gridloom_ir::{Block, Builder, Site, SiteId, SiteKind, SourceLine, Stmt, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::lang::MAP_CALLER;
 use crate::{Error, ErrorKind};
 
 thread_local! {
@@ -42,7 +43,7 @@ impl Tracer {
             pinned: false,
             dead: false,
             sizes: FxHashSet::default(),
-            here: Location::caller().into(),
+            here: MAP_CALLER,
             sites: FxHashMap::default(),
         }
     }

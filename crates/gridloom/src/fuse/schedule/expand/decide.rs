@@ -2,17 +2,16 @@
 
 use super::{Growth, InstanceId, Sweep, code_of, reservation, swept_extents};
 use crate::fuse::layout::tuning::{SHORT_AXIS, SMALL_KERNEL};
-use crate::fuse::schedule::dag::{Entry, NodeId};
+use crate::fuse::lower::{LoweredNode, NodeId, Op, Reduction};
 use crate::fuse::schedule::index::{Affine, Var, VarList};
 use crate::node::element_fn::LOAD_COST;
-use crate::node::{Kind, Node, Reduction};
 
 /// The most statements in a kernel before unrolling, which bounds the time to compile it.
 const MOST_CODE: usize = 2048;
 /// A node up to this cost is computed again wherever it is used.
 const CHEAP: u32 = 4 * LOAD_COST;
 /// A node from this cost on is never computed more often than it must be.
-const DEAR: u32 = 256;
+pub(crate) const EXPENSIVE: u32 = 256;
 /// The longest reduction that one item takes on inside another, or beside a cooperative one.
 const LONGEST_INNER_RUN: usize = 4 * SHORT_AXIS;
 const MOST_SWEEPS: usize = 12;
@@ -30,15 +29,13 @@ pub(crate) enum Decision {
 
 impl Growth<'_, '_> {
     pub(crate) fn decide(&self, id: NodeId, instances: &[InstanceId]) -> Decision {
-        let entry = &self.context.dag[id];
-        let node: &Node = entry.node;
+        let node = &self.context.graph[id];
         let output = self.goal.outputs.iter().position(|output| output.0 == id);
-        let reduction =
-            if let Kind::Reduce(reduction) = &node.kind { Some(reduction) } else { None };
+        let reduction = if let Op::Reduce(reduction) = &node.op { Some(reduction) } else { None };
         if output == Some(0) {
             return Decision::Compute;
         }
-        if !self.fits(entry, instances.len()) || self.is_view_too_many(entry, instances) {
+        if !self.fits(node, instances.len()) || self.is_view_too_many(node, instances) {
             return Decision::Store;
         }
         if reduction.is_some_and(|reduction| reduction.split.is_some()) {
@@ -46,18 +43,18 @@ impl Growth<'_, '_> {
             return if output.is_some() { Decision::Compute } else { Decision::Store };
         }
 
-        let used_elsewhere = self.context.marks[id].uses < entry.uses;
+        let used_elsewhere = self.context.marks[id].uses < node.uses;
         let stored_anyway = match output {
             Some(_) => used_elsewhere,
             None => (self.context.is_stored)(id),
         };
-        if stored_anyway || entry.always_stored {
+        if stored_anyway || node.is_standalone() {
             return Decision::Store;
         }
         let index = &self.kernel.instances[instances[0]].index;
         let repeated = instances.len() > 1 || used_elsewhere;
         match reduction {
-            _ if repeated && node.cost > CHEAP && !entry.is_piecewise() => Decision::Store,
+            _ if repeated && node.cost > CHEAP => Decision::Store,
             Some(_) if instances.len() > 1 => Decision::Store,
             Some(reduction) => self.decide_reduction(node, reduction, index),
             None if node.cost > CHEAP && self.is_much_repeated(node, index) => Decision::Store,
@@ -65,38 +62,38 @@ impl Growth<'_, '_> {
         }
     }
 
-    fn fits(&self, entry: &Entry<'_>, instances: usize) -> bool {
+    fn fits(&self, node: &LoweredNode, instances: usize) -> bool {
         let (mut bytes, mut count) = (self.bytes, self.count);
-        for &id in &entry.inputs {
-            let input = &self.context.dag[id];
-            if self.context.marks[id].latest.is_none() || input.is_piecewise() {
-                let more = reservation(input, instances);
+        for &id in &node.inputs {
+            let input = &self.context.graph[id];
+            if self.context.marks[id].latest.is_none() {
+                let more = reservation(input);
                 (bytes, count) = (bytes + more.0, count + more.1);
             }
         }
-        let (freed, budget) = (reservation(entry, instances), self.context.budget);
-        let code = instances * code_of(entry.node);
+        let (freed, budget) = (reservation(node), self.context.budget);
+        let code = instances * code_of(node);
         let no_worse = bytes - freed.0 <= self.bytes && count - freed.1 <= self.count;
         (no_worse || bytes - freed.0 <= budget.bytes && count - freed.1 <= budget.count)
             && (code == 0 || self.kernel.code + code <= MOST_CODE)
     }
 
-    /// Storing does not help a piece, which keeps its index arithmetic. For a broadcast larger than
-    /// the two copies that a roll makes, it is a last resort.
-    fn is_view_too_many(&self, entry: &Entry<'_>, instances: &[InstanceId]) -> bool {
-        let Kind::View(view) = &entry.node.kind else { return false };
-        let deepest = DEEPEST_INDEX * if view.reach() >= entry.node.len / 2 { 1 } else { 2 };
+    /// Whether a view would nest an index too many divisions deep. Storing a broadcast that is
+    /// larger than the two copies that a roll makes is a last resort.
+    fn is_view_too_many(&self, node: &LoweredNode, instances: &[InstanceId]) -> bool {
+        let Op::View(view) = &node.op else { return false };
+        let deepest = DEEPEST_INDEX * if view.reach() >= node.len / 2 { 1 } else { 2 };
         let nesting =
             |&id: &InstanceId| self.context.vars.nesting(&self.kernel.instances[id].index);
-        !entry.is_piecewise() && instances.iter().map(nesting).any(|nesting| nesting >= deepest)
+        instances.iter().map(nesting).any(|nesting| nesting >= deepest)
     }
 
     /// Whether a broadcast or a gather has each element of `node` computed many times over.
-    fn is_much_repeated(&self, node: &Node, index: &Affine) -> bool {
+    fn is_much_repeated(&self, node: &LoweredNode, index: &Affine) -> bool {
         let vars = &*self.context.vars;
         let mut axes = vars.axes_of(index);
         // What is constant along the last axis is computed once for several elements.
-        let shared = node.cost < DEAR || self.kernel.writes_rows || self.may_write_rows(&axes);
+        let shared = node.cost < EXPENSIVE || self.kernel.writes_rows || self.may_write_rows(&axes);
         let mut around = self.independent_axes();
         around
             .retain(|axis| !(axes.contains(axis) || shared && self.goal.axes.last() == Some(axis)));
@@ -124,10 +121,15 @@ impl Growth<'_, '_> {
         })
     }
 
-    fn decide_reduction(&self, node: &Node, reduction: &Reduction, index: &Affine) -> Decision {
+    fn decide_reduction(
+        &self,
+        node: &LoweredNode,
+        reduction: &Reduction,
+        index: &Affine,
+    ) -> Decision {
         let (vars, kernel) = (&*self.context.vars, &self.kernel);
         let axes = vars.axes_of(index);
-        let extents = swept_extents(node, reduction);
+        let extents = swept_extents(self.context.graph, node, reduction);
         let run: usize = extents.iter().product();
         let Some(depth) = self.depth_of(&axes) else { return Decision::Store };
         if vars.volume(&axes) > node.len {

@@ -10,11 +10,11 @@ use std::collections::BinaryHeap;
 use smallvec::{SmallVec, smallvec};
 
 use self::decide::Decision;
+pub(super) use self::decide::EXPENSIVE;
 use super::budget::{Budget, POINTER_BYTES, scalar_bytes};
-use super::dag::{Dag, Entry, NodeId};
 use super::index::{Affine, Coordinates, Origin, Var, VarList, Vars};
+use crate::fuse::lower::{LoweredGraph, LoweredNode, NodeId, Op, Reduction};
 use crate::node::shape::row_major_strides;
-use crate::node::{Kind, Node, Reduction};
 
 pub(crate) type InstanceId = usize;
 
@@ -99,7 +99,7 @@ pub(crate) struct Mark {
 }
 
 pub(crate) struct Expander<'a> {
-    pub(crate) dag: &'a Dag<'a>,
+    pub(crate) graph: &'a LoweredGraph,
     pub(crate) vars: &'a mut Vars,
     pub(crate) marks: &'a mut [Mark],
     /// Whether a node is already to be stored whole.
@@ -156,7 +156,7 @@ impl<'e, 'a> Growth<'e, 'a> {
     /// Gives whether the row sweep is cooperative, if the kernel should start again with one.
     fn run(&mut self) -> Option<bool> {
         while let Some(id) = self.undecided.pop() {
-            let entry = &self.context.dag[id];
+            let node = &self.context.graph[id];
             let latest = self.context.marks[id].latest;
             let instances: SmallVec<[InstanceId; 4]> =
                 std::iter::successors(latest, |&i| self.kernel.instances[i].sibling).collect();
@@ -164,12 +164,12 @@ impl<'e, 'a> Growth<'e, 'a> {
                 Decision::WriteRows { cooperative } => return Some(cooperative),
                 Decision::Store => self.kernel.code += instances.len(),
                 Decision::Compute => {
-                    let (bytes, count) = reservation(entry, instances.len());
+                    let (bytes, count) = reservation(node);
                     (self.bytes, self.count) = (self.bytes - bytes, self.count - count);
-                    self.kernel.code += instances.len() * code_of(entry.node);
-                    entry.inputs.iter().for_each(|&input| self.context.marks[input].uses += 1);
+                    self.kernel.code += instances.len() * code_of(node);
+                    node.inputs.iter().for_each(|&input| self.context.marks[input].uses += 1);
                     for &instance in instances.iter().rev() {
-                        self.kernel.instances[instance].definition = self.define(entry, instance);
+                        self.kernel.instances[instance].definition = self.define(node, instance);
                     }
                 }
             }
@@ -177,8 +177,8 @@ impl<'e, 'a> Growth<'e, 'a> {
         None
     }
 
-    fn request(&mut self, node: NodeId, index: Affine) -> InstanceId {
-        let sibling = self.context.marks[node].latest;
+    fn request(&mut self, id: NodeId, index: Affine) -> InstanceId {
+        let sibling = self.context.marks[id].latest;
         let instances = &mut self.kernel.instances;
         let mut known = std::iter::successors(sibling, |&i| instances[i].sibling);
         if let Some(same) = known.find(|&i| instances[i].index == index) {
@@ -186,35 +186,38 @@ impl<'e, 'a> Growth<'e, 'a> {
             return same;
         }
 
-        let entry = &self.context.dag[node];
-        let is_leaf = entry.node.inputs.is_empty() && !entry.always_stored;
+        let node = &self.context.graph[id];
+        let is_leaf = node.inputs.is_empty() && !node.is_standalone();
         let definition = if is_leaf { Definition::Leaf } else { Definition::Stored };
-        self.context.marks[node].latest = Some(instances.len());
-        instances.push(Instance { node, index, definition, used: true, sibling });
-        if sibling.is_none() || entry.is_piecewise() {
-            let (bytes, count) = reservation(entry, 1);
+        self.context.marks[id].latest = Some(instances.len());
+        instances.push(Instance { node: id, index, definition, used: true, sibling });
+        if sibling.is_none() {
+            let (bytes, count) = reservation(node);
             (self.bytes, self.count) = (self.bytes + bytes, self.count + count);
         }
         if is_leaf {
             self.kernel.code += 1;
         } else if sibling.is_none() {
-            self.undecided.push(node);
+            self.undecided.push(id);
         }
         instances.len() - 1
     }
 
-    fn define(&mut self, entry: &Entry<'_>, instance: InstanceId) -> Definition {
+    fn define(&mut self, node: &LoweredNode, instance: InstanceId) -> Definition {
         let index = self.kernel.instances[instance].index.clone();
-        let (node, inputs) = (entry.node, &entry.inputs);
+        let (graph, inputs) = (self.context.graph, &node.inputs);
         let vars = &mut *self.context.vars;
-        match &node.kind {
-            Kind::Map(_) => {
-                let request = |(&id, input): (&NodeId, &std::sync::Arc<Node>)| {
-                    self.request(id, if input.len == 1 { Affine::default() } else { index.clone() })
+        match &node.op {
+            Op::Map(_) => {
+                let request = |&id: &NodeId| {
+                    self.request(
+                        id,
+                        if graph[id].len == 1 { Affine::default() } else { index.clone() },
+                    )
                 };
-                Definition::Map(inputs.iter().zip(&node.inputs).map(request).collect())
+                Definition::Map(inputs.iter().map(request).collect())
             }
-            Kind::View(view) => {
+            Op::View(view) => {
                 let position = if view.is_contiguous() {
                     Affine { offset: index.offset + view.offset, ..index }
                 } else if view.reach() == 1 {
@@ -228,18 +231,18 @@ impl<'e, 'a> Growth<'e, 'a> {
                 };
                 Definition::Same(self.request(inputs[0], position))
             }
-            Kind::Gather => {
+            Op::Gather => {
                 let instance = self.request(inputs[1], index.clone());
-                let clamped = node.inputs[1].can_fault;
+                let clamped = graph[inputs[1]].can_fault;
                 let origin = Origin::Gathered { instance, at: index, clamped };
-                let position = self.context.vars.fresh(node.inputs[0].len, origin);
+                let position = self.context.vars.fresh(graph[inputs[0]].len, origin);
                 Definition::Picked {
                     value: self.request(inputs[0], position.into()),
                     position: instance,
                 }
             }
-            Kind::Reduce(reduction) => {
-                let source = &node.inputs[0];
+            Op::Reduce(reduction) => {
+                let source = &graph[inputs[0]];
                 let (sweep, kept) = self.sweep_for(node, reduction, &index);
                 let (reduced, _) = reduction.axes.partition(&source.shape);
                 let (inner, outer) = reduction.axes.partition(&row_major_strides(&source.shape));
@@ -250,32 +253,26 @@ impl<'e, 'a> Growth<'e, 'a> {
                 }
                 Definition::Reduce { sweep, input: self.request(inputs[0], position) }
             }
-            Kind::Scan(_) => {
+            Op::Scan(_) => {
                 let chunk = vars.row_major(&self.goal.axes[..self.goal.axes.len() - 1]);
                 let start = inputs.get(1).map(|&starts| self.request(starts, chunk));
                 Definition::Scan { input: self.request(inputs[0], index), start }
             }
-            Kind::Data(_)
-            | Kind::Deferred(_)
-            | Kind::Scalar(_)
-            | Kind::Position(_)
-            | Kind::Opaque(_) => {
-                unreachable!("leaves are never undecided, and opaque nodes are always stored")
-            }
+            _ => unreachable!("leaves are never undecided, and joins and calls are always stored"),
         }
     }
 
     /// Finds or starts the sweep for a reduction, and gives the coordinates of its result.
     fn sweep_for(
         &mut self,
-        node: &Node,
+        node: &LoweredNode,
         reduction: &Reduction,
         index: &Affine,
     ) -> (usize, Coordinates) {
         let depth = self.depth_of(&self.context.vars.axes_of(index)).unwrap_or(0);
         let mut kept = self.context.vars.coordinates(index, &node.shape);
         let chunk = reduction.split.map(|split| (split.chunk, kept.remove(split.axis)));
-        let extents = swept_extents(node, reduction);
+        let extents = swept_extents(self.context.graph, node, reduction);
         let sweep = self.find_sweep(depth, &extents, reduction.cooperative).unwrap_or_else(|| {
             let axes = self.context.vars.axes(&extents);
             self.kernel.sweeps.push(Sweep {
@@ -312,26 +309,29 @@ impl<'e, 'a> Growth<'e, 'a> {
 }
 
 /// The extents above 1 that a reduction runs over.
-fn swept_extents(node: &Node, reduction: &Reduction) -> SmallVec<[usize; 4]> {
-    let (mut extents, _) = reduction.axes.partition(&node.inputs[0].shape);
+fn swept_extents(
+    graph: &LoweredGraph,
+    node: &LoweredNode,
+    reduction: &Reduction,
+) -> SmallVec<[usize; 4]> {
+    let (mut extents, _) = reduction.axes.partition(&graph[node.inputs[0]].shape);
     extents.retain(|extent| *extent > 1);
     extents
 }
 
-fn code_of(node: &Node) -> usize {
-    match &node.kind {
-        Kind::Map(map) => map.operation.size.max(1) as usize,
-        Kind::Reduce(_) | Kind::Scan(_) => 16,
+fn code_of(node: &LoweredNode) -> usize {
+    match &node.op {
+        Op::Map(map) => map.function.size.max(1) as usize,
+        Op::Reduce(_) | Op::Scan(_) => 16,
         _ => 0,
     }
 }
 
-/// The bytes and number of the parameters through which instances of a node would be passed.
-fn reservation(entry: &Entry<'_>, instances: usize) -> (usize, usize) {
-    match entry.node.kind {
-        Kind::Position(_) => (0, 0),
-        Kind::Scalar(_) => (scalar_bytes(entry.node.element.size()), 1),
-        _ if entry.is_piecewise() => (POINTER_BYTES * instances, instances),
+/// The bytes and number of the parameters through which a node would be passed.
+fn reservation(node: &LoweredNode) -> (usize, usize) {
+    match node.op {
+        Op::Position(_) => (0, 0),
+        Op::Scalar(_) => (scalar_bytes(node.element.size()), 1),
         _ => (POINTER_BYTES, 1),
     }
 }

@@ -4,14 +4,14 @@ use std::hash::{Hash, Hasher};
 use std::ptr;
 
 use super::Destination;
-use super::dag::Dag;
-use crate::node::checks::Checks;
+use crate::node::dag::Dag;
 use crate::node::{Kind, Map};
 
 /// Graphs with equal signatures have equal schedules.
 ///
 /// As a `Hasher` it keeps all that is written, which unlike a hash tells any two values apart.
-pub(crate) struct Signature(Vec<usize>);
+#[derive(PartialEq)]
+pub(super) struct Signature(Vec<usize>);
 
 /// The first word of each node is an address, whose two lowest bits are free to say what follows.
 enum Tag {
@@ -22,62 +22,61 @@ enum Tag {
 }
 
 impl Signature {
-    pub(crate) fn of(dag: &Dag<'_>, destination: Option<Destination<'_>>) -> Self {
+    pub(super) fn of(dag: &Dag<'_>, destination: Destination<'_>) -> Self {
         let mut signature = Self(Vec::with_capacity(4 * dag.len() + 16));
         signature.0.push(dag.len());
         for entry in dag.entries() {
             let (node, words) = (entry.node, &mut signature.0);
             let tagged = |tag: Tag| node.element.address() | tag as usize;
-            match &node.kind {
-                // Its operation and inputs give its type and shape. An empty one lists no inputs.
-                Kind::Map(Map { operation, blame: None, checks: Checks::Kept }) if node.len > 0 => {
-                    words.push(ptr::from_ref(operation.function).addr() | Tag::Map as usize);
-                    entry.inputs.iter().for_each(|&input| words.push(input));
-                }
-                Kind::Scalar(_) => words.push(tagged(Tag::Scalar)),
-                Kind::Data(_) | Kind::Deferred(_) => {
+            match (entry.stored, entry.kind) {
+                (Some(tensor), _) => {
                     words.push(tagged(Tag::Data));
-                    words.push(node.tensor().map_or(0, |data| data.offset()));
+                    words.push(tensor.offset());
                     signature.list(&node.shape);
                 }
-                kind => {
+                // Its function and inputs give its type and shape. An empty one lists no inputs.
+                (_, Kind::Map(Map { function, caller: None })) if node.len > 0 => {
+                    words.push(ptr::from_ref(function.function).addr() | Tag::Map as usize);
+                    entry.inputs.iter().for_each(|&input| words.push(input));
+                }
+                (_, Kind::Scalar(_)) => words.push(tagged(Tag::Scalar)),
+                (_, kind) => {
                     words.push(tagged(Tag::Other));
                     signature.list(&node.shape);
                     signature.list(&entry.inputs);
-                    signature.describe(kind, node.covers_input);
+                    signature.describe(kind);
                 }
             }
         }
         signature.list(&dag.roots);
         match destination {
-            Some(Destination::Reuse(tensor)) => (0, dag.reader_of(tensor)).hash(&mut signature),
-            Some(Destination::Part(tensor, part)) => {
+            Destination::Replacing(_, tensor, _) => (0, dag.reader_of(tensor)).hash(&mut signature),
+            Destination::Part(tensor, part) => {
                 (1, tensor.offset(), tensor.len(), part).hash(&mut signature)
             }
-            None => {}
+            Destination::New => {}
         }
         signature
     }
 
-    pub(crate) fn words(&self) -> &[usize] {
+    pub(super) fn words(&self) -> &[usize] {
         &self.0
     }
 
-    fn describe(&mut self, kind: &Kind, covers_input: bool) {
+    fn describe(&mut self, kind: &Kind) {
         std::mem::discriminant(kind).hash(self);
         match kind {
-            Kind::Map(Map { operation, blame, checks }) => {
-                (ptr::from_ref(operation.function), blame.map(ptr::from_ref), checks).hash(self)
+            Kind::Map(Map { function, caller }) => {
+                (ptr::from_ref(function.function), caller.map(ptr::from_ref)).hash(self)
             }
             Kind::Position(bits) => bits.hash(self),
-            Kind::View(view) => (view, covers_input).hash(self),
-            Kind::Reduce(reduction) => reduction.hash(self),
-            Kind::Scan(scan) => scan.hash(self),
-            Kind::Data(_)
-            | Kind::Deferred(_)
-            | Kind::Scalar(_)
-            | Kind::Gather
-            | Kind::Opaque(_) => {}
+            Kind::Choose(coverage) | Kind::Gather(coverage) => coverage.hash(self),
+            Kind::View(view, coverage) => (view, coverage).hash(self),
+            Kind::Join { axis: number } | Kind::Output(number) => number.hash(self),
+            Kind::Reduce(reducer, axes) => (reducer, axes).hash(self),
+            Kind::Scan { running, axis } => (running, axis).hash(self),
+            Kind::Call(call) => (&call.takes_view, call.outputs).hash(self),
+            Kind::Data(_) | Kind::Scalar(_) | Kind::Overwritten(_) | Kind::Final => {}
         }
     }
 

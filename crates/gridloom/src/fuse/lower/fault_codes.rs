@@ -1,7 +1,7 @@
-//! What becomes of the checks in an element-wise operation.
+//! Turns the checks of an element-wise function into data, and back into faults.
 //!
-//! A failed check is normally a fault at once. It can instead become data, a [`Failure`], which a
-//! later operation turns into the very same fault.
+//! A failed check is normally a fault at once. It can instead give a [`FaultCode`], which a later
+//! map turns into the very same fault.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
@@ -18,9 +18,9 @@ use crate::lang::{Element, Function};
 
 /// A check that failed, or all zeros.
 #[derive(Clone, Copy, Default, Element)]
-pub(crate) struct Failure {
-    /// The check's number, above the length that the index exceeded.
-    pub(crate) what: u64,
+pub(super) struct FaultCode {
+    /// The check's id in the top 24 bits, and the array's length in the rest.
+    check: u64,
     index: u64,
 }
 
@@ -28,69 +28,76 @@ pub(crate) struct Failure {
 const LENGTH_BITS: i128 = 40;
 const LONGEST: i128 = (1 << LENGTH_BITS) - 1;
 
+/// What a map does with the checks in its function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Checks {
     /// They fault.
     Kept,
-    /// They do not, and the operation gives what it would give after the fault.
+    /// They do not, and the map gives what it would give after the fault.
     Dropped,
-    /// The operation gives its first [`Failure`] in place of its result.
-    Recorded(&'static Origin),
-    /// The operation takes a value and a [`Failure`], and gives the value. If the failure has this
-    /// origin, it faults.
-    Replayed(&'static Origin),
+    /// The map gives the [`FaultCode`] of the first that fails, in place of its result.
+    Recorded(&'static CheckSet),
+    /// The map takes a value and a [`FaultCode`], and gives the value. It faults if the code is of
+    /// this set.
+    Reraised(&'static CheckSet),
 }
 
 /// The checks of one function, as called from one line.
-pub(crate) struct Origin {
-    key: OriginKey,
-    /// The number of the first. No other origin's checks have the same numbers, and none has zero.
+pub(crate) struct CheckSet {
+    key: CheckSetKey,
+    /// The id of its first check. No two checks have the same id, and none has zero.
     first: usize,
-    pub(crate) sites: Vec<Site>,
+    sites: Vec<Site>,
 }
 
-type OriginKey = (TypeId, Option<&'static Location<'static>>);
+type CheckSetKey = (TypeId, Option<&'static Location<'static>>);
 
-impl Origin {
-    /// They last for good, and there are no more of them than the program's text has calls.
-    pub(crate) fn of(
-        key: OriginKey,
+impl CheckSet {
+    /// Sets last for good, and there are no more of them than the program's text has calls.
+    pub(super) fn of(
+        function: TypeId,
+        caller: Option<&'static Location<'static>>,
         find_sites: impl FnOnce() -> Result<Vec<Site>>,
     ) -> Result<&'static Self> {
-        static KNOWN: Mutex<Vec<&'static Origin>> = Mutex::new(Vec::new());
+        static KNOWN: Mutex<Vec<&'static CheckSet>> = Mutex::new(Vec::new());
+        let key = (function, caller);
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(origin) = known.iter().find(|origin| origin.key == key) {
-            return Ok(origin);
+        if let Some(set) = known.iter().find(|set| set.key == key) {
+            return Ok(set);
         }
         let first = known.last().map_or(1, |last| last.first + last.sites.len());
         Ok(known.push_mut(Box::leak(Box::new(Self { key, first, sites: find_sites()? }))))
     }
 
-    fn number_of(&self, site: &Site) -> usize {
+    pub(super) fn len(&self) -> usize {
+        self.sites.len()
+    }
+
+    fn id_of(&self, site: &Site) -> usize {
         let place = self.sites.iter().position(|own| own == site);
         self.first + place.expect("a function has the same checks wherever it is inlined")
     }
 
-    fn replay(&self, b: &mut Builder, what: Value, index: Value) {
-        let failed = b.binary_with(BinaryOp::Shr, what, LENGTH_BITS);
-        let details = Some([index, b.binary_with(BinaryOp::And, what, LONGEST)]);
-        for (number, site) in (self.first..).zip(&self.sites) {
-            let holds = b.compare_with(CompareOp::Ne, failed, number as i128);
+    fn reraise(&self, b: &mut Builder, check: Value, index: Value) {
+        let failed = b.binary_with(BinaryOp::Shr, check, LENGTH_BITS);
+        let details = Some([index, b.binary_with(BinaryOp::And, check, LONGEST)]);
+        for (id, site) in (self.first..).zip(&self.sites) {
+            let holds = b.compare_with(CompareOp::Ne, failed, id as i128);
             let site = b.site(site.clone());
             b.push(Stmt::Check { holds, site, details });
         }
     }
 }
 
-impl PartialEq for Origin {
+impl PartialEq for CheckSet {
     fn eq(&self, other: &Self) -> bool {
         self.first == other.first
     }
 }
 
-impl Eq for Origin {}
+impl Eq for CheckSet {}
 
-impl Hash for Origin {
+impl Hash for CheckSet {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.first.hash(state);
     }
@@ -107,33 +114,33 @@ impl Checks {
         match self {
             Self::Kept => (function.inline)(b, leaves),
             Self::Dropped => Recorder::new(b, None).call(b, function, leaves),
-            Self::Recorded(origin) => {
-                let recorder = Recorder::new(b, Some(origin));
+            Self::Recorded(set) => {
+                let recorder = Recorder::new(b, Some(set));
                 recorder.call(b, function, leaves)?;
-                Ok(vec![b.get(recorder.what), b.get(recorder.index)])
+                Ok(vec![b.get(recorder.check), b.get(recorder.index)])
             }
-            Self::Replayed(origin) => {
-                let (value, &[what, index]) = leaves.split_last_chunk().expect("a failure is last");
-                origin.replay(b, what, index);
+            Self::Reraised(set) => {
+                let (value, &[check, index]) = leaves.split_last_chunk().expect("a code is last");
+                set.reraise(b, check, index);
                 Ok(value.to_vec())
             }
         }
     }
 }
 
-/// Holds the first [`Failure`] of one call.
+/// Holds the first [`FaultCode`] of one call.
 #[derive(Clone, Copy)]
 struct Recorder {
-    what: Variable,
+    check: Variable,
     index: Variable,
     /// Without one, it notes only that something failed.
-    origin: Option<&'static Origin>,
+    set: Option<&'static CheckSet>,
 }
 
 impl Recorder {
-    fn new(b: &mut Builder, origin: Option<&'static Origin>) -> Self {
+    fn new(b: &mut Builder, set: Option<&'static CheckSet>) -> Self {
         let zero = b.constant(0u64);
-        Self { what: b.variable_holding(zero), index: b.variable_holding(zero), origin }
+        Self { check: b.variable_holding(zero), index: b.variable_holding(zero), set }
     }
 
     fn call(self, b: &mut Builder, function: Function, leaves: &[Value]) -> Result<Vec<Value>> {
@@ -169,18 +176,18 @@ impl Recorder {
     }
 
     fn has_failed(self, b: &mut Builder) -> Value {
-        let what = b.get(self.what);
-        b.cast(what, Scalar::Bool)
+        let check = b.get(self.check);
+        b.cast(check, Scalar::Bool)
     }
 
     fn record(self, b: &mut Builder, holds: Value, site: SiteId, details: Option<[Value; 2]>) {
-        let number = self.origin.map_or(1, |origin| origin.number_of(b.kernel().site(site)));
+        let id = self.set.map_or(1, |set| set.id_of(b.kernel().site(site)));
         let [index, length] = details.unwrap_or([b.constant(0u64); 2]);
         let length = b.binary_with(BinaryOp::Min, length, LONGEST);
-        let what = b.binary_with(BinaryOp::Or, length, (number as i128) << LENGTH_BITS);
+        let check = b.binary_with(BinaryOp::Or, length, (id as i128) << LENGTH_BITS);
         let has_failed = self.has_failed(b);
         let stays = b.binary(BinaryOp::Or, holds, has_failed);
-        for (variable, value) in [(self.what, what), (self.index, index)] {
+        for (variable, value) in [(self.check, check), (self.index, index)] {
             let held = b.get(variable);
             let value = b.select(stays, held, value);
             b.set(variable, value);

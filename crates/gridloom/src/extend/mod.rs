@@ -1,0 +1,21 @@
+//! Adding array operations from another crate.
+//!
+//! | To | Use |
+//! |---|---|
+//! | combine existing operations, with mistakes that name the user's line | [`build`] |
+//! | make a lazy operation out of your own kernels or a library | [`Operation`] |
+//! | read a transposed or sliced operand without a copy | [`StridedArray`] |
+//! | call a vendor's library on a GPU | [`NativeCall`](crate::foreign::NativeCall) |
+//!
+//! The manual's page on extending gridloom has a whole example.
+
+mod operands;
+mod operation;
+mod strided_array;
+
+pub use self::operands::{Inputs, Outputs};
+pub use self::operation::Operation;
+pub use self::strided_array::StridedArray;
+pub use crate::array::expr::build;
+pub use crate::array::ops::reductions::Accumulator;
+pub use crate::lang::number::Working;

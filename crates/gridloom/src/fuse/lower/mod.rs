@@ -1,0 +1,74 @@
+//! Turns the user's graph, which says what is computed, into one that says how on this device.
+//!
+//! [`lower`] divides long reductions and scans into [`stages`]. If the scheduler then finds that
+//! it would compute elements that the results discard and that can fault, [`split_faults`] rewrites
+//! the graph so that it may.
+
+mod fault_codes;
+mod graph;
+mod split_faults;
+mod stages;
+
+use smallvec::SmallVec;
+
+pub(super) use self::fault_codes::Checks;
+pub(super) use self::graph::*;
+pub(super) use self::split_faults::split_faults;
+use super::Destination;
+use super::layout::tuning::Tuning;
+use crate::node::dag::{Dag, Entry};
+use crate::node::needed::wholly_needed;
+use crate::node::strided::Strided;
+use crate::node::{self, Bits, Kind};
+
+/// Operands are numbered in the order of the entries, as [`Operands`](super::operands::Operands)
+/// lists them.
+pub(super) fn lower(dag: &Dag<'_>, destination: Destination<'_>, tuning: Tuning) -> LoweredGraph {
+    let (mut graph, mut ids) = (LoweredGraph::default(), Vec::with_capacity(dag.len()));
+    let [mut tensors, mut scalars, mut calls] = [0; 3];
+    let next = |count: &mut usize| std::mem::replace(count, *count + 1);
+    let mut needed = None;
+    for (id, Entry { node, kind, stored, inputs, .. }) in dag.entries().iter().enumerate() {
+        let inputs: SmallVec<[NodeId; 2]> = inputs.iter().map(|&input| ids[input]).collect();
+        let first_new = graph.len();
+        let mut push = |op| graph.push(op, &inputs, node.element, &node.shape);
+        let lowered = match (stored, kind) {
+            (Some(tensor), _) => {
+                push(Op::Data { operand: next(&mut tensors), offset: tensor.offset() })
+            }
+            _ if node.len == 0 => push(Op::Position(Bits::All)),
+            (_, Kind::Data(_) | Kind::Final) => unreachable!("these are always stored"),
+            (_, Kind::Scalar(_)) => push(Op::Scalar(ScalarSource::Operand(next(&mut scalars)))),
+            (_, &&Kind::Position(bits)) => push(Op::Position(bits)),
+            (_, &&Kind::Map(node::Map { function, caller })) => {
+                push(Op::Map(Map { function, caller, checks: Checks::Kept }))
+            }
+            (_, Kind::Choose(_) | Kind::Overwritten(_)) => push(Op::Map(Map::choose())),
+            (_, Kind::View(view, _)) => push(Op::View(view.clone())),
+            (_, Kind::Gather(_)) => push(Op::Gather),
+            (_, &&Kind::Join { axis }) => push(Op::Join { axis }),
+            (_, Kind::Call(call)) => push(Op::Call {
+                operand: next(&mut calls),
+                takes_view: call.takes_view.clone(),
+                outputs: call.outputs,
+            }),
+            (_, &&Kind::Output(number)) => push(Op::Output(number)),
+            (_, &&Kind::Reduce(reducer, axes)) => graph.reduce(inputs[0], reducer, axes, tuning),
+            (_, &&Kind::Scan { running, axis }) => graph.scan(inputs[0], running, axis, tuning),
+        };
+        if graph[lowered].can_fault && !needed.get_or_insert_with(|| wholly_needed(dag))[id] {
+            graph.nodes[first_new..].iter_mut().for_each(|stage| stage.may_fault_unseen = true);
+        }
+        graph.nodes[lowered].entry = Some(id);
+        ids.push(lowered);
+    }
+    graph.roots = dag.roots.iter().map(|&root| ids[root]).collect();
+    if let (Destination::Part(..), root) = (destination, graph.roots[0])
+        && graph[root].is_standalone()
+    {
+        // Only a fused kernel can write part of a tensor.
+        graph.roots[0] = graph.view(root, Strided::dense(&graph[root].shape));
+    }
+    graph.count_uses();
+    graph
+}

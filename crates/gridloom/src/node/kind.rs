@@ -1,0 +1,120 @@
+//! What a node computes. Nothing here says how, or depends on a device.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use gridloom_backends::ValueBytes;
+use gridloom_ir::BinaryOp;
+use smallvec::SmallVec;
+
+use super::element_fn::ElementFn;
+use super::shape::AxisSet;
+use super::strided::Strided;
+use crate::Result;
+use crate::device::{Device, Tensor};
+
+pub(crate) type Tensors = SmallVec<[Tensor; 2]>;
+
+pub(crate) enum Kind {
+    Data(Tensor),
+    /// One value, which reaches a kernel as a parameter and so never causes a compilation.
+    Scalar(ValueBytes),
+    /// Each element is its own row-major position, or some bits of it, as a `u32` or a `u64`.
+    Position(Bits),
+    /// Applies a function to inputs that have this node's length, or one element.
+    Map(Map),
+    /// Takes its second input where its first is true, and otherwise its third. Unlike the map of
+    /// `select`, an arm faults only where it is chosen.
+    Choose(Coverage),
+    /// Picks elements of its input.
+    View(Strided, Coverage),
+    /// Picks elements of its first input, at the `u32` or `u64` positions in its second, which are
+    /// all in bounds.
+    Gather(Coverage),
+    /// Its inputs, none of them empty, one after another along an axis.
+    Join {
+        axis: usize,
+    },
+    /// Combines the elements along some axes, none of them empty.
+    Reduce(Reducer, AxisSet),
+    /// Running totals along an axis of more than one element.
+    Scan {
+        running: Running,
+        axis: usize,
+    },
+    /// An operation that does not fuse. It has no elements itself: its users are its outputs.
+    Call(Arc<Call>),
+    /// The output of this number of its input, which is a call.
+    Output(usize),
+    /// Data that has since been written in part. Its inputs are as for [`Choose`](Self::Choose):
+    /// whether an element lies in that part, its saved value, and the data as it is now.
+    Overwritten(#[expect(dead_code, reason = "it counts by being held")] UndoCount),
+    /// A value that is remembered for good, and has let go of how it was computed.
+    Final,
+}
+
+/// Counts the live [`Kind::Overwritten`] nodes of one array, each of which holds a clone.
+pub(crate) type UndoCount = Arc<()>;
+
+/// How much of its inputs a node that picks elements is known to show.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Coverage {
+    /// Every element, or a copy of each.
+    All,
+    Part,
+}
+
+/// A part of a position, for work that runs of elements share, such as a block of random bits.
+///
+/// The fuser gives each item whole runs where it can, so that such work is done once a run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Bits {
+    All,
+    /// The position divided by this power of two.
+    Run(usize),
+    /// The remainder of that division.
+    WithinRun(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Map {
+    pub(crate) function: ElementFn,
+    /// The user's line, if the function reports faults at its caller.
+    pub(crate) caller: Option<&'static Location<'static>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Running {
+    /// Applied to each scalar of the element.
+    pub(crate) op: BinaryOp,
+    /// Whether a total leaves out the element in its own place.
+    pub(crate) exclusive: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Reducer {
+    /// Applies an associative operator to each scalar of the element.
+    Fold(BinaryOp),
+    /// Of `(value, position)` pairs, keeps the first NaN, or else the first extreme value.
+    First(Extreme),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Extreme {
+    Least,
+    Greatest,
+}
+
+/// An [`Operation`](crate::extend::Operation) without its types.
+pub(crate) struct Call<R: ?Sized = dyn Run> {
+    /// For each input, whether the operation can read it in place if it is a view.
+    pub(crate) takes_view: SmallVec<[bool; 4]>,
+    pub(crate) outputs: usize,
+    pub(crate) operation: R,
+}
+
+pub(crate) trait Run: Send + Sync {
+    /// Gives every output in its declared shape. Each input is a tensor, and where in it the
+    /// input's elements lie.
+    fn run(&self, device: &Device, inputs: Vec<(Tensor, Strided)>) -> Result<Tensors>;
+}

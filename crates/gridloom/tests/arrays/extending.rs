@@ -1,0 +1,209 @@
+//! Operations from outside the crate.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use gridloom::extend::{self, Operation, StridedArray};
+use gridloom::prelude::*;
+use gridloom::{CommandKind, Error, ErrorKind, Result};
+
+use crate::common::each_device;
+use crate::count;
+
+#[kernel]
+fn divide(dividends: &mut [i32], divisors: &[i32], remainders: &mut [i32]) {
+    let i = global_id(0);
+    remainders[i] = dividends[i] % divisors[i];
+    dividends[i] /= divisors[i];
+}
+
+/// Quotients and remainders. It counts its runs.
+#[derive(Clone, Default)]
+struct DivRem(Arc<AtomicUsize>);
+
+impl Operation for DivRem {
+    const NAME: &str = "div_rem";
+    type Inputs = (Array<i32>, Array<i32>);
+    type Outputs = (Array<i32>, Array<i32>);
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        if inputs[0] != inputs[1] {
+            return Err(Error::new(ErrorKind::Shape, "the shapes differ"));
+        }
+        Ok(vec![inputs[0].to_vec(); 2])
+    }
+
+    fn run(&self, (mut dividends, divisors): Self::Inputs) -> Result<Self::Outputs> {
+        self.0.fetch_add(1, Relaxed);
+        let mut remainders = Array::uninit(divisors.device(), divisors.shape())?;
+        divide(&mut dividends, &divisors, &mut remainders).launch(divisors.len())?;
+        Ok((dividends, remainders))
+    }
+}
+
+/// Runs a function on the host's copy of its input.
+struct OnHost(fn(&Device, Vec<i32>) -> Result<Array<i32>>);
+
+impl Operation for OnHost {
+    const NAME: &str = "on_host";
+    type Inputs = Array<i32>;
+    type Outputs = Array<i32>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![inputs[0].to_vec()])
+    }
+
+    fn run(&self, input: Array<i32>) -> Result<Array<i32>> {
+        self.0(input.device(), input.to_vec()?)
+    }
+}
+
+/// Gives its input's offset and strides. It takes none that is negative.
+struct Layout;
+
+impl Operation for Layout {
+    const NAME: &str = "layout";
+    type Inputs = StridedArray<i32>;
+    type Outputs = (Array<isize>, Array<i32>);
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![vec![1 + inputs[0].len()], inputs[0].to_vec()])
+    }
+
+    fn takes_strides(&self, _: &[usize], strides: &[isize]) -> bool {
+        strides.iter().all(|&stride| stride >= 0)
+    }
+
+    fn run(&self, input: StridedArray<i32>) -> Result<Self::Outputs> {
+        let layout = [&[input.offset() as isize], input.strides()].concat();
+        Ok((Array::from_slice(input.data().device(), &layout)?, input.to_expr().eval()?))
+    }
+}
+
+#[track_caller]
+fn assert_error<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, words: &str, line: u32) {
+    let error = outcome.unwrap_err();
+    let (message, line) = (error.to_string(), format!("extending.rs:{line}:"));
+    assert_eq!(error.kind(), kind, "{message}");
+    assert!(message.contains(words) && message.matches(&line).count() == 1, "{message}");
+}
+
+#[test]
+fn an_operation_is_lazy_and_runs_once_for_all_its_outputs() {
+    each_device(|device| {
+        let (a, b) = (Array::from_slice(device, &[7, 9])?, Array::from_slice(device, &[2, 5])?);
+        let operation = DivRem::default();
+        let (quotients, remainders) = operation.clone().apply((&a, &b));
+        assert_eq!((quotients.shape()?, operation.0.load(Relaxed)), (&[2][..], 0));
+        assert_eq!(remainders.to_vec()?, [1, 4]);
+        assert_eq!((quotients * &b + remainders).to_vec()?, [7, 9]);
+        assert_eq!((a.to_vec()?, operation.0.load(Relaxed)), (vec![7, 9], 1));
+
+        let nothing = Expr::zeros(device, [0]);
+        assert!(operation.clone().apply((&nothing, &nothing)).1.to_vec()?.is_empty());
+        assert_eq!(operation.0.load(Relaxed), 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_input_that_nothing_else_reads_is_written_in_place() {
+    each_device(|device| {
+        let b = Array::from_slice(device, &[2; 100])?;
+        let (quotients, _) = DivRem::default().apply((&(&b * 4), &b));
+        let (stored, profile) = device.profile(|| quotients.eval())?;
+        assert_eq!((count(&profile, CommandKind::Copy), profile.allocated_bytes()), (0, 800));
+        assert_eq!(stored.to_vec()?, [4; 100]);
+        Ok(())
+    });
+}
+
+#[test]
+fn mistakes_and_faults_name_the_line_that_applied_the_operation() {
+    each_device(|device| {
+        let (a, short) = (Array::from_slice(device, &[0, 1])?, Array::from_slice(device, &[1])?);
+        let ((quotients, remainders), line) = (DivRem::default().apply((&a, &short)), line!());
+        assert_error(quotients.to_vec(), ErrorKind::Shape, "the shapes differ", line);
+        assert_error(
+            DivRem::default().apply((&remainders, &a)).0.eval(),
+            ErrorKind::Shape,
+            "",
+            line,
+        );
+
+        let ((quotients, _), line) = (DivRem::default().apply((&a, &a)), line!());
+        assert_error(quotients.eval()?.to_vec(), ErrorKind::Fault, "zero", line);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_that_an_operation_meets_on_the_host_stays_with_its_outputs() {
+    each_device(|device| {
+        let a = Array::from_slice(device, &[0, 1])?;
+        let singular = OnHost(|_, _| Err(Error::new(ErrorKind::Fault, "it is singular")));
+        let (result, line) = (singular.apply(&a), line!());
+        assert_error((result + 1).eval()?.to_vec(), ErrorKind::Fault, "it is singular", line);
+
+        let copied = OnHost(|device, values| Array::from_slice(device, &values)).apply(&(1 / &a));
+        assert_eq!(copied.eval()?.to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_output_with_less_storage_than_its_shape_reaches_no_kernel() {
+    each_device(|device| {
+        let short = OnHost(|device, values| Array::from_slice(device, &values[1..]));
+        let (result, line) = (short.apply(&Expr::arange(device, 3)), line!());
+        assert_error((result + 1).eval(), ErrorKind::Shape, "`on_host` declared shape [3]", line);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_strided_input_is_read_where_it_lies_unless_that_would_compute_more() {
+    each_device(|device| {
+        let a = Expr::<i32>::arange(device, 12).reshape([3, 4]).eval()?;
+        for (operand, layout) in [
+            (a.t(), [0, 1, 4]),
+            (a.slice(s![1.., ..;2]), [4, 4, 2]),
+            ((&a + 1).t(), [0, 1, 4]),
+            (a.slice(s![0]).broadcast([2, 4]), [0, 0, 1]),
+            (a.flip(1), [0, 4, 1]),
+            ((12 / &a).slice(s![1.., ..;2]), [0, 2, 1]),
+        ] {
+            let (found, elements) = Layout.apply(&operand);
+            assert_eq!((found.to_vec()?, elements.to_vec()?), (layout.to_vec(), operand.to_vec()?));
+        }
+        Ok(())
+    });
+}
+
+#[device_fn]
+#[track_caller]
+fn checked_half(x: i32) -> i32 {
+    assert!(x % 2 == 0, "it is odd");
+    x / 2
+}
+
+#[track_caller]
+fn shares(x: &Expr<i32>, among: &Expr<i32>) -> Expr<i32> {
+    extend::build(|| Ok(checked_half::map(x.reshape(among.shape()?)) / among))
+}
+
+#[test]
+fn a_built_expression_names_its_callers_line() {
+    each_device(|device| {
+        let of = |values: &[i32]| Array::from_slice(device, values).map(Expr::from);
+        for (x, among, kind, words) in [
+            (of(&[2, 4])?, of(&[1])?, ErrorKind::Shape, "has 2 elements"),
+            (of(&[3])?, of(&[1])?, ErrorKind::Fault, "it is odd"),
+            (of(&[2])?, of(&[0])?, ErrorKind::Fault, "by zero"),
+        ] {
+            let (shared, line) = (shares(&x, &among), line!());
+            assert_error(shared.to_vec(), kind, words, line);
+        }
+        Ok(())
+    });
+}
