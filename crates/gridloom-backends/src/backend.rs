@@ -81,6 +81,11 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// The way in for the host's own code, if the device runs on the host.
+    fn host(&self) -> Option<&dyn Host> {
+        None
+    }
+
     /// The name of a library that can do `task` on this device. Asking may load and prepare it.
     fn library_for(&self, _task: &Task) -> Option<&'static str> {
         None
@@ -95,6 +100,15 @@ pub trait Backend: Send + Sync {
     unsafe fn call_library(&self, task: &Task, _places: &[Place]) -> Result<()> {
         Err(Error::Driver(format!("the device has no library for {task:?}")))
     }
+}
+
+/// A back end whose memory is the host's, and which finishes each command before it returns.
+pub trait Host: Sync {
+    /// The address of a buffer's first byte. All its bytes are initialised.
+    fn address(&self, buffer: &Buffer) -> *mut u8;
+
+    /// Runs `job` on this thread, and on up to `helpers` others meanwhile. It holds no lock.
+    fn on_threads(&self, helpers: usize, job: &(dyn Fn() + Sync));
 }
 
 /// Keeps compiled kernels between runs. A back end never trusts it to have kept anything.

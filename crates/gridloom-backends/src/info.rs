@@ -56,6 +56,8 @@ pub struct Info {
     /// Whether a foreign kernel has no local parameters, and takes all its local memory as one
     /// block whose size is the dispatch's last argument.
     pub pools_local_memory: bool,
+    /// The major release of CUDA whose libraries suit it, which is that of its NVRTC.
+    pub cuda_release: Option<u32>,
     /// Whether it is part of gridloom, so that its id describes it without its name.
     pub is_built_in: bool,
     /// What a launch may ask for.

@@ -15,13 +15,12 @@ mod library;
 mod limits;
 mod native;
 pub mod opencl;
-mod recent;
 
-pub use backend::{Backend, BinaryCache, PendingRead, Recording, Replay, Timer, Timing};
+pub use backend::{Backend, BinaryCache, Host, PendingRead, Recording, Replay, Timer, Timing};
 pub use command::{Argument, Buffer, Command, Dispatch, Program, ValueBytes};
 pub use error::{Error, Result};
 pub use gridloom_ir::lower::ExecutionModel;
 pub use gridloom_ir::{DriverBug, DriverBugs};
 pub use info::{Api, Candidate, DeviceKind, Info, NativeGraphs, Survey};
-pub use library::{Fourier, Matmul, MatrixStrides, Numeric, Place, Precision, Sort, Task};
+pub use library::{Matmul, MatrixStrides, Numeric, Place, Sort, Task};
 pub use limits::Limits;

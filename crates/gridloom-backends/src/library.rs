@@ -1,9 +1,5 @@
 //! Whole algorithms that a back end may hand to a library, in place of kernels.
 
-use std::sync::Arc;
-
-use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
-
 use crate::Buffer;
 
 /// Work for a library. Its inputs are only read, and its outputs are wholly written.
@@ -13,8 +9,6 @@ use crate::Buffer;
 pub enum Task {
     /// Takes the left and the right matrices, and gives their products.
     Matmul(Numeric, Matmul),
-    /// Takes complex numbers, and gives as many.
-    Fourier(Fourier),
     /// Takes rows of numbers, and gives them or their positions in order.
     Sort(Sort),
 }
@@ -62,31 +56,6 @@ pub struct MatrixStrides {
     pub column: usize,
 }
 
-/// Unscaled discrete Fourier transforms along the middle axis of a dense `[outer, len, inner]`.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub struct Fourier {
-    pub precision: Precision,
-    /// Whether the exponents are positive.
-    pub inverse: bool,
-    pub outer: usize,
-    pub len: usize,
-    pub inner: usize,
-}
-
-/// The type of each part of a [`Fourier`] transform's numbers, with the CPU's planner for it.
-///
-/// rustfft takes long to compile for each type. As the planner comes with the task, only a program
-/// that makes such a task pays for that.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
-pub enum Precision {
-    Single(Planner<f32>),
-    Double(Planner<f64>),
-}
-
-pub(crate) type Planner<T> = fn(usize, FftDirection) -> Arc<dyn Fft<T>>;
-
 /// A stable sort of each of `rows` dense rows, whose `len` fits a `u32`.
 ///
 /// The elements are unsigned bits, ordered by a key: all ones if their `magnitude` bits exceed
@@ -118,9 +87,6 @@ impl Task {
                 ];
                 elements.map(|count| count * element.size()).into()
             }
-            Self::Fourier(task) => {
-                vec![task.outer * task.len * task.inner * task.element_size(); 2]
-            }
             Self::Sort(Sort { rows, len, element_size, gives_positions, .. }) => {
                 let output_size = if gives_positions { size_of::<u32>() } else { element_size };
                 vec![rows * len * element_size, rows * len * output_size]
@@ -144,26 +110,5 @@ impl Numeric {
 impl MatrixStrides {
     fn reach(self, batch: usize, rows: usize, columns: usize) -> usize {
         (batch - 1) * self.batch + (rows - 1) * self.row + (columns - 1) * self.column + 1
-    }
-}
-
-impl Fourier {
-    pub(crate) fn element_size(&self) -> usize {
-        if self.precision.is_double() { Numeric::ComplexF64 } else { Numeric::ComplexF32 }.size()
-    }
-}
-
-impl Precision {
-    /// That of `T`, which is `f32` or `f64`.
-    pub fn of<T>() -> Self {
-        // A planner that was kept would never forget a length.
-        fn plan<T: FftNum>(len: usize, direction: FftDirection) -> Arc<dyn Fft<T>> {
-            FftPlanner::new().plan_fft(len, direction)
-        }
-        if const { size_of::<T>() == 8 } { Self::Double(plan) } else { Self::Single(plan) }
-    }
-
-    pub(crate) fn is_double(self) -> bool {
-        matches!(self, Self::Double(_))
     }
 }

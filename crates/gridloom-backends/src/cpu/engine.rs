@@ -22,7 +22,8 @@ pub struct Engine {
     checked: bool,
     threads: usize,
     context: Context,
-    workers: Workers<Context>,
+    /// `None` while they are lent to a host library.
+    pub workers: Option<Workers<Context>>,
 }
 
 /// Deals out numbered pieces of work, in batches that shrink so that threads finish together.
@@ -50,7 +51,7 @@ pub fn address(buffer: &Buffer, offset: usize) -> *mut u8 {
 
 impl Engine {
     pub fn new(isa: Isa, threads: usize, checked: bool) -> Self {
-        let workers = Workers::new(threads - 1);
+        let workers = Some(Workers::new(threads - 1));
         Self { isa, checked, threads, context: Context::default(), workers }
     }
 
@@ -105,7 +106,11 @@ impl Engine {
 
     fn share(&mut self, pieces: Range<usize>, job: &(dyn Fn(&mut Context, &Dealer) + Sync)) {
         let dealer = Dealer { next: pieces.start.into(), end: pieces.end, threads: self.threads };
-        self.workers.run(pieces.len() - 1, &mut self.context, &|context| job(context, &dealer));
+        let job = |context: &mut Context| job(context, &dealer);
+        match &mut self.workers {
+            Some(workers) => workers.run(pieces.len() - 1, &mut self.context, &job),
+            None => job(&mut self.context),
+        }
     }
 
     /// # Safety

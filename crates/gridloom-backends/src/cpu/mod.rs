@@ -48,6 +48,7 @@ mod transfer;
 mod workers;
 
 use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 use std::{slice, thread};
@@ -57,13 +58,12 @@ use gridloom_ir::Kernel;
 use self::allocation::{Allocation, MEMORY_BYTES};
 use self::collectives::SUBGROUP_WIDTH;
 use self::engine::{Engine, address};
-use self::library::Libraries;
 use self::mask::MAX_LANES;
 use self::program::Compiled;
 use self::simd::Isa;
 use crate::{
     Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, DriverBugs, Error,
-    ExecutionModel, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
+    ExecutionModel, Host, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
 };
 
 /// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races
@@ -102,6 +102,7 @@ fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
         native_graphs: None,
         compiles_slowly: false,
         pools_local_memory: false,
+        cuda_release: None,
         is_built_in: true,
         limits: Limits {
             group_size: MAX_LANES,
@@ -127,13 +128,12 @@ struct Cpu {
     info: Info,
     checked: bool,
     engine: Mutex<Engine>,
-    libraries: Libraries,
 }
 
 impl Cpu {
     fn new(info: Info, isa: Isa, checked: bool) -> Self {
         let engine = Mutex::new(Engine::new(isa, info.compute_units, checked));
-        Self { info, checked, engine, libraries: Libraries::default() }
+        Self { info, checked, engine }
     }
 
     fn engine(&self) -> MutexGuard<'_, Engine> {
@@ -202,13 +202,33 @@ impl Backend for Cpu {
         Ok(Some(Box::new(Finished(Timing { queued: start, start, end: Instant::now() }))))
     }
 
+    fn host(&self) -> Option<&dyn Host> {
+        Some(self)
+    }
+
     fn library_for(&self, task: &Task) -> Option<&'static str> {
-        Libraries::name_for(task)
+        library::name_for(task)
     }
 
     unsafe fn call_library(&self, task: &Task, places: &[Place]) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.libraries.call(&mut self.engine(), task, places) }
+        unsafe { library::call(&mut self.engine(), task, places) }
+    }
+}
+
+impl Host for Cpu {
+    fn address(&self, buffer: &Buffer) -> *mut u8 {
+        address(buffer, 0)
+    }
+
+    fn on_threads(&self, helpers: usize, job: &(dyn Fn() + Sync)) {
+        // The job may use this device, so the workers leave the engine and its lock is let go.
+        let workers = if helpers == 0 { None } else { self.engine().workers.take() };
+        let Some(mut workers) = workers else { return job() };
+        let run = || workers.run(helpers, &mut Default::default(), &|_| job());
+        let outcome = panic::catch_unwind(AssertUnwindSafe(run));
+        self.engine().workers = Some(workers);
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
     }
 }
 

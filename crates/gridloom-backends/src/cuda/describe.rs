@@ -40,6 +40,7 @@ impl Description {
             native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
             compiles_slowly: true,
             pools_local_memory: true,
+            cuda_release: Some(nvrtc.0 as u32),
             is_built_in: false,
             limits: limits(device, if long_parameters { 32_764 } else { 4096 })?,
             bugs,

@@ -1,14 +1,12 @@
-//! The tasks that a CUDA device gives to cuBLAS and cuFFT, where those are installed.
+//! The tasks that a CUDA device gives to cuBLAS, where that is installed.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use super::api::{Cublas, Cufft, DataType, Failure, FftPlan, Gemm, Layout, Lines, Outcome, Stream};
+use super::api::{Cublas, DataType, Failure, Gemm, Layout, Outcome, Stream};
 use super::launch::address;
-use crate::native::lock;
-use crate::recent::Recent;
-use crate::{Fourier, Matmul, MatrixStrides, Numeric, Place, Result, Task};
+use crate::{Matmul, MatrixStrides, Numeric, Place, Result, Task};
 
-/// Each library is loaded when a task first wants it.
+/// cuBLAS is loaded when a task first wants it.
 pub struct Libraries {
     stream: Arc<Stream>,
     /// The major release of the device's NVRTC, which is known to suit the GPU and its driver.
@@ -16,14 +14,11 @@ pub struct Libraries {
     /// Older GPUs have no arithmetic in `bf16`.
     has_bf16: bool,
     cublas: OnceLock<Outcome<Cublas>>,
-    cufft: OnceLock<Outcome<Cufft>>,
-    fft_plans: Mutex<Recent<Lines, Arc<FftPlan>>>,
 }
 
 impl Libraries {
     pub fn new(stream: Arc<Stream>, release: i32, compute_major: usize) -> Self {
-        let (cublas, cufft, fft_plans) = Default::default();
-        Self { stream, release, has_bf16: compute_major >= 8, cublas, cufft, fft_plans }
+        Self { stream, release, has_bf16: compute_major >= 8, cublas: OnceLock::new() }
     }
 
     pub fn name_for(&self, task: &Task) -> Option<&'static str> {
@@ -32,7 +27,6 @@ impl Libraries {
                 gemm(*element, task).filter(|_| self.has_bf16 || *element != Numeric::Bf16)?;
                 self.cublas().map(|_| "cuBLAS")
             }
-            Task::Fourier(task) => self.fft_plan(task).map(|_| "cuFFT"),
             Task::Sort(_) => return None,
         };
         ready.inspect_err(|failure| tracing::debug!(%failure, "using portable kernels")).ok()
@@ -49,13 +43,6 @@ impl Libraries {
                 // SAFETY: the caller's promise.
                 unsafe { self.cublas()?.gemm(&gemm, [at(1), at(0), at(2)]) }?;
             }
-            Task::Fourier(task) => {
-                let (plan, (_, calls, step)) = (self.fft_plan(task)?, batches(task));
-                for start in (0..calls).map(|call| (call * step * task.element_size()) as u64) {
-                    // SAFETY: the caller's promise.
-                    unsafe { plan.run(at(0) + start, at(1) + start, task.inverse) }?;
-                }
-            }
             Task::Sort(_) => return Err(Failure::Missing("library that sorts").into()),
         }
         Ok(())
@@ -64,14 +51,6 @@ impl Libraries {
     fn cublas(&self) -> Outcome<&Cublas> {
         let cublas = self.cublas.get_or_init(|| Cublas::new(self.release, self.stream.clone()));
         cublas.as_ref().map_err(Clone::clone)
-    }
-
-    fn fft_plan(&self, task: &Fourier) -> Outcome<Arc<FftPlan>> {
-        let (lines, ..) = batches(task);
-        let cufft = self.cufft.get_or_init(|| Cufft::load(self.release));
-        let cufft = cufft.as_ref().map_err(Clone::clone)?;
-        let make = || FftPlan::new(cufft, self.stream.clone(), lines).map(Arc::new);
-        lock(&self.fft_plans).get_or_try(lines, make).cloned()
     }
 }
 
@@ -102,16 +81,4 @@ fn layout(strides: MatrixStrides, rows: usize, columns: usize) -> Option<Layout>
         _ => return None,
     };
     Some(Layout { transposed, leading: leading.try_into().ok()?, stride: strides.batch as i64 })
-}
-
-/// A plan's batch has one axis, so it takes the longer of the task's two and is called along the
-/// other. Gives its lines, the number of calls, and the elements from one call to the next.
-fn batches(&Fourier { precision, outer, len, inner, .. }: &Fourier) -> (Lines, usize, usize) {
-    let double = precision.is_double();
-    let lines = |count, distance| Lines { double, count, distance, len, stride: inner };
-    if outer >= inner {
-        (lines(outer, len * inner), inner, 1)
-    } else {
-        (lines(inner, 1), outer, len * inner)
-    }
 }

@@ -1,6 +1,6 @@
 //! The CUDA back end.
 //!
-//! `sys` loads the driver, NVRTC, cuBLAS and cuFFT at run time, and `api` wraps their objects in
+//! `sys` loads the driver, NVRTC and cuBLAS at run time, and `api` wraps their objects in
 //! types that own them. The other modules implement [`Backend`](crate::Backend) with those types.
 
 mod api;

@@ -78,6 +78,7 @@ impl Description {
             }),
             compiles_slowly: true,
             pools_local_memory: false,
+            cuda_release: None,
             is_built_in: false,
             limits,
             bugs,

@@ -3,8 +3,8 @@
 use std::thread;
 
 use gridloom_backends::{
-    Argument, Backend, Command, Dispatch, Error, Fourier, Matmul, MatrixStrides, Numeric, Place,
-    Precision, Program, Result, Task,
+    Argument, Backend, Command, Dispatch, Error, Matmul, MatrixStrides, Numeric, Place, Program,
+    Result, Task,
 };
 
 use crate::machine::{Mock, driver, maths, on_machine};
@@ -123,14 +123,11 @@ fn a_full_device_is_out_of_memory() {
     });
 }
 
-/// Two products of 3x4 by 4x5 matrices, and three forward transforms of 8 numbers.
-fn tasks() -> [Task; 2] {
+/// Two products of 3x4 by 4x5 matrices.
+fn product() -> Task {
     let dense = |rows, columns| MatrixStrides { batch: rows * columns, row: columns, column: 1 };
-    let (left, right, precision) = (dense(3, 4), dense(4, 5), Precision::of::<f32>());
-    [
-        Task::Matmul(Numeric::F32, Matmul { batch: 2, rows: 3, depth: 4, columns: 5, left, right }),
-        Task::Fourier(Fourier { precision, inverse: false, outer: 3, len: 8, inner: 1 }),
-    ]
+    let (left, right) = (dense(3, 4), dense(4, 5));
+    Task::Matmul(Numeric::F32, Matmul { batch: 2, rows: 3, depth: 4, columns: 5, left, right })
 }
 
 fn run(gpu: &dyn Backend, task: &Task) -> Result<()> {
@@ -145,23 +142,18 @@ fn with_nvrtcs(capability: u32, libraries: impl IntoIterator<Item = Mock>) -> Ve
     [driver([13, 0], capability), nvrtc_12(), nvrtc_13()].into_iter().chain(libraries).collect()
 }
 
-fn maths_12() -> [Mock; 2] {
-    [maths("libcublas.so.12", 12), maths("libcufft.so.11", 12)]
-}
-
-fn maths_13() -> [Mock; 2] {
-    [maths("libcublas.so.13", 13), maths("libcufft.so.12", 13)]
+fn cublas(release: u32) -> Mock {
+    maths(&format!("libcublas.so.{release}"), release)
 }
 
 fn assert_libraries_are_of(release: u32, capability: u32) {
-    let log =
-        on_machine(&with_nvrtcs(capability, maths_12().into_iter().chain(maths_13())), || {
-            let gpu = open_gpu();
-            assert_eq!(tasks().map(|task| gpu.library_for(&task)), [Some("cuBLAS"), Some("cuFFT")]);
-            tasks().iter().for_each(|task| run(&*gpu, task).unwrap());
-        });
-    let work = ["multiplied 2 of 5x3x4", "transformed 3 of 8, sign -1"];
-    assert_eq!(log, work.map(|work| format!("CUDA {release} {work}")));
+    let log = on_machine(&with_nvrtcs(capability, [cublas(12), cublas(13)]), || {
+        let gpu = open_gpu();
+        assert_eq!(gpu.info().cuda_release, Some(release));
+        assert_eq!(gpu.library_for(&product()), Some("cuBLAS"));
+        run(&*gpu, &product()).unwrap();
+    });
+    assert_eq!(log, [format!("CUDA {release} multiplied 2 of 5x3x4")]);
 }
 
 #[test]
@@ -176,21 +168,18 @@ fn nvrtc_12_brings_the_libraries_of_12() {
 
 #[test]
 fn the_libraries_of_another_release_are_not_used() {
-    on_machine(&with_nvrtcs(PASCAL, maths_13()), || {
-        let gpu = open_gpu();
-        assert_eq!(tasks().map(|task| gpu.library_for(&task)), [None, None]);
+    on_machine(&with_nvrtcs(PASCAL, [cublas(13)]), || {
+        assert_eq!(open_gpu().library_for(&product()), None);
     });
 }
 
 #[test]
 fn the_codes_of_a_library_are_not_taken_for_those_of_the_driver() {
     // To the driver, 2 means that it is out of memory.
-    on_machine(&with_nvrtcs(HOPPER, maths_13().map(|mock| mock.with("STATUS=2"))), || {
-        let gpu = open_gpu();
-        let expected = [
-            "cublasGemmStridedBatchedEx failed with CUBLAS_STATUS_OF_THE_MOCK (code 2)",
-            "cufftExecC2C failed with CUFFT_ALLOC_FAILED (code 2)",
-        ];
-        assert_eq!(tasks().map(|task| run(&*gpu, &task).unwrap_err().to_string()), expected);
+    on_machine(&with_nvrtcs(HOPPER, [cublas(13).with("STATUS=2")]), || {
+        assert_eq!(
+            run(&*open_gpu(), &product()).unwrap_err().to_string(),
+            "cublasGemmStridedBatchedEx failed with CUBLAS_STATUS_OF_THE_MOCK (code 2)"
+        );
     });
 }

@@ -110,7 +110,7 @@ impl Device {
         Self::with_limits(self.0.hardware, &lowered, profile)
     }
 
-    pub(super) fn is_limited(&self) -> bool {
+    pub(crate) fn is_limited(&self) -> bool {
         self.limits() != self.0.hardware.info.limits()
     }
 

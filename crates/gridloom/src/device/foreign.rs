@@ -1,17 +1,17 @@
-//! Sharing a device's driver with code that gridloom did not write.
+//! Sharing a device with code that gridloom did not write.
 
 use std::ffi::c_void;
-use std::panic::Location;
 use std::time::Instant;
 
-use gridloom_backends::Timing;
 use gridloom_backends::foreign::{Handles, Interop, Module, Source};
+use gridloom_backends::{Host, Timing};
 
 use super::Device;
 use super::memory::tensor::Tensor;
 use super::profile::collect::{self, Clock, CommandLabel};
 use super::profile::{CommandKind, Compilation};
 use super::queue::fault_log::AccessMode;
+use crate::user_line::Line;
 use crate::{Error, ErrorKind, Result};
 
 impl Device {
@@ -38,12 +38,12 @@ impl Device {
         &self,
         name: &str,
         tensors: &[(&Tensor, AccessMode)],
-        at: &'static Location<'static>,
+        at: Line,
         work: impl FnOnce(Handles, Vec<*mut c_void>) -> R,
     ) -> Result<R> {
         let (interop, hardware) = (self.interop()?, self.hardware());
         let accesses: Vec<_> = tensors.iter().map(|(tensor, mode)| tensor.access(*mode)).collect();
-        let (queued, watched) = (Instant::now(), collect::is_watching(hardware.id));
+        let watched = collect::is_watching(hardware.id);
         let handles = {
             let mut queue = hardware.queue();
             queue.flush()?;
@@ -58,10 +58,23 @@ impl Device {
         interop.join()?;
         if watched {
             hardware.backend.sync()?;
-            let clock = Clock::Host(Timing { queued, start, end: Instant::now() });
+            self.note_work_since(start, name, at);
+        }
+        Ok(result)
+    }
+
+    /// The device's memory and threads, if it is the host and has its own limits.
+    pub(crate) fn host(&self) -> Option<&dyn Host> {
+        self.hardware().backend.host().filter(|_| !self.is_limited())
+    }
+
+    /// Shows work that has just ended to any profile or trace, as one command.
+    pub(crate) fn note_work_since(&self, start: Instant, name: &str, at: Line) {
+        let hardware = self.hardware();
+        if collect::is_watching(hardware.id) {
+            let clock = Clock::Host(Timing { queued: start, start, end: Instant::now() });
             let label = CommandLabel { name, kind: CommandKind::Kernel, at, bytes: None };
             collect::note_command(hardware.id, &hardware.info.id().into(), label, clock);
         }
-        Ok(result)
     }
 }

@@ -5,14 +5,17 @@
 //! | combine existing operations, with mistakes that name the user's line | [`build`] |
 //! | make a lazy operation out of your own kernels or a library | [`Operation`] |
 //! | read a transposed or sliced operand without a copy | [`StridedArray`] |
-//! | call a vendor's library on a GPU | [`NativeCall`](crate::foreign::NativeCall) |
+//! | run ordinary Rust in place on the CPU device | [`HostCall`] |
+//! | call a vendor's library on a GPU | [`NativeCall`](crate::foreign::NativeCall), [`cuda_release`] |
 //!
 //! The manual's page on extending gridloom has a whole example.
 
+mod libraries;
 mod operands;
 mod operation;
 mod strided_array;
 
+pub use self::libraries::{HostCall, cuda_release};
 pub use self::operands::{Inputs, Outputs};
 pub use self::operation::Operation;
 pub use self::strided_array::StridedArray;

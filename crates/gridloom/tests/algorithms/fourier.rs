@@ -165,3 +165,17 @@ fn mistakes_name_the_axis_and_the_line() -> Result<()> {
     assert_eq!(complex(&[0, 4]).ifft().to_vec()?, []);
     Ok(())
 }
+
+/// The library's own transform, compiled here, where it can reach only the public API.
+#[path = "../../src/algorithms/fourier/transform/mod.rs"]
+mod outside;
+
+#[test]
+fn the_transform_needs_nothing_private() {
+    each_device_also_as("opencl-embedded", |device| {
+        let (shape, values) = ([3, 11], signal(&[3, 11]));
+        let rows = outside::transform(&*upload::<f32>(device, &shape, &values)?, 1, false);
+        let both = outside::transform(&rows, 0, false);
+        assert_close::<f32>(&both, &by_definition(&values, &shape, &[0, 1]))
+    });
+}

@@ -4,6 +4,8 @@
 mod common;
 mod convolution;
 mod counting;
+#[cfg(target_os = "linux")]
+mod cufft;
 mod fourier;
 mod matmul;
 mod numbers;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use gridloom::extend::{self, Operation, StridedArray};
+use gridloom::extend::{self, HostCall, Operation, StridedArray};
 use gridloom::prelude::*;
 use gridloom::{CommandKind, Error, ErrorKind, Result};
 
@@ -206,4 +206,65 @@ fn a_built_expression_names_its_callers_line() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn a_host_call_works_in_place_and_copies_only_what_is_shared() -> Result<()> {
+    let device = Device::cpu();
+    let mut a = Array::from_slice(&device, &[1, 2, 3, 4])?;
+    let double = |a: &mut Array<i32>| {
+        device.profile(|| {
+            let call = HostCall::new(&device, "double").unwrap();
+            call.for_each(call.writes(a)?, |x| *x *= 2);
+            Ok(())
+        })
+    };
+    let names = |profile: gridloom::Profile| -> Vec<String> {
+        profile.commands().iter().map(|command| command.name().into()).collect()
+    };
+    assert_eq!(names(double(&mut a)?.1), ["double"]);
+    let before = &a + 0;
+    assert_eq!(names(double(&mut a)?.1), ["copy on write", "double"]);
+    assert_eq!(names(double(&mut *a.window_mut(s![2..])?)?.1), ["double"]);
+    assert_eq!((before.to_vec()?, a.to_vec()?), (vec![2, 4, 6, 8], vec![4, 8, 24, 32]));
+    Ok(())
+}
+
+#[test]
+fn a_host_call_sees_earlier_work_and_its_faults() -> Result<()> {
+    let device = Device::cpu();
+    let (a, call) = (Array::from_slice(&device, &[0, 1])?, HostCall::new(&device, "look").unwrap());
+    Graph::new(&device).run(|| {
+        assert_eq!(call.reads(&(&a + 1).eval()?)?, [1, 2]);
+        Ok(())
+    })?;
+    let kind = |outcome: Result<usize>| outcome.unwrap_err().kind();
+    assert_eq!(kind(call.reads(&(1i32 / &a).eval()?).map(<[_]>::len)), ErrorKind::Fault);
+    assert_eq!(kind(call.reads(&a.lt(1).eval()?).map(<[_]>::len)), ErrorKind::Unsupported);
+
+    let phone = device.limited_to(&gridloom::Limits::profile("mali-g610")?);
+    assert_eq!(
+        kind(call.reads(&Array::<u8>::zeros(&phone, [1])?).map(<[_]>::len)),
+        ErrorKind::Device
+    );
+    assert!(HostCall::new(&phone, "look").is_none());
+    Ok(())
+}
+
+#[test]
+fn the_work_of_a_host_call_may_use_the_device_or_panic() -> Result<()> {
+    let device = Device::cpu();
+    let (call, total) = (HostCall::new(&device, "nested").unwrap(), AtomicUsize::new(0));
+    let count_up = || {
+        call.for_each(0..8, |_| {
+            let ones = Expr::<usize>::ones(&device, [1 << 18]).eval().unwrap();
+            total.fetch_add(ones.sum().item().unwrap() as usize, Relaxed);
+        })
+    };
+    count_up();
+    let panics = std::panic::AssertUnwindSafe(|| call.for_each(0..8, |i| assert_ne!(i, 5)));
+    assert!(std::panic::catch_unwind(panics).is_err());
+    count_up();
+    assert_eq!(total.into_inner(), 16 << 18);
+    Ok(())
 }

@@ -100,7 +100,9 @@ fn declaring_too_much_local_memory_is_an_error() {
 #[test]
 #[ignore = "needs a driver for SPIR-V, clang-15, llvm-spirv-15 and spirv-val"]
 fn needs_spirv_needs_tools_declaring_too_much_in_a_module_is_an_error() {
-    each_spirv_device(|it| check_too_much_declared(it, |option| spirv(to_spirv(KERNELS, &[option]))));
+    each_spirv_device(|it| {
+        check_too_much_declared(it, |option| spirv(to_spirv(KERNELS, &[option])))
+    });
 }
 
 #[test]

@@ -2,41 +2,30 @@
 //!
 //! Each library runs on one thread, and the engine shares out pieces of the task.
 
-mod fourier;
 mod matmul;
 mod sort;
 
 use super::engine::{Engine, address};
 use crate::{Place, Result, Task};
 
-/// What the libraries keep between tasks.
-#[derive(Default)]
-pub struct Libraries {
-    fourier: fourier::Plans,
+pub fn name_for(task: &Task) -> Option<&'static str> {
+    match task {
+        Task::Matmul(element, _) => matmul::knows(*element).then_some("gemm"),
+        Task::Sort(_) => Some("sort"),
+    }
 }
 
-impl Libraries {
-    pub fn name_for(task: &Task) -> Option<&'static str> {
+/// # Safety
+/// As for [`Backend::call_library`](crate::Backend::call_library).
+pub unsafe fn call(engine: &mut Engine, task: &Task, places: &[Place]) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
         match task {
-            Task::Matmul(element, _) => matmul::knows(*element).then_some("gemm"),
-            Task::Fourier(_) => Some("rustfft"),
-            Task::Sort(_) => Some("sort"),
+            Task::Matmul(element, task) => matmul::run(engine, *element, task, places),
+            Task::Sort(task) => sort::run(engine, task, places)?,
         }
     }
-
-    /// # Safety
-    /// As for [`Backend::call_library`](crate::Backend::call_library).
-    pub unsafe fn call(&self, engine: &mut Engine, task: &Task, places: &[Place]) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match task {
-                Task::Matmul(element, task) => matmul::run(engine, *element, task, places),
-                Task::Fourier(task) => self.fourier.run(engine, task, places),
-                Task::Sort(task) => sort::run(engine, task, places)?,
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 /// The address of the element that lies `index` elements past a place.

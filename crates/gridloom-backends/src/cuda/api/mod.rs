@@ -3,7 +3,6 @@
 
 mod call;
 mod cublas;
-mod cufft;
 mod device;
 mod graph;
 mod memory;
@@ -12,7 +11,6 @@ mod nvrtc;
 mod stream;
 
 pub use cublas::{Cublas, DataType, Gemm, Layout};
-pub use cufft::{Cufft, FftPlan, Lines};
 pub use device::{Attribute, Context, Device, Version};
 pub use graph::{Graph, GraphBuilder, Node};
 pub use memory::{DeviceMemory, PinnedMemory};

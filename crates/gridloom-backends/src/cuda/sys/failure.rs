@@ -10,7 +10,7 @@ pub enum Failure {
     /// The installed library lacks this function.
     Missing(&'static str),
     Driver(Status),
-    /// An error of NVRTC, cuBLAS or cuFFT, each of which numbers its errors differently.
+    /// An error of NVRTC or cuBLAS, each of which numbers its errors differently.
     Library(Status),
     /// NVRTC refused a program, with this log.
     Compilation(String),

@@ -8,7 +8,6 @@
 #![allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments)]
 
 pub mod cublas;
-pub mod cufft;
 pub mod driver;
 mod failure;
 mod load;

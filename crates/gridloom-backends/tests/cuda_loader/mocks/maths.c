@@ -38,3 +38,4 @@ int cufftExecC2C(int plan, void *from, void *to, int direction) {
     fprintf(stderr, "CUDA %d transformed %lld of %lld, sign %d\n", RELEASE, lines, length, direction);
     return STATUS;
 }
+int cufftExecZ2Z(int plan, void *from, void *to, int direction) { return cufftExecC2C(plan, from, to, direction); }

@@ -2,20 +2,15 @@
 //!
 //! All of them are built from one unfused step: the unscaled complex transform along one axis.
 
-mod bluestein;
-mod roots;
-mod stockham;
+mod transform;
 
-use std::marker::PhantomData;
+use std::ops::Range;
 
-use gridloom_backends::{Fourier, Precision, Task};
+use gridloom::extend::build;
+use gridloom::lang::{Complex, ComplexPart, Element, device_fn};
+use gridloom::{Device, Error, ErrorKind, Expr, Padding, Result, Slice};
 
-use crate::array::ops::construct::numbered;
-use crate::extend::{Operation, build};
-use crate::lang::{Complex, ComplexPart, Element, device_fn};
-use crate::node::shape::{AxisSet, shape_error};
-use crate::user_line::user_line;
-use crate::{Array, Device, Expr, Result};
+use self::transform::transform;
 
 /// Fourier transforms of any length. As in NumPy, the forward ones are not scaled, the inverse ones
 /// divide by the length, and transforming an empty axis is a `Shape` error.
@@ -68,13 +63,17 @@ impl<T: ComplexPart> Expr<Complex<T>> {
     pub fn irfftn(&self, axes: impl AsRef<[usize]>, len: usize) -> Expr<T> {
         build(|| {
             let (axis, others, shape) = split_real_axis(self, axes.as_ref())?;
-            let mut along_axis = vec![1; shape.len() - axis];
-            along_axis[0] = len;
-            let (frequencies, known) = (numbered(&along_axis).cast(), shape[axis]);
+            if len == 0 {
+                return Err(shape_error("a length of 0 has nothing to transform".into()));
+            }
+            let (needed, mut widths) = (len / 2 + 1, vec![(0, 0); shape.len()]);
+            widths[axis].1 = needed.saturating_sub(shape[axis]);
 
             let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
-            let half = half.take_axis(axis, mirror_source::map(frequencies.flatten(), len, known));
-            Ok(mirror::map::<T>(half, frequencies, len, known).ifftn([axis]).re())
+            let half = half.pad(widths, Padding::Constant(Complex::new(T::ZERO, T::ZERO)));
+            let mirrored = part(&half, axis, 1..len.div_ceil(2)).flip(axis).conj();
+            let whole = Self::concatenate(axis, [part(&half, axis, 0..needed), mirrored]);
+            Ok(whole.ifftn([axis]).re())
         })
     }
 
@@ -84,7 +83,7 @@ impl<T: ComplexPart> Expr<Complex<T>> {
             let (shape, mut sums) = (self.shape()?, self.clone());
             check_axes(axes, shape)?;
             for &axis in axes.iter().rev() {
-                sums = Transform { axis, inverse, precision: PhantomData }.apply(&sums);
+                sums = transform(&sums, axis, inverse);
             }
             Ok(sums)
         })
@@ -105,13 +104,9 @@ impl<T: ComplexPart> Expr<T> {
     #[track_caller]
     pub fn rfftn(&self, axes: impl AsRef<[usize]>) -> Expr<Complex<T>> {
         build(|| {
-            let (axis, others, _) = split_real_axis(self, axes.as_ref())?;
-            let half = self.cast::<Complex<T>>().fftn([axis]).rearranged(|whole| {
-                let mut half = whole.clone();
-                half.shape[axis] = whole.shape[axis] / 2 + 1;
-                Ok(half)
-            });
-            Ok(half.fftn(others))
+            let (axis, others, shape) = split_real_axis(self, axes.as_ref())?;
+            let whole = self.cast::<Complex<T>>().fftn([axis]);
+            Ok(part(&whole, axis, 0..shape[axis] / 2 + 1).fftn(others))
         })
     }
 
@@ -128,14 +123,26 @@ fn last_axis(shape: Result<&[usize]>) -> usize {
     shape.map_or(0, |shape| shape.len().saturating_sub(1))
 }
 
+fn part<T: Element>(whole: &Expr<T>, axis: usize, range: Range<usize>) -> Expr<T> {
+    let mut slices = vec![Slice::from(..); axis];
+    slices.push(range.into());
+    whole.slice(slices)
+}
+
+fn shape_error(message: String) -> Error {
+    Error::new(ErrorKind::Shape, message)
+}
+
 fn check_axes(axes: &[usize], shape: &[usize]) -> Result<()> {
-    AxisSet::of(axes, shape)?;
-    match axes.iter().find(|&&axis| shape[axis] == 0) {
-        Some(axis) => {
-            Err(shape_error(format!("axis {axis} of shape {shape:?} has nothing to transform")))
-        }
-        None => Ok(()),
+    for (place, &axis) in axes.iter().enumerate() {
+        return Err(shape_error(match shape.get(axis) {
+            None => format!("shape {shape:?} has no axis {axis}"),
+            Some(0) => format!("axis {axis} of shape {shape:?} has nothing to transform"),
+            _ if axes[..place].contains(&axis) => format!("axis {axis} is named twice in {axes:?}"),
+            _ => continue,
+        }));
     }
+    Ok(())
 }
 
 /// The axis that a real transform halves, the other axes, and the shape.
@@ -154,59 +161,4 @@ fn split_real_axis<'a, T: Element>(
 #[device_fn]
 fn frequency<T: ComplexPart>(k: usize, len: usize) -> T {
     (if 2 * k < len { T::of(k) } else { -T::of(len - k) }) / T::of(len)
-}
-
-/// Which of the `known` frequencies of a real signal gives frequency `k` of `len`.
-#[device_fn]
-fn mirror_source(k: usize, len: usize, known: usize) -> usize {
-    k.min(len - k).min(known - 1)
-}
-
-#[device_fn]
-fn mirror<T: ComplexPart>(source: Complex<T>, k: usize, len: usize, known: usize) -> Complex<T> {
-    if k.min(len - k) >= known {
-        Complex::new(T::ZERO, T::ZERO)
-    } else if 2 * k > len {
-        source.conj()
-    } else {
-        source
-    }
-}
-
-/// The unscaled transform along one axis.
-struct Transform<T> {
-    axis: usize,
-    inverse: bool,
-    precision: PhantomData<T>,
-}
-
-impl<T: ComplexPart> Operation for Transform<T> {
-    const NAME: &str = "fft";
-    type Inputs = Array<Complex<T>>;
-    type Outputs = Array<Complex<T>>;
-
-    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
-        Ok(vec![inputs[0].to_vec()])
-    }
-
-    fn run(&self, input: Self::Inputs) -> Result<Self::Outputs> {
-        let Self { axis, inverse, .. } = *self;
-        let (outer, len) = (input.shape()[..axis].iter().product(), input.shape()[axis]);
-        let inner = input.len() / (outer * len);
-        if len == 1 {
-            return Ok(input);
-        }
-        let input = input.reshape([outer, len, inner]).eval()?;
-        let output = Array::uninit(input.device(), input.shape())?;
-        let task =
-            Task::Fourier(Fourier { precision: Precision::of::<T>(), inverse, outer, len, inner });
-        if input.device().call_library(&task, &[input.tensor()], &[output.tensor()], user_line())? {
-            return Ok(output);
-        }
-        drop(output);
-        match stockham::radices(len) {
-            Some(radices) => stockham::transform(&input, &radices, inverse),
-            None => bluestein::transform(&input, inverse)?.eval(),
-        }
-    }
 }

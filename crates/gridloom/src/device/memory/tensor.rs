@@ -117,6 +117,11 @@ impl Tensor {
         self.queue().read(label, self.byte_range(), self.fault_state(), into)
     }
 
+    /// Submits the commands that are captured, and returns the data's fault, if it has one.
+    pub(crate) fn settle(&self) -> Result<()> {
+        self.queue().settle(self.fault_state())
+    }
+
     /// Starts copying the data, as it is now, to the host.
     #[track_caller]
     pub(crate) fn read_later(&self) -> Result<PendingBytes> {

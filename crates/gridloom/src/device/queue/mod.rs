@@ -215,6 +215,11 @@ impl Queue {
         self.fault_of(fault_state).map_or(Ok(()), Err)
     }
 
+    pub(super) fn settle(&mut self, fault_state: &FaultState) -> Result<()> {
+        self.request_records(fault_state)?;
+        self.fault_of(fault_state).map_or(Ok(()), Err)
+    }
+
     pub(super) fn read_later(
         &mut self,
         label: CommandLabel<'_>,

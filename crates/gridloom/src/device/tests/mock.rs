@@ -71,6 +71,7 @@ impl Rig {
                 native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
                 compiles_slowly: true,
                 pools_local_memory: true,
+                cuda_release: None,
                 is_built_in: false,
                 limits: Limits::profile("iris-xe").unwrap().values().clone(),
                 bugs: DriverBugs::NONE,

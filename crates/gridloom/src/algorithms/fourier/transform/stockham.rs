@@ -6,8 +6,8 @@
 use std::mem;
 
 use super::roots::root_of_unity;
-use crate::lang::{Complex, ComplexPart, View, global_id, global_size, kernel};
-use crate::{Array, Expr, Result};
+use gridloom::lang::{Complex, ComplexPart, View, global_id, global_size, kernel};
+use gridloom::{Array, Expr, Result};
 
 const RADICES: [usize; 6] = [8, 4, 2, 3, 5, 7];
 

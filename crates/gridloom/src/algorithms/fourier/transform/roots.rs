@@ -1,6 +1,6 @@
 //! Roots of unity that are as accurate for a long transform as for a short one.
 
-use crate::lang::{Complex, ComplexPart, device_fn};
+use gridloom::lang::{Complex, ComplexPart, device_fn};
 
 /// `exp(-2πi k / n)` for `k < n`, or its conjugate if `inverse`.
 ///

@@ -4,8 +4,8 @@
 //! by transforms of any length that is at least twice as long.
 
 use super::roots::root_of_unity;
-use crate::lang::{Complex, ComplexPart, device_fn};
-use crate::{Array, Expr, Result, s};
+use gridloom::lang::{Complex, ComplexPart, device_fn};
+use gridloom::{Array, Expr, Result, s};
 
 /// Transforms the middle one of three axes.
 pub(super) fn transform<T: ComplexPart>(
