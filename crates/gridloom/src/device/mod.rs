@@ -49,7 +49,7 @@ pub(crate) use memory::tensor::{Shape, copy_of};
 pub use profile::collect::trace_to;
 pub use profile::{CommandKind, Profile, ProfiledCommand};
 pub(crate) use queue::Launch;
-pub(crate) use queue::fault_log::{AccessMode, AccessMode as Use, FaultStatus};
+pub(crate) use queue::fault_log::{AccessMode, FaultStatus};
 pub(crate) use queue::read_later::PendingBytes;
 
 /// Locks a mutex even if it is poisoned, so that one thread's panic leaves the device usable.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::argument::Argument;
-use crate::launch::{ForeignArguments, ForeignRoutine};
+use crate::launch::{ForeignArguments, ForeignKernel};
 use crate::user_line::user_line;
 use crate::{Grid, Plan, Result};
 
@@ -12,11 +12,11 @@ use crate::{Grid, Plan, Result};
 ///
 /// It is cheap to clone, and threads may launch it at the same time.
 #[derive(Clone)]
-pub struct Kernel(Arc<ForeignRoutine>);
+pub struct Kernel(Arc<ForeignKernel>);
 
 impl Kernel {
-    pub(super) fn new(routine: ForeignRoutine) -> Self {
-        Self(Arc::new(routine))
+    pub(super) fn new(kernel: ForeignKernel) -> Self {
+        Self(Arc::new(kernel))
     }
 
     /// The number of its parameters.
@@ -26,14 +26,14 @@ impl Kernel {
 
     /// Starts a call, with no arguments yet.
     pub fn call(&self) -> Call<'_> {
-        Call { routine: &self.0, arguments: ForeignArguments::default() }
+        Call { kernel: &self.0, arguments: ForeignArguments::default() }
     }
 }
 
 /// A foreign kernel with its arguments.
 #[must_use = "a kernel runs only when it is launched"]
 pub struct Call<'a> {
-    routine: &'a ForeignRoutine,
+    kernel: &'a ForeignKernel,
     arguments: ForeignArguments<'a>,
 }
 
@@ -66,8 +66,7 @@ impl<'a> Call<'a> {
     pub unsafe fn launch(self, grid: impl Into<Grid>) -> Result<()> {
         let at = user_line();
         // SAFETY: the caller's promise.
-        unsafe { self.routine.launch(self.arguments, &grid.into()) }
-            .map_err(|it| it.launched_at(at))
+        unsafe { self.kernel.launch(self.arguments, &grid.into()) }.map_err(|it| it.launched_at(at))
     }
 
     /// What [`launch`](Self::launch) would do.
@@ -77,7 +76,7 @@ impl<'a> Call<'a> {
     /// `Limit` if the device cannot run the grid in one native launch or lacks the local memory;
     /// `Device` for another device's array; `Unsupported` for a grid with an offset.
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
-        self.routine.describe(&self.arguments, &grid.into())
+        self.kernel.describe(&self.arguments, &grid.into())
     }
 }
 
@@ -89,6 +88,6 @@ impl fmt::Debug for Kernel {
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("kernel", &self.routine.name()).finish_non_exhaustive()
+        f.debug_struct("Call").field("kernel", &self.kernel.name()).finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use gridloom_backends::foreign;
 
 use crate::array::plumbing::{read, write};
-use crate::device::Use;
+use crate::device::AccessMode;
 use crate::lang::Element;
 use crate::launch::Argument;
 use crate::user_line::user_line;
@@ -59,9 +59,9 @@ impl<'a> NativeCall<'a> {
             tensors.push(match array {
                 Argument::Write(target) => {
                     target.unshare()?;
-                    (target.tensor(), Use::Write)
+                    (target.tensor(), AccessMode::Write)
                 }
-                Argument::Read(tensor) => (*tensor, Use::Read),
+                Argument::Read(tensor) => (*tensor, AccessMode::Read),
                 _ => continue,
             });
         }

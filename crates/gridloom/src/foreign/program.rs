@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use gridloom_backends::foreign::{self, Code, Module};
 
 use super::kernel::Kernel;
-use crate::launch::ForeignRoutine;
+use crate::launch::ForeignKernel;
 use crate::{Device, Error, ErrorKind, Result};
 
 /// A program's code, and how to compile it.
@@ -110,7 +110,7 @@ impl Program {
             Error::new(cause.kind(), format!("cannot find kernel `{name}` in the program"))
                 .with_note(cause)
         })?;
-        Ok(Kernel::new(ForeignRoutine::new(name, &self.device, kernel)))
+        Ok(Kernel::new(ForeignKernel::new(name, &self.device, kernel)))
     }
 }
 

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::key::cache::Prepared;
+use super::key::cache::FusedLaunch;
 use super::lower::ScalarSource;
 use super::operands::Operands;
 use super::schedule::kernel::{Buffer, SlotId, Source};
 use super::schedule::{Input, Job, Schedule};
 use super::{Destination, Evaluation};
 use crate::Result;
-use crate::device::{Tensor, Use};
+use crate::device::{AccessMode, Tensor};
 use crate::launch::Binding;
 use crate::node::dag::Handles;
 use crate::node::strided::Strided;
@@ -49,9 +49,9 @@ impl<'a> Execution<'a> {
     pub(super) fn run_jobs(&mut self) -> Result<()> {
         for (number, job) in self.schedule.jobs.iter().enumerate().rev() {
             match job {
-                Job::Fused { kernel, buffers } => {
+                Job::Fused { launch, buffers } => {
                     buffers.iter().try_for_each(|buffer| self.allocate(buffer.source))?;
-                    self.launch(kernel, buffers)?;
+                    self.launch(launch, buffers)?;
                     buffers.iter().for_each(|buffer| self.free_after(number, buffer.source));
                 }
                 Job::Join { axis, parts, output } => {
@@ -155,25 +155,25 @@ impl<'a> Execution<'a> {
         Ok(())
     }
 
-    fn launch(&self, kernel: &Prepared, buffers: &[Buffer]) -> Result<()> {
+    fn launch(&self, launch: &FusedLaunch, buffers: &[Buffer]) -> Result<()> {
         let table;
         let mut bindings: SmallVec<[Binding<'_>; 12]> = SmallVec::new();
         for buffer in buffers {
-            bindings.push(Binding::Tensor(self.tensor(buffer.source), buffer.usage));
+            bindings.push(Binding::Tensor(self.tensor(buffer.source), buffer.mode));
         }
-        for scalar in &kernel.scalars {
+        for scalar in &launch.scalars {
             bindings.push(Binding::Value(match scalar {
                 ScalarSource::Operand(operand) => &self.operands.scalars[*operand],
                 ScalarSource::Constant(bytes) => bytes,
             }));
         }
-        let (device, numbers) = (self.request.device, &kernel.numbers);
-        if kernel.spilled {
-            table = Tensor::upload(device, &[numbers.len()], 1, numbers)?;
-            bindings.push(Binding::Tensor(&table, Use::Read));
+        let (device, index_params) = (self.request.device, &launch.index_params);
+        if launch.spilled {
+            table = Tensor::upload(device, &[index_params.len()], 1, index_params)?;
+            bindings.push(Binding::Tensor(&table, AccessMode::Read));
         } else {
-            numbers.chunks(kernel.number_size).for_each(|it| bindings.push(Binding::Value(it)));
+            index_params.chunks(launch.index_size).for_each(|it| bindings.push(Binding::Value(it)));
         }
-        kernel.launch(device, &bindings, self.request.at)
+        launch.run(device, &bindings, self.request.at)
     }
 }

@@ -1,4 +1,4 @@
-//! A table of things that are dear to make, shared between threads.
+//! A table of things that are expensive to make, shared between threads.
 
 use std::borrow::Borrow;
 use std::hash::Hash;

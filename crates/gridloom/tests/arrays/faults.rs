@@ -5,7 +5,7 @@ use gridloom::prelude::*;
 
 use crate::common::each_device;
 
-/// `12 / [0, 1, 2, 3, 4, 6]`, made dear enough that the fuser would rather store it.
+/// `12 / [0, 1, 2, 3, 4, 6]`, made expensive enough that the fuser would rather store it.
 fn faulting_first(device: &Device) -> gridloom::Result<Expr<i32>> {
     let divisors = Array::from_slice(device, &[0, 1, 2, 3, 4, 6])?;
     Ok((0..40).fold(12 / divisors, |same, _| same + 0))

@@ -108,17 +108,17 @@ fn thorough_a_long_chain_of_rearrangements_is_cut_into_kernels() {
 #[test]
 fn thorough_rolled_work_that_can_fault_is_shared_and_faults_only_where_shown() {
     each_device(|device| {
-        let made_dear = |cheap: Expr<i32>| (0..40).fold(cheap, |same, _| same + 0);
+        let made_expensive = |cheap: Expr<i32>| (0..40).fold(cheap, |same, _| same + 0);
         let mut x = Expr::from(Array::from_slice(device, &[8; 7])?);
         for _ in 0..30 {
-            x = made_dear((x.roll(0, 1) + x.roll(0, -1)) / 2);
+            x = made_expensive((x.roll(0, 1) + x.roll(0, -1)) / 2);
         }
         assert_eq!(x.to_vec()?, [8; 7]);
 
-        let dear = made_dear(6 / Array::from_slice(device, &[0i32, 1, 2, 3])?);
-        let (part, rolled) = (dear.slice(s![1..]), dear.roll(0, -1).slice(s![..3]));
+        let expensive = made_expensive(6 / Array::from_slice(device, &[0i32, 1, 2, 3])?);
+        let (part, rolled) = (expensive.slice(s![1..]), expensive.roll(0, -1).slice(s![..3]));
         assert_eq!((part.roll(0, 1) + part.roll(0, 0) + rolled).to_vec()?, [14, 12, 7]);
-        assert_eq!(dear.roll(0, 1).to_vec().unwrap_err().kind(), ErrorKind::Fault);
+        assert_eq!(expensive.roll(0, 1).to_vec().unwrap_err().kind(), ErrorKind::Fault);
         Ok(())
     });
 }

@@ -2,15 +2,15 @@
 
 use gridloom_ir::{Address, BinaryOp, Leaf, Memory, Op, Stmt, Value};
 
-use super::levels::Copies;
+use super::loop_axes::Copies;
 use super::{Generator, Leaves};
 use crate::fuse::key::{Access, StepId, VECTOR_BYTES};
 
 impl Generator<'_> {
     /// Gives every copy of the load.
     pub(super) fn load(&mut self, from: Access) -> Vec<Leaves> {
-        let (levels, leaves) = (self.order.levels[from.address], self.leaves_of(from));
-        let mut loaded = vec![Leaves::new(); self.copies(levels).len()];
+        let (loop_axes, leaves) = (self.order.loop_axes[from.address], self.leaves_of(from));
+        let mut loaded = vec![Leaves::new(); self.copies(loop_axes).len()];
         for run in self.runs(from) {
             for &leaf in &leaves {
                 let address = self.address(from, leaf, &run[0], None);
@@ -21,7 +21,7 @@ impl Generator<'_> {
                     _ => Stmt::LoadVector(values[..].into(), address),
                 });
                 for (copy, value) in run.iter().zip(values) {
-                    loaded[self.place_of(levels, copy)].push(value);
+                    loaded[self.place_of(loop_axes, copy)].push(value);
                 }
             }
         }
@@ -47,23 +47,23 @@ impl Generator<'_> {
     }
 
     pub(super) fn leaves_of(&self, access: Access) -> Vec<Leaf> {
-        self.recipe.buffers[access.buffer].0.layout().leaves()
+        self.key.buffers[access.buffer].0.layout().leaves()
     }
 
     /// The copies of an access, grouped by the instruction that moves them.
     fn runs(&self, access: Access) -> Vec<Vec<Copies>> {
-        let copies = self.copies(self.order.levels[access.address]);
-        let Some(level) = access.vector_level else {
+        let copies = self.copies(self.order.loop_axes[access.address]);
+        let Some(loop_axis) = access.vector_axis else {
             return copies.map(|copy| vec![copy]).collect();
         };
-        let run = self.recipe.levels[level].role.tile().map_or(1, |tile| tile.vector);
-        let length = run.min(VECTOR_BYTES / self.recipe.buffers[access.buffer].0.size());
+        let run = self.key.loop_axes[loop_axis].mapping.tile().map_or(1, |tile| tile.vector);
+        let length = run.min(VECTOR_BYTES / self.key.buffers[access.buffer].0.size());
         let run_from = |first: Copies| {
             let mut run = vec![first; length];
-            run.iter_mut().enumerate().for_each(|(within, copy)| copy[level] += within);
+            run.iter_mut().enumerate().for_each(|(within, copy)| copy[loop_axis] += within);
             run
         };
-        copies.filter(|copy| copy[level].is_multiple_of(length)).map(run_from).collect()
+        copies.filter(|copy| copy[loop_axis].is_multiple_of(length)).map(run_from).collect()
     }
 
     fn address(
@@ -73,8 +73,7 @@ impl Generator<'_> {
         copy: &Copies,
         guard: Option<Value>,
     ) -> Address {
-        let (element_size, unit) =
-            (self.recipe.buffers[access.buffer].0.size(), leaf.scalar.size());
+        let (element_size, unit) = (self.key.buffers[access.buffer].0.size(), leaf.scalar.size());
         let mut index = self.index(access.address, copy);
         if element_size > unit {
             index = self.builder.binary_with(BinaryOp::Mul, index, (element_size / unit) as i128);

@@ -1,10 +1,10 @@
-//! Builds the IR of a recipe.
+//! Builds the IR of a [`KernelKey`].
 //!
-//! A step has one value for each combination of the copies of the levels that it depends on, and
-//! is placed outside every loop that it does not depend on. Tiles, unrolling, rows held in
+//! A step has one value for each combination of the copies of the loop axes that it depends on,
+//! and is placed outside every loop that it does not depend on. Tiles, unrolling, rows held in
 //! registers and the hoisting of invariants all follow from those two rules.
 
-mod levels;
+mod loop_axes;
 mod memory;
 mod order;
 mod reduce;
@@ -18,9 +18,9 @@ use gridloom_ir::{
     ParamKind, Scalar, Stmt, Type, Value,
 };
 
-use self::levels::{Attendance, Copies, Counter, LevelSet};
+use self::loop_axes::{Copies, Counter, LoopAxisSet, Participation};
 use self::order::Order;
-use super::key::{Number, Recipe, Sharers, Step, StepId};
+use super::key::{Cooperators, IndexParam, KernelKey, Step, StepId};
 use crate::Result;
 use crate::fuse::lower::Map;
 use crate::lang::MAP_CALLER;
@@ -30,30 +30,30 @@ use crate::node::Bits;
 type Leaves = Vec<Value>;
 
 struct Generator<'a> {
-    recipe: &'a Recipe,
+    key: &'a KernelKey,
     order: &'a Order,
     builder: Builder,
     index_type: Scalar,
     buffers: Vec<ParamId>,
-    numbers: Vec<Value>,
-    /// For each level that is in scope.
+    index_params: Vec<Value>,
+    /// For each loop axis that is in scope.
     counters: Vec<Option<Counter>>,
     /// For each step that is in scope, its copies.
     values: Vec<Option<Rc<[Leaves]>>>,
 }
 
-pub(super) fn generate(recipe: &Recipe) -> Result<Kernel> {
+pub(super) fn generate(key: &KernelKey) -> Result<Kernel> {
     let mut generator = Generator {
-        recipe,
-        order: &Order::of(recipe),
-        builder: Builder::new(name_of(recipe)),
-        index_type: if recipe.wide { Scalar::U64 } else { Scalar::U32 },
+        key,
+        order: &Order::of(key),
+        builder: Builder::new(name_of(key)),
+        index_type: if key.wide { Scalar::U64 } else { Scalar::U32 },
         buffers: Vec::new(),
-        numbers: Vec::new(),
-        counters: vec![None; recipe.levels.len()],
-        values: vec![None; recipe.steps.len()],
+        index_params: Vec::new(),
+        counters: vec![None; key.loop_axes.len()],
+        values: vec![None; key.steps.len()],
     };
-    if let Some(Sharers::Group(size)) = recipe.sharers() {
+    if let Some(Cooperators::Group(size)) = key.cooperators() {
         generator.builder.kernel_mut().required_group = Some(vec![size]);
     }
     generator.declare_parameters();
@@ -62,10 +62,10 @@ pub(super) fn generate(recipe: &Recipe) -> Result<Kernel> {
 }
 
 /// Such as `fused(sub, square, sum)`: the last few operations, each named once.
-fn name_of(recipe: &Recipe) -> String {
+fn name_of(key: &KernelKey) -> String {
     const MOST_NAMES: usize = 4;
     let mut names = Vec::new();
-    for step in &recipe.steps {
+    for step in &key.steps {
         let name = match step {
             Step::Map(map, _) => map.function.function.name,
             Step::Reduce { reducer, .. } => reduce::name_of(*reducer),
@@ -87,7 +87,7 @@ impl Generator<'_> {
     fn declare_parameters(&mut self) {
         let buffer =
             |element, access| ParamKind::Buffer { element, access, rank: None, windowed: false };
-        for &(element, written) in &self.recipe.buffers {
+        for &(element, written) in &self.key.buffers {
             let (name, access) = if written {
                 ("output", BufferAccess::Disjoint)
             } else {
@@ -95,15 +95,15 @@ impl Generator<'_> {
             };
             self.buffers.push(self.builder.param(name, buffer(element.layout(), access)));
         }
-        for (id, step) in self.recipe.steps.iter().enumerate() {
+        for (id, step) in self.key.steps.iter().enumerate() {
             if let Step::Scalar(element) = step {
                 self.values[id] = Some(Rc::new([self.value_parameter("scalar", element.layout())]));
             }
         }
         let index_type = self.index_type;
         let table = buffer(index_type.into(), BufferAccess::Read);
-        let table = self.recipe.spilled.then(|| self.builder.param("numbers", table));
-        for position in 0..self.recipe.numbers {
+        let table = self.key.spilled.then(|| self.builder.param("numbers", table));
+        for position in 0..self.key.index_params {
             let number = match table {
                 Some(table) => {
                     let position = self.index_constant(position);
@@ -111,7 +111,7 @@ impl Generator<'_> {
                 }
                 None => self.value_parameter("number", index_type.into())[0],
             };
-            self.numbers.push(number);
+            self.index_params.push(number);
         }
     }
 
@@ -125,8 +125,8 @@ impl Generator<'_> {
     }
 
     fn write_outputs(&mut self) -> Result<()> {
-        let stores = &self.recipe.stores;
-        if let Step::Scan { running, input, start } = self.recipe.steps[stores[0].1] {
+        let stores = &self.key.stores;
+        if let Step::Scan { running, input, start } = self.key.steps[stores[0].1] {
             return self.scan(running, input, start);
         }
         let targets: Vec<StepId> =
@@ -137,10 +137,12 @@ impl Generator<'_> {
             stores.iter().for_each(|&(to, value)| generator.store(to, value));
             Ok(())
         };
-        match (self.recipe.store_level, self.recipe.sharers()) {
-            (Some(level), _) => self.sweep(level, Attendance::Busy, store_all),
-            (None, Some(sharers)) => {
-                let item = self.place_among(sharers);
+        match (self.key.store_axis, self.key.cooperators()) {
+            (Some(loop_axis), _) => {
+                self.for_each_position(loop_axis, Participation::Busy, store_all)
+            }
+            (None, Some(cooperators)) => {
+                let item = self.place_among(cooperators);
                 let is_first = self.builder.compare_with(CompareOp::Eq, item, 0);
                 self.when(is_first, store_all)
             }
@@ -148,21 +150,22 @@ impl Generator<'_> {
         }
     }
 
-    /// Computes as much of what `targets` need as the levels in scope allow.
+    /// Computes as much of what `targets` need as the loop axes in scope allow.
     fn compute(&mut self, targets: &[StepId]) -> Result<()> {
-        let in_scope = LevelSet::matching(&self.counters, Option::is_some);
+        let in_scope = LoopAxisSet::matching(&self.counters, Option::is_some);
         let mut due = self.order.needed_for(targets, |step| self.values[step].is_some());
-        due.retain(|&step| in_scope.includes(self.order.levels[step]));
+        due.retain(|&step| in_scope.includes(self.order.loop_axes[step]));
         for &step in &due {
-            match self.recipe.steps[step] {
+            match self.key.steps[step] {
                 _ if self.values[step].is_some() => {}
-                Step::Reduce { level, .. } => {
-                    self.reduce(level, &self.order.reduced_along_with(step, &due))?
+                Step::Reduce { loop_axis, .. } => {
+                    self.reduce(loop_axis, &self.order.reduced_along_with(step, &due))?
                 }
                 Step::Load(from) => self.values[step] = Some(self.load(from).into()),
                 _ => {
-                    let copies =
-                        self.copies(self.order.levels[step]).map(|copy| self.evaluate(step, &copy));
+                    let copies = self
+                        .copies(self.order.loop_axes[step])
+                        .map(|copy| self.evaluate(step, &copy));
                     self.values[step] = Some(copies.collect::<Result<_>>()?);
                 }
             }
@@ -171,37 +174,37 @@ impl Generator<'_> {
     }
 
     fn evaluate(&mut self, step: StepId, copy: &Copies) -> Result<Leaves> {
-        let value = match &self.recipe.steps[step] {
+        let value = match &self.key.steps[step] {
             Step::Map(map, inputs) => {
                 let leaves: Leaves =
                     inputs.iter().flat_map(|&input| self.value(input, copy)).collect();
                 return self.apply(map, &leaves);
             }
-            &Step::Same(input, _) => return Ok(self.value(input, copy)),
-            &Step::Counter(level) => self.counter(level).positions[copy[level]],
+            &Step::Alias(input, _) => return Ok(self.value(input, copy)),
+            &Step::Counter(loop_axis) => self.counter(loop_axis).positions[copy[loop_axis]],
             Step::Sum(terms) => {
                 let mut sum = self.index_constant(0);
                 for &(term, factor) in terms {
                     let mut term = self.index(term, copy);
                     if let Some(factor) = factor {
-                        term = self.builder.binary(BinaryOp::Mul, term, self.number(factor));
+                        term = self.builder.binary(BinaryOp::Mul, term, self.index_param(factor));
                     }
                     sum = self.builder.binary(BinaryOp::Add, sum, term);
                 }
                 sum
             }
             &Step::Offset(base, by) => {
-                self.builder.binary(BinaryOp::Add, self.index(base, copy), self.number(by))
+                self.builder.binary(BinaryOp::Add, self.index(base, copy), self.index_param(by))
             }
             &Step::Quotient(dividend, by) => self.quotient(self.index(dividend, copy), by),
             &Step::AsIndex(input, last) => {
                 let index = self.builder.cast(self.index(input, copy), self.index_type);
                 last.map_or(index, |last| {
-                    self.builder.binary(BinaryOp::Min, index, self.number(last))
+                    self.builder.binary(BinaryOp::Min, index, self.index_param(last))
                 })
             }
-            &Step::AsElement { index, bits, element, vector_level } => {
-                let part = self.position_bits(index, bits, vector_level, copy);
+            &Step::AsElement { index, bits, element, vector_axis } => {
+                let part = self.position_bits(index, bits, vector_axis, copy);
                 self.builder.cast(part, element.layout().leaves()[0].scalar)
             }
             Step::Scalar(_)
@@ -230,18 +233,18 @@ impl Generator<'_> {
         &mut self,
         index: StepId,
         bits: Bits,
-        vector_level: Option<usize>,
+        vector_axis: Option<usize>,
         copy: &Copies,
     ) -> Value {
         let (Bits::Run(length) | Bits::WithinRun(length)) = bits else {
             return self.index(index, copy);
         };
-        let holds_runs = |&level: &usize| {
-            self.recipe.levels[level].role.tile().is_some_and(|tile| tile.vector >= length)
+        let holds_runs = |&loop_axis: &usize| {
+            self.key.loop_axes[loop_axis].mapping.tile().is_some_and(|tile| tile.vector >= length)
         };
         let (mut first, mut within) = (copy.clone(), None);
-        if let Some(level) = vector_level.filter(holds_runs) {
-            first[level] -= *within.insert(copy[level] % length);
+        if let Some(loop_axis) = vector_axis.filter(holds_runs) {
+            first[loop_axis] -= *within.insert(copy[loop_axis] % length);
         }
         let position = self.index(index, &first);
         match (bits, within) {
@@ -253,17 +256,17 @@ impl Generator<'_> {
         }
     }
 
-    fn quotient(&mut self, dividend: Value, by: Number) -> Value {
-        if self.recipe.wide {
-            return self.builder.binary(BinaryOp::Div, dividend, self.number(by));
+    fn quotient(&mut self, dividend: Value, by: IndexParam) -> Value {
+        if self.key.wide {
+            return self.builder.binary(BinaryOp::Div, dividend, self.index_param(by));
         }
-        let high = self.builder.binary(BinaryOp::MulHigh, dividend, self.number(by));
+        let high = self.builder.binary(BinaryOp::MulHigh, dividend, self.index_param(by));
         let sum = self.builder.binary(BinaryOp::Add, high, dividend);
-        self.builder.binary(BinaryOp::Shr, sum, self.number(Number(by.0 + 1)))
+        self.builder.binary(BinaryOp::Shr, sum, self.index_param(IndexParam(by.0 + 1)))
     }
 
-    fn number(&self, number: Number) -> Value {
-        self.numbers[number.0]
+    fn index_param(&self, number: IndexParam) -> Value {
+        self.index_params[number.0]
     }
 
     fn index_constant(&mut self, number: usize) -> Value {

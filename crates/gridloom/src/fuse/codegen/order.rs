@@ -1,14 +1,14 @@
-//! The order in which a recipe's steps are computed.
+//! The order in which a key's steps are computed.
 
-use super::levels::LevelSet;
-use crate::fuse::key::{Recipe, Step, StepId};
+use super::loop_axes::LoopAxisSet;
+use crate::fuse::key::{KernelKey, Step, StepId};
 
 pub(super) struct Order {
-    /// For each step, the levels that its value varies with.
-    pub(super) levels: Vec<LevelSet>,
+    /// For each step, the loop axes that its value varies with.
+    pub(super) loop_axes: Vec<LoopAxisSet>,
     /// For each step, the most reductions on a path into it. Those of one round are independent.
     rounds: Vec<usize>,
-    /// For each step, the level that it reduces.
+    /// For each step, the loop axis that it reduces.
     reduces: Vec<Option<usize>>,
     inputs: Vec<Vec<StepId>>,
     /// Round by round, with the reductions last, so that they can share a loop.
@@ -16,30 +16,31 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub(super) fn of(recipe: &Recipe) -> Self {
-        let steps = &recipe.steps;
-        let reduced_level =
-            |step: &Step| if let Step::Reduce { level, .. } = *step { Some(level) } else { None };
+    pub(super) fn of(key: &KernelKey) -> Self {
+        let steps = &key.steps;
+        let reduced_axis = |step: &Step| {
+            if let Step::Reduce { loop_axis, .. } = *step { Some(loop_axis) } else { None }
+        };
         let inputs: Vec<Vec<StepId>> = steps.iter().map(|step| step.inputs().into_vec()).collect();
         let mut order = Self {
-            levels: vec![LevelSet::default(); steps.len()],
+            loop_axes: vec![LoopAxisSet::default(); steps.len()],
             rounds: vec![0; steps.len()],
-            reduces: steps.iter().map(reduced_level).collect(),
+            reduces: steps.iter().map(reduced_axis).collect(),
             sequence: inputs_first(&inputs),
             inputs,
         };
         for &step in &order.sequence {
-            let mut levels = LevelSet::default();
+            let mut loop_axes = LoopAxisSet::default();
             for &input in &order.inputs[step] {
-                levels = levels.union(order.levels[input]);
+                loop_axes = loop_axes.union(order.loop_axes[input]);
                 let round = order.rounds[input] + usize::from(order.reduces[input].is_some());
                 order.rounds[step] = order.rounds[step].max(round);
             }
-            order.levels[step] = match steps[step] {
-                Step::Counter(level) => LevelSet::only(level),
-                Step::Reduce { level, .. } => levels.without(level),
-                Step::Scan { .. } => levels.union(LevelSet::only(0)),
-                _ => levels,
+            order.loop_axes[step] = match steps[step] {
+                Step::Counter(loop_axis) => LoopAxisSet::only(loop_axis),
+                Step::Reduce { loop_axis, .. } => loop_axes.without(loop_axis),
+                Step::Scan { .. } => loop_axes.union(LoopAxisSet::only(0)),
+                _ => loop_axes,
             };
         }
         order.sequence.sort_by_key(|&step| (order.rounds[step], order.reduces[step].is_some()));
@@ -63,7 +64,7 @@ impl Order {
         self.sequence.iter().copied().filter(|&step| needed[step]).collect()
     }
 
-    /// The reductions among `due` that one sweep computes together with `step`, itself included.
+    /// The reductions among `due` that one loop computes together with `step`, itself included.
     pub(super) fn reduced_along_with(&self, step: StepId, due: &[StepId]) -> Vec<StepId> {
         let key = |step: StepId| (self.rounds[step], self.reduces[step]);
         due.iter().copied().filter(|&other| key(other) == key(step)).collect()

@@ -5,10 +5,10 @@ use gridloom_ir::{
     Value, Variable,
 };
 
-use super::levels::{Attendance, Copies};
+use super::loop_axes::{Copies, Participation};
 use super::{Generator, Leaves};
 use crate::Result;
-use crate::fuse::key::{Sharers, Step, StepId};
+use crate::fuse::key::{Cooperators, Step, StepId};
 use crate::node::{Extreme, Reducer};
 
 /// The running result of one copy of one reduction.
@@ -21,24 +21,24 @@ struct Accumulator {
 }
 
 impl Generator<'_> {
-    /// Computes reductions along one level in one sweep.
-    pub(super) fn reduce(&mut self, level: usize, steps: &[StepId]) -> Result<()> {
+    /// Computes reductions along one loop axis in one pass.
+    pub(super) fn reduce(&mut self, loop_axis: usize, steps: &[StepId]) -> Result<()> {
         let accumulators: Vec<Vec<Accumulator>> =
             steps.iter().map(|&step| self.start(step)).collect();
         let inputs: Vec<StepId> = accumulators.iter().map(|copies| copies[0].input).collect();
-        self.sweep(level, Attendance::Busy, |generator| {
+        self.for_each_position(loop_axis, Participation::Busy, |generator| {
             generator.compute(&inputs)?;
-            accumulators.iter().flatten().for_each(|each| generator.accumulate(each, level));
+            accumulators.iter().flatten().for_each(|each| generator.accumulate(each, loop_axis));
             Ok(())
         })?;
 
-        let sharers = self.recipe.levels[level].role.sharers();
+        let cooperators = self.key.loop_axes[loop_axis].mapping.cooperators();
         for (&step, copies) in steps.iter().zip(&accumulators) {
             let result = |each: &Accumulator| {
                 let own = read(&mut self.builder, each);
-                match sharers {
-                    Some(sharers) => {
-                        combine_sharers(&mut self.builder, sharers, each.reducer, &own)
+                match cooperators {
+                    Some(cooperators) => {
+                        combine_cooperators(&mut self.builder, cooperators, each.reducer, &own)
                     }
                     None => own,
                 }
@@ -49,14 +49,14 @@ impl Generator<'_> {
     }
 
     fn start(&mut self, step: StepId) -> Vec<Accumulator> {
-        let Step::Reduce { reducer, element, input, .. } = self.recipe.steps[step] else {
+        let Step::Reduce { reducer, element, input, .. } = self.key.steps[step] else {
             unreachable!("only reductions have accumulators")
         };
         let leaves = element.layout().leaves().into_iter().enumerate();
         let identity: Leaves = leaves
             .map(|(place, leaf)| self.builder.constant(identity(reducer, place, leaf.scalar)))
             .collect();
-        let copies = self.copies(self.order.levels[step]);
+        let copies = self.copies(self.order.loop_axes[step]);
         let start = |copy| {
             let variables =
                 identity.iter().map(|&leaf| self.builder.variable_holding(leaf)).collect();
@@ -65,11 +65,11 @@ impl Generator<'_> {
         copies.map(start).collect()
     }
 
-    fn accumulate(&mut self, accumulator: &Accumulator, level: usize) {
+    fn accumulate(&mut self, accumulator: &Accumulator, loop_axis: usize) {
         let mut copy = accumulator.copy.clone();
         let mut total = read(&mut self.builder, accumulator);
-        for (which, is_real) in self.counter(level).is_real.clone().into_iter().enumerate() {
-            copy[level] = which;
+        for (which, is_real) in self.counter(loop_axis).is_real.clone().into_iter().enumerate() {
+            copy[loop_axis] = which;
             let mut next = self.value(accumulator.input, &copy);
             if let Some(is_real) = is_real {
                 next = select_leaves(&mut self.builder, is_real, &next, &accumulator.identity);
@@ -144,21 +144,21 @@ fn combine(builder: &mut Builder, reducer: Reducer, earlier: &[Value], later: &[
     }
 }
 
-/// Gives each of the sharers the same total.
-fn total_of(builder: &mut Builder, sharers: Sharers, op: BinaryOp, own: Value) -> Value {
+/// Gives each of the cooperators the same total.
+fn total_of(builder: &mut Builder, cooperators: Cooperators, op: BinaryOp, own: Value) -> Value {
     let scalar = builder.type_of(own);
     let op = operator_for(op, scalar);
     let over = |scope| Op::Collective(scope, Collective::Reduce(op), own);
-    match sharers {
-        Sharers::Group(_) => builder.define(scalar, over(Scope::Group)),
-        Sharers::Axis(axis) => {
+    match cooperators {
+        Cooperators::Group(_) => builder.define(scalar, over(Scope::Group)),
+        Cooperators::Axis(axis) => {
             let total =
                 builder.define(scalar, over([Scope::Column, Scope::Row][usize::from(axis)]));
             // A line past the end has read another's elements, which may now be overwritten.
             builder.push(Stmt::Barrier);
             total
         }
-        Sharers::Team(size) => (0..size.ilog2()).fold(own, |total, step| {
+        Cooperators::SubgroupSlice(size) => (0..size.ilog2()).fold(own, |total, step| {
             let lane = builder.define(Scalar::U64, Op::Subgroup(SubgroupQuery::LaneId));
             let lane = builder.cast(lane, Scalar::U32);
             let partner = builder.binary_with(BinaryOp::Xor, lane, 1 << step);
@@ -168,13 +168,13 @@ fn total_of(builder: &mut Builder, sharers: Sharers, op: BinaryOp, own: Value) -
     }
 }
 
-fn combine_sharers(
+fn combine_cooperators(
     builder: &mut Builder,
-    sharers: Sharers,
+    cooperators: Cooperators,
     reducer: Reducer,
     own: &[Value],
 ) -> Leaves {
-    let across = |builder: &mut Builder, op, value| total_of(builder, sharers, op, value);
+    let across = |builder: &mut Builder, op, value| total_of(builder, cooperators, op, value);
     match reducer {
         Reducer::Fold(op) => own.iter().map(|&leaf| across(builder, op, leaf)).collect(),
         Reducer::First(extreme) => {

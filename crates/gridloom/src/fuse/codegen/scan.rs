@@ -1,15 +1,15 @@
-//! Scans: a total is carried along the sweep, and a group scans each tile on the way.
+//! Scans: a total is carried along the row, and a group scans each tile on the way.
 
 use gridloom_ir::{Collective, Op, Scope, Value, Variable};
 
-use super::levels::{Attendance, Copies};
+use super::loop_axes::{Copies, Participation};
 use super::reduce::{identity, operator_for};
 use super::{Generator, Leaves};
 use crate::Result;
-use crate::fuse::key::{Role, StepId};
+use crate::fuse::key::{AxisMapping, StepId};
 use crate::node::{Reducer, Running};
 
-/// The level that a scan runs along.
+/// The loop axis that a scan runs along.
 const ROW: usize = 0;
 
 /// The total so far of one scalar of one copy of the scan.
@@ -28,12 +28,12 @@ impl Generator<'_> {
         input: StepId,
         start: Option<StepId>,
     ) -> Result<()> {
-        let (to, step) = self.recipe.stores[0];
+        let (to, step) = self.key.stores[0];
         let targets: Vec<StepId> = [input, to.address].into_iter().chain(start).collect();
         self.compute(&targets)?;
 
-        let (levels, mut carries) = (self.order.levels[step], Vec::new());
-        for copy in self.copies(levels.without(ROW)) {
+        let (loop_axes, mut carries) = (self.order.loop_axes[step], Vec::new());
+        for copy in self.copies(loop_axes.without(ROW)) {
             for (leaf, scalar) in self.leaves_of(to).iter().map(|leaf| leaf.scalar).enumerate() {
                 let identity =
                     self.builder.constant(identity(Reducer::Fold(running.op), leaf, scalar));
@@ -47,16 +47,16 @@ impl Generator<'_> {
             }
         }
 
-        self.sweep(ROW, Attendance::Everyone, |generator| {
+        self.for_each_position(ROW, Participation::Everyone, |generator| {
             generator.compute(&targets)?;
-            let mut results = vec![Leaves::new(); generator.copies(levels).len()];
+            let mut results = vec![Leaves::new(); generator.copies(loop_axes).len()];
             for carry in &carries {
                 let mut copy = carry.copy.clone();
                 for (which, total) in
                     generator.scan_tile(running, input, carry).into_iter().enumerate()
                 {
                     copy[ROW] = which;
-                    results[generator.place_of(levels, &copy)].push(total);
+                    results[generator.place_of(loop_axes, &copy)].push(total);
                 }
             }
             generator.values[step] = Some(results.into());
@@ -79,13 +79,13 @@ impl Generator<'_> {
             );
         }
 
-        let (builder, role) = (&mut self.builder, self.recipe.levels[ROW].role);
+        let (builder, mapping) = (&mut self.builder, self.key.loop_axes[ROW].mapping);
         let scalar = builder.type_of(carry.identity);
         let op = operator_for(running.op, scalar);
         let (mut total, mut results) = (builder.get(carry.total), Vec::new());
-        for run in elements.chunks(role.tile().map_or(1, |tile| tile.vector)) {
+        for run in elements.chunks(mapping.tile().map_or(1, |tile| tile.vector)) {
             let mut before = total;
-            if let Role::Shared { .. } = role {
+            if let AxisMapping::Shared { .. } = mapping {
                 let own = run[1..].iter().fold(run[0], |own, &next| builder.binary(op, own, next));
                 let [earlier, all] =
                     [Collective::ExclusiveScan(op), Collective::Reduce(op)].map(|collective| {
@@ -99,7 +99,7 @@ impl Generator<'_> {
                 results.push(if running.exclusive { before } else { after });
                 before = after;
             }
-            if !matches!(role, Role::Shared { .. }) {
+            if !matches!(mapping, AxisMapping::Shared { .. }) {
                 total = before;
             }
         }

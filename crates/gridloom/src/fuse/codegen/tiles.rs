@@ -3,33 +3,35 @@
 use gridloom_ir::{BinaryOp, CompareOp, GridQuery, Op, Scalar, SubgroupQuery, Value};
 
 use super::Generator;
-use super::levels::Counter;
-use crate::fuse::key::{Sharers, Tile};
+use super::loop_axes::Counter;
+use crate::fuse::key::{Cooperators, Tile};
 
 impl Generator<'_> {
-    pub(super) fn place_among(&mut self, sharers: Sharers) -> Value {
-        match sharers {
-            Sharers::Group(_) => self.grid(GridQuery::LocalId, 0),
-            Sharers::Axis(axis) => self.grid(GridQuery::LocalId, axis),
-            Sharers::Team(1) => self.index_constant(0),
-            Sharers::Team(size) => {
+    pub(super) fn place_among(&mut self, cooperators: Cooperators) -> Value {
+        match cooperators {
+            Cooperators::Group(_) => self.grid(GridQuery::LocalId, 0),
+            Cooperators::Axis(axis) => self.grid(GridQuery::LocalId, axis),
+            Cooperators::SubgroupSlice(1) => self.index_constant(0),
+            Cooperators::SubgroupSlice(size) => {
                 let item = self.grid(GridQuery::LocalId, 0);
                 self.builder.binary_with(BinaryOp::And, item, size as i128 - 1)
             }
         }
     }
 
-    /// The elements that `sharers` cover when each takes `per_item`.
-    pub(super) fn span(&mut self, per_item: usize, sharers: Sharers) -> Value {
-        let items = match sharers {
-            Sharers::Group(size) | Sharers::Team(size) => self.index_constant(size),
-            Sharers::Axis(axis) => self.grid(GridQuery::LocalSize, axis),
+    /// The elements that `cooperators` cover when each takes `per_item`.
+    pub(super) fn span(&mut self, per_item: usize, cooperators: Cooperators) -> Value {
+        let items = match cooperators {
+            Cooperators::Group(size) | Cooperators::SubgroupSlice(size) => {
+                self.index_constant(size)
+            }
+            Cooperators::Axis(axis) => self.grid(GridQuery::LocalSize, axis),
         };
         self.builder.binary_with(BinaryOp::Mul, items, per_item as i128)
     }
 
-    pub(super) fn first_in_tile(&mut self, tile: Tile, sharers: Sharers) -> Value {
-        let item = self.place_among(sharers);
+    pub(super) fn first_in_tile(&mut self, tile: Tile, cooperators: Cooperators) -> Value {
+        let item = self.place_among(cooperators);
         self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128)
     }
 
@@ -38,10 +40,11 @@ impl Generator<'_> {
             let item = self.grid(GridQuery::GlobalId, axis);
             return self.builder.binary_with(BinaryOp::Mul, item, tile.vector as i128);
         }
-        let sharers = Sharers::Axis(axis);
-        let (group, span) = (self.grid(GridQuery::GroupId, axis), self.span(tile.copies, sharers));
+        let cooperators = Cooperators::Axis(axis);
+        let (group, span) =
+            (self.grid(GridQuery::GroupId, axis), self.span(tile.copies, cooperators));
         let start = self.builder.binary(BinaryOp::Mul, group, span);
-        let within = self.first_in_tile(tile, sharers);
+        let within = self.first_in_tile(tile, cooperators);
         self.builder.binary(BinaryOp::Add, start, within)
     }
 
@@ -50,14 +53,14 @@ impl Generator<'_> {
     pub(super) fn tile_counter(
         &mut self,
         tile: Tile,
-        sharers: Sharers,
+        cooperators: Cooperators,
         first: Value,
         end: Value,
         real_runs: usize,
     ) -> Counter {
         let mut counter = Counter::all_real(Vec::new());
         for run in 0..tile.copies / tile.vector {
-            let skipped = self.span(run * tile.vector, sharers);
+            let skipped = self.span(run * tile.vector, cooperators);
             let (mut start, mut is_real) =
                 (self.builder.binary(BinaryOp::Add, first, skipped), None);
             if run >= real_runs {
@@ -73,21 +76,26 @@ impl Generator<'_> {
     }
 
     /// A held row has no more runs than it needs, so only the last can overhang.
-    pub(super) fn held_counter(&mut self, tile: Tile, sharers: Sharers, extent: Value) -> Counter {
-        let (first, runs) = (self.first_in_tile(tile, sharers), tile.copies / tile.vector);
-        self.tile_counter(tile, sharers, first, extent, (runs - 1).max(1))
+    pub(super) fn held_counter(
+        &mut self,
+        tile: Tile,
+        cooperators: Cooperators,
+        extent: Value,
+    ) -> Counter {
+        let (first, runs) = (self.first_in_tile(tile, cooperators), tile.copies / tile.vector);
+        self.tile_counter(tile, cooperators, first, extent, (runs - 1).max(1))
     }
 
-    /// A line past the end repeats the last, which is in the same group.
-    pub(super) fn line_counter(&mut self, axis: u8, extent: Value) -> Counter {
+    /// An item past the end repeats the last, which is in the same group.
+    pub(super) fn padded_counter(&mut self, axis: u8, extent: Value) -> Counter {
         let own = self.grid(GridQuery::GlobalId, axis);
         let last = self.builder.binary_with(BinaryOp::Sub, extent, 1);
         self.counter_within(&[own], extent, last)
     }
 
-    /// Also gives whether the sub-group has any work. Its teams stay together for their shuffles,
+    /// Also gives whether the sub-group has any work. Its slices stay together for their shuffles,
     /// so one past the end repeats the first.
-    pub(super) fn team_counter(
+    pub(super) fn slice_counter(
         &mut self,
         size: usize,
         copies: usize,
@@ -102,13 +110,13 @@ impl Generator<'_> {
             .map(|query| self.grid(query, 0));
 
         let builder = &mut self.builder;
-        let [teams, own, leading] = [items, item, leader]
+        let [slices, own, leading] = [items, item, leader]
             .map(|items| builder.binary_with(BinaryOp::Shr, items, size.ilog2().into()));
         let first_round = builder.binary_with(BinaryOp::Mul, group, copies as i128);
-        let mut position = |round: usize, team| {
+        let mut position = |round: usize, slice| {
             let round = builder.binary_with(BinaryOp::Add, first_round, round as i128);
-            let start = builder.binary(BinaryOp::Mul, round, teams);
-            builder.binary(BinaryOp::Add, start, team)
+            let start = builder.binary(BinaryOp::Mul, round, slices);
+            builder.binary(BinaryOp::Add, start, slice)
         };
         let first = position(0, leading);
         let wanted: Vec<Value> = (0..copies).map(|round| position(round, own)).collect();

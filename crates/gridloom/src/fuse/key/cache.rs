@@ -1,4 +1,4 @@
-//! Each device's fused kernels, by recipe.
+//! Each device's fused kernels, by key.
 
 use std::panic::Location;
 use std::sync::{Arc, OnceLock};
@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::Recipe;
-use super::extract::distil;
+use super::KernelKey;
+use super::extract::extract_key;
 use crate::Result;
 use crate::device::Device;
 use crate::fuse::codegen::generate;
@@ -17,29 +17,29 @@ use crate::fuse::lower::ScalarSource;
 use crate::fuse::memo::Memo;
 use crate::fuse::schedule::budget::Budget;
 use crate::fuse::schedule::index::Vars;
-use crate::fuse::schedule::kernel::Draft;
-use crate::launch::{Binding, Grid, Ready, Routine};
+use crate::fuse::schedule::kernel::FusedKernel;
+use crate::launch::{Binding, Grid, LaunchPlan, TracedKernel};
 
 struct Fused {
-    routine: Routine,
+    traced: TracedKernel,
     /// The largest group that it can take, which only compiling it tells.
     max_group: OnceLock<usize>,
 }
 
 /// A kernel with all that its launch needs but buffers and scalars.
-pub(crate) struct Prepared {
+pub(crate) struct FusedLaunch {
     fused: Arc<Fused>,
     /// The scalars that follow the buffers.
     pub(crate) scalars: SmallVec<[ScalarSource; 4]>,
-    /// Sizes, strides and offsets, of [`number_size`](Self::number_size) bytes each.
-    pub(crate) numbers: Vec<u8>,
-    pub(crate) number_size: usize,
-    /// Whether the numbers go in a buffer, for lack of room among the parameters.
+    /// Sizes, strides and offsets, of [`index_size`](Self::index_size) bytes each.
+    pub(crate) index_params: Vec<u8>,
+    pub(crate) index_size: usize,
+    /// Whether those go in a buffer, for lack of room among the parameters.
     pub(crate) spilled: bool,
     grid: Grid,
     group: usize,
     /// The plan of its first launch, which serves the rest.
-    ready: OnceLock<Box<Ready>>,
+    plan: OnceLock<Box<LaunchPlan>>,
 }
 
 /// When to compile a new kernel.
@@ -52,40 +52,42 @@ pub(crate) enum Compile {
 
 pub(crate) fn prepare(
     device: &Device,
-    draft: &Draft<'_>,
+    kernel: &FusedKernel<'_>,
     vars: &Vars,
     compile: Compile,
-) -> Result<Prepared> {
+) -> Result<FusedLaunch> {
     let mut tuning = Tuning::of(device);
     loop {
-        let layout = lay_out(draft, vars, tuning);
-        let (recipe, values) = distil(draft, vars, &layout, Budget::whole(device));
-        let (numbers, number_size) = match recipe.wide {
-            true => (values.numbers.iter().flat_map(|it| it.to_ne_bytes()).collect(), 8),
-            false => (values.numbers.iter().flat_map(|&it| (it as u32).to_ne_bytes()).collect(), 4),
+        let layout = lay_out(kernel, vars, tuning);
+        let (key, values) = extract_key(kernel, vars, &layout, Budget::whole(device));
+        let (index_params, index_size) = match key.wide {
+            true => (values.index_params.iter().flat_map(|it| it.to_ne_bytes()).collect(), 8),
+            false => {
+                (values.index_params.iter().flat_map(|&it| (it as u32).to_ne_bytes()).collect(), 4)
+            }
         };
-        let prepared = Prepared {
+        let launch = FusedLaunch {
             scalars: values.scalars,
-            numbers,
-            number_size,
-            spilled: recipe.spilled,
+            index_params,
+            index_size,
+            spilled: key.spilled,
             grid: layout.grid,
             group: layout.group,
-            ready: OnceLock::new(),
-            fused: find_or_generate(device, recipe)?,
+            plan: OnceLock::new(),
+            fused: find_or_generate(device, key)?,
         };
         if compile == Compile::Now {
-            prepared.compile(device)?;
+            launch.compile(device)?;
         }
-        match prepared.exceeded_limit() {
+        match launch.exceeded_limit() {
             Some(max_group) => tuning = tuning.at_most(max_group),
-            None => return Ok(prepared),
+            None => return Ok(launch),
         }
     }
 }
 
 /// Compiles whichever of these kernels are new, and says whether all can take their groups.
-pub(crate) fn compile_together(device: &Device, kernels: &[&Prepared]) -> Result<bool> {
+pub(crate) fn compile_together(device: &Device, kernels: &[&FusedLaunch]) -> Result<bool> {
     let mut new = kernels.to_vec();
     let mut seen = FxHashSet::default();
     new.retain(|it| it.fused.max_group.get().is_none() && seen.insert(Arc::as_ptr(&it.fused)));
@@ -93,20 +95,20 @@ pub(crate) fn compile_together(device: &Device, kernels: &[&Prepared]) -> Result
     Ok(kernels.iter().all(|kernel| kernel.exceeded_limit().is_none()))
 }
 
-fn find_or_generate(device: &Device, recipe: Recipe) -> Result<Arc<Fused>> {
-    let known = device.extension::<Memo<Recipe, Fused>>();
-    if let Some(fused) = known.get(&recipe) {
+fn find_or_generate(device: &Device, key: KernelKey) -> Result<Arc<Fused>> {
+    let known = device.extension::<Memo<KernelKey, Fused>>();
+    if let Some(fused) = known.get(&key) {
         return Ok(fused);
     }
-    let routine = Routine::new(generate(&recipe)?)?;
-    Ok(known.keep(recipe, Fused { routine, max_group: OnceLock::new() }, 1))
+    let traced = TracedKernel::new(generate(&key)?)?;
+    Ok(known.keep(key, Fused { traced, max_group: OnceLock::new() }, 1))
 }
 
-impl Prepared {
+impl FusedLaunch {
     fn compile(&self, device: &Device) -> Result<()> {
-        let Fused { routine, max_group } = &*self.fused;
+        let Fused { traced, max_group } = &*self.fused;
         if max_group.get().is_none() {
-            let limit = routine.max_group(device, &self.grid)?;
+            let limit = traced.max_group(device, &self.grid)?;
             max_group.get_or_init(|| limit.max(1));
         }
         Ok(())
@@ -117,20 +119,20 @@ impl Prepared {
         self.fused.max_group.get().copied().filter(|&limit| self.group > limit)
     }
 
-    pub(crate) fn launch(
+    pub(crate) fn run(
         &self,
         device: &Device,
         bindings: &[Binding<'_>],
         at: &'static Location<'static>,
     ) -> Result<()> {
-        let ready = match self.ready.get() {
-            Some(ready) => ready,
+        let plan = match self.plan.get() {
+            Some(plan) => plan,
             None => {
-                let ready = self.fused.routine.prepare(device, bindings, &self.grid);
-                let ready = ready.map_err(|error| error.launched_at(at))?;
-                self.ready.get_or_init(|| Box::new(ready))
+                let plan = self.fused.traced.prepare(device, bindings, &self.grid);
+                let plan = plan.map_err(|error| error.launched_at(at))?;
+                self.plan.get_or_init(|| Box::new(plan))
             }
         };
-        ready.run(device, bindings, at).map_err(|error| error.launched_at(at))
+        plan.run(device, bindings, at).map_err(|error| error.launched_at(at))
     }
 }

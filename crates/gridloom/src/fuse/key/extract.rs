@@ -1,16 +1,16 @@
-//! Separates a laid-out kernel into its recipe and the values that one launch passes.
+//! Separates a laid-out kernel into its key and the values that one launch passes.
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Access, Level, Number, Recipe, Step, StepId};
-use crate::device::Use;
+use super::{Access, IndexParam, KernelKey, LoopAxis, Step, StepId};
+use crate::device::AccessMode;
 use crate::fuse::layout::elementwise::{Axes, extent_of};
-use crate::fuse::layout::{self, Layout};
+use crate::fuse::layout::{Layout, MappedAxes};
 use crate::fuse::lower::{LoweredNode, Op, ScalarSource};
 use crate::fuse::schedule::budget::{Budget, POINTER_BYTES, scalar_bytes};
 use crate::fuse::schedule::expand::Definition;
 use crate::fuse::schedule::index::{Affine, Origin, Terms, Var, Vars};
-use crate::fuse::schedule::kernel::{Draft, Transfer};
+use crate::fuse::schedule::kernel::{FusedKernel, MemoryAccess};
 use crate::node::Bits;
 use crate::node::element_type::ElementType;
 
@@ -22,46 +22,49 @@ const LARGEST_NARROW: usize = (1 << 31) - (1 << 24);
 pub(crate) struct Values {
     pub(crate) scalars: SmallVec<[ScalarSource; 4]>,
     /// Negative ones wrap, as index arithmetic does.
-    pub(crate) numbers: SmallVec<[u64; 8]>,
+    pub(crate) index_params: SmallVec<[u64; 8]>,
 }
 
-pub(crate) fn distil(
-    draft: &Draft<'_>,
+pub(crate) fn extract_key(
+    kernel: &FusedKernel<'_>,
     vars: &Vars,
     layout: &Layout,
     space: Budget,
-) -> (Recipe, Values) {
-    let instances = draft.expansion.instances.len();
+) -> (KernelKey, Values) {
+    let instances = kernel.expansion.instances.len();
     let mut steps = Vec::with_capacity(instances + 8);
     steps.resize(instances, Step::Unused);
-    let recipe = Recipe {
-        wide: needs_wide_indices(draft),
-        buffers: draft.buffers.iter().map(|b| (b.element, b.usage != Use::Read)).collect(),
+    let key = KernelKey {
+        wide: needs_wide_indices(kernel),
+        buffers: kernel.buffers.iter().map(|b| (b.element, b.mode != AccessMode::Read)).collect(),
         steps,
-        store_level: layout.store_level,
-        ..Recipe::default()
+        store_axis: layout.store_axis,
+        ..KernelKey::default()
     };
-    let in_vectors = |level: &layout::Level| level.role.tile().is_some_and(|tile| tile.vector > 1);
-    let vector_levels = layout.levels.iter().enumerate().filter(|(_, level)| in_vectors(level));
-    let vector_axes =
-        vector_levels.filter_map(|(number, level)| Some((level.axes.last()?.0, number))).collect();
+    let in_vectors =
+        |loop_axis: &MappedAxes| loop_axis.mapping.tile().is_some_and(|tile| tile.vector > 1);
+    let vectorised =
+        layout.loop_axes.iter().enumerate().filter(|(_, loop_axis)| in_vectors(loop_axis));
+    let vector_axes = vectorised
+        .filter_map(|(number, loop_axis)| Some((loop_axis.axes.last()?.0, number)))
+        .collect();
     let (values, var_steps, sums) = Default::default();
-    let mut still = Still { vars, vector_axes, recipe, values, var_steps, sums };
+    let mut builder = KeyBuilder { vars, vector_axes, key, values, var_steps, sums };
 
-    still.add_levels(draft, layout);
-    still.add_instances(draft);
-    for store in &draft.stores {
-        let access = still.access(store, draft.writes_part);
-        still.recipe.stores.push((access, store.instance));
+    builder.add_loop_axes(kernel, layout);
+    builder.add_instances(kernel);
+    for store in &kernel.stores {
+        let access = builder.access(store, kernel.writes_part);
+        builder.key.stores.push((access, store.instance));
     }
 
-    let Still { mut recipe, values, .. } = still;
-    recipe.numbers = values.numbers.len();
-    recipe.spilled = !fits(&recipe, &values, space);
-    (recipe, values)
+    let KeyBuilder { mut key, values, .. } = builder;
+    key.index_params = values.index_params.len();
+    key.spilled = !fits(&key, &values, space);
+    (key, values)
 }
 
-fn needs_wide_indices(draft: &Draft<'_>) -> bool {
+fn needs_wide_indices(kernel: &FusedKernel<'_>) -> bool {
     // A struct is addressed by its scalars, of which it has at most one a byte.
     let too_far = |end: usize, element: ElementType| {
         end.saturating_mul(element.size()) > LARGEST_NARROW
@@ -69,8 +72,8 @@ fn needs_wide_indices(draft: &Draft<'_>) -> bool {
     };
     let offset_of =
         |node: &LoweredNode| if let Op::Data { offset, .. } = node.op { offset } else { 0 };
-    let mut nodes = (0..draft.expansion.instances.len()).map(|instance| draft.node_of(instance));
-    too_far(draft.target_end, draft.node_of(0).element)
+    let mut nodes = (0..kernel.expansion.instances.len()).map(|instance| kernel.node_of(instance));
+    too_far(kernel.target_end, kernel.node_of(0).element)
         || nodes.any(|node| too_far(offset_of(node) + node.len, node.element))
 }
 
@@ -78,49 +81,49 @@ fn smallest_scalar(element: ElementType) -> usize {
     element.layout().leaves().iter().map(|leaf| leaf.scalar.size()).min().unwrap_or(1)
 }
 
-fn fits(recipe: &Recipe, values: &Values, space: Budget) -> bool {
+fn fits(key: &KernelKey, values: &Values, space: Budget) -> bool {
     let bytes_of = |step: &Step| {
         if let Step::Scalar(element) = step { scalar_bytes(element.size()) } else { 0 }
     };
-    let scalars: usize = recipe.steps.iter().map(bytes_of).sum();
-    let numbers = if recipe.wide { 4 + 8 * recipe.numbers } else { 4 * recipe.numbers };
-    POINTER_BYTES * recipe.buffers.len() + scalars + numbers <= space.bytes
-        && recipe.buffers.len() + values.scalars.len() + recipe.numbers <= space.count
+    let scalars: usize = key.steps.iter().map(bytes_of).sum();
+    let index_params = if key.wide { 4 + 8 * key.index_params } else { 4 * key.index_params };
+    POINTER_BYTES * key.buffers.len() + scalars + index_params <= space.bytes
+        && key.buffers.len() + values.scalars.len() + key.index_params <= space.count
 }
 
 /// Step `i` is instance `i`; the index arithmetic comes after those.
-struct Still<'v> {
+struct KeyBuilder<'v> {
     vars: &'v Vars,
-    /// The axes that are walked in vectors, with their levels.
+    /// The axes that are walked in vectors, with their loop axes.
     vector_axes: SmallVec<[(Var, usize); 2]>,
-    recipe: Recipe,
+    key: KernelKey,
     values: Values,
     var_steps: SmallVec<[(Var, StepId); 4]>,
     sums: SmallVec<[(Terms, StepId); 4]>,
 }
 
-impl Still<'_> {
+impl KeyBuilder<'_> {
     fn step(&mut self, step: Step) -> StepId {
-        self.recipe.steps.push(step);
-        self.recipe.steps.len() - 1
+        self.key.steps.push(step);
+        self.key.steps.len() - 1
     }
 
-    fn number(&mut self, number: i64) -> Number {
-        self.values.numbers.push(number as u64);
-        Number(self.values.numbers.len() - 1)
+    fn index_param(&mut self, number: i64) -> IndexParam {
+        self.values.index_params.push(number as u64);
+        IndexParam(self.values.index_params.len() - 1)
     }
 
-    fn add_levels(&mut self, draft: &Draft<'_>, layout: &Layout) {
-        for (number, level) in layout.levels.iter().enumerate() {
-            let extent = self.number(extent_of(&level.axes) as i64);
-            self.recipe.levels.push(Level { role: level.role, extent, chunk: None });
+    fn add_loop_axes(&mut self, kernel: &FusedKernel<'_>, layout: &Layout) {
+        for (number, loop_axis) in layout.loop_axes.iter().enumerate() {
+            let extent = self.index_param(extent_of(&loop_axis.axes) as i64);
+            self.key.loop_axes.push(LoopAxis { mapping: loop_axis.mapping, extent, chunk: None });
             let counter = self.step(Step::Counter(number));
-            self.bind_axes(&level.axes, counter);
+            self.bind_axes(&loop_axis.axes, counter);
         }
-        for (number, sweep) in draft.expansion.sweeps.iter().enumerate() {
-            if let Some((length, which)) = &sweep.chunk {
-                let chunk = (self.number(*length as i64), self.index(which, false));
-                self.recipe.levels[number].chunk = Some(chunk);
+        for (number, reduction_loop) in kernel.expansion.loops.iter().enumerate() {
+            if let Some((length, which)) = &reduction_loop.chunk {
+                let chunk = (self.index_param(*length as i64), self.index(which, false));
+                self.key.loop_axes[number].chunk = Some(chunk);
             }
         }
     }
@@ -135,19 +138,21 @@ impl Still<'_> {
         self.var_steps.push((first.0, counter));
     }
 
-    fn add_instances(&mut self, draft: &Draft<'_>) {
-        for (id, instance) in draft.expansion.instances.iter().enumerate() {
-            let node = draft.node_of(id);
-            self.recipe.steps[id] = match (&instance.definition, &node.op) {
+    fn add_instances(&mut self, kernel: &FusedKernel<'_>) {
+        for (id, instance) in kernel.expansion.instances.iter().enumerate() {
+            let node = kernel.node_of(id);
+            self.key.steps[id] = match (&instance.definition, &node.op) {
                 (Definition::Map(inputs), Op::Map(map)) => Step::Map(*map, inputs.clone()),
-                (&Definition::Same(input), _) => Step::Same(input, None),
-                (&Definition::Picked { value, position }, _) => Step::Same(value, Some(position)),
-                (&Definition::Reduce { sweep, input }, Op::Reduce(reduction)) => Step::Reduce {
-                    reducer: reduction.reducer,
-                    element: node.element,
-                    level: sweep,
-                    input,
-                },
+                (&Definition::Alias(input), _) => Step::Alias(input, None),
+                (&Definition::Picked { value, position }, _) => Step::Alias(value, Some(position)),
+                (&Definition::Reduce { reduction_loop, input }, Op::Reduce(reduction)) => {
+                    Step::Reduce {
+                        reducer: reduction.reducer,
+                        element: node.element,
+                        loop_axis: reduction_loop,
+                        input,
+                    }
+                }
                 (&Definition::Scan { input, start }, Op::Scan(scan)) => {
                     Step::Scan { running: scan.running, input, start }
                 }
@@ -156,37 +161,37 @@ impl Still<'_> {
                     Step::Scalar(node.element)
                 }
                 (_, &Op::Position(bits)) => {
-                    let vector_level =
-                        self.vector_level(&instance.index).filter(|_| bits != Bits::All);
+                    let vector_axis =
+                        self.vector_axis(&instance.index).filter(|_| bits != Bits::All);
                     Step::AsElement {
                         index: self.index(&instance.index, false),
                         bits,
                         element: node.element,
-                        vector_level,
+                        vector_axis,
                     }
                 }
                 _ => continue,
             };
         }
-        for load in &draft.loads {
-            self.recipe.steps[load.instance] = Step::Load(self.access(load, false));
+        for load in &kernel.loads {
+            self.key.steps[load.instance] = Step::Load(self.access(load, false));
         }
     }
 
-    /// The tiling has made sure that each index which streams along such a level is aligned.
-    fn vector_level(&self, index: &Affine) -> Option<usize> {
+    /// The tiling has made sure that each index which streams along such a loop axis is aligned.
+    fn vector_axis(&self, index: &Affine) -> Option<usize> {
         self.vector_axes
             .iter()
             .find(|(axis, _)| index.coefficient(*axis) == 1)
-            .map(|&(_, level)| level)
+            .map(|&(_, loop_axis)| loop_axis)
     }
 
-    fn access(&mut self, transfer: &Transfer, offset_moves: bool) -> Access {
-        let vector_level = self.vector_level(&transfer.address);
+    fn access(&mut self, access: &MemoryAccess, offset_moves: bool) -> Access {
+        let vector_axis = self.vector_axis(&access.address);
         Access {
-            buffer: transfer.buffer,
-            address: self.index(&transfer.address, offset_moves),
-            vector_level,
+            buffer: access.buffer,
+            address: self.index(&access.address, offset_moves),
+            vector_axis,
         }
     }
 
@@ -195,7 +200,7 @@ impl Still<'_> {
         if index.offset == 0 && !offset_moves {
             return sum;
         }
-        let offset = self.number(index.offset);
+        let offset = self.index_param(index.offset);
         self.step(Step::Offset(sum, offset))
     }
 
@@ -206,7 +211,7 @@ impl Still<'_> {
         let mut parts = SmallVec::new();
         for &(var, coefficient) in terms {
             if let Some(step) = self.variable(var) {
-                parts.push((step, (coefficient != 1).then(|| self.number(coefficient))));
+                parts.push((step, (coefficient != 1).then(|| self.index_param(coefficient))));
             }
         }
         let sum = match parts[..] {
@@ -226,7 +231,7 @@ impl Still<'_> {
         let step = match &vars[var].origin {
             Origin::Axis => return None,
             &Origin::Gathered { instance, clamped, .. } => {
-                let last = clamped.then(|| self.number(vars[var].extent as i64 - 1));
+                let last = clamped.then(|| self.index_param(vars[var].extent as i64 - 1));
                 self.step(Step::AsIndex(instance, last))
             }
             Origin::Digit { of, divisor, .. } => {
@@ -241,7 +246,7 @@ impl Still<'_> {
 
     fn divide(&mut self, dividend: StepId, divisor: usize) -> (StepId, StepId) {
         let quotient = self.quotient(dividend, divisor);
-        let minus_divisor = self.number(-(divisor as i64));
+        let minus_divisor = self.index_param(-(divisor as i64));
         (
             quotient,
             self.step(Step::Sum(smallvec![(dividend, None), (quotient, Some(minus_divisor))])),
@@ -249,13 +254,13 @@ impl Still<'_> {
     }
 
     fn quotient(&mut self, dividend: StepId, divisor: usize) -> StepId {
-        if self.recipe.wide {
-            let divisor = self.number(divisor as i64);
+        if self.key.wide {
+            let divisor = self.index_param(divisor as i64);
             return self.step(Step::Quotient(dividend, divisor));
         }
         let (multiplier, shift) = reciprocal(divisor as u32);
-        let multiplier = self.number(multiplier.into());
-        self.number(shift.into());
+        let multiplier = self.index_param(multiplier.into());
+        self.index_param(shift.into());
         self.step(Step::Quotient(dividend, multiplier))
     }
 }

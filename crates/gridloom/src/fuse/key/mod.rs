@@ -12,66 +12,66 @@ use crate::node::{Bits, Reducer, Running};
 /// The widest access that one instruction makes.
 pub(crate) const VECTOR_BYTES: usize = 16;
 
-/// An index into [`Recipe::steps`].
+/// An index into [`KernelKey::steps`].
 pub(crate) type StepId = usize;
 
 /// One of the index-typed values that a launch passes, after the buffers and the scalars.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Number(pub(crate) usize);
+pub(crate) struct IndexParam(pub(crate) usize);
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Recipe {
+pub(crate) struct KernelKey {
     /// Whether indices need 64 bits. Otherwise they are all below 2³¹.
     pub(crate) wide: bool,
-    pub(crate) numbers: usize,
-    /// Whether the numbers come in a buffer, for want of room among the parameters.
+    pub(crate) index_params: usize,
+    /// Whether the index parameters come in a buffer, for want of room among the parameters.
     pub(crate) spilled: bool,
     /// Each element type, and whether it is written.
     pub(crate) buffers: SmallVec<[(ElementType, bool); 4]>,
-    pub(crate) levels: SmallVec<[Level; 3]>,
+    pub(crate) loop_axes: SmallVec<[LoopAxis; 3]>,
     /// In no particular order; they form no circle.
     pub(crate) steps: Vec<Step>,
     pub(crate) stores: SmallVec<[(Access, StepId); 2]>,
-    /// The level that is swept for the stores, besides those that the grid covers.
-    pub(crate) store_level: Option<usize>,
+    /// The loop axis that the stores lie inside, besides those that the grid covers.
+    pub(crate) store_axis: Option<usize>,
 }
 
-/// A counter that runs from zero to an extent.
+/// One dimension of the kernel's loop nest: a counter that runs from zero to an extent.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Level {
-    pub(crate) role: Role,
-    pub(crate) extent: Number,
+pub(crate) struct LoopAxis {
+    pub(crate) mapping: AxisMapping,
+    pub(crate) extent: IndexParam,
     /// The length of a chunk and which chunk to run over, if not the whole extent.
-    pub(crate) chunk: Option<(Number, StepId)>,
+    pub(crate) chunk: Option<(IndexParam, StepId)>,
 }
 
-/// Who takes each value of a counter.
+/// Who takes each value of a loop axis's counter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Role {
+pub(crate) enum AxisMapping {
     /// The groups along the grid's first axis.
     Groups,
-    /// The [teams](Sharers::Team) of this size, each taking some `copies`.
-    Teams { size: usize, copies: usize },
+    /// The [slices](Cooperators::SubgroupSlice) of this size, each taking some `copies`.
+    SubgroupSlices { size: usize, copies: usize },
     /// The items along one axis of the grid, a tile each.
     Items { tile: Tile, axis: u8 },
     /// Likewise, one each, but those past the end stay for their group's collectives.
-    Lines { axis: u8 },
+    PaddedItems { axis: u8 },
     /// Some items of a group, a tile each. If one tile is enough the row is `held` in registers,
     /// and all its uses share one read; otherwise each use is a loop.
-    Shared { by: Sharers, tile: Tile, held: bool },
+    Shared { by: Cooperators, tile: Tile, held: bool },
     /// Every item, in this many copies of the code.
     Unrolled(usize),
     /// Every item, in a loop.
     Loop,
 }
 
-/// The items whose tiles interleave.
+/// The items that go along a loop axis together. Their tiles interleave.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Sharers {
+pub(crate) enum Cooperators {
     /// A whole group of one axis, which has this size.
     Group(usize),
     /// This many consecutive items of a sub-group: a power of two.
-    Team(usize),
+    SubgroupSlice(usize),
     /// Those along one axis of a group.
     Axis(u8),
 }
@@ -87,42 +87,42 @@ pub(crate) struct Tile {
 pub(crate) struct Access {
     pub(crate) buffer: usize,
     pub(crate) address: StepId,
-    /// The level whose tile's runs are moved in aligned vectors, if there is one.
-    pub(crate) vector_level: Option<usize>,
+    /// The loop axis whose tile's runs are moved in aligned vectors, if there is one.
+    pub(crate) vector_axis: Option<usize>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
-    /// An index: the counter of a level.
+    /// An index: the counter of a loop axis.
     Counter(usize),
-    /// An index: the sum of these, each times its number if it has one.
-    Sum(SmallVec<[(StepId, Option<Number>); 2]>),
-    /// An index plus a number.
-    Offset(StepId, Number),
-    /// An index divided by a number. Narrow indices pass a multiplier there and a shift after it.
-    Quotient(StepId, Number),
+    /// An index: the sum of these, each times its parameter if it has one.
+    Sum(SmallVec<[(StepId, Option<IndexParam>); 2]>),
+    /// An index plus a parameter.
+    Offset(StepId, IndexParam),
+    /// An index divided by a parameter. Narrow indices pass a multiplier there and a shift after it.
+    Quotient(StepId, IndexParam),
     /// An index from a `u64` element, and the most that it may be if it cannot be trusted.
-    AsIndex(StepId, Option<Number>),
-    /// A `u32` or `u64` element from an index, which may count in whole vectors along a level.
+    AsIndex(StepId, Option<IndexParam>),
+    /// A `u32` or `u64` element from an index, which may count in whole vectors along a loop axis.
     AsElement {
         index: StepId,
         bits: Bits,
         element: ElementType,
-        vector_level: Option<usize>,
+        vector_axis: Option<usize>,
     },
     /// The next scalar that the launch passes.
     Scalar(ElementType),
     Load(Access),
     Map(Map, SmallVec<[StepId; 2]>),
     /// The value of the first step. The second is computed too.
-    Same(StepId, Option<StepId>),
+    Alias(StepId, Option<StepId>),
     Reduce {
         reducer: Reducer,
         element: ElementType,
-        level: usize,
+        loop_axis: usize,
         input: StepId,
     },
-    /// Along level 0. It is the only value that its kernel stores.
+    /// Along loop axis 0. It is the only value that its kernel stores.
     Scan {
         running: Running,
         input: StepId,
@@ -132,24 +132,24 @@ pub(crate) enum Step {
     Unused,
 }
 
-impl Recipe {
-    /// At most one level is shared.
-    pub(crate) fn sharers(&self) -> Option<Sharers> {
-        self.levels.iter().find_map(|level| level.role.sharers())
+impl KernelKey {
+    /// At most one loop axis is shared.
+    pub(crate) fn cooperators(&self) -> Option<Cooperators> {
+        self.loop_axes.iter().find_map(|loop_axis| loop_axis.mapping.cooperators())
     }
 }
 
-impl Role {
+impl AxisMapping {
     /// How many values of the counter an item has at once.
     pub(crate) fn copies(self) -> usize {
         match self {
             Self::Items { tile, .. } | Self::Shared { tile, .. } => tile.copies,
-            Self::Unrolled(copies) | Self::Teams { copies, .. } => copies,
-            Self::Groups | Self::Lines { .. } | Self::Loop => 1,
+            Self::Unrolled(copies) | Self::SubgroupSlices { copies, .. } => copies,
+            Self::Groups | Self::PaddedItems { .. } | Self::Loop => 1,
         }
     }
 
-    pub(crate) fn sharers(self) -> Option<Sharers> {
+    pub(crate) fn cooperators(self) -> Option<Cooperators> {
         if let Self::Shared { by, .. } = self { Some(by) } else { None }
     }
 
@@ -171,7 +171,7 @@ impl Step {
             Self::Counter(_) | Self::Scalar(_) | Self::Unused => SmallVec::new(),
             Self::Sum(terms) => terms.iter().map(|term| term.0).collect(),
             Self::Map(_, inputs) => inputs.clone(),
-            Self::Same(input, also) | Self::Scan { input, start: also, .. } => {
+            Self::Alias(input, also) | Self::Scan { input, start: also, .. } => {
                 std::iter::once(*input).chain(*also).collect()
             }
             Self::Offset(input, _)

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::tuning::{SHORT_AXIS, SMALL_KERNEL, Tuning, floor_power_of_two};
 use crate::fuse::key::{Tile, VECTOR_BYTES};
 use crate::fuse::schedule::index::{Affine, Origin, Var, Vars};
-use crate::fuse::schedule::kernel::{Draft, Transfer};
+use crate::fuse::schedule::kernel::{FusedKernel, MemoryAccess};
 
 /// How many loads an item must have in flight for a GPU's memory to stay busy.
 pub(crate) const LOADS_IN_FLIGHT: usize = 4;
@@ -34,7 +34,7 @@ pub(crate) struct Spread {
 }
 
 pub(crate) struct Tiler<'a, 'd> {
-    pub(crate) draft: &'a Draft<'d>,
+    pub(crate) kernel: &'a FusedKernel<'d>,
     pub(crate) vars: &'a Vars,
     pub(crate) tuning: Tuning,
     /// A power of two.
@@ -92,7 +92,7 @@ impl Tiler<'_, '_> {
     /// input that is transposed, or whose rows are read again for neighbouring rows of the output.
     fn spread_over_patch(&self, axes: &mut Axes, fixed: usize) -> Option<[Spread; 2]> {
         let (&(across, width), others) = axes.split_last()?;
-        let (loads, Tuning { lockstep, group, .. }) = (&self.draft.loads, self.tuning);
+        let (loads, Tuning { lockstep, group, .. }) = (&self.kernel.loads, self.tuning);
         let candidates =
             || (fixed..others.len()).filter(|&place| others[place].1 >= NARROWEST_GROUP);
         let is_transposed = |&place: &usize| {
@@ -144,11 +144,11 @@ impl Tiler<'_, '_> {
     pub(crate) fn vector_width(&self, axes: &Axes) -> usize {
         let Some(&(axis, extent)) = axes.last() else { return 1 };
         let streams = |index: &Affine| index.coefficient(axis) == 1;
-        let streaming = self.draft.transfers().filter(|transfer| streams(&transfer.address));
-        let runs = self.draft.shared_runs().filter(|(index, _)| streams(index));
-        let element = |transfer: &Transfer| self.draft.buffers[transfer.buffer].element;
+        let streaming = self.kernel.accesses().filter(|access| streams(&access.address));
+        let runs = self.kernel.shared_runs().filter(|(index, _)| streams(index));
+        let element = |access: &MemoryAccess| self.kernel.buffers[access.buffer].element;
 
-        let widest = streaming.clone().map(|transfer| element(transfer).size()).max();
+        let widest = streaming.clone().map(|access| element(access).size()).max();
         let movable = widest.map(|size| VECTOR_BYTES / size.max(1));
         let width = match runs.clone().map(|(_, length)| length).max() {
             Some(shared) => shared.min(movable.unwrap_or(shared)),
@@ -164,8 +164,8 @@ impl Tiler<'_, '_> {
             };
             offset % width as i64 == 0 && terms.iter().all(keeps_alignment)
         };
-        let is_movable = |transfer: &Transfer| {
-            is_aligned(&transfer.address) && matches!(element(transfer).layout(), Type::Scalar(_))
+        let is_movable = |access: &MemoryAccess| {
+            is_aligned(&access.address) && matches!(element(access).layout(), Type::Scalar(_))
         };
         let suits = width > 1
             && extent.is_multiple_of(width)

@@ -8,85 +8,93 @@ use smallvec::SmallVec;
 
 use self::elementwise::{Axes, Spread, Tiler, extent_of};
 use self::tuning::{SHORT_AXIS, Tuning, floor_power_of_two};
-use super::key::Role;
+use super::key::AxisMapping;
 use super::schedule::index::{Affine, Var, Vars};
-use super::schedule::kernel::Draft;
+use super::schedule::kernel::FusedKernel;
 use crate::launch::Grid;
 
 /// The most statements in a kernel after unrolling.
 const MOST_UNROLLED_CODE: usize = 4096;
 
-pub(crate) struct Level {
+/// The array axes that one loop axis runs through, and who takes them.
+pub(crate) struct MappedAxes {
     /// An axis that every index walks as one with its successor is left out, and its extent is
     /// multiplied into the successor's.
     pub(crate) axes: Axes,
-    pub(crate) role: Role,
+    pub(crate) mapping: AxisMapping,
 }
 
 pub(crate) struct Layout {
-    /// The sweeps first, under the same numbers, and then the output's levels.
-    pub(crate) levels: SmallVec<[Level; 3]>,
-    /// The sweep or loop that the stores lie inside.
-    pub(crate) store_level: Option<usize>,
+    /// The reduction loops first, under the same numbers, and then the output's axes.
+    pub(crate) loop_axes: SmallVec<[MappedAxes; 3]>,
+    /// The loop axis that the stores lie inside.
+    pub(crate) store_axis: Option<usize>,
     pub(crate) group: usize,
     pub(crate) grid: Grid,
 }
 
-pub(crate) fn lay_out(draft: &Draft<'_>, vars: &Vars, tuning: Tuning) -> Layout {
-    let indices = draft.indices(vars);
-    let (sweeps, writes_rows) = (&draft.expansion.sweeps, draft.expansion.writes_rows);
-    let serial = |axes| Level { axes, role: Role::Loop };
-    let mut levels: SmallVec<[Level; 3]> =
-        sweeps.iter().map(|sweep| serial(merge(&sweep.axes, vars, &indices))).collect();
-    let mut store_level = writes_rows.then_some(0);
+pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> Layout {
+    let indices = kernel.indices(vars);
+    let (loops, writes_rows) = (&kernel.expansion.loops, kernel.expansion.writes_rows);
+    let serial = |axes| MappedAxes { axes, mapping: AxisMapping::Loop };
+    let mut loop_axes: SmallVec<[MappedAxes; 3]> =
+        loops.iter().map(|it| serial(merge(&it.axes, vars, &indices))).collect();
+    let mut store_axis = writes_rows.then_some(0);
     let mut outer =
-        merge(&draft.axes[..draft.axes.len() - usize::from(writes_rows)], vars, &indices);
+        merge(&kernel.axes[..kernel.axes.len() - usize::from(writes_rows)], vars, &indices);
 
-    // Which chunk is swept must be the same for a whole group.
-    let chunk = sweeps.first().and_then(|sweep| sweep.chunk.as_ref());
+    // Which chunk is reduced must be the same for a whole group.
+    let chunk = loops.first().and_then(|it| it.chunk.as_ref());
     let chunk_axes = chunk.map(|(_, which)| vars.axes_of(which)).unwrap_or_default();
     let per_group =
         outer.iter().rposition(|axis| chunk_axes.contains(&axis.0)).map_or(0, |i| i + 1);
 
-    let shared = sweeps.iter().position(|sweep| sweep.cooperative);
+    let shared = loops.iter().position(|it| it.cooperative);
     if tuning.lockstep && shared.is_none() && !writes_rows {
         let short = split_off_short_axes(&mut outer, per_group);
         if !short.is_empty() {
-            store_level = Some(levels.len());
-            levels.push(serial(short));
+            store_axis = Some(loop_axes.len());
+            loop_axes.push(serial(short));
         }
     }
 
-    let mut most_copies = MOST_UNROLLED_CODE / draft.expansion.code.max(1);
-    for (number, level) in levels.iter_mut().enumerate().rev() {
-        let extent = extent_of(&level.axes);
-        let is_whole = sweeps.get(number).is_none_or(|sweep| sweep.chunk.is_none());
+    let mut most_copies = MOST_UNROLLED_CODE / kernel.expansion.code.max(1);
+    for (number, loop_axis) in loop_axes.iter_mut().enumerate().rev() {
+        let extent = extent_of(&loop_axis.axes);
+        let is_whole = loops.get(number).is_none_or(|it| it.chunk.is_none());
         if is_whole && extent <= SHORT_AXIS.min(most_copies) {
-            level.role = Role::Unrolled(extent);
+            loop_axis.mapping = AxisMapping::Unrolled(extent);
             most_copies /= extent;
         }
     }
 
-    let tiler = |copies| Tiler { draft, vars, tuning, most_copies: floor_power_of_two(copies) };
-    let sharing = match (shared, levels.first()) {
-        (Some(level), _) => {
-            Some((level, tiler(most_copies).share(&levels[level].axes, &mut outer, per_group)))
+    let tiler = |copies| Tiler { kernel, vars, tuning, most_copies: floor_power_of_two(copies) };
+    let sharing = match (shared, loop_axes.first()) {
+        (Some(loop_axis), _) => Some((
+            loop_axis,
+            tiler(most_copies).share(&loop_axes[loop_axis].axes, &mut outer, per_group),
+        )),
+        (None, Some(MappedAxes { axes, mapping })) if writes_rows => {
+            tiler(most_copies * mapping.copies())
+                .share_short_rows(axes, &outer)
+                .map(|sharing| (0, sharing))
         }
-        (None, Some(Level { axes, role })) if writes_rows => tiler(most_copies * role.copies())
-            .share_short_rows(axes, &outer)
-            .map(|sharing| (0, sharing)),
         _ => None,
     };
     let (group, grid);
-    let mut outer_role = Role::Groups;
-    if let Some((level, sharing)) = sharing {
-        (levels[level].role, outer_role) = (sharing.sweep, sharing.outer);
+    let mut outer_mapping = AxisMapping::Groups;
+    if let Some((loop_axis, sharing)) = sharing {
+        (loop_axes[loop_axis].mapping, outer_mapping) = (sharing.reduction_loop, sharing.outer);
         (group, grid) = (sharing.group, sharing.grid);
-        levels.extend(sharing.columns.map(|axes| Level { axes, role: Role::Lines { axis: 1 } }));
+        loop_axes.extend(
+            sharing
+                .columns
+                .map(|axes| MappedAxes { axes, mapping: AxisMapping::PaddedItems { axis: 1 } }),
+        );
     } else {
-        if chunk.is_some() || sweeps.len() == 1 && levels[0].role == Role::Loop {
-            levels[0].role = tiler(most_copies).in_strides();
-            most_copies /= levels[0].role.copies();
+        if chunk.is_some() || loops.len() == 1 && loop_axes[0].mapping == AxisMapping::Loop {
+            loop_axes[0].mapping = tiler(most_copies).in_strides();
+            most_copies /= loop_axes[0].mapping.copies();
         }
         let spreads = tiler(most_copies).spread_over_items(&mut outer, per_group);
         let rows = (!outer.is_empty()).then(|| (extent_of(&outer), 1));
@@ -96,14 +104,14 @@ pub(crate) fn lay_out(draft: &Draft<'_>, vars: &Vars, tuning: Tuning) -> Layout 
             let axis = range.len() as u8;
             range.push(extent_of(&axes).div_ceil(tile.copies).next_multiple_of(group));
             items.push(group);
-            levels.push(Level { axes, role: Role::Items { tile, axis } });
+            loop_axes.push(MappedAxes { axes, mapping: AxisMapping::Items { tile, axis } });
         }
         (group, grid) = (items.iter().product(), grid_of(&range, &items));
     }
     if !outer.is_empty() {
-        levels.push(Level { axes: outer, role: outer_role });
+        loop_axes.push(MappedAxes { axes: outer, mapping: outer_mapping });
     }
-    Layout { levels, store_level, group, grid }
+    Layout { loop_axes, store_axis, group, grid }
 }
 
 fn grid_of(range: &[usize], group: &[usize]) -> Grid {

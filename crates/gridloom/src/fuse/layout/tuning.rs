@@ -64,7 +64,7 @@ impl Tuning {
     }
 
     /// How many items should share each result: a group, or one.
-    pub(crate) fn sharers(self, input: &LoweredNode, axes: AxisSet, run: usize) -> usize {
+    pub(crate) fn cooperators(self, input: &LoweredNode, axes: AxisSet, run: usize) -> usize {
         let few_results = input.len / run < self.groups_wanted * self.group / 16;
         let cooperates = run > SHORT_AXIS
             && match input.streaming_axis {
@@ -77,7 +77,7 @@ impl Tuning {
 
     /// How many items should share each result, where they gain from it although the results lie
     /// side by side in memory.
-    pub(crate) fn sharers_of_a_column(
+    pub(crate) fn column_cooperators(
         self,
         input: &LoweredNode,
         axes: AxisSet,

@@ -66,12 +66,12 @@ fn first_stage(
 ) -> Reduction {
     let (reduced, kept) = axes.partition(&input.shape);
     let run = reduced.iter().product();
-    let in_columns = tuning.sharers_of_a_column(input, axes, run).filter(|_| in_any_order);
-    let sharers = in_columns.unwrap_or_else(|| tuning.sharers(input, axes, run));
-    let cooperative = sharers > 1;
+    let in_columns = tuning.column_cooperators(input, axes, run).filter(|_| in_any_order);
+    let cooperators = in_columns.unwrap_or_else(|| tuning.cooperators(input, axes, run));
+    let cooperative = cooperators > 1;
     // The chunks' results are laid out as the elements were, so that they too stream.
     let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));
     let axis = if along_rows { kept.len() } else { 0 };
-    let split = tuning.chunk(sharers, run, input.len).map(|chunk| Split { chunk, axis });
+    let split = tuning.chunk(cooperators, run, input.len).map(|chunk| Split { chunk, axis });
     Reduction { reducer, axes, cooperative, split }
 }

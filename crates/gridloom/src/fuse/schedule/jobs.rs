@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::kernel::{Buffer, SlotId, Source};
 use crate::device::Shape;
 use crate::fuse::Destination;
-use crate::fuse::key::cache::Prepared;
+use crate::fuse::key::cache::FusedLaunch;
 use crate::node::dag::{Dag, EntryId};
 use crate::node::element_type::ElementType;
 use crate::node::strided::Strided;
@@ -26,7 +26,7 @@ pub(crate) struct Schedule {
 #[expect(clippy::large_enum_variant, reason = "nearly every job is fused")]
 pub(crate) enum Job {
     Fused {
-        kernel: Prepared,
+        launch: FusedLaunch,
         buffers: SmallVec<[Buffer; 4]>,
     },
     Join {

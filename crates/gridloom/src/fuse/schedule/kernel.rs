@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::expand::{Expansion, InstanceId};
 use super::index::{Affine, Origin, VarList, Vars};
-use crate::device::Use;
+use crate::device::AccessMode;
 use crate::fuse::lower::{LoweredGraph, LoweredNode, Op};
 use crate::node::Bits;
 use crate::node::element_type::ElementType;
@@ -24,33 +24,33 @@ pub(crate) enum Source {
 pub(crate) struct Buffer {
     pub(crate) source: Source,
     pub(crate) element: ElementType,
-    pub(crate) usage: Use,
+    pub(crate) mode: AccessMode,
 }
 
 /// A load or a store of an instance.
-pub(crate) struct Transfer {
+pub(crate) struct MemoryAccess {
     pub(crate) instance: InstanceId,
     pub(crate) buffer: usize,
     /// In elements from the start of the storage.
     pub(crate) address: Affine,
 }
 
-pub(crate) struct Draft<'a> {
+pub(crate) struct FusedKernel<'a> {
     graph: &'a LoweredGraph,
     /// The axes of the outputs.
     pub(crate) axes: VarList,
     pub(crate) expansion: Expansion,
     pub(crate) buffers: SmallVec<[Buffer; 4]>,
     /// In the order of their instances.
-    pub(crate) loads: SmallVec<[Transfer; 4]>,
-    pub(crate) stores: SmallVec<[Transfer; 2]>,
+    pub(crate) loads: SmallVec<[MemoryAccess; 4]>,
+    pub(crate) stores: SmallVec<[MemoryAccess; 2]>,
     /// Whether the output is part of a tensor, at an offset that may move from launch to launch.
     pub(crate) writes_part: bool,
     /// The end of that tensor in its storage, in elements.
     pub(crate) target_end: usize,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> FusedKernel<'a> {
     pub(crate) fn new(graph: &'a LoweredGraph, axes: VarList) -> Self {
         let (buffers, loads, stores) = Default::default();
         Self {
@@ -69,12 +69,17 @@ impl<'a> Draft<'a> {
         &self.graph[self.expansion.instances[instance].node]
     }
 
-    pub(crate) fn add_buffer(&mut self, source: Source, element: ElementType, usage: Use) -> usize {
-        self.buffers.push(Buffer { source, element, usage });
+    pub(crate) fn add_buffer(
+        &mut self,
+        source: Source,
+        element: ElementType,
+        mode: AccessMode,
+    ) -> usize {
+        self.buffers.push(Buffer { source, element, mode });
         self.buffers.len() - 1
     }
 
-    pub(crate) fn transfers(&self) -> impl Iterator<Item = &Transfer> + Clone {
+    pub(crate) fn accesses(&self) -> impl Iterator<Item = &MemoryAccess> + Clone {
         self.loads.iter().chain(&self.stores)
     }
 
@@ -90,9 +95,8 @@ impl<'a> Draft<'a> {
     pub(crate) fn indices<'v>(&'v self, vars: &'v Vars) -> SmallVec<[&'v Affine; 8]> {
         let instances = self.expansion.instances.iter();
         let positions = instances.filter(|i| matches!(self.graph[i.node].op, Op::Position(_)));
-        let chunks = self.expansion.sweeps.iter().filter_map(|sweep| sweep.chunk.as_ref());
-        let mut indices: SmallVec<[_; 8]> =
-            self.transfers().map(|transfer| &transfer.address).collect();
+        let chunks = self.expansion.loops.iter().filter_map(|it| it.chunk.as_ref());
+        let mut indices: SmallVec<[_; 8]> = self.accesses().map(|access| &access.address).collect();
         indices
             .extend(positions.map(|instance| &instance.index).chain(chunks.map(|chunk| &chunk.1)));
         for var in vars.reached_from(indices.iter().copied()) {
@@ -107,15 +111,15 @@ impl<'a> Draft<'a> {
     /// the one that writes it.
     pub(crate) fn update_in_place(&mut self, read: usize) -> bool {
         let written = &self.stores[0].address;
-        let in_step = |load: &Transfer| load.buffer != read || load.address == *written;
-        let one_writer_many_readers = !self.expansion.writes_rows
-            && self.expansion.sweeps.iter().any(|sweep| sweep.cooperative);
+        let in_step = |load: &MemoryAccess| load.buffer != read || load.address == *written;
+        let one_writer_many_readers =
+            !self.expansion.writes_rows && self.expansion.loops.iter().any(|it| it.cooperative);
         if one_writer_many_readers || !self.loads.iter().all(in_step) {
             return false;
         }
         // The output was buffer 0.
         self.buffers.remove(read);
-        self.buffers[0].usage = Use::Write;
+        self.buffers[0].mode = AccessMode::Write;
         for load in &mut self.loads {
             load.buffer =
                 if load.buffer == read { 0 } else { load.buffer - usize::from(load.buffer > read) };

@@ -31,7 +31,7 @@ pub(super) fn schedule(
     };
     let schedule = attempt(Compile::Later)?;
     let kernels = schedule.jobs.iter().filter_map(|job| match job {
-        Job::Fused { kernel, .. } => Some(kernel),
+        Job::Fused { launch, .. } => Some(launch),
         Job::Join { .. } | Job::Call { .. } => None,
     });
     match compile_together(device, &kernels.collect::<Vec<_>>())? {

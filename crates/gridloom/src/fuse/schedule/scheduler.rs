@@ -6,9 +6,9 @@ use super::budget::{Budget, POINTER_BYTES};
 use super::expand::{Definition, EXPENSIVE, Expander, Expansion, Goal, Mark, Row};
 use super::index::{Affine, VarList, Vars};
 use super::jobs::{Input, Job, Schedule, Slot, StoredEntry, Target};
-use super::kernel::{Draft, SlotId, Source, Transfer};
+use super::kernel::{FusedKernel, MemoryAccess, SlotId, Source};
 use crate::Result;
-use crate::device::{Device, Use};
+use crate::device::{AccessMode, Device};
 use crate::fuse::key::cache::{self, Compile};
 use crate::fuse::lower::{LoweredGraph, LoweredNode, NodeId, Op};
 use crate::node::strided::Strided;
@@ -157,9 +157,9 @@ impl<'a> Scheduler<'a> {
                 Job::Call { operand, inputs, outputs }
             }
             _ => {
-                let draft = self.draft(id, target);
-                let kernel = cache::prepare(self.device, &draft, &self.vars, self.compile)?;
-                Job::Fused { kernel, buffers: draft.buffers }
+                let kernel = self.fuse(id, target);
+                let launch = cache::prepare(self.device, &kernel, &self.vars, self.compile)?;
+                Job::Fused { launch, buffers: kernel.buffers }
             }
         })
     }
@@ -180,7 +180,7 @@ impl<'a> Scheduler<'a> {
         Input { source: self.source_of(id, reader), view: Strided::dense(&node.shape) }
     }
 
-    fn draft(&mut self, id: NodeId, target: Target<'_>) -> Draft<'a> {
+    fn fuse(&mut self, id: NodeId, target: Target<'_>) -> FusedKernel<'a> {
         let graph = self.graph;
         let mut axes = self.vars.axes(&graph[id].shape);
         let dense = self.vars.row_major(&axes);
@@ -196,7 +196,7 @@ impl<'a> Scheduler<'a> {
             Expander { graph, vars: &mut self.vars, marks: &mut self.marks, is_stored, budget };
         let expansion = expander.expand(&Goal { axes: &axes, outputs: &outputs }, row);
 
-        let mut draft = Draft::new(graph, axes);
+        let mut kernel = FusedKernel::new(graph, axes);
         for (instance, &(node, _)) in outputs.iter().enumerate() {
             if matches!(expansion.instances[instance].definition, Definition::Stored) {
                 continue;
@@ -207,15 +207,15 @@ impl<'a> Scheduler<'a> {
                 self.shares_kernels = true;
             }
             let slot = Source::Slot(self.slot_of[node].expect("a task has a slot"));
-            let buffer = draft.add_buffer(slot, graph[node].element, Use::Overwrite);
-            draft.stores.push(Transfer { instance, buffer, address: dense.clone() });
+            let buffer = kernel.add_buffer(slot, graph[node].element, AccessMode::Overwrite);
+            kernel.stores.push(MemoryAccess { instance, buffer, address: dense.clone() });
         }
-        self.add_loads(&mut draft, &expansion);
-        draft.expansion = expansion;
-        if redirect(&mut draft, target) {
+        self.add_loads(&mut kernel, &expansion);
+        kernel.expansion = expansion;
+        if redirect(&mut kernel, target) {
             (self.schedule.results[0], self.slot_of[id]) = (Source::Target, None);
         }
-        draft
+        kernel
     }
 
     /// For a scan, puts its axis last, and the others as they are in the starts of its chunks.
@@ -257,7 +257,7 @@ impl<'a> Scheduler<'a> {
             && (chunks(other).is_some() || graph.roots.contains(&b))
     }
 
-    fn add_loads(&mut self, draft: &mut Draft<'a>, expansion: &Expansion) {
+    fn add_loads(&mut self, kernel: &mut FusedKernel<'a>, expansion: &Expansion) {
         let reader = Some(self.schedule.jobs.len());
         let mut buffers: SmallVec<[Option<usize>; 16]> = smallvec![None; expansion.instances.len()];
         for (id, instance) in expansion.instances.iter().enumerate() {
@@ -277,35 +277,35 @@ impl<'a> Scheduler<'a> {
             };
             let shared = instance.sibling.and_then(|sibling| buffers[sibling]);
             let buffer =
-                shared.unwrap_or_else(|| draft.add_buffer(source, node.element, Use::Read));
+                shared.unwrap_or_else(|| kernel.add_buffer(source, node.element, AccessMode::Read));
             buffers[id] = Some(buffer);
-            draft.loads.push(Transfer { instance: id, buffer, address });
+            kernel.loads.push(MemoryAccess { instance: id, buffer, address });
         }
     }
 }
 
 /// Has a kernel write its first output to `target` if it can, and says whether it does.
-fn redirect(draft: &mut Draft<'_>, target: Target<'_>) -> bool {
+fn redirect(kernel: &mut FusedKernel<'_>, target: Target<'_>) -> bool {
     match target {
         Target::New => return false,
         Target::Spare { operand } => {
             let source = operand.map(Source::Data);
-            let read = draft.buffers.iter().position(|buffer| Some(buffer.source) == source);
-            if read.is_some_and(|read| !draft.update_in_place(read)) {
+            let read = kernel.buffers.iter().position(|buffer| Some(buffer.source) == source);
+            if read.is_some_and(|read| !kernel.update_in_place(read)) {
                 return false;
             }
         }
         Target::Part { start, len, part } => {
             let mut address = Affine::constant(start as i64 + part.offset);
             let moving = part.axes().filter(|(extent, _)| *extent > 1);
-            draft.axes.iter().zip(moving).for_each(|(&axis, (_, by))| address.add_term(axis, by));
-            draft.stores[0].address = address;
-            (draft.writes_part, draft.target_end) = (true, start + len);
+            kernel.axes.iter().zip(moving).for_each(|(&axis, (_, by))| address.add_term(axis, by));
+            kernel.stores[0].address = address;
+            (kernel.writes_part, kernel.target_end) = (true, start + len);
             if part.reach() < len {
-                draft.buffers[0].usage = Use::Write;
+                kernel.buffers[0].mode = AccessMode::Write;
             }
         }
     }
-    draft.buffers[0].source = Source::Target;
+    kernel.buffers[0].source = Source::Target;
     true
 }

@@ -1,6 +1,6 @@
 //! Whether a kernel computes a node or leaves it to be stored.
 
-use super::{Growth, InstanceId, Sweep, code_of, reservation, swept_extents};
+use super::{Growth, InstanceId, ReductionLoop, code_of, reduced_extents, reservation};
 use crate::fuse::layout::tuning::{SHORT_AXIS, SMALL_KERNEL};
 use crate::fuse::lower::{LoweredNode, NodeId, Op, Reduction};
 use crate::fuse::schedule::index::{Affine, Var, VarList};
@@ -14,14 +14,14 @@ const CHEAP: u32 = 4 * LOAD_COST;
 pub(crate) const EXPENSIVE: u32 = 256;
 /// The longest reduction that one item takes on inside another, or beside a cooperative one.
 const LONGEST_INNER_RUN: usize = 4 * SHORT_AXIS;
-const MOST_SWEEPS: usize = 12;
+const MOST_LOOPS: usize = 12;
 /// An index that is this many divisions deep goes through no more views, as each may add one.
 const DEEPEST_INDEX: usize = 8;
 
 pub(crate) enum Decision {
     Compute,
     Store,
-    /// Start again, with the last output axis swept along with this reduction.
+    /// Start again, with the last output axis in the loop of this reduction.
     WriteRows {
         cooperative: bool,
     },
@@ -102,13 +102,14 @@ impl Growth<'_, '_> {
         evaluations / 4 >= node.len && evaluations >= SMALL_KERNEL
     }
 
-    /// The output axes that no sweep runs along, whole or in chunks.
+    /// The output axes that no reduction loop runs along, whole or in chunks.
     fn independent_axes(&self) -> VarList {
         let mut axes = VarList::from_slice(self.goal.axes);
-        for sweep in &self.kernel.sweeps {
-            let chunked = sweep.chunk.as_ref().map(|(_, which)| self.context.vars.axes_of(which));
+        for reduction_loop in &self.kernel.loops {
+            let chunked =
+                reduction_loop.chunk.as_ref().map(|(_, which)| self.context.vars.axes_of(which));
             let chunked = chunked.unwrap_or_default();
-            axes.retain(|axis| !sweep.axes.contains(axis) && !chunked.contains(axis));
+            axes.retain(|axis| !reduction_loop.axes.contains(axis) && !chunked.contains(axis));
         }
         axes
     }
@@ -129,7 +130,7 @@ impl Growth<'_, '_> {
     ) -> Decision {
         let (vars, kernel) = (&*self.context.vars, &self.kernel);
         let axes = vars.axes_of(index);
-        let extents = swept_extents(self.context.graph, node, reduction);
+        let extents = reduced_extents(self.context.graph, node, reduction);
         let run: usize = extents.iter().product();
         let Some(depth) = self.depth_of(&axes) else { return Decision::Store };
         if vars.volume(&axes) > node.len {
@@ -141,32 +142,30 @@ impl Growth<'_, '_> {
             let is_row = parallel.split_last().is_some_and(|(last, rows)| {
                 axes[..] == *rows && extents[..] == [vars[*last].extent]
             });
-            let sweeps_well = reduction.cooperative || run <= SHORT_AXIS;
+            let loops_well = reduction.cooperative || run <= SHORT_AXIS;
             let can_restart =
-                !kernel.writes_rows && kernel.sweeps.iter().all(|sweep| self.is_inner(sweep));
-            return match is_row && sweeps_well && can_restart {
+                !kernel.writes_rows && kernel.loops.iter().all(|it| self.is_inner(it));
+            return match is_row && loops_well && can_restart {
                 true => Decision::WriteRows { cooperative: reduction.cooperative },
                 false => Decision::Store,
             };
         }
 
-        // A kernel is laid out for its one long sweep; short ones go anywhere.
+        // A kernel is laid out for its one long reduction loop; short ones go anywhere.
         let is_short = !reduction.cooperative && run <= LONGEST_INNER_RUN;
-        let welcome = match self.find_sweep(depth, &extents, reduction.cooperative) {
-            Some(sweep) => kernel.sweeps[sweep].chunk.is_none(),
-            None if kernel.sweeps.len() >= MOST_SWEEPS => false,
+        let welcome = match self.find_loop(depth, &extents, reduction.cooperative) {
+            Some(reduction_loop) => kernel.loops[reduction_loop].chunk.is_none(),
+            None if kernel.loops.len() >= MOST_LOOPS => false,
             None if is_short => true,
             None => {
-                depth == 0
-                    && !kernel.writes_rows
-                    && kernel.sweeps.iter().all(|sweep| self.is_inner(sweep))
+                depth == 0 && !kernel.writes_rows && kernel.loops.iter().all(|it| self.is_inner(it))
             }
         };
         if welcome { Decision::Compute } else { Decision::Store }
     }
 
-    fn is_inner(&self, sweep: &Sweep) -> bool {
-        let run = self.context.vars.volume(&sweep.axes);
-        !sweep.cooperative && sweep.chunk.is_none() && run <= LONGEST_INNER_RUN
+    fn is_inner(&self, reduction_loop: &ReductionLoop) -> bool {
+        let run = self.context.vars.volume(&reduction_loop.axes);
+        !reduction_loop.cooperative && reduction_loop.chunk.is_none() && run <= LONGEST_INNER_RUN
     }
 }

@@ -37,38 +37,38 @@ pub(crate) enum Definition {
     /// The node's operation on these.
     Map(SmallVec<[InstanceId; 2]>),
     /// The same value as another instance.
-    Same(InstanceId),
+    Alias(InstanceId),
     /// A gathered value. Its position is computed, for its faults, even if nothing depends on it.
     Picked {
         value: InstanceId,
         position: InstanceId,
     },
     Reduce {
-        sweep: usize,
+        reduction_loop: usize,
         input: InstanceId,
     },
-    /// Along the first sweep.
+    /// Along the first reduction loop.
     Scan {
         input: InstanceId,
         start: Option<InstanceId>,
     },
 }
 
-/// How the last output axis is swept, in a kernel that writes whole rows.
+/// The loop over the last output axis, in a kernel that writes whole rows.
 #[derive(Clone)]
 pub(crate) struct Row {
     pub(crate) cooperative: bool,
-    /// As in a [`Sweep`].
+    /// As in a [`ReductionLoop`].
     pub(crate) chunk: Option<(usize, Affine)>,
 }
 
-/// A run over some axes, which one or more reductions share.
-pub(crate) struct Sweep {
+/// A loop over some axes, which one or more reductions share.
+pub(crate) struct ReductionLoop {
     pub(crate) axes: VarList,
-    /// How many sweeps it lies inside.
+    /// How many reduction loops it lies inside.
     depth: usize,
     pub(crate) cooperative: bool,
-    /// The length of a chunk and which chunk this is, if the sweep covers only one.
+    /// The length of a chunk and which chunk this is, if the loop covers only one.
     pub(crate) chunk: Option<(usize, Affine)>,
 }
 
@@ -83,9 +83,9 @@ pub(crate) struct Goal<'a> {
 pub(crate) struct Expansion {
     /// It starts with the goal's outputs, in order.
     pub(crate) instances: Vec<Instance>,
-    pub(crate) sweeps: SmallVec<[Sweep; 1]>,
-    /// Whether the last output axis is also the axis of the first sweep: the kernel writes rows
-    /// that it has reduced, as softmax does, or that it scans.
+    pub(crate) loops: SmallVec<[ReductionLoop; 1]>,
+    /// Whether the last output axis is also the axis of the first reduction loop: the kernel writes
+    /// rows that it has reduced, as softmax does, or that it scans.
     pub(crate) writes_rows: bool,
     /// Statements before unrolling.
     pub(crate) code: usize,
@@ -139,7 +139,12 @@ impl<'e, 'a> Growth<'e, 'a> {
     fn new(context: &'e mut Expander<'a>, goal: &'e Goal<'e>, row: Option<Row>) -> Self {
         let mut kernel = Expansion { instances: Vec::with_capacity(16), ..Expansion::default() };
         if let (Some(Row { cooperative, chunk }), Some(&last)) = (row, goal.axes.last()) {
-            kernel.sweeps.push(Sweep { axes: smallvec![last], depth: 0, cooperative, chunk });
+            kernel.loops.push(ReductionLoop {
+                axes: smallvec![last],
+                depth: 0,
+                cooperative,
+                chunk,
+            });
             kernel.writes_rows = true;
         }
         let count = goal.outputs.len();
@@ -153,7 +158,7 @@ impl<'e, 'a> Growth<'e, 'a> {
         growth
     }
 
-    /// Gives whether the row sweep is cooperative, if the kernel should start again with one.
+    /// Gives whether the row's loop is cooperative, if the kernel should start again with one.
     fn run(&mut self) -> Option<bool> {
         while let Some(id) = self.undecided.pop() {
             let node = &self.context.graph[id];
@@ -229,7 +234,7 @@ impl<'e, 'a> Growth<'e, 'a> {
                         &view.strides,
                     )
                 };
-                Definition::Same(self.request(inputs[0], position))
+                Definition::Alias(self.request(inputs[0], position))
             }
             Op::Gather => {
                 let instance = self.request(inputs[1], index.clone());
@@ -243,15 +248,16 @@ impl<'e, 'a> Growth<'e, 'a> {
             }
             Op::Reduce(reduction) => {
                 let source = &graph[inputs[0]];
-                let (sweep, kept) = self.sweep_for(node, reduction, &index);
+                let (reduction_loop, kept) = self.loop_for(node, reduction, &index);
                 let (reduced, _) = reduction.axes.partition(&source.shape);
                 let (inner, outer) = reduction.axes.partition(&row_major_strides(&source.shape));
                 let mut position = Affine::weighted(0, &kept, &outer);
                 let moving = reduced.iter().zip(inner).filter(|(extent, _)| **extent > 1);
-                for (&var, (_, stride)) in self.kernel.sweeps[sweep].axes.iter().zip(moving) {
+                for (&var, (_, stride)) in self.kernel.loops[reduction_loop].axes.iter().zip(moving)
+                {
                     position.add_term(var, stride);
                 }
-                Definition::Reduce { sweep, input: self.request(inputs[0], position) }
+                Definition::Reduce { reduction_loop, input: self.request(inputs[0], position) }
             }
             Op::Scan(_) => {
                 let chunk = vars.row_major(&self.goal.axes[..self.goal.axes.len() - 1]);
@@ -262,8 +268,8 @@ impl<'e, 'a> Growth<'e, 'a> {
         }
     }
 
-    /// Finds or starts the sweep for a reduction, and gives the coordinates of its result.
-    fn sweep_for(
+    /// Finds or starts the loop for a reduction, and gives the coordinates of its result.
+    fn loop_for(
         &mut self,
         node: &LoweredNode,
         reduction: &Reduction,
@@ -272,36 +278,35 @@ impl<'e, 'a> Growth<'e, 'a> {
         let depth = self.depth_of(&self.context.vars.axes_of(index)).unwrap_or(0);
         let mut kept = self.context.vars.coordinates(index, &node.shape);
         let chunk = reduction.split.map(|split| (split.chunk, kept.remove(split.axis)));
-        let extents = swept_extents(self.context.graph, node, reduction);
-        let sweep = self.find_sweep(depth, &extents, reduction.cooperative).unwrap_or_else(|| {
-            let axes = self.context.vars.axes(&extents);
-            self.kernel.sweeps.push(Sweep {
-                axes,
-                depth,
-                cooperative: reduction.cooperative,
-                chunk,
+        let extents = reduced_extents(self.context.graph, node, reduction);
+        let reduction_loop =
+            self.find_loop(depth, &extents, reduction.cooperative).unwrap_or_else(|| {
+                let axes = self.context.vars.axes(&extents);
+                self.kernel.loops.push(ReductionLoop {
+                    axes,
+                    depth,
+                    cooperative: reduction.cooperative,
+                    chunk,
+                });
+                self.kernel.loops.len() - 1
             });
-            self.kernel.sweeps.len() - 1
-        });
-        (sweep, kept)
+        (reduction_loop, kept)
     }
 
-    fn find_sweep(&self, depth: usize, extents: &[usize], cooperative: bool) -> Option<usize> {
-        self.kernel.sweeps.iter().position(|sweep| {
-            let own = sweep.axes.iter().map(|&axis| self.context.vars[axis].extent);
-            sweep.depth == depth
-                && sweep.cooperative == cooperative
-                && own.eq(extents.iter().copied())
+    fn find_loop(&self, depth: usize, extents: &[usize], cooperative: bool) -> Option<usize> {
+        self.kernel.loops.iter().position(|it| {
+            let own = it.axes.iter().map(|&axis| self.context.vars[axis].extent);
+            it.depth == depth && it.cooperative == cooperative && own.eq(extents.iter().copied())
         })
     }
 
-    /// How many sweeps something over `axes` lies inside, unless it also lies inside one that it
-    /// does not depend on, and so would be repeated.
+    /// How many reduction loops something over `axes` lies inside, unless it also lies inside one
+    /// that it does not depend on, and so would be repeated.
     fn depth_of(&self, axes: &[Var]) -> Option<usize> {
         let mut depths = 0u32;
-        for sweep in &self.kernel.sweeps {
-            if sweep.axes.iter().any(|axis| axes.contains(axis)) {
-                depths |= 1 << sweep.depth;
+        for reduction_loop in &self.kernel.loops {
+            if reduction_loop.axes.iter().any(|axis| axes.contains(axis)) {
+                depths |= 1 << reduction_loop.depth;
             }
         }
         (depths.trailing_ones() == depths.count_ones()).then_some(depths.count_ones() as usize)
@@ -309,7 +314,7 @@ impl<'e, 'a> Growth<'e, 'a> {
 }
 
 /// The extents above 1 that a reduction runs over.
-fn swept_extents(
+fn reduced_extents(
     graph: &LoweredGraph,
     node: &LoweredNode,
     reduction: &Reduction,

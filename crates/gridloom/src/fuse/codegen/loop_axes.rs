@@ -1,29 +1,34 @@
-//! Gives each level's counter its values: from the grid, from constants, or from a loop.
+//! Gives each loop axis's counter its values: from the grid, from constants, or from a loop.
 
 use gridloom_ir::{BinaryOp, CompareOp, GridQuery, Op, Scalar, Stmt, Value};
 
 use super::{Generator, Leaves};
 use crate::Result;
-use crate::fuse::key::{Level, Role, Sharers, StepId};
+use crate::fuse::key::{AxisMapping, Cooperators, LoopAxis, StepId};
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct LevelSet(u32);
+pub(super) struct LoopAxisSet(u32);
 
-impl LevelSet {
-    pub(super) fn only(level: usize) -> Self {
-        Self(1 << level)
+impl LoopAxisSet {
+    pub(super) fn only(loop_axis: usize) -> Self {
+        Self(1 << loop_axis)
     }
 
-    pub(super) fn matching<T>(levels: &[T], belongs: impl Fn(&T) -> bool) -> Self {
-        Self(levels.iter().rev().fold(0, |set, level| set << 1 | u32::from(belongs(level))))
+    pub(super) fn matching<T>(loop_axes: &[T], belongs: impl Fn(&T) -> bool) -> Self {
+        Self(
+            loop_axes
+                .iter()
+                .rev()
+                .fold(0, |set, loop_axis| set << 1 | u32::from(belongs(loop_axis))),
+        )
     }
 
     pub(super) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    pub(super) fn without(self, level: usize) -> Self {
-        Self(self.0 & !(1 << level))
+    pub(super) fn without(self, loop_axis: usize) -> Self {
+        Self(self.0 & !(1 << loop_axis))
     }
 
     pub(super) fn includes(self, other: Self) -> bool {
@@ -31,11 +36,11 @@ impl LevelSet {
     }
 
     fn iter(self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..32).filter(move |level| self.0 >> level & 1 == 1)
+        (0..32).filter(move |loop_axis| self.0 >> loop_axis & 1 == 1)
     }
 }
 
-/// For each level, which copy of it is meant.
+/// For each loop axis, which copy of it is meant.
 pub(super) type Copies = Vec<usize>;
 
 /// The values that an item has of one counter.
@@ -49,7 +54,7 @@ pub(super) struct Counter {
 
 /// Which items of a group run a step of a shared loop.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Attendance {
+pub(super) enum Participation {
     /// Those with an element in it.
     Busy,
     /// All, as a collective needs.
@@ -63,15 +68,15 @@ impl Counter {
 }
 
 impl Generator<'_> {
-    /// Every combination of the copies of `levels`, in the order that values are kept in.
-    pub(super) fn copies(&self, levels: LevelSet) -> std::vec::IntoIter<Copies> {
-        let mut all = vec![vec![0; self.recipe.levels.len()]];
-        for level in levels.iter() {
-            let count = self.recipe.levels[level].role.copies();
+    /// Every combination of the copies of `loop_axes`, in the order that values are kept in.
+    pub(super) fn copies(&self, loop_axes: LoopAxisSet) -> std::vec::IntoIter<Copies> {
+        let mut all = vec![vec![0; self.key.loop_axes.len()]];
+        for loop_axis in loop_axes.iter() {
+            let count = self.key.loop_axes[loop_axis].mapping.copies();
             let vary = |copy: Copies| {
                 (0..count).map(move |which| {
                     let mut copy = copy.clone();
-                    copy[level] = which;
+                    copy[loop_axis] = which;
                     copy
                 })
             };
@@ -80,19 +85,19 @@ impl Generator<'_> {
         all.into_iter()
     }
 
-    pub(super) fn place_of(&self, levels: LevelSet, copy: &Copies) -> usize {
-        levels
-            .iter()
-            .fold(0, |place, level| place * self.recipe.levels[level].role.copies() + copy[level])
+    pub(super) fn place_of(&self, loop_axes: LoopAxisSet, copy: &Copies) -> usize {
+        loop_axes.iter().fold(0, |place, loop_axis| {
+            place * self.key.loop_axes[loop_axis].mapping.copies() + copy[loop_axis]
+        })
     }
 
     pub(super) fn value(&self, step: StepId, copy: &Copies) -> Leaves {
         let copies = self.values[step].as_ref().expect("a step comes after its inputs");
-        copies[self.place_of(self.order.levels[step], copy)].clone()
+        copies[self.place_of(self.order.loop_axes[step], copy)].clone()
     }
 
-    pub(super) fn counter(&self, level: usize) -> &Counter {
-        self.counters[level].as_ref().expect("a step is computed inside its levels")
+    pub(super) fn counter(&self, loop_axis: usize) -> &Counter {
+        self.counters[loop_axis].as_ref().expect("a step is computed inside its loop axes")
     }
 
     pub(super) fn grid(&mut self, query: GridQuery, axis: u8) -> Value {
@@ -100,31 +105,35 @@ impl Generator<'_> {
         self.builder.cast(value, self.index_type)
     }
 
-    /// Runs `body` with every level in scope that needs no loop.
+    /// Runs `body` with every loop axis in scope that needs no loop.
     pub(super) fn within_grid(&mut self, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let mut has_work = None;
-        for (number, level) in self.recipe.levels.iter().enumerate() {
-            let extent = self.number(level.extent);
-            self.counters[number] = match level.role {
-                Role::Groups => Some(Counter::all_real(vec![self.grid(GridQuery::GroupId, 0)])),
-                Role::Unrolled(copies) => Some(Counter::all_real(
+        for (number, loop_axis) in self.key.loop_axes.iter().enumerate() {
+            let extent = self.index_param(loop_axis.extent);
+            self.counters[number] = match loop_axis.mapping {
+                AxisMapping::Groups => {
+                    Some(Counter::all_real(vec![self.grid(GridQuery::GroupId, 0)]))
+                }
+                AxisMapping::Unrolled(copies) => Some(Counter::all_real(
                     (0..copies).map(|copy| self.index_constant(copy)).collect(),
                 )),
-                Role::Teams { size, copies } => {
-                    let (counter, is_busy) = self.team_counter(size, copies, extent);
+                AxisMapping::SubgroupSlices { size, copies } => {
+                    let (counter, is_busy) = self.slice_counter(size, copies, extent);
                     has_work = Some(is_busy);
                     Some(counter)
                 }
-                Role::Lines { axis } => Some(self.line_counter(axis, extent)),
-                Role::Shared { by, tile, held: true } => Some(self.held_counter(tile, by, extent)),
-                Role::Items { tile, axis } => {
+                AxisMapping::PaddedItems { axis } => Some(self.padded_counter(axis, extent)),
+                AxisMapping::Shared { by, tile, held: true } => {
+                    Some(self.held_counter(tile, by, extent))
+                }
+                AxisMapping::Items { tile, axis } => {
                     let first = self.first_in_grid(tile, axis);
                     let inside = self.builder.compare(CompareOp::Lt, first, extent);
                     let both = |earlier| self.builder.binary(BinaryOp::And, earlier, inside);
                     has_work = Some(has_work.map_or(inside, both));
-                    Some(self.tile_counter(tile, Sharers::Axis(axis), first, extent, 1))
+                    Some(self.tile_counter(tile, Cooperators::Axis(axis), first, extent, 1))
                 }
-                Role::Shared { .. } | Role::Loop => None,
+                AxisMapping::Shared { .. } | AxisMapping::Loop => None,
             };
         }
         match has_work {
@@ -133,19 +142,19 @@ impl Generator<'_> {
         }
     }
 
-    /// Runs `body` so that it sees every value of a level's counter: once, or in a loop.
-    pub(super) fn sweep(
+    /// Runs `body` so that it sees every value of a loop axis's counter: once, or in a loop.
+    pub(super) fn for_each_position(
         &mut self,
         number: usize,
-        attendance: Attendance,
+        participation: Participation,
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let level = self.recipe.levels[number];
-        if !level.role.is_loop() {
+        let loop_axis = self.key.loop_axes[number];
+        if !loop_axis.mapping.is_loop() {
             return body(self);
         }
-        let (start, end) = self.bounds(level)?;
-        let shared = level.role.tile().zip(level.role.sharers());
+        let (start, end) = self.bounds(loop_axis)?;
+        let shared = loop_axis.mapping.tile().zip(loop_axis.mapping.cooperators());
         let step = match shared {
             Some((tile, by)) => self.span(tile.copies, by),
             None => self.index_constant(1),
@@ -161,27 +170,27 @@ impl Generator<'_> {
             let first = generator.builder.binary(BinaryOp::Add, counter, within);
             let has_work = generator.builder.compare(CompareOp::Lt, first, end);
             let mut tiled = generator.tile_counter(tile, by, first, end, 1);
-            if attendance == Attendance::Everyone {
+            if participation == Participation::Everyone {
                 generator.redirect_idle(&mut tiled, has_work, counter);
             }
             generator.counters[number] = Some(tiled);
-            match attendance {
-                Attendance::Everyone => body(generator),
-                Attendance::Busy => generator.when(has_work, body),
+            match participation {
+                Participation::Everyone => body(generator),
+                Participation::Busy => generator.when(has_work, body),
             }
         })?;
         self.builder.push(Stmt::For { label, counter, start, end, step, unroll: false, body });
         Ok(())
     }
 
-    fn bounds(&mut self, level: Level) -> Result<(Value, Value)> {
-        let extent = self.number(level.extent);
-        let Some((length, which)) = level.chunk else {
+    fn bounds(&mut self, loop_axis: LoopAxis) -> Result<(Value, Value)> {
+        let extent = self.index_param(loop_axis.extent);
+        let Some((length, which)) = loop_axis.chunk else {
             return Ok((self.index_constant(0), extent));
         };
         self.compute(&[which])?;
         let (length, which) =
-            (self.number(length), self.index(which, &vec![0; self.counters.len()]));
+            (self.index_param(length), self.index(which, &vec![0; self.counters.len()]));
         let start = self.builder.binary(BinaryOp::Mul, which, length);
         let end = self.builder.binary(BinaryOp::Add, start, length);
         Ok((start, self.builder.binary(BinaryOp::Min, end, extent)))
