@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Access, IndexParam, KernelKey, LoopAxis, Step, StepId};
 use crate::device::AccessMode;
-use crate::fuse::layout::elementwise::{Axes, extent_of};
+use crate::fuse::layout::tiler::{Axes, extent_of};
 use crate::fuse::layout::{Layout, MappedAxes};
 use crate::fuse::lower::{LoweredNode, Op, ScalarSource};
 use crate::fuse::schedule::budget::{Budget, POINTER_BYTES, scalar_bytes};

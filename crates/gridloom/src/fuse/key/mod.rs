@@ -139,6 +139,15 @@ impl KernelKey {
     }
 }
 
+impl Tile {
+    pub(crate) const SINGLE: Self = Self::vector(1);
+
+    /// One run of consecutive elements.
+    pub(crate) const fn vector(length: usize) -> Self {
+        Self { copies: length, vector: length }
+    }
+}
+
 impl AxisMapping {
     /// How many values of the counter an item has at once.
     pub(crate) fn copies(self) -> usize {

@@ -1,12 +1,18 @@
 //! Spreads the axes of a kernel over groups, items, copies of its code and loops.
+//!
+//! The choices that depend on a device's execution model are a [`Model`](model::Model), with a file
+//! for each: [`threads`] and [`lockstep`].
 
-pub(super) mod elementwise;
-pub(super) mod reduction;
+mod lockstep;
+mod model;
+mod reduction;
+mod threads;
+pub(super) mod tiler;
 pub(super) mod tuning;
 
 use smallvec::SmallVec;
 
-use self::elementwise::{Axes, Spread, Tiler, extent_of};
+use self::tiler::{Axes, Spread, Tiler, extent_of};
 use self::tuning::{SHORT_AXIS, Tuning, floor_power_of_two};
 use super::key::AxisMapping;
 use super::schedule::index::{Affine, Var, Vars};
@@ -50,8 +56,8 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
         outer.iter().rposition(|axis| chunk_axes.contains(&axis.0)).map_or(0, |i| i + 1);
 
     let shared = loops.iter().position(|it| it.cooperative);
-    if tuning.lockstep && shared.is_none() && !writes_rows {
-        let short = split_off_short_axes(&mut outer, per_group);
+    if shared.is_none() && !writes_rows {
+        let short = tuning.model.take_serial_axes(&mut outer, per_group);
         if !short.is_empty() {
             store_axis = Some(loop_axes.len());
             loop_axes.push(serial(short));
@@ -69,34 +75,31 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     }
 
     let tiler = |copies| Tiler { kernel, vars, tuning, most_copies: floor_power_of_two(copies) };
+    let is_scan = tiler(most_copies).is_scan();
     let sharing = match (shared, loop_axes.first()) {
-        (Some(loop_axis), _) => Some((
-            loop_axis,
-            tiler(most_copies).share(&loop_axes[loop_axis].axes, &mut outer, per_group),
-        )),
-        (None, Some(MappedAxes { axes, mapping })) if writes_rows => {
-            tiler(most_copies * mapping.copies())
-                .share_short_rows(axes, &outer)
-                .map(|sharing| (0, sharing))
+        (Some(shared), _) => {
+            Some(tiler(most_copies).share(&loop_axes[shared].axes, &mut outer, per_group))
+        }
+        (None, Some(MappedAxes { axes, mapping })) if writes_rows && !is_scan => {
+            tuning.model.share_short_rows(&tiler(most_copies * mapping.copies()), axes, &outer)
         }
         _ => None,
     };
     let (group, grid);
     let mut outer_mapping = AxisMapping::Groups;
-    if let Some((loop_axis, sharing)) = sharing {
-        (loop_axes[loop_axis].mapping, outer_mapping) = (sharing.reduction_loop, sharing.outer);
-        (group, grid) = (sharing.group, sharing.grid);
-        loop_axes.extend(
-            sharing
-                .columns
-                .map(|axes| MappedAxes { axes, mapping: AxisMapping::PaddedItems { axis: 1 } }),
-        );
+    if let Some(sharing) = sharing {
+        loop_axes[shared.unwrap_or(0)].mapping = sharing.reduced;
+        (outer_mapping, group, grid) = (sharing.outer, sharing.group, sharing.grid);
+        let mapping = AxisMapping::PaddedItems { axis: 1 };
+        loop_axes.extend(sharing.columns.map(|axes| MappedAxes { axes, mapping }));
     } else {
-        if chunk.is_some() || loops.len() == 1 && loop_axes[0].mapping == AxisMapping::Loop {
-            loop_axes[0].mapping = tiler(most_copies).in_strides();
+        let is_long =
+            chunk.is_some() || loops.len() == 1 && loop_axes[0].mapping == AxisMapping::Loop;
+        if is_long && !is_scan {
+            loop_axes[0].mapping = tuning.model.solitary_loop(&tiler(most_copies));
             most_copies /= loop_axes[0].mapping.copies();
         }
-        let spreads = tiler(most_copies).spread_over_items(&mut outer, per_group);
+        let spreads = tuning.model.spread(&tiler(most_copies), &mut outer, per_group);
         let rows = (!outer.is_empty()).then(|| (extent_of(&outer), 1));
         let (mut range, mut items): (SmallVec<[usize; 3]>, SmallVec<[usize; 3]>) =
             rows.into_iter().unzip();
@@ -139,12 +142,4 @@ fn merge(axes: &[Var], vars: &Vars, indices: &[&Affine]) -> Axes {
         merged.push((axis, extent));
     }
     merged
-}
-
-/// Takes the trailing axes that are too short to fill SIMD lanes, leaving one to spread over them.
-fn split_off_short_axes(axes: &mut Axes, fixed: usize) -> Axes {
-    let mut splits =
-        (fixed + 1..axes.len()).filter(|&first| extent_of(&axes[first..]) < SHORT_AXIS);
-    let first = splits.next().unwrap_or(axes.len());
-    axes.drain(first..).collect()
 }

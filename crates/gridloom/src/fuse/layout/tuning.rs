@@ -1,7 +1,6 @@
 //! The sizes that suit a device, and how a reduction is divided to keep it busy.
 
-use gridloom_backends::ExecutionModel;
-
+use super::model::{Model, model_of};
 use crate::device::Device;
 use crate::fuse::lower::LoweredNode;
 use crate::node::shape::AxisSet;
@@ -15,17 +14,12 @@ pub(crate) const SMALL_KERNEL: usize = 1 << 14;
 /// The most times that one accumulator is added to, which bounds the rounding error of a sum.
 const LONGEST_RUN: usize = 512;
 
-/// An input of this many elements stays in a GPU's cache.
-const CACHED_ELEMENTS: usize = 1 << 20;
-
 /// No device gains from a wider group than this.
 const WIDEST_GROUP: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Tuning {
-    /// Whether items run in step as SIMD lanes. They then gain nothing from taking several
-    /// elements each, and lose much by dividing indices.
-    pub(crate) lockstep: bool,
+    pub(super) model: &'static dyn Model,
     /// The items in a group: a power of two.
     pub(crate) group: usize,
     /// The most items in a group, for a row that is too long for the usual one: a power of two.
@@ -41,15 +35,15 @@ pub(crate) struct Tuning {
 impl Tuning {
     pub(crate) fn of(device: &Device) -> Self {
         let info = device.backend_info();
-        let lockstep = info.execution == ExecutionModel::LockStep;
+        let model = model_of(info.execution);
         let limits = &info.limits;
         // A collective needs up to 8 bytes of local memory an item; the driver may want some too.
         let scratch_for = limits.local_bytes / 16;
         let most = limits.group_size.min(limits.group_extents[0]).min(limits.launch_items);
-        let groups_wanted = info.compute_units.max(1) * if lockstep { 4 } else { 16 };
+        let groups_wanted = info.compute_units.max(1) * model.groups_per_unit();
         let (rows, subgroup) = (limits.group_extents[1], limits.subgroup_width);
         let group = info.preferred_group;
-        Self { lockstep, group, widest_group: WIDEST_GROUP, rows, subgroup, groups_wanted }
+        Self { model, group, widest_group: WIDEST_GROUP, rows, subgroup, groups_wanted }
             .at_most(most.min(scratch_for))
     }
 
@@ -83,20 +77,9 @@ impl Tuning {
         axes: AxisSet,
         run: usize,
     ) -> Option<usize> {
-        let is_kept = |axis: &usize| !axes.contains(*axis);
-        let last_kept = (0..input.shape.len()).rfind(is_kept)?;
-        if input.streaming_axis != Some(last_kept) {
-            return None;
-        }
-        if !self.lockstep {
-            // Scattered reads from the cache cost less than the further kernel that they save.
-            let saves_a_stage = self.chunk(1, run, input.len).is_some();
-            return (saves_a_stage && input.len <= CACHED_ELEMENTS).then_some(self.group);
-        }
-        // A block of lanes takes several short rows at a step.
-        let side_by_side = (0..=last_kept).rev().take_while(is_kept);
-        let rows = self.rows_of(side_by_side.map(|axis| input.shape[axis]).product());
-        (rows > 1 && run > SHORT_AXIS.max(4 * rows)).then_some(rows)
+        let last_kept = (0..input.shape.len()).rfind(|&axis| !axes.contains(axis))?;
+        let is_side_by_side = input.streaming_axis == Some(last_kept);
+        is_side_by_side.then(|| self.model.column_cooperators(self, input, axes, run))?
     }
 
     /// The number of elements that some `lanes` should take together, if not the whole run.
