@@ -60,6 +60,8 @@ pub struct Info {
     pub cuda_release: Option<u32>,
     /// Whether it is part of gridloom, so that its id describes it without its name.
     pub is_built_in: bool,
+    /// Whether it reports an access beyond a buffer, so that buffers should have no spare room.
+    pub checks_accesses: bool,
     /// What a launch may ask for.
     pub limits: Limits,
     /// What its driver gets wrong.

@@ -1,6 +1,8 @@
-//! Steps for checked mode, which finds data races and reads of unwritten local memory.
+//! Steps for checked mode, which finds data races, reads of unwritten local memory, and accesses
+//! beyond a buffer.
 
 use std::array;
+use std::cell::Cell;
 
 use gridloom_ir::{Address, Hidden, Kernel, Memory, ParamKind, SourceLine, Type};
 
@@ -11,6 +13,27 @@ use super::tiling::Tile;
 
 pub fn barrier() -> Step {
     Box::new(|machine| machine.shadow.phase = machine.shadow.phase.wrapping_add(1))
+}
+
+/// The step that stops a block before it goes beyond a buffer. Only a kernel with no bounds checks
+/// of its own can: an `unchecked` or a fused one.
+pub fn confine(kernel: &Kernel, address: Address, place: Place, touch: Touch) -> Step {
+    let (name, array) = (kernel.name.clone(), kernel.memory_name(address.memory).to_owned());
+    Box::new(move |machine| {
+        let (bytes, beyond) = (machine.areas[place.area].bytes, Cell::new(None));
+        place.perform(machine, |machine| {
+            let (indices, active) = (machine.get(place.index), machine.active);
+            let index_of = |lane| machine.lane(indices, place.index_type.size(), lane) as usize;
+            beyond.set(active.lanes().map(index_of).find(|&index| index >= bytes / place.size));
+        });
+        if let Some(index) = beyond.get() {
+            let (verb, byte) = (touch.verb(), index.saturating_mul(place.size));
+            let report =
+                format!("kernel `{name}` {verb} byte {byte} of `{array}`, which has {bytes}");
+            machine.shadow.report.get_or_insert(report);
+            machine.active.clear();
+        }
+    })
 }
 
 /// The step that goes before an access, unless the access is the library's own.

@@ -347,6 +347,9 @@ impl Compiler<'_> {
             ]);
             return Place { index, index_type: wide, ..place };
         }
+        if self.checked {
+            steps.push(checked::confine(self.kernel, address, place, touch));
+        }
         if self.checked && place.sharing != Sharing::ReadOnly {
             steps.extend(checked::watch(self.kernel, address, place, touch));
         }

@@ -57,11 +57,13 @@ pub struct Area {
     pub start: *mut u8,
     /// Whether it is too large to stay in the first-level cache.
     pub is_far: bool,
+    /// The size of a buffer, for checked mode. Other areas have `usize::MAX`.
+    pub bytes: usize,
 }
 
 impl Area {
     pub fn near(start: *mut u8) -> Self {
-        Self { start, is_far: false }
+        Self { start, is_far: false, bytes: usize::MAX }
     }
 }
 

@@ -66,8 +66,8 @@ use crate::{
     ExecutionModel, Host, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
 };
 
-/// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races
-/// and reads of unwritten local memory.
+/// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races,
+/// reads of unwritten local memory, and accesses beyond a buffer.
 pub fn candidate(checked: bool) -> Candidate {
     let isa = Isa::available().pop().unwrap_or(Isa::PORTABLE);
     candidate_with(isa, thread::available_parallelism().map_or(1, NonZero::get), checked)
@@ -104,6 +104,7 @@ fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
         pools_local_memory: false,
         cuda_release: None,
         is_built_in: true,
+        checks_accesses: checked,
         limits: Limits {
             group_size: MAX_LANES,
             group_extents: [MAX_LANES; 3],

@@ -140,7 +140,8 @@ impl Compiled {
                 Argument::Value(bytes) => Area::near(bytes.as_ptr().cast_mut()),
                 Argument::Buffer(buffer) => {
                     let buffer = buffer.native::<Allocation>();
-                    Area { start: buffer.start(), is_far: buffer.bytes() >= FAR_BYTES }
+                    let bytes = buffer.bytes();
+                    Area { start: buffer.start(), is_far: bytes >= FAR_BYTES, bytes }
                 }
                 Argument::Local(bytes) => carve(*bytes),
             }));

@@ -42,6 +42,7 @@ impl Description {
             pools_local_memory: true,
             cuda_release: Some(nvrtc.0 as u32),
             is_built_in: false,
+            checks_accesses: false,
             limits: limits(device, if long_parameters { 32_764 } else { 4096 })?,
             bugs,
         };

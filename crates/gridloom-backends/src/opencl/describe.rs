@@ -80,6 +80,7 @@ impl Description {
             pools_local_memory: false,
             cuda_release: None,
             is_built_in: false,
+            checks_accesses: false,
             limits,
             bugs,
         };

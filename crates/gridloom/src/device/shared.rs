@@ -31,7 +31,7 @@ impl Hardware {
             id,
             info: DeviceInfo::new(name.into(), backend.info().clone()),
             kernels: KernelCache::default(),
-            pool: Pool::new(&backend.info().limits),
+            pool: Pool::new(&backend.info().limits, !backend.info().checks_accesses),
             queue: Mutex::new(Queue::new(id, name, backend.clone())?),
             backend,
         })

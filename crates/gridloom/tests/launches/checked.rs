@@ -55,3 +55,18 @@ fn a_race_in_a_window_is_named_by_its_index_there() -> Result<()> {
     assert_fails(rows.to_vec(), ErrorKind::Fault, &["data race on `out[0]`"]);
     Ok(())
 }
+
+#[kernel(unchecked)]
+unsafe fn shift(by: usize, out: &mut [u32]) {
+    out[global_id(0) + by] = 1;
+}
+
+#[test]
+fn an_unchecked_access_beyond_the_storage_is_a_fault() -> Result<()> {
+    // SAFETY: the checked device stops such an access before it happens.
+    let shifted = |by| run_checked(|out| unsafe { shift(by, out) });
+    assert_eq!(shifted(0)?, [1; 16]);
+    assert_fails(shifted(1), ErrorKind::Fault, &["writes byte 64 of `out`, which has 64"]);
+    assert_fails(shifted(1 << 40), ErrorKind::Fault, &["of `out`, which has 64"]);
+    Ok(())
+}

@@ -22,6 +22,7 @@ const LARGE: usize = 1 << 20;
 const ALLOWANCE: usize = 64 << 20;
 
 pub(in crate::device) struct Pool {
+    rounds_up: bool,
     largest_buffer: usize,
     max_pooled: usize,
     state: Mutex<PoolState>,
@@ -49,8 +50,9 @@ struct FreeList {
 struct OldestFirst(Buffer);
 
 impl Pool {
-    pub fn new(limits: &backend::Limits) -> Self {
+    pub fn new(limits: &backend::Limits, rounds_up: bool) -> Self {
         Self {
+            rounds_up,
             largest_buffer: limits.allocation_bytes,
             max_pooled: limits.memory_bytes / 2,
             state: Mutex::default(),
@@ -59,6 +61,9 @@ impl Pool {
 
     /// The size of the buffer that serves a request.
     pub fn class_of(&self, bytes: usize) -> usize {
+        if !self.rounds_up {
+            return bytes.max(1);
+        }
         let bytes = bytes.max(SMALLEST_CLASS);
         let classes_per_doubling: usize = if bytes < LARGE { 8 } else { 128 };
         let spacing = 1 << (bytes.ilog2() - classes_per_doubling.ilog2());
@@ -176,7 +181,7 @@ mod tests {
     fn pool(allocation_bytes: usize) -> Pool {
         let limits =
             Limits::profile("opencl-full").unwrap().with_allocation_bytes(allocation_bytes);
-        Pool::new(limits.values())
+        Pool::new(limits.values(), true)
     }
 
     fn take(pool: &Pool, class: usize) -> Buffer {

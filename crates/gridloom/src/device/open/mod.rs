@@ -74,8 +74,9 @@ impl Device {
         Self::built_in(environment::checked().inspect_err(warn).unwrap_or(false))
     }
 
-    /// The CPU device in checked mode, which is slower and reports data races and reads of
-    /// unwritten local memory as faults. `GRIDLOOM_CHECK=1` makes every CPU device this one.
+    /// The CPU device in checked mode, which is slower and reports as faults data races, reads of
+    /// unwritten local memory, and accesses of `unchecked` kernels beyond an array's storage.
+    /// `GRIDLOOM_CHECK=1` makes every CPU device this one.
     pub fn checked_cpu() -> Self {
         environment::apply().inspect_err(|error| tracing::warn!("{error}")).ok();
         Self::built_in(true)

@@ -73,6 +73,7 @@ impl Rig {
                 pools_local_memory: true,
                 cuda_release: None,
                 is_built_in: false,
+                checks_accesses: false,
                 limits: Limits::profile("iris-xe").unwrap().values().clone(),
                 bugs: DriverBugs::NONE,
             },
