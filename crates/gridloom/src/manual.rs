@@ -21,6 +21,9 @@ mod devices {}
 #[doc = include_str!("../../../docs/drivers.md")]
 mod drivers {}
 
+#[doc = include_str!("../../../docs/extending.md")]
+mod extending {}
+
 #[doc = include_str!("../../../docs/from-numpy.md")]
 mod from_numpy {}
 
