@@ -143,7 +143,7 @@ mod tests {
 
     #[test]
     #[ignore = "needs NVRTC"]
-    fn nvrtc_spells_out_the_parameters_of_c_and_cpp_kernels() {
+    fn needs_nvrtc_which_spells_out_the_parameters_of_c_and_cpp_kernels() {
         use Passing::*;
         let plain = [
             (Global, "float", Some(4)),

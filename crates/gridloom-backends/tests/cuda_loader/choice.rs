@@ -109,18 +109,18 @@ fn assert_real_choice(version: [u32; 2], capability: u32, chosen: &str) {
 
 #[test]
 #[ignore = "needs NVRTC 12 and 13"]
-fn the_real_nvrtc_13_is_preferred() {
+fn needs_nvrtc_the_real_nvrtc_13_is_preferred() {
     assert_real_choice([13, 0], HOPPER, "NVRTC 13.");
 }
 
 #[test]
 #[ignore = "needs NVRTC 12 and 13"]
-fn the_real_nvrtc_12_serves_a_driver_for_12() {
+fn needs_nvrtc_the_real_nvrtc_12_serves_a_driver_for_12() {
     assert_real_choice([12, 2], HOPPER, "NVRTC 12.");
 }
 
 #[test]
 #[ignore = "needs NVRTC 12 and 13"]
-fn the_real_nvrtc_12_serves_pascal() {
+fn needs_nvrtc_the_real_nvrtc_12_serves_pascal() {
     assert_real_choice([13, 0], PASCAL, "NVRTC 12.");
 }

@@ -130,7 +130,7 @@ fn a_shape_that_overflows_is_refused_at_once() {
 
 #[test]
 #[ignore = "takes 2 GiB of each device"]
-fn positions_beyond_32_bits_are_exact() {
+fn needs_memory_positions_beyond_32_bits_are_exact() {
     each_device(|device| {
         let mut ones = Expr::full(device, [(1 << 31) + 5], 1u8).eval()?;
         ones.assign_slice(s![-1], 2)?;

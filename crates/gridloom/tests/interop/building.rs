@@ -95,7 +95,7 @@ fn a_device_refuses_a_language_that_it_lacks() {
 
 #[test]
 #[ignore = "needs CUDA"]
-fn needs_cuda_cuda_kernels_share_variables_and_may_be_templates() {
+fn needs_cuda_kernels_share_variables_and_may_be_templates() {
     const TEXT: &str = "
         __device__ int kept;
         __global__ void keep(int value) { kept = value; }

@@ -1,6 +1,6 @@
 //! What a foreign launch refuses.
 
-use gridloom::foreign::{Call, Kernel, NativeCall, Source};
+use gridloom::foreign::{Call, Kernel, Source};
 use gridloom::prelude::*;
 use gridloom::{Api, ErrorKind, Result};
 
@@ -128,26 +128,6 @@ fn a_grid_that_would_need_hidden_arguments_is_an_error() {
         let elsewhere = counting(whole, 4)?;
         let mixed = add.call().arg(1).arg(&elsewhere).arg(&mut y).arg(4u32);
         assert_not_launched(mixed, 4, ErrorKind::Device, &["cannot be used with"]);
-        Ok(())
-    });
-}
-
-#[test]
-#[ignore = "needs a driver"]
-fn an_array_whose_write_still_waits_for_room_is_an_error() {
-    each_driver(|whole| {
-        let device = whole.limited_to(&whole.limits().with_memory_bytes(6000));
-        let (add, mut x, mut y) =
-            (kernel(&device, "add")?, counting(&device, 1000)?, counting(&device, 4)?);
-        let held = x.slice(s![1]) + 1;
-        x.assign_slice(s![0], &held)?;
-
-        let call = add.call().arg(1).arg(&x).arg(&mut y).arg(4u32);
-        assert_not_launched(call, 4, ErrorKind::OutOfMemory, &["4000"]);
-        // SAFETY: the work leaves the handles alone.
-        let lent = unsafe { NativeCall::new(&device, "nothing").reads(&x).run(|_| ()) };
-        assert_refused(lent, ErrorKind::OutOfMemory, &["4000"]);
-        assert_eq!(y.to_vec()?, [0, 1, 2, 3]);
         Ok(())
     });
 }

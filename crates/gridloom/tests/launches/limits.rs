@@ -2,7 +2,7 @@ use gridloom::prelude::*;
 use gridloom::{ErrorKind, Limits, Plan, Result};
 
 use crate::assert_fails;
-use crate::common::each_device;
+use crate::common::{devices, each_device};
 
 #[kernel]
 fn three_arrays(out: &mut [u32], wide: &mut Local<[u64]>, narrow: &mut Local<[u32]>) {
@@ -42,16 +42,16 @@ fn local_bytes_are_exact() {
 
 /// Other drivers count too little, or add bytes of their own.
 #[test]
-#[ignore = "needs Intel's runtime or PoCL 7, and no other device under test"]
-fn local_bytes_agree_with_the_driver() {
-    each_device(|device| {
-        let mut out = Array::zeros(device, [8])?;
-        let call = three_arrays(&mut out, Local::per_item(2), Local::elements(10));
-        let source = call.source(eight())?.expect("this test needs an OpenCL device");
-        let reported = opencl::local_bytes(device.name(), &source, &[(1, 128), (2, 40), (3, 32)]);
-        assert_eq!((call.plan(eight())?.local_bytes(), reported), (264, 264));
-        Ok(())
-    });
+#[ignore = "needs Intel's runtime or PoCL 7"]
+fn needs_intel_or_pocl7_local_bytes_agree_with_the_driver() -> gridloom::Result<()> {
+    let device = devices().iter().find(|it| it.info().api() == gridloom::Api::OpenCl);
+    let device = device.expect("this test needs an OpenCL device");
+    let mut out = Array::zeros(device, [8])?;
+    let call = three_arrays(&mut out, Local::per_item(2), Local::elements(10));
+    let source = call.source(eight())?.expect("a driver takes source");
+    let reported = opencl::local_bytes(device.name(), &source, &[(1, 128), (2, 40), (3, 32)]);
+    assert_eq!((call.plan(eight())?.local_bytes(), reported), (264, 264));
+    Ok(())
 }
 
 mod opencl {

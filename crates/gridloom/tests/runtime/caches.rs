@@ -46,7 +46,7 @@ fn entries(cache: &Path) -> Result<Vec<PathBuf>> {
 
 #[test]
 #[ignore = "needs a CUDA or OpenCL device"]
-fn on_a_driver_damaged_entries_are_rebuilt() -> Result<()> {
+fn damaged_entries_are_rebuilt() -> Result<()> {
     if is_child() {
         return compute();
     }
@@ -68,7 +68,7 @@ fn on_a_driver_damaged_entries_are_rebuilt() -> Result<()> {
 
 #[test]
 #[ignore = "needs a CUDA or OpenCL device"]
-fn thorough_on_a_driver_eight_processes_share_a_cold_cache() -> Result<()> {
+fn thorough_eight_processes_share_a_cold_cache() -> Result<()> {
     if is_child() {
         return compute();
     }
@@ -85,7 +85,7 @@ fn thorough_on_a_driver_eight_processes_share_a_cold_cache() -> Result<()> {
 
 #[test]
 #[ignore = "needs a CUDA or OpenCL device"]
-fn thorough_on_a_driver_a_cache_that_is_off_or_unwritable_is_no_error() -> Result<()> {
+fn thorough_a_cache_that_is_off_or_unwritable_is_no_error() -> Result<()> {
     if is_child() {
         return compute();
     }

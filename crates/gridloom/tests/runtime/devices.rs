@@ -19,7 +19,7 @@ fn opening_a_device_again_gives_an_equal_handle() {
 
 #[test]
 #[ignore = "needs a CUDA or OpenCL device"]
-fn on_a_driver_a_word_of_its_platform_finds_a_device() -> Result<()> {
+fn a_word_of_its_platform_finds_a_device() -> Result<()> {
     for info in drivers().into_iter().map(Device::info) {
         let found = Device::open(&format!("{}:{}", info.api(), info.platform()))?;
         assert_eq!(found.info().platform(), info.platform());

@@ -7,7 +7,7 @@ use gridloom::prelude::*;
 use gridloom::{Api, DeviceInfo, ErrorKind};
 
 use crate::process::each_idle_device;
-use crate::support::{add, assert_error, filled, fours, triple};
+use crate::support::{add, assert_error, drivers, filled, fours, triple};
 
 /// How many of a graph's runs made a recording, and how many patched one.
 type Counts = (u64, u64);
@@ -38,7 +38,7 @@ const SIZES: fn(&DeviceInfo) -> bool = DeviceInfo::graphs_patch_sizes;
 /// The other tests expect what a device reports, so they would pass if it wrongly reported nothing.
 #[test]
 #[ignore = "needs a CUDA device"]
-fn cuda_graphs_patch_arguments_and_sizes() -> gridloom::Result<()> {
+fn needs_cuda_graphs_patch_arguments_and_sizes() -> gridloom::Result<()> {
     let device = Device::open("cuda")?;
     assert!(device.info().has_native_graphs() && ARGUMENTS(device.info()) && SIZES(device.info()));
     Ok(())
@@ -130,10 +130,10 @@ fn temporaries_come_back_from_the_pool_so_runs_stay_native() {
 }
 
 #[test]
-#[ignore = "needs Intel's runtime or PoCL 7, and no other device under test"]
-fn a_driver_whose_replays_are_costly_is_given_plain_launches() {
+#[ignore = "needs Intel's runtime or PoCL 7"]
+fn needs_intel_or_pocl7_a_driver_whose_replays_are_costly_is_given_plain_launches() {
+    assert!(drivers().iter().all(|it| it.info().api() == Api::OpenCl));
     each_idle_device(|device| {
-        assert_eq!(device.info().api(), Api::OpenCl);
         let (graph, mut x) = (Graph::new(device), filled(device, 4, 0)?);
         (0..3).try_for_each(|_| graph.run(|| add(1, &mut x).launch(fours(4))))?;
         assert_eq!((graph.stats().plain, x.to_vec()?), (3, vec![3; 4]));

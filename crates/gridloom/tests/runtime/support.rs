@@ -6,8 +6,6 @@ use gridloom::{Api, ErrorKind, Result};
 use crate::common::devices;
 
 /// The CUDA and OpenCL devices under test. Fails if there are none.
-///
-/// A test that calls this is ignored and has `on_a_driver` in its name, by which CI selects it.
 #[track_caller]
 pub fn drivers() -> Vec<&'static Device> {
     let drivers: Vec<_> = devices().iter().filter(|it| it.info().api() != Api::Cpu).collect();
