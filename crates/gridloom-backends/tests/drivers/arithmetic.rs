@@ -73,6 +73,7 @@ macro_rules! check_integers {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn integers_wrap_and_divide_as_in_rust() {
     each_device(|device| {
         check_integers!(device, i8, i16, u16, i32, u32, i64, u64);
@@ -122,6 +123,7 @@ macro_rules! check_floats {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn floats_saturate_and_round_as_in_rust() {
     each_device(|device| {
         check_floats!(device, f32);
@@ -132,6 +134,7 @@ fn floats_saturate_and_round_as_in_rust() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn float_literals_keep_their_bits() {
     let literals = [-0.0, 0.1, f32::MAX, f32::MIN_POSITIVE, f32::NEG_INFINITY, f32::NAN, 1e-45];
     let mut b = Builder::new("literals");

@@ -4,7 +4,6 @@ use std::thread;
 
 use gridloom_backends::opencl::api::{Context, Device, Program};
 use gridloom_backends::opencl::{bare_device, survey};
-use gridloom_ir::{DriverBug, DriverBugs};
 
 const PLAIN: &str = "kernel void plain(global int *x) { *x = 1; }";
 
@@ -28,12 +27,13 @@ fn fetch_during_a_build(device: Device) {
 }
 
 #[test]
-fn a_binary_comes_whole_while_another_thread_builds() {
-    let candidates = survey().devices.into_iter().enumerate();
-    for (index, _) in candidates.filter(|(_, candidate)| candidate.info.platform == "Oclgrind") {
-        let mut device = bare_device(index).unwrap();
-        device.platform = device.platform.with(DriverBugs::NONE.with(DriverBug::NotThreadSafe));
-        // The build has to fall between the two queries that fetch a binary.
-        (0..24).for_each(|_| fetch_during_a_build(device));
-    }
+#[ignore = "needs Oclgrind"]
+fn needs_oclgrind_a_binary_comes_whole_while_another_thread_builds() {
+    let devices = survey().devices;
+    let index = devices.iter().position(|it| it.info.platform == "Oclgrind");
+    let index = index.expect("this test needs Oclgrind");
+    let mut device = bare_device(index).unwrap();
+    device.platform = device.platform.with(devices[index].info.bugs);
+    // The build has to fall between the two queries that fetch a binary.
+    (0..24).for_each(|_| fetch_during_a_build(device));
 }

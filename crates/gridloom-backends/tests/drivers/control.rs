@@ -1,10 +1,12 @@
 //! Loops and sub-groups.
 
+use gridloom_backends::Info;
 use gridloom_ir::{BinaryOp, Builder, CompareOp, NativeQuery, Op, Scalar, Stmt};
 
-use crate::harness::{each_device, id, output_row};
+use crate::harness::{each_device, each_device_with, id, output_row};
 
 #[test]
+#[ignore = "needs a driver"]
 fn breaks_leave_loops_and_scopes_at_any_depth() {
     // 'outer: loop { for i in 0..4 { 'body: { if i == 1 { break 'body } n += 1;
     //                                         if n > id { break 'outer } } } laps += 1 }
@@ -40,13 +42,11 @@ fn breaks_leave_loops_and_scopes_at_any_depth() {
 }
 
 #[test]
-fn shuffles_and_ballots_work_in_a_partial_subgroup() {
-    each_device(|device| {
+#[ignore = "needs a driver with sub-groups"]
+fn needs_subgroups_shuffles_and_ballots_work_in_a_partial_subgroup() {
+    let has_subgroups = |info: &Info| info.limits.subgroup_width > 1;
+    each_device_with("sub-groups", has_subgroups, |device| {
         let width = device.0.info().limits.subgroup_width;
-        if width == 1 {
-            // Lowering leaves neither operation for such a device.
-            return;
-        }
         let mut b = Builder::new("lanes");
         let item = id(&mut b, NativeQuery::LocalId);
         let item = b.cast(item, Scalar::U32);

@@ -3,25 +3,43 @@
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use bytemuck::Pod;
-use gridloom_backends::{Argument, Backend, Buffer, Command, Dispatch, Program, cuda, opencl};
+use gridloom_backends::{
+    Argument, Backend, Buffer, Candidate, Command, Dispatch, Info, Program, cuda, opencl,
+};
 use gridloom_ir::{
     Access, BinaryOp, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Type, Value,
 };
 
 pub struct Device(pub Arc<dyn Backend>);
 
-/// Runs `test` on each device in turn, alone on its queue.
+/// The CUDA and OpenCL devices that are found.
+pub fn drivers() -> impl Iterator<Item = Candidate> {
+    cuda::survey().devices.into_iter().chain(opencl::survey().devices)
+}
+
+/// Runs `test` on each driver's device in turn, alone on its queue. Fails if there is none.
+#[track_caller]
 pub fn each_device(test: impl Fn(&Device)) {
+    each_device_with("a driver", |_| true, test);
+}
+
+/// Like [`each_device`], for the devices that have what the test needs.
+#[track_caller]
+pub fn each_device_with(need: &str, has_it: impl Fn(&Info) -> bool, test: impl Fn(&Device)) {
     static DEVICES: LazyLock<Vec<Mutex<Device>>> = LazyLock::new(|| {
-        let found = cuda::survey().devices.into_iter().chain(opencl::survey().devices);
-        found.map(|candidate| Mutex::new(Device((candidate.open)().unwrap()))).collect()
+        drivers().map(|candidate| Mutex::new(Device((candidate.open)().unwrap()))).collect()
     });
+    let mut tested = 0;
     for device in DEVICES.iter() {
         let device = device.lock().unwrap_or_else(PoisonError::into_inner);
         let info = device.0.info();
-        eprintln!("on {} ({})", info.name, info.platform);
-        test(&device);
+        if has_it(info) {
+            eprintln!("on {} ({})", info.name, info.platform);
+            test(&device);
+            tested += 1;
+        }
     }
+    assert!(tested > 0, "this test needs {need}, and no device has that");
 }
 
 impl Device {

@@ -1,6 +1,12 @@
 //! The emitter and the OpenCL and CUDA back ends, on kernels that are lowered by hand.
 //!
-//! Each test runs on every device found; `OCL_ICD_VENDORS` chooses the OpenCL drivers.
+//! Each test runs on every device found; `OCL_ICD_VENDORS` chooses the OpenCL drivers. A test that
+//! needs a driver is ignored by default, and fails without one. One that needs more says so at the
+//! start of its name, for `--skip`:
+//!
+//! ```sh
+//! cargo test --test drivers -- --include-ignored --skip planted_race --skip needs_
+//! ```
 
 mod arithmetic;
 mod binaries;

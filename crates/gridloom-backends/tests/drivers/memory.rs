@@ -28,6 +28,7 @@ fn mixed() -> Type {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn structs_lie_as_on_the_host_in_parameters_and_tables() {
     let ratio = u64::from(2.5f32.to_bits());
     let mut b = Builder::new("kernel");
@@ -54,6 +55,7 @@ fn structs_lie_as_on_the_host_in_parameters_and_tables() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn pieces_of_local_and_private_memory_do_not_overlap() {
     let mut b = Builder::new("pieces");
     b.kernel_mut().required_group = Some(vec![1, 3]);
@@ -89,6 +91,7 @@ fn pieces_of_local_and_private_memory_do_not_overlap() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn all_local_memory_that_the_driver_leaves_can_be_used() {
     let mut b = Builder::new("last");
     let tile = Memory::Param(b.param("tile", ParamKind::Local { element: Scalar::U32.into() }));
@@ -108,6 +111,7 @@ fn all_local_memory_that_the_driver_leaves_can_be_used() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn guarded_vectors_touch_nothing_beyond_their_buffer() {
     for (scalar, lanes) in [(Scalar::U8, 16), (Scalar::F32, 4), (Scalar::I64, 2)] {
         // Reverses each vector. There are 2 to read, 3 to write, and 4 items.
@@ -150,6 +154,7 @@ fn atomics_kernel(scalar: Scalar) -> gridloom_ir::Kernel {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn atomics_keep_their_sign() {
     let expected = [5, -3, -3, 4, 0, -1, -7, 1, -3, -3];
     each_device(|device| {

@@ -2,9 +2,10 @@
 
 use std::{env, process, thread};
 
-use gridloom_ir::{Builder, CompareOp, NativeQuery, Piece, Stmt};
+use gridloom_backends::Info;
+use gridloom_ir::{Builder, CompareOp, DriverBug, NativeQuery, Piece, Stmt};
 
-use crate::harness::{add, add_kernel, dispatch, each_device, id};
+use crate::harness::{add, add_kernel, dispatch, drivers, each_device, each_device_with, id};
 
 const CHILD: &str = "GRIDLOOM_TEST_CHILD";
 
@@ -15,7 +16,7 @@ fn in_child(child: impl FnOnce()) -> String {
         process::exit(0);
     }
     let output = process::Command::new(env::current_exe().unwrap())
-        .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+        .args(["--exact", "--include-ignored", "--nocapture", thread::current().name().unwrap()])
         .envs([(CHILD, "1"), ("POCL_KERNEL_CACHE", "0")])
         .output()
         .unwrap();
@@ -24,6 +25,7 @@ fn in_child(child: impl FnOnce()) -> String {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_process_ends_cleanly_with_work_in_flight_from_a_worker_thread() {
     let work = || {
         each_device(|device| {
@@ -33,10 +35,12 @@ fn a_process_ends_cleanly_with_work_in_flight_from_a_worker_thread() {
         });
     };
     let output = in_child(|| thread::spawn(work).join().unwrap());
-    each_device(|_| assert!(output.contains("submitted")));
+    assert_eq!(output.matches("submitted").count(), drivers().count());
+    assert!(output.contains("submitted"));
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn printed_text_stays_text() {
     const TEXT: &str = "\"); 100%s ??/ \\ é ";
     let mut b = Builder::new("print");
@@ -55,20 +59,14 @@ fn printed_text_stays_text() {
     b.push(Stmt::Print(pieces.concat()));
     let kernel = b.finish();
 
+    let prints = |info: &Info| !info.bugs.has(DriverBug::CannotPrint);
     let output = in_child(|| {
-        each_device(|device| {
-            if !device.0.info().bugs.has(gridloom_ir::DriverBug::CannotPrint) {
-                device.submit(&[dispatch(&device.compile(&kernel), vec![], [1, 1])]);
-                device.0.sync().unwrap();
-            }
+        each_device_with("printing", prints, |device| {
+            device.submit(&[dispatch(&device.compile(&kernel), vec![], [1, 1])]);
+            device.0.sync().unwrap();
         });
     });
     let line = format!("{TEXT}-5;{};{};true;false;1.5;0.13;\n", u64::MAX, i64::MIN);
-    let printers = std::cell::Cell::new(0);
-    each_device(|device| {
-        printers.update(|n| {
-            n + usize::from(!device.0.info().bugs.has(gridloom_ir::DriverBug::CannotPrint))
-        })
-    });
-    assert_eq!(output.matches(&line).count(), printers.get(), "{output}");
+    assert_eq!(output.matches(&line).count(), drivers().filter(|it| prints(&it.info)).count());
+    assert!(output.contains(&line), "{output}");
 }

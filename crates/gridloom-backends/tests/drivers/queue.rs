@@ -4,10 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use gridloom_backends::{BinaryCache, Command, Error};
+use gridloom_ir::DriverBug;
 
 use crate::harness::{add, add_kernel, each_device};
 
 #[test]
+#[ignore = "needs a driver"]
 fn copies_fills_and_late_reads_keep_their_order() {
     each_device(|device| {
         let (x, y) = (device.upload(&[1u8, 2, 3, 4, 5, 6]), device.upload(&[9u8; 6]));
@@ -27,6 +29,7 @@ fn copies_fills_and_late_reads_keep_their_order() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn thorough_transfers_of_every_path_arrive_whole() {
     each_device(|device| {
         for words in [1, 100_000, 1_100_000, 17_000_001] {
@@ -37,6 +40,7 @@ fn thorough_transfers_of_every_path_arrive_whole() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn timed_and_plain_work_stay_in_order() {
     each_device(|device| {
         let (program, x) = (device.compile(&add_kernel()), device.upload(&[0u32; 8]));
@@ -51,7 +55,7 @@ fn timed_and_plain_work_stay_in_order() {
         assert_eq!(device.read::<u32>(&x, 8), [12; 8]);
 
         let [Some(first), Some(second)] = timers.map(|it| it.map(|it| it.wait().unwrap())) else {
-            return assert_eq!(device.0.info().platform, "rusticl");
+            return assert!(device.0.info().bugs.has(DriverBug::FalseTimestamps));
         };
         assert!([first.queued, first.start, first.end, second.start, second.end].is_sorted());
         assert!(first.start < first.end);
@@ -59,6 +63,7 @@ fn timed_and_plain_work_stay_in_order() {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn too_large_an_allocation_fails_at_once_and_harms_nothing() {
     each_device(|device| {
         let too_much = device.0.allocate(device.0.info().limits.memory_bytes + 1);
@@ -85,6 +90,7 @@ impl BinaryCache for Cache {
 }
 
 #[test]
+#[ignore = "needs a driver"]
 fn a_cached_binary_runs_like_a_fresh_one() {
     each_device(|device| {
         let (cache, x) = (Cache::default(), device.upload(&[0u32; 8]));

@@ -26,6 +26,7 @@ const TRICKY_SEEDS: [u64; 16] = [
 ];
 
 #[test]
+#[ignore = "needs a driver"]
 fn programs_match_the_reference_on_the_drivers() {
     each_device(|device| {
         check_all(TRICKY_SEEDS, std::slice::from_ref(device), &[device.0.info().target()]);
