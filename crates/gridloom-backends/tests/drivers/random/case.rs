@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use gridloom_ir::{Constant, Kernel};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Case {
     pub kernel: Kernel,
     pub grid: Grid,
@@ -12,7 +12,7 @@ pub struct Case {
 }
 
 /// Row-major, with an entry for each axis.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Grid {
     pub range: Vec<usize>,
     pub group: Vec<usize>,

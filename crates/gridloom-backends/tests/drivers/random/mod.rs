@@ -1,35 +1,43 @@
 //! Random source kernels, simplified, lowered and run, against a plain interpreter.
 //!
-//! `GRIDLOOM_TEST_SEEDS=100..200` chooses other programs, and `GRIDLOOM_TEST_SHRINK=1` cuts one that
-//! fails down before it is shown.
+//! `GRIDLOOM_TEST_SEEDS=100..200` chooses other programs. `GRIDLOOM_TEST_SHRINK=60` spends up to 60
+//! seconds cutting a failure down before it is shown, and survives a driver's crash.
 
 mod author;
 mod case;
+mod child;
 mod reference;
 mod shrink;
+mod stored;
+mod text;
 mod trial;
 
 use std::env;
+use std::ops::Range;
+use std::time::Duration;
 
 use gridloom_backends::{Candidate, cpu};
 use gridloom_ir::DriverBugs;
 use gridloom_ir::lower::{ExecutionModel, Target};
 
 use self::case::Case;
+use self::reference::Expected;
 use self::trial::{Trial, suits};
-use crate::harness::{Device, each_device};
+use crate::harness::{Device, add_kernel, each_device};
 
-/// Each of these goes wrong on some driver without one of its workarounds.
-const TRICKY_SEEDS: [u64; 16] = [
-    100_039, 100_683, 101_079, 110_164, 200_009, 200_024, 210_176, 250_324, 260_129, 310_145,
-    700_198, 1_100_313, 1_400_513, 2_101_415, 4_100_259, 7_100_574,
-];
+#[derive(Debug, PartialEq)]
+enum Outcome {
+    Right,
+    /// The case is beyond the device's limits, or needs exact floats that it lacks.
+    Skipped,
+    Wrong(String),
+}
 
 #[test]
 #[ignore = "needs a driver"]
 fn programs_match_the_reference_on_the_drivers() {
     each_device(|device| {
-        check_all(TRICKY_SEEDS, std::slice::from_ref(device), &[device.0.info().target()]);
+        check_all(generate(0..16, &[device.0.info().target()]), std::slice::from_ref(device));
     });
 }
 
@@ -42,58 +50,107 @@ fn thorough_programs_match_the_reference_on_the_cpu_device() {
     let emulated = Target { execution: ExecutionModel::Threads, native_collectives: false, ..own };
     let narrow = Target { subgroup_width: 1, ..emulated };
     let wary = Target { bugs: DriverBugs::ALL, ..narrow };
-    check_all(0..200, &devices, &[own, own, emulated, narrow, wary]);
+    check_all(generate(0..200, &[own, own, emulated, narrow, wary]), &devices);
 }
 
 fn open(candidate: Candidate) -> Device {
     Device((candidate.open)().unwrap())
 }
 
-fn seeds(usual: impl IntoIterator<Item = u64>) -> Vec<u64> {
-    let Ok(chosen) = env::var("GRIDLOOM_TEST_SEEDS") else { return usual.into_iter().collect() };
-    let (start, end) = chosen.split_once("..").expect("seeds are a range, such as 100..200");
-    (start.parse().unwrap()..end.parse().unwrap()).collect()
-}
-
-/// The programs take the `targets` in turn.
-fn check_all(usual: impl IntoIterator<Item = u64>, devices: &[Device], targets: &[Target]) {
-    for seed in seeds(usual) {
-        // A driver's crash leaves no other trace.
-        println!("seed {seed}");
-        if !check(seed, devices, targets[seed as usize % targets.len()]) {
-            println!("skipped");
-        }
-    }
-}
-
-/// Whether the program ran on all the devices, which is so unless it is beyond one of them.
-fn check(seed: u64, devices: &[Device], target: Target) -> bool {
-    let case = author::write(seed);
-    let expected = reference::run(&case, target.subgroup_width).expect("the program is sound");
-    let trial = Trial::new(&case, target);
-    devices.iter().all(|device| {
-        let report = |cause| -> bool {
-            let case = match env::var_os("GRIDLOOM_TEST_SHRINK") {
-                Some(_) => shrink::shrink(case.clone(), |case| fails(case, device, target)),
-                None => case.clone(),
-            };
-            let lowered = Trial::new(&case, target).lowered;
-            let code = device.0.source(&lowered).unwrap_or_else(|| lowered.to_string());
-            let (name, Case { kernel, grid, .. }) = (&device.0.info().name, &case);
-            panic!("seed {seed} on {name}: {cause}\n{grid:?}\n{kernel}\n{code}")
-        };
-        suits(&case, device.0.info()) && trial.run(device, &expected).unwrap_or_else(report)
+/// A named case for each seed. The cases take the `targets` in turn.
+fn generate(usual: Range<u64>, targets: &[Target]) -> impl Iterator<Item = (String, Case, Target)> {
+    let seeds = env::var("GRIDLOOM_TEST_SEEDS").map_or(usual, |chosen| {
+        let (start, end) = chosen.split_once("..").expect("seeds are a range, such as 100..200");
+        start.parse().unwrap()..end.parse().unwrap()
+    });
+    seeds.map(|seed| {
+        (format!("seed {seed}"), author::write(seed), targets[seed as usize % targets.len()])
     })
 }
 
-/// Whether a case that has been cut is still sound, with no race, and still fails.
-fn fails(case: &Case, device: &Device, target: Target) -> bool {
-    let checked = open(cpu::candidate(true));
-    let is_sound = |target: Target| {
-        let expected = reference::run(case, target.subgroup_width)?;
-        Trial::new(case, target).run(&checked, &expected).ok()
+/// Fails if a case goes wrong on a device, or if too few cases ran to show anything.
+fn check_all(cases: impl Iterator<Item = (String, Case, Target)>, devices: &[Device]) {
+    let shrink_for = env::var("GRIDLOOM_TEST_SHRINK").ok().map(|seconds| {
+        Duration::from_secs(seconds.parse().expect("the time to shrink is a number of seconds"))
+    });
+    let (mut ran, mut skipped) = (0, 0);
+    for (name, case, target) in cases {
+        // A driver's crash leaves no other trace.
+        println!("{name}");
+        let (trial, expected) = prepare(&case, target);
+        for device in devices {
+            let outcome = match shrink_for {
+                Some(_) => run_safely(&case, device, target),
+                None => run(&trial, device, &expected),
+            };
+            match outcome {
+                Outcome::Right => ran += 1,
+                Outcome::Skipped => skipped += 1,
+                Outcome::Wrong(cause) => {
+                    let fails = |case: &Case| is_sound_and_fails(case, device, target);
+                    let shrunk = shrink_for.map(|time| shrink::shrink(case.clone(), time, fails));
+                    let case = shrunk.as_ref().unwrap_or(&case);
+                    let lowered = Trial::new(case, target).lowered;
+                    let code = device.0.source(&lowered).unwrap_or_else(|| lowered.to_string());
+                    let (on, case) = (&device.0.info().name, text::write(case));
+                    panic!("{name} on {on}: {cause}\n{code}\nthe case, to store:\n{case}")
+                }
+            }
+        }
+    }
+    println!("{ran} ran, and {skipped} were skipped");
+    let allowed = ran * devices.iter().map(skips_for_each_run).min().unwrap();
+    assert!(ran > 0 && skipped <= allowed, "{skipped} were skipped, and only {ran} ran");
+}
+
+/// How many cases a device may skip for each that it runs.
+fn skips_for_each_run(device: &Device) -> usize {
+    if device.0.info().is_built_in {
+        0
+    } else if device.compile(&add_kernel()).max_group() >= 256 {
+        // A quarter of the programs use floats, and one in twelve has a group of 512.
+        1
+    } else {
+        // rusticl on llvmpipe allows a kernel 32 items in a group, and most cases have more.
+        15
+    }
+}
+
+fn prepare(case: &Case, target: Target) -> (Trial<'_>, Expected) {
+    let expected = reference::run(case, target.subgroup_width).expect("the program is sound");
+    (Trial::new(case, target), expected)
+}
+
+fn run(trial: &Trial<'_>, device: &Device, expected: &Expected) -> Outcome {
+    if !suits(trial.case, device.0.info()) {
+        return Outcome::Skipped;
+    }
+    match trial.run(device, expected) {
+        Ok(true) => Outcome::Right,
+        Ok(false) => Outcome::Skipped,
+        Err(cause) => Outcome::Wrong(cause),
+    }
+}
+
+/// Like [`run`], but a driver runs in a child process.
+fn run_safely(case: &Case, device: &Device, target: Target) -> Outcome {
+    if device.0.info().is_built_in {
+        let (trial, expected) = prepare(case, target);
+        run(&trial, device, &expected)
+    } else {
+        child::run_in_child(case, &child::identity(device.0.info()), &[])
+    }
+}
+
+/// Whether a case that has been cut still fails, and through no race or bad access of its own.
+fn is_sound_and_fails(case: &Case, device: &Device, target: Target) -> bool {
+    let has_no_race = || {
+        let checked = open(cpu::candidate(true));
+        let own = checked.0.info().target();
+        reference::run(case, own.subgroup_width)
+            .is_some_and(|expected| Trial::new(case, own).run(&checked, &expected).is_ok())
     };
-    is_sound(checked.0.info().target()).is_some()
-        && reference::run(case, target.subgroup_width)
-            .is_some_and(|expected| Trial::new(case, target).run(device, &expected).is_err())
+    reference::run(case, target.subgroup_width).is_some()
+        && matches!(run_safely(case, device, target), Outcome::Wrong(_))
+        && has_no_race()
 }

@@ -1,56 +1,94 @@
 //! Cuts a failing case down until it can be read.
 
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
 use gridloom_ir::analysis::{Stage, check_uniformity, verify};
-use gridloom_ir::{Block, Constant, Kernel, Op, Stmt};
+use gridloom_ir::{Block, Constant, Kernel, Op, Stmt, simplify, walk};
 
 use super::case::Case;
 
-/// Applies each cut after which the case is well formed and `still_fails`.
-pub fn shrink(mut case: Case, mut still_fails: impl FnMut(&Case) -> bool) -> Case {
-    // A driver takes long over each trial, so whole runs of statements go first.
-    for run in [256, 64, 16, 4] {
-        let mut position = 0;
-        while statement_at(&mut case, position).is_some() {
-            let (smaller, kept) = without_run(&case, position, run);
-            if kept < run && still_fails(&smaller) {
-                (case, position) = (smaller, position + kept);
-            } else {
-                position += run;
-            }
+/// Applies each cut after which the case is well formed and `still_fails`, until `time` is up.
+///
+/// A driver takes long over each try, so the largest cuts come first, and the simplifier removes
+/// whatever a cut leaves unused.
+pub fn shrink(mut case: Case, time: Duration, mut still_fails: impl FnMut(&Case) -> bool) -> Case {
+    let deadline = Instant::now() + time;
+    let mut try_cut = |case: &mut Case, cut: &dyn Fn(&mut Case)| {
+        if Instant::now() > deadline {
+            return false;
+        }
+        let mut smaller = case.clone();
+        cut(&mut smaller);
+        if smaller == *case || !is_well_formed(&smaller.kernel) {
+            return false;
+        }
+        simplify(&mut smaller.kernel);
+        let is_kept = smaller != *case && still_fails(&smaller);
+        if is_kept {
+            *case = smaller;
+        }
+        is_kept
+    };
+    // Drivers' bugs seldom depend on the data.
+    [4, 32].into_iter().any(|period| try_cut(&mut case, &|case| repeat_arguments(case, period)));
+
+    let mut run = count(&case.kernel.body);
+    while run > 1 {
+        run = run.min(count(&case.kernel.body)).div_ceil(2);
+        let mut end = count(&case.kernel.body);
+        while end > 0 {
+            let span = end.saturating_sub(run)..end;
+            try_cut(&mut case, &|case| remove_effects(&mut case.kernel.body, &span, &mut 0));
+            end = span.start.min(count(&case.kernel.body));
         }
     }
     let mut progress = true;
     while std::mem::take(&mut progress) {
         let mut position = 0;
         while let Some(statement) = statement_at(&mut case, position) {
-            let cuts = replacements(&case.kernel, &statement).into_iter();
-            match cuts.filter_map(|cut| replaced(&case, position, cut)).find(&mut still_fails) {
-                Some(smaller) => (case, progress) = (smaller, true),
-                None => position += 1,
+            let mut cuts = replacements(&case.kernel, &statement).into_iter();
+            if cuts.any(|cut| try_cut(&mut case, &|case| replace(case, position, cut.clone()))) {
+                progress = true;
+            } else {
+                position += 1;
             }
         }
     }
     case
 }
 
-/// Removes those of `run` statements that nothing needs, and counts the others.
-fn without_run(case: &Case, position: usize, run: usize) -> (Case, usize) {
-    (0..run).fold((case.clone(), 0), |(case, kept), _| {
-        match replaced(&case, position + kept, Block::new()) {
-            Some(smaller) => (smaller, kept),
-            None => (case, kept + 1),
-        }
-    })
+fn is_well_formed(kernel: &Kernel) -> bool {
+    verify(kernel, Stage::Source).is_ok() && check_uniformity(kernel).is_ok()
 }
 
-/// Gives nothing unless the case is still well formed.
-fn replaced(case: &Case, mut position: usize, replacement: Block) -> Option<Case> {
-    let mut case = case.clone();
-    let (block, at) = nth(&mut case.kernel.body, &mut position)?;
+fn count(block: &[Stmt]) -> usize {
+    let mut count = 0;
+    walk(block, &mut |_| count += 1);
+    count
+}
+
+/// Makes each argument repeat its first `period` elements, which takes little room to store.
+fn repeat_arguments(case: &mut Case, period: usize) {
+    for elements in &mut case.arguments {
+        (period..elements.len()).for_each(|at| elements[at] = elements[at - period]);
+    }
+}
+
+/// Removes the statements that lie wholly in `span`, but for those that define a value. Positions
+/// count in program order, and `position` is that of the block's start.
+fn remove_effects(block: &mut Block, span: &Range<usize>, position: &mut usize) {
+    block.retain_mut(|statement| {
+        let (start, end) = (*position, *position + count(std::slice::from_ref(statement)));
+        *position += 1;
+        statement.blocks_mut().for_each(|inner| remove_effects(inner, span, position));
+        matches!(statement, Stmt::Let(..)) || start < span.start || span.end < end
+    });
+}
+
+fn replace(case: &mut Case, mut position: usize, replacement: Block) {
+    let (block, at) = nth(&mut case.kernel.body, &mut position).expect("the statement is there");
     block.splice(at..=at, replacement);
-    let is_well_formed =
-        verify(&case.kernel, Stage::Source).is_ok() && check_uniformity(&case.kernel).is_ok();
-    is_well_formed.then_some(case)
 }
 
 fn statement_at(case: &mut Case, mut position: usize) -> Option<Stmt> {
@@ -61,8 +99,7 @@ fn statement_at(case: &mut Case, mut position: usize) -> Option<Stmt> {
 /// before what they use, and each comes before those inside it.
 fn nth<'a>(block: &'a mut Block, position: &mut usize) -> Option<(&'a mut Block, usize)> {
     for at in (0..block.len()).rev() {
-        let mut size = 0;
-        gridloom_ir::walk(&block[at..=at], &mut |_| size += 1);
+        let size = count(&block[at..=at]);
         if *position >= size {
             *position -= size;
         } else if *position == 0 {
@@ -81,6 +118,8 @@ fn replacements(kernel: &Kernel, statement: &Stmt) -> Vec<Block> {
         Stmt::Let(_, Op::Constant(_) | Op::Len(_)) => {}
         Stmt::Let(value, _) => {
             all.push(vec![Stmt::Let(value, Op::Constant(Constant::of(kernel.type_of(value), 1)))]);
+            let operands = statement.operands().into_iter();
+            all.extend(operands.map(|operand| vec![Stmt::Let(value, Op::Cast(operand))]));
         }
         _ => all.extend(statement.blocks().cloned()),
     }

@@ -29,7 +29,7 @@ pub fn suits(case: &Case, Info { limits, bugs, .. }: &Info) -> bool {
 }
 
 pub struct Trial<'a> {
-    case: &'a Case,
+    pub case: &'a Case,
     lowering: Lowering,
     pub lowered: Kernel,
 }
