@@ -32,6 +32,7 @@ struct Slot {
 
 impl<'a> Execution<'a> {
     /// The `kept` slots are not freed, so that they can be remembered.
+    #[inline(always)]
     pub(super) fn new(
         request: &'a Evaluation<'a>,
         schedule: &'a Schedule,
@@ -78,7 +79,8 @@ impl<'a> Execution<'a> {
         self.tensor(Source::Slot(slot)).clone()
     }
 
-    pub(super) fn into_results(mut self, roots: &[&Arc<Node>]) -> Result<Tensors> {
+    #[inline(always)]
+    pub(super) fn take_results(&mut self, roots: &[&Arc<Node>]) -> Result<Tensors> {
         let mut results = Tensors::new();
         for (&source, root) in self.schedule.results.iter().zip(roots) {
             self.allocate(source)?;

@@ -104,7 +104,8 @@ impl<'a> Evaluation<'a> {
             )
         });
         let values: Vec<_> = values.collect();
-        let results = execution.into_results(self.roots)?;
+        let results = execution.take_results(self.roots)?;
+        drop(execution);
         if !values.is_empty() {
             // These shares of the inputs would hide that only the graph holds them.
             operands.tensors.clear();
@@ -140,7 +141,7 @@ impl<'a> Evaluation<'a> {
             let just_made = made.as_ref().filter(|made| made.0 == signature).map(|it| it.1.clone());
             if let Some(schedule) = just_made.or_else(|| known.get(signature.words())) {
                 snapshot.operands.fill(&dag);
-                if remembers && !schedule.stored.is_empty() {
+                if remembers && candidates(&schedule, &repeated).next().is_some() {
                     snapshot.to_remember = policy::choose(&dag, candidates(&schedule, &repeated));
                 }
                 return Ok(schedule);

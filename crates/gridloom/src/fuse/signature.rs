@@ -81,9 +81,9 @@ impl Signature {
     }
 
     #[inline]
-    fn list(&mut self, index_params: &[usize]) {
-        self.0.push(index_params.len());
-        index_params.iter().for_each(|&number| self.0.push(number));
+    fn list(&mut self, numbers: &[usize]) {
+        self.0.push(numbers.len());
+        numbers.iter().for_each(|&number| self.0.push(number));
     }
 }
 

@@ -155,7 +155,7 @@ impl Node {
     }
 
     /// Its elements, if they are stored.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stored<'a>(&'a self, locked: &'a Locked) -> Option<&'a Tensor> {
         let definition = self.definition.get(locked);
         match &definition.kind {

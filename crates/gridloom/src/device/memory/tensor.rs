@@ -32,7 +32,6 @@ pub(crate) fn copy_of(shape: &[usize]) -> Shape {
 /// A dense, row-major window of some storage.
 ///
 /// Clones share the storage, and nothing here copies on write: that is up to the caller.
-#[derive(Clone)]
 pub struct Tensor {
     storage: Arc<Storage>,
     /// In place of the storage's, which is what nearly every tensor has.
@@ -41,6 +40,15 @@ pub struct Tensor {
     offset: usize,
     len: usize,
     element_size: usize,
+}
+
+impl Clone for Tensor {
+    /// A derived clone would copy the shape one extent at a time.
+    #[inline]
+    fn clone(&self) -> Self {
+        let (storage, own_fault_state) = (self.storage.clone(), self.own_fault_state.clone());
+        Self { storage, own_fault_state, shape: copy_of(&self.shape), ..*self }
+    }
 }
 
 impl Tensor {

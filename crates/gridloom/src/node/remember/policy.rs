@@ -114,9 +114,6 @@ pub(crate) struct Choice {
 /// ask for: those that can be reached from outside the graph, other than through a chosen node.
 pub(crate) fn choose(dag: &Dag<'_>, stored: impl Iterator<Item = (usize, EntryId)>) -> Choice {
     let (mut choice, mut stored) = (Choice::default(), stored.peekable());
-    if stored.peek().is_none() {
-        return choice;
-    }
     let mut outlives = vec![false; dag.len()];
     for (id, entry) in dag.entries().iter().enumerate().rev() {
         let place = stored.next_if(|&(_, stored)| stored == id).map(|(place, _)| place);
