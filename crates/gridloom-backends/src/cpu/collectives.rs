@@ -19,27 +19,42 @@ pub fn collective(
     out: Slot,
     value: Slot,
 ) -> Step {
-    let op = collective.operator();
-    if collective == Collective::Reduce(op) && scope != Scope::Column {
-        return reduce(scope, op, scalar, out, value);
+    match collective {
+        Collective::Reduce(op) if scope == Scope::Column => reduce_columns(op, scalar, out, value),
+        Collective::Reduce(op) => reduce(scope, op, scalar, out, value),
+        Collective::InclusiveScan(op) => scan(op, None, scalar, out, value),
+        Collective::ExclusiveScan(op) => {
+            scan(op, Some(op.identity(scalar).bits()), scalar, out, value)
+        }
     }
-    let tree = Tree { function: functions::of_binary(op, scalar), size: scalar.size() };
-    let identity = op.identity(scalar).bits();
+}
+
+/// It is exclusive if it is given the bits of the `first` result.
+fn scan(op: BinaryOp, first: Option<u64>, scalar: Scalar, out: Slot, value: Slot) -> Step {
+    let (fold, size) = (functions::of_fold(op, scalar), scalar.size());
     Box::new(move |machine| {
-        let (value, count) = (machine.get(value), machine.active.span().end);
+        let (value, span, register) =
+            (machine.get(value), machine.active.span(), machine.registers.take());
+        machine.spell_out(&value, size, span, register);
+        // SAFETY: the register is free, and the whole group's lanes have just been written to it.
+        unsafe { fold.scan(register.bytes().as_mut_ptr(), span.end) };
+        if let Some(first) = first {
+            // SAFETY: the register is free.
+            let bytes = unsafe { register.bytes() };
+            bytes.copy_within(..(span.end - 1) * size, size);
+            bytes[..size].copy_from_slice(&first.to_le_bytes()[..size]);
+        }
+        machine.define(out, register.form());
+    })
+}
+
+fn reduce_columns(op: BinaryOp, scalar: Scalar, out: Slot, value: Slot) -> Step {
+    let tree = Tree { function: functions::of_binary(op, scalar), size: scalar.size() };
+    Box::new(move |machine| {
+        let value = machine.get(value);
         let mut pair = [machine.registers.take(), machine.registers.take()];
         machine.spell_out(&value, tree.size, machine.active.span(), pair[0]);
-        let result = match collective {
-            Collective::Reduce(_) => tree.reduce_columns(machine, &mut pair),
-            Collective::InclusiveScan(_) => tree.scan(machine, &mut pair, count),
-            Collective::ExclusiveScan(_) => {
-                tree.scan(machine, &mut pair, count);
-                let first = Span { start: 0, end: 1 };
-                machine.spell_out(&Form::Uniform(identity), tree.size, first, pair[1]);
-                tree.copy(&pair, Span { start: 0, end: count - 1 }, 1);
-                pair[1].form()
-            }
-        };
+        let result = tree.reduce_columns(machine, &mut pair);
         machine.define(out, result);
         pair.iter().for_each(|register| machine.registers.discard(&register.form()));
     })
@@ -87,17 +102,6 @@ impl Tree {
         }
         (0..rows).for_each(|row| self.copy(pair, Span { start: 0, end: width }, row * width));
         pair[1].form()
-    }
-
-    fn scan(&self, machine: &Machine, pair: &mut [Register; 2], count: usize) -> Form {
-        let mut distance = 1;
-        while distance < count {
-            self.combine(machine, pair, distance, Span { start: distance, end: count });
-            self.copy(pair, Span { start: 0, end: distance }, 0);
-            pair.swap(0, 1);
-            distance *= 2;
-        }
-        pair[0].form()
     }
 
     /// Combines lanes 0, 1, .. with those `distance` further on, into `span` and a little beyond.

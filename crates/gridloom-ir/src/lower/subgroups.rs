@@ -97,31 +97,31 @@ impl ItemPosition {
         })
     }
 
+    /// Sklansky's scan: the upper half of each block takes the lower half's last total. Neighbouring
+    /// totals then share all but their last step, so sums of floats that are not negative never fall.
     pub(super) fn scan(self, b: &mut Builder, op: BinaryOp, own: Value) -> Value {
-        self.distances().fold(own, |total, distance| {
-            let (exists, other) = self.look_back(b, total, distance);
+        self.distances().fold(own, |total, half| {
+            let upper = b.binary_with(BinaryOp::And, self.lane, half);
+            let is_upper = b.compare_with(CompareOp::Ne, upper, 0);
+            let start = b.binary_with(BinaryOp::And, self.lane, !(half - 1) & 0xFFFF);
+            let last_of_lower = b.binary_with(BinaryOp::Sub, start, 1);
+            let other = self.shuffle_if(b, is_upper, total, last_of_lower);
             let both = b.binary(op, other, total);
-            b.select(exists, both, total)
+            b.select(is_upper, both, total)
         })
     }
 
     /// Turns an inclusive scan of the sub-group into an exclusive one.
     pub(super) fn exclude(self, b: &mut Builder, op: BinaryOp, inclusive: Value) -> Value {
-        let (exists, previous) = self.look_back(b, inclusive, 1);
+        let exists = b.compare_with(CompareOp::Ne, self.lane, 0);
+        let from = b.binary_with(BinaryOp::Sub, self.lane, 1);
+        let previous = self.shuffle_if(b, exists, inclusive, from);
         let nothing = b.constant(op.identity(b.type_of(inclusive)));
         b.select(exists, previous, nothing)
     }
 
     fn distances(self) -> impl DoubleEndedIterator<Item = i128> {
         (0..self.width.ilog2()).map(|step| 1 << step)
-    }
-
-    /// Whether there is a lane this far before the item's own, and its value if so.
-    fn look_back(self, b: &mut Builder, value: Value, distance: i128) -> (Value, Value) {
-        let distance = b.constant_like(self.lane, distance);
-        let exists = b.compare(CompareOp::Le, distance, self.lane);
-        let from = b.binary(BinaryOp::Sub, self.lane, distance);
-        (exists, self.shuffle_if(b, exists, value, from))
     }
 
     fn shuffle_if(self, b: &mut Builder, exists: Value, value: Value, from: Value) -> Value {

@@ -3,12 +3,14 @@
 use std::ops::RangeInclusive;
 
 use super::numbering::check_numbered;
-use super::order::is_float;
+use crate::array::ops::construct::counted;
+use crate::array::ops::is_float;
+use crate::array::ops::linspace::linspace;
 use crate::array::ops::take::Indexing;
 use crate::extend::{Operation, build};
 use crate::lang::*;
 use crate::node::shape::shape_error;
-use crate::{Array, Device, Error, ErrorKind, Expr, Grid, Operand, Result, s};
+use crate::{Array, Error, ErrorKind, Expr, Grid, Operand, Result, s};
 
 /// The elements that an item counts.
 const PER_ITEM: usize = 64;
@@ -59,19 +61,23 @@ impl<T: Real> Expr<T> {
         build(|| {
             self.node()?;
             let (low, high) = range.into_inner();
-            let width = high.to_f64() - low.to_f64();
-            if !(bins > 0 && low < high && width.is_finite()) {
+            if !(bins > 0 && low < high && low >= T::MIN && high <= T::MAX) {
                 let message = format!(
                     "a histogram needs a bin and a finite, rising range, not {bins} over {low}..={high}"
                 );
                 return Err(Error::new(ErrorKind::InvalidInput, message));
             }
             check_numbered(bins, "bins")?;
-            Ok(self.histogram_with_edges(EvenEdges { bins, low, high }.apply(())))
+            let edges = match is_float::<T>() {
+                true => linspace(None, low, high, bins + 1),
+                false => integer_edge::map(counted(None, bins + 1), bins as u64, low, high),
+            };
+            Ok(self.count_between(&edges, bins))
         })
     }
 
-    /// How many elements fall between each two neighbours of `edges`, which must be in order.
+    /// How many elements fall between each two neighbours of `edges`, which must be in order: one
+    /// that falls, or is NaN, is a fault.
     #[track_caller]
     pub fn histogram_with_edges(&self, edges: impl Operand<T>) -> Expr<u64> {
         let edges = edges.into_expr();
@@ -84,44 +90,37 @@ impl<T: Real> Expr<T> {
                     )));
                 }
             };
-            let passed = edges.count_before(self, true);
-            let labels = bin_of::map(passed, self.eq(edges.slice(s![-1])), bins as u32);
-            Ok(Tally { bins }.apply(&labels).cast())
+            let rise = edges.slice(s![..-1]).le(edges.slice(s![1..])).all();
+            Ok(self.count_between(&rising_edge::map(&edges, rise), bins))
         })
     }
+
+    #[track_caller]
+    fn count_between(&self, edges: &Self, bins: usize) -> Expr<u64> {
+        let passed = edges.count_before(self, true);
+        let labels = bin_of::map(passed, self.eq(edges.slice(s![-1])), bins as u32);
+        Tally { bins }.apply(&labels).cast()
+    }
+}
+
+#[device_fn]
+#[track_caller]
+fn rising_edge<T: Real>(edge: T, all_rise: bool) -> T {
+    assert!(all_rise, "the edges of a histogram must be in order");
+    edge
+}
+
+/// The least integer in a bin. The span is divided first, so that no product passes 64 bits.
+#[device_fn]
+fn integer_edge<T: Real>(bin: u64, bins: u64, low: T, high: T) -> T {
+    let (span, bins) = (u64::of(high).wrapping_sub(u64::of(low)), bins.max(1));
+    T::of(u64::of(low).wrapping_add(bin * (span / bins) + (bin * (span % bins)).div_ceil(bins)))
 }
 
 /// What lies below the first edge wraps around, and so is beyond the bins too.
 #[device_fn]
 fn bin_of(edges_passed: u32, is_last_edge: bool, bins: u32) -> u32 {
     if is_last_edge { bins - 1 } else { edges_passed.wrapping_sub(1) }
-}
-
-/// The edges of `bins` equal parts of a range.
-struct EvenEdges<T> {
-    bins: usize,
-    low: T,
-    high: T,
-}
-
-impl<T: Real> Operation for EvenEdges<T> {
-    const NAME: &str = "histogram";
-    type Inputs = Device;
-    type Outputs = Array<T>;
-
-    fn shapes(&self, _: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
-        Ok(vec![vec![self.bins + 1]])
-    }
-
-    fn run(&self, device: Device) -> Result<Array<T>> {
-        let Self { bins, low, high } = *self;
-        let step = (high.to_f64() - low.to_f64()) / bins as f64;
-        let inner = (1..bins).map(|bin| {
-            let edge = low.to_f64() + bin as f64 * step;
-            T::of(if is_float::<T>() { edge } else { edge.ceil() }).clamp(low, high)
-        });
-        Array::from_slice(&device, &Vec::from_iter([low].into_iter().chain(inner).chain([high])))
-    }
 }
 
 /// Counts each label that is below `bins`.

@@ -3,6 +3,7 @@
 //! So one kernel serves all the types of a size, needs no float hardware, and moves each value
 //! without changing a bit of it.
 
+use crate::array::ops::is_float;
 use crate::lang::{Element, Integer, Real, bytes, device_fn};
 
 /// Evaluates `$body` with `$B` as the unsigned integer that has the size of `$T`.
@@ -72,8 +73,4 @@ impl<B: Integer> Order<B> {
     pub(super) fn last(self) -> B {
         !self.sign
     }
-}
-
-pub(super) fn is_float<T: Real>() -> bool {
-    T::of(f32::NAN).is_nan()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::vec;
 
 use super::StridedArray;
-use crate::device::{Device, Tensor};
+use crate::device::Tensor;
 use crate::lang::Element;
 use crate::node::element_type::ElementType;
 use crate::node::strided::Strided;
@@ -17,7 +17,6 @@ use crate::{Array, Expr, Result};
 /// |---|---|
 /// | [`Array<T>`], stored densely | `&Expr<T>` |
 /// | [`StridedArray<T>`], read where it lies | `&Expr<T>` |
-/// | [`Device`], for an operation that has no array to learn it from | `()` |
 /// | A tuple of up to six of these | A tuple |
 #[expect(private_bounds, reason = "that is what seals it")]
 pub trait Inputs: for<'a> ErasedInputs<<Self as Inputs>::Operands<'a>> {
@@ -41,7 +40,7 @@ pub(super) trait ErasedInputs<Operands>: ErasedStored {
 }
 
 pub(super) trait ErasedStored: Sized {
-    fn from_stored(device: &Device, stored: &mut vec::IntoIter<(Tensor, Strided)>) -> Self;
+    fn from_stored(stored: &mut vec::IntoIter<(Tensor, Strided)>) -> Self;
 }
 
 pub(super) trait ErasedOutputs<Exprs> {
@@ -63,7 +62,7 @@ macro_rules! arrays {
         }
 
         impl<T: Element> ErasedStored for $Input<T> {
-            fn from_stored(_: &Device, stored: &mut vec::IntoIter<(Tensor, Strided)>) -> Self {
+            fn from_stored(stored: &mut vec::IntoIter<(Tensor, Strided)>) -> Self {
                 let ($tensor, $view) = stored.next().expect("each input has a tensor");
                 $made
             }
@@ -74,22 +73,6 @@ macro_rules! arrays {
 arrays! {
     Array: false, |tensor, view| Array::new(tensor.window(0, &view.shape));
     StridedArray: true, |tensor, view| StridedArray::new(&tensor, view);
-}
-
-impl Inputs for Device {
-    type Operands<'a> = ();
-}
-
-impl ErasedInputs<()> for Device {
-    fn list((): (), _: &mut Visitor<'_>) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl ErasedStored for Device {
-    fn from_stored(device: &Device, _: &mut vec::IntoIter<(Tensor, Strided)>) -> Self {
-        device.clone()
-    }
 }
 
 impl<T: Element> Outputs for Array<T> {
@@ -124,8 +107,8 @@ macro_rules! tuples {
         }
 
         impl<$($Part: Inputs),*> ErasedStored for ($($Part,)*) {
-            fn from_stored(device: &Device, stored: &mut vec::IntoIter<(Tensor, Strided)>) -> Self {
-                ($($Part::from_stored(device, stored),)*)
+            fn from_stored(stored: &mut vec::IntoIter<(Tensor, Strided)>) -> Self {
+                ($($Part::from_stored(stored),)*)
             }
         }
 

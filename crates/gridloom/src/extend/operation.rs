@@ -145,7 +145,7 @@ impl<O: Operation> Run for Applied<O> {
     fn run(&self, device: &Device, inputs: Vec<(Tensor, Strided)>) -> Result<Tensors> {
         on_behalf_of(self.line, || {
             let mut tensors = Tensors::new();
-            let inputs = O::Inputs::from_stored(device, &mut inputs.into_iter());
+            let inputs = O::Inputs::from_stored(&mut inputs.into_iter());
             match self.operation.run(inputs) {
                 Ok(outputs) => outputs.into_tensors(&mut tensors),
                 Err(fault) if fault.kind() == ErrorKind::Fault => {

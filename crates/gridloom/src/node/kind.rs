@@ -4,7 +4,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use gridloom_backends::ValueBytes;
-use gridloom_ir::BinaryOp;
+use gridloom_ir::{BinaryOp, Scalar};
 use smallvec::SmallVec;
 
 use super::element_fn::ElementFn;
@@ -85,8 +85,7 @@ pub(crate) struct Map {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Running {
-    /// Applied to each scalar of the element.
-    pub(crate) op: BinaryOp,
+    pub(crate) reducer: Reducer,
     /// Whether a total leaves out the element in its own place.
     pub(crate) exclusive: bool,
 }
@@ -97,6 +96,15 @@ pub(crate) enum Reducer {
     Fold(BinaryOp),
     /// Of `(value, position)` pairs, keeps the first NaN, or else the first extreme value.
     First(Extreme),
+    /// Multiplies `(significand, exponent)` pairs, keeping each significand below 2 in size.
+    ScaledProduct,
+}
+
+impl Reducer {
+    /// Whether its results depend on the order, for an element that starts with this scalar.
+    pub(crate) fn rounds(self, scalar: Scalar) -> bool {
+        scalar.is_float() && matches!(self, Self::Fold(BinaryOp::Add) | Self::ScaledProduct)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -52,7 +52,8 @@ impl<T: ComplexPart> Expr<Complex<T>> {
 
     /// The inverse of [`rfft`](Expr::rfft): `len` real numbers along the last axis.
     ///
-    /// It uses the first `len / 2 + 1` frequencies, and takes any that are missing as zero.
+    /// It uses the first `len / 2 + 1` frequencies, and takes any that are missing as zero. It
+    /// ignores the imaginary parts that no real signal has: the first, and the last if `len` is even.
     #[track_caller]
     pub fn irfft(&self, len: usize) -> Expr<T> {
         self.irfftn([last_axis(self.shape())], len)
@@ -71,8 +72,16 @@ impl<T: ComplexPart> Expr<Complex<T>> {
 
             let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
             let half = half.pad(widths, Padding::Constant(Complex::new(T::ZERO, T::ZERO)));
-            let mirrored = part(&half, axis, 1..len.div_ceil(2)).flip(axis).conj();
-            let whole = Self::concatenate(axis, [part(&half, axis, 0..needed), mirrored]);
+            // The first frequency, and the last of an even length, are their own mirror images.
+            let real = |range| part(&half, axis, range).re().cast();
+            let paired = part(&half, axis, 1..len.div_ceil(2));
+            let parts = [
+                real(0..1),
+                paired.clone(),
+                real(len.div_ceil(2)..needed),
+                paired.flip(axis).conj(),
+            ];
+            let whole = Self::concatenate(axis, parts);
             Ok(whole.ifftn([axis]).re())
         })
     }

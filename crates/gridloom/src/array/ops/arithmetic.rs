@@ -1,10 +1,12 @@
-//! Operators on expressions. Each is a device function, so it means what it means in a kernel.
+//! Operators on expressions. Each is a device function, so it means what it means in a kernel,
+//! but for a complex `/` that would overflow there.
 
 use std::any::TypeId;
 use std::ops;
 
 use gridloom_ir::{BinaryOp, Builder, Type, Value};
 
+use super::complex;
 use crate::Result;
 use crate::array::array::Array;
 use crate::array::expr::Expr;
@@ -150,7 +152,7 @@ scalar_operators!(
     for i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f32, f64, f16, bf16
 );
 scalar_operators!(
-    [Add::add = add::map, Sub::sub = sub::map, Mul::mul = mul::map, Div::div = div::map]
+    [Add::add = add::map, Sub::sub = sub::map, Mul::mul = mul::map, Div::div = quotient]
     for Complex<f32>, Complex<f64>
 );
 scalar_operators!(
@@ -164,7 +166,12 @@ scalar_operators!([BitAnd::bitand = and::map, BitOr::bitor = or::map, BitXor::bi
 
 #[track_caller]
 fn quotient<T: Number>(a: impl Operand<T>, b: impl Operand<T>) -> Expr<T> {
+    let is_complex = [TypeId::of::<Complex<f32>>(), TypeId::of::<Complex<f64>>()]
+        .map(|complex| complex == TypeId::of::<T>());
     match b.into_expr() {
+        b if is_complex.contains(&true) => {
+            Expr::built(complex::quotient(a.into_expr().node, b.node, is_complex[1]))
+        }
         b if is_safe_divisor(&b) => map(unchecked::<T, false>(), [operand(a), operand(b)]),
         b => div::map(a, b),
     }

@@ -6,7 +6,7 @@ use super::index_maps::counting_to;
 use crate::Result;
 use crate::array::expr::Expr;
 use crate::device::Device;
-use crate::lang::{Element, Float, Integer, Number, bytes, device_fn};
+use crate::lang::{Element, Integer, Number, bytes};
 use crate::node::element_type::ElementType;
 use crate::node::{Bits, Node};
 
@@ -34,9 +34,7 @@ impl<T: Number> Expr<T> {
     /// The numbers from 0 to `len - 1`, each converted as by `as`.
     #[track_caller]
     pub fn arange(device: &Device, len: usize) -> Self {
-        counting_to!(len, P => {
-            Expr::<P>::built(Node::position(Bits::All, Some(device), &[len], ElementType::of::<P>())).cast()
-        })
+        counting_to!(len, P => counted::<P>(Some(device), len).cast())
     }
 
     /// The identity matrix of `size` rows.
@@ -49,27 +47,10 @@ impl<T: Number> Expr<T> {
     }
 }
 
-impl<T: Float> Expr<T> {
-    /// `len` evenly spaced numbers. The first is exactly `start`, and the last of several `end`.
-    #[track_caller]
-    pub fn linspace(device: &Device, start: T, end: T, len: usize) -> Self {
-        // Two halves, so that neither the span nor a step over all of it can overflow.
-        let last = len.saturating_sub(1).max(1);
-        let half_step =
-            T::Accumulator::of((end.to_f64() / 2.0 - start.to_f64() / 2.0) / last as f64);
-        counting_to!(len, P => {
-            spaced::map(Expr::<P>::arange(device, len), P::of(last), start, end, half_step)
-        })
-    }
-}
-
-/// Counts from the nearer end.
-#[device_fn]
-fn spaced<T: Float, P: Integer>(at: P, last: P, start: T, end: T, half_step: T::Accumulator) -> T {
-    let is_early = at <= last - at;
-    let half_way = <T::Accumulator>::of(at.minimum(last - at)) * half_step;
-    let (from, half_way) = if is_early { (start, half_way) } else { (end, -half_way) };
-    T::of(<T::Accumulator>::of(from) + (half_way + half_way))
+/// The numbers below `len`, in a type that holds them.
+#[track_caller]
+pub(crate) fn counted<P: Integer>(device: Option<&Device>, len: usize) -> Expr<P> {
+    Expr::built(Node::position(Bits::All, device, &[len], ElementType::of::<P>()))
 }
 
 /// The row-major number of each element of `shape`, on whichever device it meets.

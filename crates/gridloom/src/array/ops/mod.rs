@@ -6,14 +6,18 @@ mod complex;
 pub(crate) mod construct;
 mod index_maps;
 mod join;
+pub(crate) mod linspace;
 mod maths;
 mod pad;
 mod random;
 pub(super) mod rearrange;
 pub(crate) mod reductions;
-mod scans;
-mod statistics;
+mod scaling;
 pub(crate) mod take;
 mod views;
 
 pub use pad::Padding;
+
+pub(crate) fn is_float<T: crate::lang::Real>() -> bool {
+    T::of(f32::NAN).is_nan()
+}

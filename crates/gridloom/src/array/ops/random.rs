@@ -51,13 +51,15 @@ impl Generator {
         device: &Device,
         shape: impl AsRef<[usize]>,
     ) -> Expr<T> {
-        self.fill(device, shape.as_ref(), <T::Bits>::BITS, random_exponential::map)
+        let bits = <<T::Accumulator as Float>::Bits>::BITS;
+        self.fill(device, shape.as_ref(), bits, random_exponential::map::<T::Accumulator>).cast()
     }
 
     /// Numbers from the normal distribution with mean 0 and variance 1.
     #[track_caller]
     pub fn normal<T: Float>(&mut self, device: &Device, shape: impl AsRef<[usize]>) -> Expr<T> {
-        self.fill(device, shape.as_ref(), <T::Bits>::BITS, random_normal::map)
+        let bits = <<T::Accumulator as Float>::Bits>::BITS;
+        self.fill(device, shape.as_ref(), bits, random_normal::map::<T::Accumulator>).cast()
     }
 
     /// `draw` gets the seed, the stream, and each element's block and place in it.

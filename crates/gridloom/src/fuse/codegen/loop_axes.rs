@@ -1,6 +1,6 @@
 //! Gives each loop axis's counter its values: from the grid, from constants, or from a loop.
 
-use gridloom_ir::{BinaryOp, CompareOp, GridQuery, Op, Scalar, Stmt, Value};
+use gridloom_ir::{BinaryOp, Builder, CompareOp, GridQuery, Op, Scalar, Stmt, Value};
 
 use super::{Generator, Leaves};
 use crate::Result;
@@ -153,12 +153,51 @@ impl Generator<'_> {
         if !loop_axis.mapping.is_loop() {
             return body(self);
         }
-        let (start, end) = self.bounds(loop_axis)?;
-        let shared = loop_axis.mapping.tile().zip(loop_axis.mapping.cooperators());
-        let step = match shared {
-            Some((tile, by)) => self.span(tile.copies, by),
-            None => self.index_constant(1),
-        };
+        let bounds = self.bounds(loop_axis)?;
+        self.loop_between(number, bounds, participation, body)
+    }
+
+    /// As [`for_each_position`](Self::for_each_position) for the busy items of a loop, which runs
+    /// `after_block` whenever it has made this many `turns`, and at its end.
+    pub(super) fn for_each_position_in_blocks(
+        &mut self,
+        number: usize,
+        turns: usize,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+        after_block: impl FnOnce(&mut Builder),
+    ) -> Result<()> {
+        let ((start, end), step) = (self.bounds(self.key.loop_axes[number])?, self.step_of(number));
+        let step = self.builder.binary_with(BinaryOp::Mul, step, turns as i128);
+        let (label, counter) =
+            (self.builder.fresh_label(), self.builder.fresh_value(self.index_type));
+        let body = self.nested(|generator| {
+            let next = generator.builder.binary(BinaryOp::Add, counter, step);
+            let bounds = (counter, generator.builder.binary(BinaryOp::Min, next, end));
+            generator.loop_between(number, bounds, Participation::Busy, body)?;
+            after_block(&mut generator.builder);
+            Ok(())
+        })?;
+        self.builder.push(Stmt::For { label, counter, start, end, step, unroll: false, body });
+        Ok(())
+    }
+
+    /// How far one turn of a loop goes.
+    fn step_of(&mut self, number: usize) -> Value {
+        match self.key.loop_axes[number].mapping {
+            AxisMapping::Shared { by, tile, .. } => self.span(tile.copies, by),
+            _ => self.index_constant(1),
+        }
+    }
+
+    fn loop_between(
+        &mut self,
+        number: usize,
+        (start, end): (Value, Value),
+        participation: Participation,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (mapping, step) = (self.key.loop_axes[number].mapping, self.step_of(number));
+        let shared = mapping.tile().zip(mapping.cooperators());
         let (label, counter) =
             (self.builder.fresh_label(), self.builder.fresh_value(self.index_type));
         let body = self.nested(|generator| {

@@ -4,9 +4,11 @@
 //! and is placed outside every loop that it does not depend on. Tiles, unrolling, rows held in
 //! registers and the hoisting of invariants all follow from those two rules.
 
+mod combine;
 mod loop_axes;
 mod memory;
 mod order;
+mod pin;
 mod reduce;
 mod scan;
 mod tiles;
@@ -68,7 +70,7 @@ fn name_of(key: &KernelKey) -> String {
     for step in &key.steps {
         let name = match step {
             Step::Map(map, _) => map.function.function.name,
-            Step::Reduce { reducer, .. } => reduce::name_of(*reducer),
+            Step::Reduce { reducer, .. } => combine::name_of(*reducer),
             Step::Scan { .. } => "scan",
             _ => continue,
         };
@@ -126,8 +128,8 @@ impl Generator<'_> {
 
     fn write_outputs(&mut self) -> Result<()> {
         let stores = &self.key.stores;
-        if let Step::Scan { running, input, start } = self.key.steps[stores[0].1] {
-            return self.scan(running, input, start);
+        if let Step::Scan { running, input, ref bounds } = self.key.steps[stores[0].1] {
+            return self.scan(running, input, bounds);
         }
         let targets: Vec<StepId> =
             stores.iter().flat_map(|(to, value)| [to.address, *value]).collect();

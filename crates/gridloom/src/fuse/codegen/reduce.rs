@@ -5,11 +5,15 @@ use gridloom_ir::{
     Value, Variable,
 };
 
+use super::combine::{combine, combine_all, identity, is_finite, operator_for, select_leaves};
 use super::loop_axes::{Copies, Participation};
 use super::{Generator, Leaves};
 use crate::Result;
 use crate::fuse::key::{Cooperators, Step, StepId};
 use crate::node::{Extreme, Reducer};
+
+/// An item adds this many floats plainly, and then adds their subtotal to a [`CompensatedSum`].
+const PLAIN_TERMS: usize = 16;
 
 /// The running result of one copy of one reduction.
 struct Accumulator {
@@ -26,13 +30,25 @@ impl Generator<'_> {
         let accumulators: Vec<Vec<Accumulator>> =
             steps.iter().map(|&step| self.start(step)).collect();
         let inputs: Vec<StepId> = accumulators.iter().map(|copies| copies[0].input).collect();
-        self.for_each_position(loop_axis, Participation::Busy, |generator| {
+        let accumulate = |generator: &mut Self| {
             generator.compute(&inputs)?;
             accumulators.iter().flatten().for_each(|each| generator.accumulate(each, loop_axis));
             Ok(())
-        })?;
+        };
+        let (mapping, mut sums) = (self.key.loop_axes[loop_axis].mapping, Vec::new());
+        if mapping.is_loop() {
+            sums = CompensatedSum::all(&mut self.builder, accumulators.iter().flatten());
+        }
+        if sums.is_empty() {
+            self.for_each_position(loop_axis, Participation::Busy, accumulate)?;
+        } else {
+            let turns = PLAIN_TERMS.div_ceil(mapping.copies());
+            let absorb = |b: &mut Builder| sums.iter().for_each(|sum| sum.absorb(b));
+            self.for_each_position_in_blocks(loop_axis, turns, accumulate, absorb)?;
+            sums.iter().for_each(|sum| sum.finish(&mut self.builder));
+        }
 
-        let cooperators = self.key.loop_axes[loop_axis].mapping.cooperators();
+        let cooperators = mapping.cooperators();
         for (&step, copies) in steps.iter().zip(&accumulators) {
             let result = |each: &Accumulator| {
                 let own = read(&mut self.builder, each);
@@ -52,10 +68,8 @@ impl Generator<'_> {
         let Step::Reduce { reducer, element, input, .. } = self.key.steps[step] else {
             unreachable!("only reductions have accumulators")
         };
-        let leaves = element.layout().leaves().into_iter().enumerate();
-        let identity: Leaves = leaves
-            .map(|(place, leaf)| self.builder.constant(identity(reducer, place, leaf.scalar)))
-            .collect();
+        let scalars = element.layout().leaves().into_iter().map(|leaf| leaf.scalar);
+        let identity = identity(&mut self.builder, reducer, scalars);
         let copies = self.copies(self.order.loop_axes[step]);
         let start = |copy| {
             let variables =
@@ -66,82 +80,68 @@ impl Generator<'_> {
     }
 
     fn accumulate(&mut self, accumulator: &Accumulator, loop_axis: usize) {
-        let mut copy = accumulator.copy.clone();
-        let mut total = read(&mut self.builder, accumulator);
+        let (mut copy, mut elements) = (accumulator.copy.clone(), Vec::new());
         for (which, is_real) in self.counter(loop_axis).is_real.clone().into_iter().enumerate() {
             copy[loop_axis] = which;
             let mut next = self.value(accumulator.input, &copy);
             if let Some(is_real) = is_real {
                 next = select_leaves(&mut self.builder, is_real, &next, &accumulator.identity);
             }
-            total = combine(&mut self.builder, accumulator.reducer, &total, &next);
+            elements.push(next);
         }
+        let (b, reducer) = (&mut self.builder, accumulator.reducer);
+        let (so_far, tile) = (read(b, accumulator), combine_all(b, reducer, &elements));
+        let total = combine(b, reducer, &so_far, &tile);
         for (&variable, leaf) in accumulator.variables.iter().zip(total) {
             self.builder.set(variable, leaf);
         }
     }
 }
 
-pub(super) fn name_of(reducer: Reducer) -> &'static str {
-    match reducer {
-        Reducer::Fold(BinaryOp::Add) => "sum",
-        Reducer::Fold(BinaryOp::Mul) => "product",
-        Reducer::Fold(BinaryOp::And) => "all",
-        Reducer::Fold(BinaryOp::Or) => "any",
-        Reducer::Fold(BinaryOp::Min | BinaryOp::Minimum) => "min",
-        Reducer::Fold(_) => "max",
-        Reducer::First(Extreme::Least) => "argmin",
-        Reducer::First(Extreme::Greatest) => "argmax",
+/// Kahan's summation of subtotals, so that the error of a sum does not grow with its length.
+struct CompensatedSum {
+    total: Variable,
+    /// An accumulator's. It starts each block from what the total has lost so far.
+    subtotal: Variable,
+    zero: Value,
+}
+
+impl CompensatedSum {
+    /// One for each float that the accumulators add up.
+    fn all<'a>(b: &mut Builder, accumulators: impl Iterator<Item = &'a Accumulator>) -> Vec<Self> {
+        let mut sums = Vec::new();
+        for each in accumulators.filter(|each| each.reducer == Reducer::Fold(BinaryOp::Add)) {
+            for (&subtotal, &zero) in each.variables.iter().zip(&each.identity) {
+                if b.type_of(zero).is_float() {
+                    sums.push(Self { total: b.variable_holding(zero), subtotal, zero });
+                }
+            }
+        }
+        sums
+    }
+
+    fn absorb(&self, b: &mut Builder) {
+        let (before, subtotal) = (b.get(self.total), b.get(self.subtotal));
+        let after = b.binary(BinaryOp::Add, before, subtotal);
+        let gained = b.binary(BinaryOp::Sub, after, before);
+        let lost = b.binary(BinaryOp::Sub, subtotal, gained);
+        // An infinite total would otherwise become NaN.
+        let is_finite = is_finite(b, lost);
+        let lost = b.select(is_finite, lost, self.zero);
+        b.set(self.total, after);
+        b.set(self.subtotal, lost);
+    }
+
+    /// Leaves the whole sum in the accumulator.
+    fn finish(&self, b: &mut Builder) {
+        let (total, lost) = (b.get(self.total), b.get(self.subtotal));
+        let sum = b.binary(BinaryOp::Add, total, lost);
+        b.set(self.subtotal, sum);
     }
 }
 
 fn read(builder: &mut Builder, accumulator: &Accumulator) -> Leaves {
     accumulator.variables.iter().map(|&variable| builder.get(variable)).collect()
-}
-
-fn select_leaves(builder: &mut Builder, condition: Value, a: &[Value], b: &[Value]) -> Leaves {
-    a.iter().zip(b).map(|(&a, &b)| builder.select(condition, a, b)).collect()
-}
-
-/// An identity pair keeps position 0. It wins only if every value equals it, and then rightly.
-pub(super) fn identity(reducer: Reducer, leaf: usize, scalar: Scalar) -> Constant {
-    match reducer {
-        Reducer::First(_) if leaf == 1 => Constant::of(scalar, 0),
-        Reducer::First(Extreme::Least) => Constant::highest(scalar),
-        Reducer::First(Extreme::Greatest) => Constant::lowest(scalar),
-        Reducer::Fold(op) => op.identity(scalar),
-    }
-}
-
-/// Integers have no NaN to propagate.
-pub(super) fn operator_for(op: BinaryOp, scalar: Scalar) -> BinaryOp {
-    match op {
-        BinaryOp::Minimum if !scalar.is_float() => BinaryOp::Min,
-        BinaryOp::Maximum if !scalar.is_float() => BinaryOp::Max,
-        _ => op,
-    }
-}
-
-/// `later` comes after everything in `earlier`, so a tie needs no look at positions.
-fn combine(builder: &mut Builder, reducer: Reducer, earlier: &[Value], later: &[Value]) -> Leaves {
-    match reducer {
-        Reducer::Fold(op) => {
-            let fold = |(&a, &b)| builder.binary(operator_for(op, builder.type_of(a)), a, b);
-            earlier.iter().zip(later).map(fold).collect()
-        }
-        Reducer::First(extreme) => {
-            let (best, next) = (earlier[0], later[0]);
-            let mut stays = match extreme {
-                Extreme::Least => builder.compare(CompareOp::Le, best, next),
-                Extreme::Greatest => builder.compare(CompareOp::Le, next, best),
-            };
-            if builder.type_of(best).is_float() {
-                let is_nan = builder.compare(CompareOp::Ne, best, best);
-                stays = builder.binary(BinaryOp::Or, stays, is_nan);
-            }
-            select_leaves(builder, stays, earlier, later)
-        }
-    }
 }
 
 /// Gives each of the cooperators the same total.
@@ -176,6 +176,8 @@ fn combine_cooperators(
 ) -> Leaves {
     let across = |builder: &mut Builder, op, value| total_of(builder, cooperators, op, value);
     match reducer {
+        // Its stages give each result to one item.
+        Reducer::ScaledProduct => own.to_vec(),
         Reducer::Fold(op) => own.iter().map(|&leaf| across(builder, op, leaf)).collect(),
         Reducer::First(extreme) => {
             let op = if extreme == Extreme::Least { BinaryOp::Minimum } else { BinaryOp::Maximum };

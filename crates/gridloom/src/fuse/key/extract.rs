@@ -153,8 +153,8 @@ impl KeyBuilder<'_> {
                         input,
                     }
                 }
-                (&Definition::Scan { input, start }, Op::Scan(scan)) => {
-                    Step::Scan { running: scan.running, input, start }
+                (Definition::Scan { input, bounds }, Op::Scan(scan)) => {
+                    Step::Scan { running: scan.running, input: *input, bounds: bounds.clone() }
                 }
                 (_, Op::Scalar(source)) => {
                     self.values.scalars.push(source.clone());

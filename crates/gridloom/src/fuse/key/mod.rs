@@ -126,7 +126,7 @@ pub(crate) enum Step {
     Scan {
         running: Running,
         input: StepId,
-        start: Option<StepId>,
+        bounds: SmallVec<[StepId; 2]>,
     },
     /// Keeps the place of an instance that turned out to have no use.
     Unused,
@@ -149,6 +149,11 @@ impl Tile {
 }
 
 impl AxisMapping {
+    /// Every item, in a loop that takes a tile at each turn.
+    pub(crate) fn alone(tile: Tile) -> Self {
+        Self::Shared { by: Cooperators::SubgroupSlice(1), tile, held: false }
+    }
+
     /// How many values of the counter an item has at once.
     pub(crate) fn copies(self) -> usize {
         match self {
@@ -180,8 +185,9 @@ impl Step {
             Self::Counter(_) | Self::Scalar(_) | Self::Unused => SmallVec::new(),
             Self::Sum(terms) => terms.iter().map(|term| term.0).collect(),
             Self::Map(_, inputs) => inputs.clone(),
-            Self::Alias(input, also) | Self::Scan { input, start: also, .. } => {
-                std::iter::once(*input).chain(*also).collect()
+            Self::Alias(input, also) => std::iter::once(*input).chain(*also).collect(),
+            Self::Scan { input, bounds, .. } => {
+                [*input].into_iter().chain(bounds.clone()).collect()
             }
             Self::Offset(input, _)
             | Self::Quotient(input, _)

@@ -5,7 +5,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::model::Model;
+use super::model::{Model, ScanShape};
 use super::reduction::{LoopShape, Sharing, streams_along};
 use super::tiler::{Axes, PATCH_SIDE, Spread, Tiler, extent_of};
 use super::tuning::{SHORT_AXIS, Tuning, floor_power_of_two};
@@ -89,8 +89,8 @@ impl Model for LockStep {
         shape
     }
 
-    fn scan_shape(&self, tuning: Tuning) -> (usize, usize) {
-        (tuning.group, 1)
+    fn scan_shape(&self) -> ScanShape {
+        ScanShape { widest_group: usize::MAX, runs: 1, held: 4 }
     }
 }
 

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use self::tiler::{Axes, Spread, Tiler, extent_of};
 use self::tuning::{SHORT_AXIS, Tuning, floor_power_of_two};
-use super::key::AxisMapping;
+use super::key::{AxisMapping, Tile};
 use super::schedule::index::{Affine, Var, Vars};
 use super::schedule::kernel::FusedKernel;
 use crate::launch::Grid;
@@ -95,8 +95,12 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     } else {
         let is_long =
             chunk.is_some() || loops.len() == 1 && loop_axes[0].mapping == AxisMapping::Loop;
-        if is_long && !is_scan {
+        if let Some(chunk) = tiler(most_copies).held_chunk() {
+            loop_axes[0].mapping = AxisMapping::alone(Tile { copies: chunk, vector: 1 });
+        } else if is_long && !is_scan {
             loop_axes[0].mapping = tuning.model.solitary_loop(&tiler(most_copies));
+        }
+        if is_long {
             most_copies /= loop_axes[0].mapping.copies();
         }
         let spreads = tuning.model.spread(&tiler(most_copies), &mut outer, per_group);

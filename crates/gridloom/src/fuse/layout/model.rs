@@ -62,6 +62,14 @@ pub(super) trait Model {
     /// How a whole group goes along a reduction, in vectors of this length.
     fn reduction_shape(&self, tiler: &Tiler<'_>, run: usize, vector: usize) -> LoopShape;
 
-    /// The widest group for a scan, and how many vectors an item takes at each step.
-    fn scan_shape(&self, tuning: Tuning) -> (usize, usize);
+    fn scan_shape(&self) -> ScanShape;
+}
+
+/// How a group goes along a scan.
+pub(super) struct ScanShape {
+    pub(super) widest_group: usize,
+    /// The runs that an item takes at each turn of a loop.
+    pub(super) runs: usize,
+    /// The elements that an item takes of a chunk that is held whole.
+    pub(super) held: usize,
 }

@@ -54,6 +54,13 @@ impl Tiler<'_> {
         matches!(self.kernel.node_of(0).op, Op::Scan(_))
     }
 
+    /// The length of a scan's chunks, if each must be one tile. That is so where results are pinned
+    /// to the chunk's end, which takes the whole chunk's total.
+    pub(super) fn held_chunk(&self) -> Option<usize> {
+        self.chunk()
+            .filter(|_| matches!(self.kernel.node_of(0).op, Op::Scan(scan) if scan.is_pinned))
+    }
+
     /// The length of the chunks that the first reduction loop runs over, if it does.
     pub(super) fn chunk(&self) -> Option<usize> {
         Some(self.kernel.expansion.loops.first()?.chunk.as_ref()?.0)
@@ -83,14 +90,18 @@ impl Tiler<'_> {
     }
 
     fn scan_shape(&self, axes: &Axes, run: usize, mut vector: usize) -> LoopShape {
-        let (widest, runs) = self.tuning.model.scan_shape(self.tuning);
-        // Each run of a scan costs two collectives, so its runs are several vectors long.
+        let (widest, runs) = (self.tuning.scan_group(), self.tuning.model.scan_shape().runs);
+        // Each run of a scan costs a collective, so its runs are several vectors long.
         let extent = axes.last().map_or(1, |axis| axis.1);
         let longest = SCAN_RUN.min(self.most_copies).min(run / widest);
         while vector > 1 && 2 * vector <= longest && extent.is_multiple_of(2 * vector) {
             vector *= 2;
         }
-        LoopShape::new(run, Tile { copies: runs * vector, vector }, widest)
+        let mut shape = LoopShape::new(run, Tile { copies: runs * vector, vector }, widest);
+        if let Some(chunk) = self.held_chunk() {
+            shape.step.copies = chunk / shape.group;
+        }
+        shape
     }
 }
 

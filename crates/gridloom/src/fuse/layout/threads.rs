@@ -5,7 +5,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::model::Model;
+use super::model::{Model, ScanShape};
 use super::reduction::{LoopShape, Sharing, streams_along};
 use super::tiler::{Axes, PATCH_SIDE, Spread, Tiler, extent_of};
 use super::tuning::{Tuning, floor_power_of_two};
@@ -78,8 +78,7 @@ impl Model for Threads {
     }
 
     fn solitary_loop(&self, tiler: &Tiler<'_>) -> AxisMapping {
-        let tile = tiler.scalars(LOADS_IN_FLIGHT);
-        AxisMapping::Shared { by: Cooperators::SubgroupSlice(1), tile, held: false }
+        AxisMapping::alone(tiler.scalars(LOADS_IN_FLIGHT))
     }
 
     fn several_to_a_group(
@@ -112,8 +111,9 @@ impl Model for Threads {
         LoopShape { most_held: (HELD_AT_MOST / element).min(tiler.most_copies), ..shape }
     }
 
-    fn scan_shape(&self, tuning: Tuning) -> (usize, usize) {
-        (tuning.group.min(SCAN_GROUP), 2)
+    fn scan_shape(&self) -> ScanShape {
+        let x = |name, usual| std::env::var(name).map_or(usual, |it: String| it.parse().unwrap());
+        ScanShape { widest_group: x("XG", SCAN_GROUP), runs: 2, held: x("XH", 16) }
     }
 }
 

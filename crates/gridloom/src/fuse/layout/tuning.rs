@@ -11,8 +11,11 @@ pub(crate) const SHORT_AXIS: usize = 16;
 /// A kernel over fewer elements than this costs little more than its launch.
 pub(crate) const SMALL_KERNEL: usize = 1 << 14;
 
-/// The most times that one accumulator is added to, which bounds the rounding error of a sum.
+/// The most elements that one item takes in one stage, which bounds the rounding error of a scan.
 const LONGEST_RUN: usize = 512;
+
+/// The chunk of a scan that one item holds whole.
+const HELD_ALONE: usize = 32;
 
 /// No device gains from a wider group than this.
 const WIDEST_GROUP: usize = 1024;
@@ -28,6 +31,8 @@ pub(crate) struct Tuning {
     pub(crate) rows: usize,
     /// The items in a sub-group.
     pub(crate) subgroup: usize,
+    /// The most items in a group that scans, which takes twice the local memory of a reduction.
+    most_scanning: usize,
     /// How many groups it takes to keep the device busy to the end.
     groups_wanted: usize,
 }
@@ -43,13 +48,32 @@ impl Tuning {
         let groups_wanted = info.compute_units.max(1) * model.groups_per_unit();
         let (rows, subgroup) = (limits.group_extents[1], limits.subgroup_width);
         let group = info.preferred_group;
-        Self { model, group, widest_group: WIDEST_GROUP, rows, subgroup, groups_wanted }
-            .at_most(most.min(scratch_for))
+        let most_scanning = model.scan_shape().widest_group.min(scratch_for / 2);
+        Self {
+            model,
+            group,
+            widest_group: WIDEST_GROUP,
+            rows,
+            subgroup,
+            most_scanning,
+            groups_wanted,
+        }
+        .at_most(most.min(scratch_for))
     }
 
     pub(crate) fn at_most(self, group: usize) -> Self {
         let widest_group = floor_power_of_two(self.widest_group.min(group));
         Self { group: floor_power_of_two(self.group.min(widest_group)), widest_group, ..self }
+    }
+
+    /// The widest group for a scan: a power of two.
+    pub(super) fn scan_group(self) -> usize {
+        floor_power_of_two(self.group.min(self.most_scanning))
+    }
+
+    /// The length of a scan's chunk that a group, or else one item, can hold whole.
+    pub(crate) fn held_chunk(self, cooperative: bool) -> usize {
+        if cooperative { self.scan_group() * self.model.scan_shape().held } else { HELD_ALONE }
     }
 
     /// How many rows of this width a group takes: a power of two.

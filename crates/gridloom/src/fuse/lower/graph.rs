@@ -67,7 +67,8 @@ pub(crate) enum Op {
         axis: usize,
     },
     Reduce(Reduction),
-    /// If it is split, each chunk starts from its second input.
+    /// If it is split, its further inputs are its bounds: the total before each chunk and, if it is
+    /// pinned, the total after it.
     Scan(Scan),
     Call {
         operand: usize,
@@ -119,6 +120,8 @@ pub(crate) struct Scan {
     /// As in a [`Reduction`].
     pub(crate) cooperative: bool,
     pub(crate) split: Option<Split>,
+    /// Whether each chunk's results are pinned to the total after it, because the scan rounds.
+    pub(crate) is_pinned: bool,
 }
 
 impl Map {

@@ -1,8 +1,10 @@
 //! Divides a long reduction or scan into stages that keep a device busy.
 
 use super::graph::{LoweredGraph, LoweredNode, NodeId, Op, Reduction, Scan, Split};
+use crate::device::Shape;
 use crate::fuse::layout::tuning::Tuning;
 use crate::node::shape::AxisSet;
+use crate::node::strided::Strided;
 use crate::node::{Reducer, Running};
 
 impl LoweredGraph {
@@ -31,29 +33,48 @@ impl LoweredGraph {
         axis: usize,
         tuning: Tuning,
     ) -> NodeId {
-        let reducer = Reducer::Fold(running.op);
-        let stage = first_stage(&self[input], reducer, AxisSet::only(axis), tuning, false);
-        let Reduction { cooperative, split, .. } = stage;
-        let mut inputs = vec![input];
-        if let Some(split) = split {
-            let totals = self.reduce_once(input, stage);
-            inputs.push(self.scan(
-                totals,
-                Running { exclusive: true, ..running },
-                split.axis,
-                tuning,
-            ));
-        }
+        let mut stage =
+            first_stage(&self[input], running.reducer, AxisSet::only(axis), tuning, false);
         let (element, shape) = (self[input].element, self[input].shape.clone());
-        self.push(Op::Scan(Scan { running, axis, cooperative, split }), &inputs, element, &shape)
+        let is_pinned = running.reducer.rounds(element.layout().leaves()[0].scalar);
+        let mut inputs = vec![input];
+        if let Some(split) = &mut stage.split {
+            let (place, before) = (split.axis, Running { exclusive: true, ..running });
+            if is_pinned {
+                split.chunk = tuning.held_chunk(stage.cooperative);
+                // With an empty chunk after the last, each chunk ends where another starts.
+                let mut shape = self.shape_after(input, stage);
+                shape[place] += 1;
+                let totals = self.push(Op::Reduce(stage), &[input], element, &shape);
+                let starts = self.scan(totals, before, place, tuning);
+                let mut view = Strided::dense(&shape);
+                view.shape[place] -= 1;
+                let ends = Strided { offset: view.strides[place], ..view.clone() };
+                inputs.extend([view, ends].map(|view| self.view(starts, view)));
+            } else {
+                let totals = self.reduce_once(input, stage);
+                inputs.push(self.scan(totals, before, place, tuning));
+            }
+        }
+        let Reduction { cooperative, split, .. } = stage;
+        self.push(
+            Op::Scan(Scan { running, axis, cooperative, split, is_pinned }),
+            &inputs,
+            element,
+            &shape,
+        )
     }
 
     pub(super) fn reduce_once(&mut self, input: NodeId, stage: Reduction) -> NodeId {
+        self.push(Op::Reduce(stage), &[input], self[input].element, &self.shape_after(input, stage))
+    }
+
+    fn shape_after(&self, input: NodeId, stage: Reduction) -> Shape {
         let (reduced, mut shape) = stage.axes.partition(&self[input].shape);
         if let Some(Split { chunk, axis }) = stage.split {
             shape.insert(axis, reduced.iter().product::<usize>().div_ceil(chunk));
         }
-        self.push(Op::Reduce(stage), &[input], self[input].element, &shape)
+        shape
     }
 }
 
@@ -67,7 +88,11 @@ fn first_stage(
     let (reduced, kept) = axes.partition(&input.shape);
     let run = reduced.iter().product();
     let in_columns = tuning.column_cooperators(input, axes, run).filter(|_| in_any_order);
-    let cooperators = in_columns.unwrap_or_else(|| tuning.cooperators(input, axes, run));
+    let cooperators = match reducer {
+        // No collective could rescale between its steps.
+        Reducer::ScaledProduct => 1,
+        _ => in_columns.unwrap_or_else(|| tuning.cooperators(input, axes, run)),
+    };
     let cooperative = cooperators > 1;
     // The chunks' results are laid out as the elements were, so that they too stream.
     let along_rows = input.streaming_axis.map_or(cooperative, |axis| axes.contains(axis));

@@ -111,7 +111,7 @@ impl Rng {
 
     /// A number from the exponential distribution with mean 1.
     pub fn exponential<T: Float>(&mut self) -> T {
-        Mapping::exponential(self.bits())
+        T::of(Mapping::exponential::<T::Accumulator>(self.bits()))
     }
 
     /// A number from the normal distribution with mean 0 and variance 1.
@@ -121,6 +121,7 @@ impl Rng {
 
     /// Two independent numbers like [`normal`](Self::normal)'s, from as many bits as it takes.
     pub fn normal_pair<T: Float>(&mut self) -> (T, T) {
-        Mapping::normals(self.bits(), self.bits())
+        let (x, y) = Mapping::normals::<T::Accumulator>(self.bits(), self.bits());
+        (T::of(x), T::of(y))
     }
 }

@@ -50,7 +50,7 @@ pub(crate) enum Definition {
     /// Along the first reduction loop.
     Scan {
         input: InstanceId,
-        start: Option<InstanceId>,
+        bounds: SmallVec<[InstanceId; 2]>,
     },
 }
 
@@ -261,8 +261,9 @@ impl<'e, 'a> Growth<'e, 'a> {
             }
             Op::Scan(_) => {
                 let chunk = vars.row_major(&self.goal.axes[..self.goal.axes.len() - 1]);
-                let start = inputs.get(1).map(|&starts| self.request(starts, chunk));
-                Definition::Scan { input: self.request(inputs[0], index), start }
+                let bounds =
+                    inputs[1..].iter().map(|&it| self.request(it, chunk.clone())).collect();
+                Definition::Scan { input: self.request(inputs[0], index), bounds }
             }
             _ => unreachable!("leaves are never undecided, and joins and calls are always stored"),
         }

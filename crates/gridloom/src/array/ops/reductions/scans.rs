@@ -3,17 +3,18 @@
 use gridloom_ir::BinaryOp;
 use smallvec::smallvec;
 
-use super::construct::filled;
-use super::reductions::Accumulator;
+use super::Accumulator;
 use crate::array::expr::Expr;
+use crate::array::ops::construct::filled;
 use crate::lang::{Element, Number, Real, Working};
 use crate::node::shape::check_axis;
-use crate::node::{Kind, Node, Running};
+use crate::node::{Kind, Node, Reducer, Running};
 
 impl<T: Number> Expr<T> {
     /// The sum of each element and those before it along `axis`, 64 bits wide for integers.
     ///
-    /// Floats are added in a tree, so the last total can differ from a loop's in its low bits.
+    /// Floats are added in a tree, so a total can differ from a loop's in its low bits. As in a
+    /// loop, the totals of numbers that are not negative never fall, and a zero leaves them alone.
     ///
     /// ```
     /// use gridloom::prelude::*;
@@ -25,39 +26,29 @@ impl<T: Number> Expr<T> {
     /// ```
     #[track_caller]
     pub fn cumsum(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<Accumulator<T>>().scan(BinaryOp::Add, axis, None).cast()
+        self.cast::<Accumulator<T>>().scan(Reducer::Fold(BinaryOp::Add), axis, None).cast()
     }
 
     /// The sum of the elements before each one along `axis`, which starts at zero.
     #[track_caller]
     pub fn cumsum_exclusive(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<Accumulator<T>>().scan(BinaryOp::Add, axis, Some(Number::ZERO)).cast()
+        self.cast::<Accumulator<T>>()
+            .scan(Reducer::Fold(BinaryOp::Add), axis, Some(Number::ZERO))
+            .cast()
     }
 }
 
 impl<T: Real> Expr<T> {
-    /// The product of each element and those before it along `axis`, 64 bits wide for integers.
-    #[track_caller]
-    pub fn cumprod(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<Accumulator<T>>().scan(BinaryOp::Mul, axis, None).cast()
-    }
-
-    /// The product of the elements before each one along `axis`, which starts at one.
-    #[track_caller]
-    pub fn cumprod_exclusive(&self, axis: usize) -> Expr<T::Sum> {
-        self.cast::<Accumulator<T>>().scan(BinaryOp::Mul, axis, Some(Number::ONE)).cast()
-    }
-
     /// The least element so far along `axis`, or NaN from the first NaN on.
     #[track_caller]
     pub fn cummin(&self, axis: usize) -> Self {
-        self.cast::<Working<T>>().scan(BinaryOp::Minimum, axis, None).cast()
+        self.cast::<Working<T>>().scan(Reducer::Fold(BinaryOp::Minimum), axis, None).cast()
     }
 
     /// The greatest element so far along `axis`, or NaN from the first NaN on.
     #[track_caller]
     pub fn cummax(&self, axis: usize) -> Self {
-        self.cast::<Working<T>>().scan(BinaryOp::Maximum, axis, None).cast()
+        self.cast::<Working<T>>().scan(Reducer::Fold(BinaryOp::Maximum), axis, None).cast()
     }
 }
 
@@ -76,16 +67,16 @@ impl Expr<bool> {
 }
 
 impl<T: Element> Expr<T> {
-    /// Applies `op` to each scalar. The scan is exclusive if it is given the value to start from.
+    /// The scan is exclusive if it is given the value to start from.
     #[track_caller]
-    pub(crate) fn scan(&self, op: BinaryOp, axis: usize, exclusive_from: Option<T>) -> Self {
+    pub(crate) fn scan(&self, reducer: Reducer, axis: usize, exclusive_from: Option<T>) -> Self {
         self.then(|node| {
             check_axis(axis, &node.shape)?;
             match (node.shape[axis], exclusive_from) {
                 (0 | 1, None) => Ok(node.clone()),
                 (0 | 1, Some(identity)) => filled(node.device.as_ref(), &node.shape, identity),
                 _ => {
-                    let running = Running { op, exclusive: exclusive_from.is_some() };
+                    let running = Running { reducer, exclusive: exclusive_from.is_some() };
                     let inputs = smallvec![node.clone()];
                     Node::new(Kind::Scan { running, axis }, inputs, node.element, &node.shape)
                 }

@@ -1,5 +1,8 @@
 //! Element-wise methods of complex numbers, named as in num-complex.
 
+mod maths;
+
+pub(super) use self::maths::quotient;
 use crate::array::expr::Expr;
 use crate::array::operand::Operand;
 use crate::lang::{Complex, ComplexMethods, ComplexPart, device_fn};
@@ -32,10 +35,10 @@ methods! {
     conj(z) -> Complex<T> = z.conj(), "The complex conjugate.";
     scale(z, factor) -> Complex<T> = z * factor, "Each element times a real `factor`.";
     unscale(z, divisor) -> Complex<T> = z / divisor, "Each element divided by a real `divisor`.";
-    exp(z) -> Complex<T> = z.exp(), "e to the power of each element.";
-    ln(z) -> Complex<T> = z.ln(), "The principal natural logarithm.";
-    sqrt(z) -> Complex<T> = z.sqrt(), "The principal square root.";
-    powf(z, exponent) -> Complex<T> = z.powf(exponent), "Each element to a real power.";
+    exp(z) -> Complex<T> = maths::exp(z), "e to the power of each element.";
+    ln(z) -> Complex<T> = maths::ln(z), "The principal natural logarithm.";
+    sqrt(z) -> Complex<T> = maths::sqrt(z), "The principal square root.";
+    powf(z, exponent) -> Complex<T> = maths::powf(z, exponent), "Each element to a real power.";
     is_nan(z) -> bool = z.is_nan(), "Whether either part of each element is NaN.";
     is_finite(z) -> bool = z.is_finite(), "Whether both parts of each element are finite.";
 }

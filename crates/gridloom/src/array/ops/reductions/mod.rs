@@ -1,5 +1,9 @@
 //! Sums, extremes and their kin, over all axes, one or several.
 
+mod products;
+mod scans;
+mod statistics;
+
 use std::sync::Arc;
 
 use gridloom_ir::BinaryOp;
@@ -89,8 +93,6 @@ impl<T: Number> Expr<T> {
 
 impl<T: Real> Expr<T> {
     reductions! {
-        /// The product of the elements: one if there are none, and 64 bits wide for integers.
-        product, product_axis, product_axes = product_over -> T::Sum;
         /// The least element, or NaN if any is. Having no elements is a `Shape` error.
         min, min_axis, min_axes = min_over -> T;
         /// The greatest element, or NaN if any is. Having no elements is a `Shape` error.
@@ -99,12 +101,6 @@ impl<T: Real> Expr<T> {
         argmin, argmin_axis = argmin_over -> u64;
         /// The row-major position of the first NaN, or else of the first greatest element.
         argmax, argmax_axis = argmax_over -> u64;
-    }
-
-    #[track_caller]
-    fn product_over(&self, over: Over<'_>) -> Expr<T::Sum> {
-        let factors = self.cast::<Accumulator<T>>();
-        factors.reduce(Reducer::Fold(BinaryOp::Mul), over, Some(Number::ONE)).cast()
     }
 
     #[track_caller]
