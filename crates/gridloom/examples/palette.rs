@@ -4,6 +4,7 @@
 //! Without a photo, another kernel draws a picture first.
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -57,9 +58,13 @@ fn run(photo: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
     let image =
         RgbaImage::from_raw(width as u32, height as u32, pixels).ok_or("pixels are missing")?;
     image.save(&output).map_err(|error| format!("cannot write {output}: {error}"))?;
-    println!("Reduced {width} x {height} pixels to {COLOURS} colours on {device} in {time:.2?}.");
-    println!("Wrote {output}");
-    Ok(())
+    let summary =
+        format!("{width} x {height} pixels to {COLOURS} colours on {device} in {time:.2?}");
+    match writeln!(io::stdout(), "Reduced {summary}.\nWrote {output}") {
+        // A reader such as `head` may stop early.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
 /// Reads a PNG or a JPEG, turned the way that the camera was held.
@@ -90,6 +95,9 @@ fn is_intact_jpeg(bytes: &[u8]) -> bool {
 /// Lloyd's algorithm. No table of distances or memberships is ever stored: they fuse away.
 fn choose_colours(device: &Device, picture: &Array<u8>) -> gridloom::Result<Array<f32>> {
     let pixels = picture.reshape([picture.len() / 4, 4]);
+    // What cannot be seen has no say, unless nothing can.
+    let visible = pixels.compress(0, pixels.slice(s![.., 3]).gt(0))?;
+    let pixels = if visible.is_empty() { pixels } else { visible.into() };
     // An odd step keeps the sample from falling into a few columns.
     let step = (pixels.shape()?[0] / SAMPLE) | 1;
     let sample = pixels.slice(s![..;step, ..3]).t().cast::<f32>().eval()?;

@@ -10,13 +10,18 @@ use gridloom::ErrorKind;
 use gridloom::prelude::*;
 use image::{ImageFormat, Rgb, RgbImage};
 
-fn run(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> Output {
+fn command(example: &str, device: &Device, folder: &Path) -> Command {
     let tests = std::env::current_exe().unwrap();
-    let program = tests.ancestors().nth(2).unwrap().join("examples").join(example);
-    let mut command = Command::new(&program);
-    command.args(arguments).current_dir(folder).env("GRIDLOOM_DEVICE", device.info().id());
-    command.output().unwrap_or_else(|error| {
-        panic!("cannot run {}: {error}; try `cargo build --examples`", program.display())
+    let mut command =
+        Command::new(tests.ancestors().nth(2).unwrap().join("examples").join(example));
+    command.current_dir(folder).env("GRIDLOOM_DEVICE", device.info().id());
+    command
+}
+
+fn run(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> Output {
+    let output = command(example, device, folder).args(arguments).output();
+    output.unwrap_or_else(|error| {
+        panic!("cannot run {example}: {error}; try `cargo build --examples`")
     })
 }
 
@@ -103,6 +108,33 @@ fn thorough_palette_keeps_a_picture_that_has_few_colours() {
         assert_eq!(result.into_rgb8(), stripes);
         Ok(())
     });
+}
+
+#[test]
+fn thorough_palette_spends_no_colour_on_what_is_transparent() -> gridloom::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (noise, stripe) = (noise(), |x: u32| [(x * 30) as u8, 9, 200, 255]);
+    let hidden = |x, y| [noise[(x, y)][0], noise[(x, y)][1], noise[(x, y)][2], 0];
+    let pixel = |x, y| image::Rgba(if x < 8 { stripe(x) } else { hidden(x, y) });
+    image::RgbaImage::from_fn(64, 64, pixel).save(folder.path().join("logo.png")).unwrap();
+    assert_succeeded(&run("palette", &Device::cpu(), folder.path(), &["logo.png"]));
+    let result = image::open(folder.path().join("logo-16-colours.png")).unwrap().into_rgba8();
+    assert!((0..8).all(|x| result[(x, 5)].0 == stripe(x)));
+    Ok(())
+}
+
+#[test]
+fn thorough_palette_ends_quietly_if_its_reader_has_gone() -> gridloom::Result<()> {
+    let (folder, (reader, writer)) = (tempfile::tempdir()?, std::io::pipe()?);
+    drop(reader);
+    noise().save(folder.path().join("noise.png")).unwrap();
+    let output = command("palette", &Device::cpu(), folder.path())
+        .arg("noise.png")
+        .stdout(writer)
+        .output()?;
+    assert_succeeded(&output);
+    assert!(output.stderr.is_empty());
+    Ok(())
 }
 
 #[test]

@@ -6,7 +6,9 @@
 
 use super::selection::starts_run;
 use crate::array::expr::blame;
+use crate::array::ops::is_float;
 use crate::array::ops::reductions::Accumulator;
+use crate::array::ops::scaling::{Scaled, scaled, scaled_product, unscaled};
 use crate::lang::*;
 use crate::node::shape::shape_error;
 use crate::user_line::{on_behalf_of, user_line};
@@ -38,6 +40,15 @@ folds! {
     Product: Number = |a, b| a * b;
     Least: Real = |a, b| a.minimum(b);
     Greatest: Real = |a, b| a.maximum(b);
+}
+
+struct ScaledProduct;
+
+#[device_fn]
+impl<T: Float> Fold<Scaled<T>> for ScaledProduct {
+    fn fold(a: Scaled<T>, b: Scaled<T>) -> Scaled<T> {
+        scaled_product(a, b)
+    }
 }
 
 impl<T: Number> Expr<T> {
@@ -77,6 +88,11 @@ impl<T: Real> Expr<T> {
         &self,
         keys: impl Operand<K>,
     ) -> Result<(Array<K>, Array<T::Sum>)> {
+        if is_float::<T>() && size_of::<T>() == size_of::<f64>() {
+            return self.cast::<f64>().scaled_product_by_key(keys);
+        } else if is_float::<T>() {
+            return self.cast::<f32>().scaled_product_by_key(keys);
+        }
         let (keys, totals) = by_key::<_, Accumulator<T>, Product>(keys, &self.cast(), Number::ONE)?;
         Ok((keys, totals.cast().eval()?))
     }
@@ -97,6 +113,17 @@ impl<T: Real> Expr<T> {
     #[track_caller]
     pub fn max_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T>)> {
         by_key::<_, _, Greatest>(keys, self, T::of(f32::NEG_INFINITY))
+    }
+}
+
+impl<T: Float> Expr<T> {
+    #[track_caller]
+    fn scaled_product_by_key<K: Real, P: Number>(
+        &self,
+        keys: impl Operand<K>,
+    ) -> Result<(Array<K>, Array<P>)> {
+        let (keys, totals) = by_key::<_, _, ScaledProduct>(keys, &scaled::map(self), Scaled::ONE)?;
+        Ok((keys, unscaled::map::<T>(totals).cast().eval()?))
     }
 }
 

@@ -66,7 +66,7 @@ impl<T: Element> Array<T> {
         if len != given {
             return Err(shape_error(format!("shape {shape:?} has {len} elements, not {given}")));
         }
-        Tensor::upload(device, shape, size_of::<T>(), &bytes::of_slice(values)).map(Self::new)
+        Tensor::upload(device, shape, size_of::<T>(), &bytes::of_slice(values)?).map(Self::new)
     }
 
     /// An array whose numbers are all zero and whose `bool`s are all false.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use gridloom_backends::{self as backend};
 use gridloom_ir as ir;
@@ -33,9 +33,11 @@ struct Handle {
     profile: Option<&'static str>,
     bytes_in_use: AtomicUsize,
     extensions: Extensions,
-    /// Frees what the layers above can do without, and says whether there was any.
-    reclaim: OnceLock<fn(&Device) -> bool>,
+    reclaimers: Mutex<Vec<Reclaim>>,
 }
+
+/// Frees memory that a layer above can do without, and says whether there was any.
+type Reclaim = fn(&Device) -> bool;
 
 /// Identifies a handle without keeping it alive. No id is used twice.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -84,7 +86,7 @@ impl Device {
                 profile,
                 bytes_in_use: AtomicUsize::new(0),
                 extensions: Extensions::default(),
-                reclaim: OnceLock::new(),
+                reclaimers: Mutex::default(),
             });
             handles.push((hardware.id, limits.clone(), Arc::downgrade(&handle)));
             handle
@@ -189,12 +191,16 @@ impl Device {
     }
 
     /// Has `reclaim` called before an allocation fails for lack of memory.
-    pub(crate) fn on_shortage(&self, reclaim: fn(&Self) -> bool) {
-        self.0.reclaim.get_or_init(|| reclaim);
+    pub(crate) fn on_shortage(&self, reclaim: Reclaim) {
+        let mut reclaimers = lock(&self.0.reclaimers);
+        if !reclaimers.iter().any(|&known| std::ptr::fn_addr_eq(known, reclaim)) {
+            reclaimers.push(reclaim);
+        }
     }
 
     pub(super) fn reclaim(&self) -> bool {
-        self.0.reclaim.get().is_some_and(|reclaim| reclaim(self))
+        let reclaimers = lock(&self.0.reclaimers).clone();
+        reclaimers.into_iter().fold(false, |freed, reclaim| reclaim(self) | freed)
     }
 
     /// Compiles a lowered kernel, unless it is cached in memory or on disk.

@@ -63,6 +63,11 @@ impl Device {
         Ok(result)
     }
 
+    pub(crate) fn wait_for_native_queue(&self) -> Result<()> {
+        self.interop()?.join()?;
+        Ok(self.hardware().backend.sync()?)
+    }
+
     /// The device's memory and threads, if it is the host and has its own limits.
     pub(crate) fn host(&self) -> Option<&dyn Host> {
         self.hardware().backend.host().filter(|_| !self.is_limited())

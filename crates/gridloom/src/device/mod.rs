@@ -37,7 +37,7 @@ mod tests;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use compile::cache::CompiledKernel;
+pub(crate) use compile::cache::{CompiledKernel, cache_capacity};
 pub use compile::disk::set_kernel_cache;
 pub(crate) use device::HandleId;
 pub use device::{Device, MemoryUsage};

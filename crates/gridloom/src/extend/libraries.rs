@@ -20,6 +20,14 @@ pub fn cuda_release(device: &Device) -> Option<u32> {
     device.backend_info().cuda_release.filter(|_| !device.is_limited())
 }
 
+/// Has `free` called before an allocation on `device` fails, so that a library can drop its caches.
+///
+/// It says whether it freed anything, and the allocation is then tried again. It must not allocate
+/// on the device, or wait for a lock that is held around an allocation. Giving it again does nothing.
+pub fn on_shortage(device: &Device, free: fn(&Device) -> bool) {
+    device.on_shortage(free);
+}
+
 /// Work that ordinary Rust does in place on arrays of the CPU device, with that device's threads.
 ///
 /// Profiles show it as one command, which lasts until it is dropped.

@@ -15,7 +15,7 @@ mod operands;
 mod operation;
 mod strided_array;
 
-pub use self::libraries::{HostCall, cuda_release};
+pub use self::libraries::{HostCall, cuda_release, on_shortage};
 pub use self::operands::{Inputs, Outputs};
 pub use self::operation::Operation;
 pub use self::strided_array::StridedArray;

@@ -70,7 +70,7 @@ impl<'a> NativeCall<'a> {
         (tensors.iter().try_for_each(|(tensor, _)| device.expect_same(tensor.device())))
             .and_then(|()| {
                 device.lend(name, &tensors, at, |shared, buffers| {
-                    work(&Handles { shared, buffers, offsets })
+                    work(&Handles { device: device.clone(), shared, buffers, offsets })
                 })
             })
             .map_err(|cause| {
@@ -88,6 +88,7 @@ impl fmt::Debug for NativeCall<'_> {
 /// The handles of a [`NativeCall`]. Its arrays are numbered from 0, in the order they were added.
 #[derive(Debug)]
 pub struct Handles {
+    device: Device,
     shared: foreign::Handles,
     buffers: Vec<*mut c_void>,
     offsets: Vec<usize>,
@@ -102,6 +103,15 @@ impl Handles {
     /// The in-order `cl_command_queue` or `CUstream`.
     pub fn queue(&self) -> *mut c_void {
         self.shared.queue
+    }
+
+    /// Waits for everything on the queue, as before freeing what that work uses. Unlike
+    /// [`Device::sync`], it leaves faults to be reported there.
+    ///
+    /// # Errors
+    /// `Device` if the driver has failed.
+    pub fn wait(&self) -> Result<()> {
+        self.device.wait_for_native_queue()
     }
 
     /// The `cl_mem` or the device address of the buffer that holds an array. The array starts

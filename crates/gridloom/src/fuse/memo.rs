@@ -6,9 +6,9 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-/// A program that meets more than this starts afresh, so that memory stays bounded.
-const MOST_WEIGHT: usize = 2048;
+use crate::device::{Device, cache_capacity};
 
+/// It starts afresh when it is full, so that a program with ever new expressions takes flat memory.
 pub(crate) struct Memo<K, V>(RwLock<Table<K, V>>);
 
 struct Table<K, V> {
@@ -24,14 +24,11 @@ impl<K: Eq + Hash, V> Memo<K, V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).entries.get(key).cloned()
     }
 
-    /// Gives the value that is now kept, which is another thread's if that came first. An ordinary
-    /// entry weighs one, and one that is too heavy for the whole table is not kept.
-    pub(crate) fn keep(&self, key: K, value: V, weight: usize) -> Arc<V> {
-        if weight > MOST_WEIGHT {
-            return Arc::new(value);
-        }
+    /// Gives the value that is now kept, which is another thread's if that came first. An entry
+    /// weighs one for each kernel that it keeps alive.
+    pub(crate) fn keep(&self, device: &Device, key: K, value: V, weight: usize) -> Arc<V> {
         let mut table = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        if table.weight + weight > MOST_WEIGHT {
+        if table.weight + weight > cache_capacity(device.backend_info()) {
             table.entries.clear();
             table.weight = 0;
         }

@@ -117,7 +117,7 @@ impl<'a> Evaluation<'a> {
     /// Scheduling and compiling are slow, so they are done without the graph's lock. The graph is
     /// then read again, in case another thread has had a node remember its value.
     fn find_schedule(self, remembers: bool, snapshot: &mut Snapshot) -> Result<Arc<Schedule>> {
-        /// The nodes of a graph that weighs as much as an ordinary one in the cache.
+        /// The nodes of a graph that weighs as much as one kernel in the cache.
         const ORDINARY_NODES: usize = 256;
 
         let known = self.device.extension::<Memo<Box<[usize]>, Schedule>>();
@@ -152,7 +152,8 @@ impl<'a> Evaluation<'a> {
             drop(dag);
             drop(locked);
             let schedule = schedule::schedule(&graph, self.device, target)?;
-            let schedule = known.keep(signature.words().into(), schedule, weight);
+            let weight = weight.max(schedule.kernels());
+            let schedule = known.keep(self.device, signature.words().into(), schedule, weight);
             made = Some((signature, schedule));
         }
     }

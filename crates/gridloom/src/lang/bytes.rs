@@ -10,14 +10,36 @@ use super::element::{Data, Element};
 use crate::{Error, ErrorKind, Result};
 
 /// The bytes of `values`, with zeros for padding.
-pub(crate) fn of_slice<T: Element>(values: &[T]) -> Cow<'_, [u8]> {
-    let leaves = if T::PLAIN { Vec::new() } else { T::layout().leaves() };
-    if T::PLAIN || leaves.iter().map(|leaf| leaf.scalar.size()).sum::<usize>() == size_of::<T>() {
-        // SAFETY: scalars fill `T`, so every byte is initialised; an element has no cells.
-        return unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
-            .into();
+pub(crate) fn of_slice<T: Element>(values: &[T]) -> Result<Cow<'_, [u8]>> {
+    if let Some(bytes) = in_place(values) {
+        return Ok(bytes.into());
     }
-    let mut bytes = vec![0; size_of_val(values)];
+    let fill = |bytes: &mut [u8]| {
+        copy_scalars(values, bytes);
+        Ok(())
+    };
+    collect(size_of_val(values), fill).map(Cow::Owned)
+}
+
+/// The bytes of a kernel's argument.
+pub(crate) fn of_value<T: Element>(value: &T) -> ValueBytes {
+    in_place(slice::from_ref(value)).map(ValueBytes::from_slice).unwrap_or_else(|| {
+        let mut bytes = ValueBytes::from_elem(0, size_of::<T>());
+        copy_scalars(slice::from_ref(value), &mut bytes);
+        bytes
+    })
+}
+
+/// The bytes of `values`, if they have no padding.
+fn in_place<T: Element>(values: &[T]) -> Option<&[u8]> {
+    let filled = || T::layout().leaves().iter().map(|leaf| leaf.scalar.size()).sum::<usize>();
+    // SAFETY: scalars fill `T`, so every byte is initialised; an element has no cells.
+    (T::PLAIN || filled() == size_of::<T>())
+        .then(|| unsafe { slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) })
+}
+
+fn copy_scalars<T: Element>(values: &[T], bytes: &mut [u8]) {
+    let leaves = T::layout().leaves();
     for (value, bytes) in values.iter().zip(bytes.chunks_exact_mut(size_of::<T>())) {
         for &leaf in &leaves {
             // SAFETY: the leaf is one of `T`'s.
@@ -25,12 +47,6 @@ pub(crate) fn of_slice<T: Element>(values: &[T]) -> Cow<'_, [u8]> {
             bytes[leaf.offset..][..source.len()].copy_from_slice(source);
         }
     }
-    bytes.into()
-}
-
-/// The bytes of a kernel's argument.
-pub(crate) fn of_value<T: Element>(value: &T) -> ValueBytes {
-    ValueBytes::from_slice(&of_slice(slice::from_ref(value)))
 }
 
 /// The scalars of `value`, in the order of its layout's leaves.
@@ -59,11 +75,8 @@ pub(crate) fn collect<T: Element>(
     len: usize,
     fill: impl FnOnce(&mut [u8]) -> Result<()>,
 ) -> Result<Vec<T>> {
-    let mut storage =
-        bytemuck::try_zeroed_slice_box::<std::mem::MaybeUninit<T>>(len).map_err(|()| {
-            let message = format!("the host has no room for {len} x {}", T::layout());
-            Error::new(ErrorKind::OutOfMemory, message)
-        })?;
+    let mut storage = bytemuck::try_zeroed_slice_box::<std::mem::MaybeUninit<T>>(len)
+        .map_err(|()| no_room::<T>(len))?;
     // SAFETY: the storage has this many bytes, all zeroed, and `MaybeUninit` takes any others.
     let bytes =
         unsafe { slice::from_raw_parts_mut(storage.as_mut_ptr().cast(), size_of_val(&*storage)) };
@@ -77,6 +90,10 @@ pub(crate) fn collect<T: Element>(
     }
     // SAFETY: every leaf now holds a valid scalar, which `Data` promises is enough.
     Ok(unsafe { storage.assume_init() }.into_vec())
+}
+
+pub(crate) fn no_room<T: Element>(len: usize) -> Error {
+    Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {len} x {}", T::layout()))
 }
 
 /// Replaces `values` with the elements whose bytes `fill` writes.

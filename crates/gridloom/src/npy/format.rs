@@ -16,7 +16,7 @@ pub(super) fn save<T: NpyElement>(to: &mut dyn Write, shape: &[usize], values: &
     let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
     let options = WriteOptions::new_header_only().dtype(DType::Plain(type_of::<T>())).shape(&shape);
     to.write_all(&options.writer(Vec::new()).write_header_only()?)?;
-    Ok(to.write_all(&bytes::of_slice(values))?)
+    Ok(to.write_all(&bytes::of_slice(values)?)?)
 }
 
 /// `size` is how many bytes `from` is said to have, if that is known.

@@ -27,8 +27,9 @@ pub(super) struct Header {
 impl Header {
     /// Refuses any type but `wanted`, in either byte order.
     pub(super) fn read(from: &mut dyn Read, wanted: &TypeStr) -> Result<Self> {
-        let (start, mut text) = read_parts(from)?;
+        let (size, mut text) = read_text(from)?;
         blank_long_suffixes(&mut text);
+        spell_out_byte_order(&mut text);
         let readable = String::from_utf8_lossy(&text);
         let wrong_type = |found: &str| {
             let message = format!("it holds {found}, not {}", describe(wanted));
@@ -38,6 +39,7 @@ impl Header {
             return Err(wrong_type(found));
         }
         check(&readable)?;
+        let start = [b"\x93NUMPY\x02\x00".as_slice(), &(text.len() as u32).to_le_bytes()].concat();
         let header = NpyHeader::from_reader(start.as_slice().chain(text.as_slice()))
             .map_err(|error| io_error(format!("its header is damaged: {error}")))?;
 
@@ -49,16 +51,21 @@ impl Header {
         };
         let extent = |&extent: &u64| usize::try_from(extent).unwrap_or(usize::MAX);
         let shape = header.shape().iter().map(extent).collect();
-        Ok(Self { shape, order: header.order(), endianness, size: start.len() + text.len() })
+        Ok(Self { shape, order: header.order(), endianness, size })
     }
 }
 
-/// What comes before the header's text, and the text.
-fn read_parts(from: &mut dyn Read) -> Result<(Vec<u8>, Vec<u8>)> {
+/// The size of the whole header, and its text.
+fn read_text(from: &mut dyn Read) -> Result<(usize, Vec<u8>)> {
     let start = read_up_to(from, PREAMBLE)?;
     let length_bytes = match start.strip_prefix(b"\x93NUMPY") {
         Some([1, _]) => 2,
-        Some([_, _]) => 4,
+        Some([2 | 3, _]) => 4,
+        Some([major, _]) => {
+            return Err(io_error(format!(
+                "it is in version {major} of the .npy format, which is unknown"
+            )));
+        }
         _ => return Err(io_error("it is not in NumPy's .npy format")),
     };
     let mut next = |count| match read_up_to(from, count)? {
@@ -73,7 +80,7 @@ fn read_parts(from: &mut dyn Read) -> Result<(Vec<u8>, Vec<u8>)> {
             return Err(io_error(message));
         }
     };
-    Ok(([start, length].concat(), text))
+    Ok((PREAMBLE + length_bytes + text.len(), text))
 }
 
 /// Under Python 2, NumPy could write a shape as `(2L, 3L)`.
@@ -82,6 +89,21 @@ fn blank_long_suffixes(text: &mut [u8]) {
         if text[i - 1].is_ascii_digit() && matches!(text[i..], [b'L', b',' | b')', ..]) {
             text[i] = b' ';
         }
+    }
+}
+
+/// NumPy takes `=f4`, `|f4` and `f4` to be in the machine's byte order. npyz takes none of them.
+fn spell_out_byte_order(text: &mut Vec<u8>) {
+    let Some(key) = text.windows(5).position(|word| word == b"descr") else { return };
+    let mut after = text.iter().enumerate().skip(key + 6);
+    let Some((quote, b'\'' | b'"')) = after.find(|(_, byte)| !b": ".contains(byte)) else { return };
+    let given = match text[quote + 1..] {
+        [b'=' | b'|', ..] => 1,
+        [b'<' | b'>', ..] => return,
+        _ => 0,
+    };
+    if matches!(text[quote + 1 + given..], [b'b' | b'i' | b'u' | b'f' | b'c', b'0'..=b'9', ..]) {
+        text.splice(quote + 1..quote + 1 + given, Endianness::of_machine().to_str().bytes());
     }
 }
 

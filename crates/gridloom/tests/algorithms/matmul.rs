@@ -220,3 +220,19 @@ fn mistakes_name_the_shapes_and_the_line() {
     assert_shape_error(of(&[3]).matmul(2.0), "a scalar is not a matrix");
     assert_shape_error(of(&[3]).matmul(of(&[3]).reshape([2])), "has 3 elements");
 }
+
+#[test]
+fn thorough_batches_that_broadcast_against_each_other_are_not_copied() {
+    each_device(|device| {
+        let left = matrices::<f32>(device, &[12, 1, 9, 200])?;
+        let right = matrices::<f32>(device, &[1, 12, 200, 9])?;
+        let (inputs, output) = (4 * (left.len() + right.len()), 4 * 12 * 12 * 9 * 9);
+        for left in [Expr::clone(&left), left.broadcast([12, 12, 9, 200])] {
+            let (_, profile) = device.profile(|| left.matmul(&right).eval())?;
+            assert!(profile.allocated_bytes() <= inputs + 2 * output, "{profile}");
+            check(&left, &right)?;
+        }
+        let repeated = matrices::<f32>(device, &[2, 1, 1, 3, 9, 4])?.broadcast([2, 1, 2, 3, 9, 4]);
+        check(&repeated, &matrices(device, &[2, 1, 3, 4, 10])?.into())
+    });
+}

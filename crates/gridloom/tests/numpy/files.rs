@@ -128,6 +128,18 @@ fn file_with(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 }
 
 #[test]
+fn a_type_with_no_byte_order_is_in_the_machines() -> Result<()> {
+    let folder = tempdir()?;
+    let path = folder.path().join("native.npy");
+    for descr in ["'=f4'", "'f4'", "'|f4'", "\"=f4\""] {
+        fs::write(&path, file_with(descr, "(1,)", &1.5f32.to_ne_bytes()))?;
+        assert_eq!(load::<f32>(&path)?.to_vec()?, [1.5], "{descr}");
+        assert_says(load::<u32>(&path).unwrap_err(), ErrorKind::InvalidInput, &["f32"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_long_integers_of_python_2_are_read() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("old.npy");

@@ -152,3 +152,38 @@ fn dot_products() {
     numpy("(a * b).sum((0, 1))").shapes(matrices).binary(|a: &Expr<i64>, b| a.dot_axes([0, 1], b));
     numpy("a @ b").cases(&[()], |case, ()| case.input::<i32>("a", &[3]).dot(case.input("b", &[1])));
 }
+
+#[test]
+#[ignore = "needs NumPy"]
+#[cfg(feature = "npy")]
+fn single_precision_is_at_least_as_accurate_as_numpys() {
+    crate::common::each_device(|device| {
+        let folder = tempfile::tempdir()?;
+        let x = (Generator::seeded(9).uniform::<f32>(device, [200, 20_000]) + 30.0).eval()?;
+        x.save_npy(folder.path().join("x.npy"))?;
+        for axis in [0, 1] {
+            let results = [
+                x.sum_axis(axis),
+                x.mean_axis(axis),
+                x.std_axis(axis, 0),
+                x.norm_axis(axis),
+                x.cumsum(axis),
+            ];
+            for (name, result) in ["sum", "mean", "std", "norm", "cumsum"].iter().zip(results) {
+                result.save_npy(folder.path().join(format!("{name}{axis}.npy")))?;
+            }
+        }
+        let script = "
+x = np.load(f'{folder}/x.npy')
+for name in ['sum', 'mean', 'std', 'norm', 'cumsum']:
+    for axis in [0, 1]:
+        function = np.linalg.norm if name == 'norm' else getattr(np, name)
+        exact = function(x.astype('f8'), axis=axis)
+        ours = np.abs(np.load(f'{folder}/{name}{axis}.npy') / exact - 1).mean() * 2**23
+        theirs = np.abs(function(x, axis=axis) / exact - 1).mean() * 2**23
+        assert ours <= theirs + 0.1, f'{name} along {axis}: {ours} epsilons against {theirs}'
+";
+        crate::harness::python::run_in(folder.path(), script);
+        Ok(())
+    });
+}

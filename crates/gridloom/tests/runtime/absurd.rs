@@ -184,3 +184,13 @@ fn nonsense_in_a_variable_is_named_or_does_no_harm() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn rearranging_a_vast_array_of_nothing_ends_at_once() {
+    each_device(|device| {
+        let nothing = Array::<[f32; 0]>::zeros(device, [1 << 50])?;
+        assert_eq!(nothing.flip(0).eval()?.len(), 1 << 50);
+        assert_eq!(nothing.reshape([1 << 25, 1 << 25]).t().to_vec()?.len(), 1 << 50);
+        Ok(())
+    });
+}

@@ -12,6 +12,7 @@ mod faults;
 mod graphs;
 mod memory;
 mod profiles;
+mod scarcity;
 mod sequences;
 mod several_devices;
 mod soak;

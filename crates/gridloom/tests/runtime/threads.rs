@@ -97,3 +97,42 @@ fn later_reads_give_the_data_as_it_was_on_any_thread() {
         Ok(())
     });
 }
+
+#[kernel]
+fn launched_only_in_a_destructor(x: &mut [u32]) {
+    let mut squares = [0; 4];
+    for i in 0..4 {
+        squares[i] = if i % 2 == 0 { i * i } else { 1 };
+    }
+    x[0] = squares[x[0] as usize + 2] as u32;
+}
+
+#[test]
+fn a_thread_locals_destructor_can_launch_new_kernels_and_profile() {
+    struct Last(Device, std::sync::mpsc::Sender<Result<(u32, bool)>>);
+
+    impl Drop for Last {
+        fn drop(&mut self) {
+            let outcome = self.0.profile(|| {
+                let mut x = Array::zeros(&self.0, [1])?;
+                Graph::new(&self.0).run(|| launched_only_in_a_destructor(&mut x).launch(1))?;
+                x.reverse_bits().reverse_bits().item()
+            });
+            self.1.send(outcome.map(|(x, profile)| (x, profile.commands().len() > 2))).unwrap();
+        }
+    }
+
+    thread_local!(static LAST: std::cell::OnceCell<Last> = const { std::cell::OnceCell::new() });
+    each_device(|device| {
+        let (device, (sender, receiver)) = (device.clone(), std::sync::mpsc::channel());
+        let work = move || {
+            // Destructors run in reverse, so the library's thread-locals must be used after this.
+            LAST.with(|last| drop(last.set(Last(device.clone(), sender))));
+            let unusual = device.limited_to(&device.limits().with_memory_bytes(7777));
+            unusual.profile(|| add(1, &mut filled(&unusual, 4, 0)?).launch(fours(4))).map(drop)
+        };
+        thread::spawn(work).join().unwrap()?;
+        assert_eq!(receiver.recv().unwrap()?, (4, true));
+        Ok(())
+    });
+}

@@ -25,7 +25,7 @@ int cublasGemmStridedBatchedEx(void *handle, int a_operation, int b_operation, i
 static long long length, lines;
 
 int cufftCreate(int *plan) { return 0; }
-int cufftDestroy(int plan) { return 0; }
+int cufftDestroy(int plan) { return fputs("freed a plan\n", stderr) < 0; }
 int cufftMakePlanMany64(int plan, int rank, long long *extents, long long *in, long long in_stride, long long in_distance,
                         long long *out, long long out_stride, long long out_distance, int kind, long long batch,
                         size_t *work_bytes) {

@@ -1,5 +1,6 @@
 //! Matrix products: NumPy's rules for shapes, and the choice of a way to multiply.
 
+mod crossed;
 mod stored;
 mod tiled;
 
@@ -44,6 +45,9 @@ impl<T: Number> Expr<T> {
             let right = if right_shape.len() == 1 { right.insert_axis(1) } else { right.clone() };
             let left = self.broadcast(sizes.batched(rows, depth));
             let right = right.broadcast(sizes.batched(depth, columns));
+            if let Some(products) = crossed::multiply(&left, &right, &sizes) {
+                return Ok(products);
+            }
             Ok(multiply(&left, &right, &sizes).reshape(shape))
         })
     }

@@ -31,7 +31,7 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn copy_from_slice(&mut self, slice: &[T]) -> Result<()> {
         expect_len(self.shape(), slice.len())?;
-        self.copy_from_bytes(&bytes::of_slice(slice))
+        self.copy_from_bytes(&bytes::of_slice(slice)?)
     }
 
     /// The scalars of each element, along a new last axis, without a copy.
@@ -115,14 +115,19 @@ impl<T: Element> Array<T> {
     /// Copies an ndarray, or a view of one in any layout, to `device`. Needs the `ndarray` feature.
     ///
     /// # Errors
-    /// `Limit` or `OutOfMemory` if the device has no room.
+    /// `Limit` or `OutOfMemory` if the device, or the host for a copy, has no room.
     #[track_caller]
     pub fn from_ndarray<D: ndarray::Dimension>(
         device: &crate::Device,
         array: &ndarray::ArrayRef<T, D>,
     ) -> Result<Self> {
-        let dense = array.as_standard_layout();
-        Self::from_shape(device, dense.shape(), dense.as_slice().expect("its layout is standard"))
+        if let Some(dense) = array.as_slice() {
+            return Self::from_shape(device, array.shape(), dense);
+        }
+        let mut dense = Vec::new();
+        dense.try_reserve_exact(array.len()).map_err(|_| bytes::no_room::<T>(array.len()))?;
+        array.iter().for_each(|&element| dense.push(element));
+        Self::from_shape(device, array.shape(), &dense)
     }
 }
 

@@ -12,7 +12,7 @@ mod pad;
 mod random;
 pub(super) mod rearrange;
 pub(crate) mod reductions;
-mod scaling;
+pub(crate) mod scaling;
 pub(crate) mod take;
 mod views;
 

@@ -27,18 +27,18 @@ const fn two_to(exponent: i32) -> f64 {
 /// `significand * 2^exponent`, as a [`ScaledProduct`](crate::node::Reducer::ScaledProduct) takes it.
 #[derive(Clone, Copy, Element)]
 #[repr(C)]
-pub(super) struct Scaled<T> {
+pub(crate) struct Scaled<T> {
     /// From 1 up to 2 in size, unless it is zero, infinite or NaN.
     significand: T,
     exponent: i64,
 }
 
 impl<T: Float> Scaled<T> {
-    pub(super) const ONE: Self = Self { significand: T::ONE, exponent: 0 };
+    pub(crate) const ONE: Self = Self { significand: T::ONE, exponent: 0 };
 }
 
 #[device_fn]
-pub(super) fn scaled<T: Float>(x: T) -> Scaled<T> {
+pub(crate) fn scaled<T: Float>(x: T) -> Scaled<T> {
     // A subnormal number has no leading one until it is scaled up.
     let (normal, shift) = if x.abs() < T::MIN_POSITIVE {
         (x * T::of(Scales::<T>::UP), Scales::<T>::RANGE * 11 / 16)
@@ -52,9 +52,18 @@ pub(super) fn scaled<T: Float>(x: T) -> Scaled<T> {
     Scaled { significand, exponent: i64::of(biased - (Scales::<T>::RANGE - 1) - shift) }
 }
 
+#[device_fn]
+pub(crate) fn scaled_product<T: Float>(a: Scaled<T>, b: Scaled<T>) -> Scaled<T> {
+    let product = scaled(a.significand * b.significand);
+    Scaled {
+        significand: product.significand,
+        exponent: product.exponent + a.exponent + b.exponent,
+    }
+}
+
 /// Scales in two steps, of which only the second can round.
 #[device_fn]
-pub(super) fn unscaled<T: Float>(x: Scaled<T>) -> T {
+pub(crate) fn unscaled<T: Float>(x: Scaled<T>) -> T {
     let most = i64::of(2 * (Scales::<T>::RANGE - 2));
     let exponent = i32::of(x.exponent.max(-most).min(most));
     let first = exponent >> 1;

@@ -20,11 +20,10 @@ use crate::{Error, Result};
 pub(crate) struct CompiledKernel {
     program: Program,
     name: Arc<str>,
-    fault_sites: Option<&'static FaultSites>,
+    fault_sites: Option<Arc<FaultSites>>,
 }
 
-/// The checks of a kernel, which turn a fault record into a message. It is leaked, so that the
-/// fault log can refer to it without counting references. Compiled kernels are never freed either.
+/// The checks of a kernel, which turn a fault record into a message.
 #[derive(Debug)]
 pub(in crate::device) struct FaultSites {
     pub params: FaultParams,
@@ -46,7 +45,7 @@ impl CompiledKernel {
         let fault_sites =
             position(Hidden::Faults).zip(position(Hidden::FaultSlot)).map(|(records, slot)| {
                 let (params, sites) = (FaultParams { records, slot }, kernel.sites.clone());
-                &*Box::leak(Box::new(FaultSites { params, kernel: kernel.name.clone(), sites }))
+                Arc::new(FaultSites { params, kernel: kernel.name.clone(), sites })
             });
         Self { program, name: kernel.name.as_str().into(), fault_sites }
     }
@@ -64,8 +63,8 @@ impl CompiledKernel {
         &self.name
     }
 
-    pub(in crate::device) fn fault_sites(&self) -> Option<&'static FaultSites> {
-        self.fault_sites
+    pub(in crate::device) fn fault_sites(&self) -> Option<&Arc<FaultSites>> {
+        self.fault_sites.as_ref()
     }
 }
 
@@ -99,7 +98,34 @@ type Outcome = OnceLock<Result<Arc<CompiledKernel>>>;
 
 /// Compiled kernels, keyed by their whole IR and not by a hash, so that no two can collide.
 #[derive(Default)]
-pub(in crate::device) struct KernelCache(Mutex<FxHashMap<ir::Kernel, Arc<Outcome>>>);
+pub(in crate::device) struct KernelCache(Mutex<Kernels>);
+
+#[derive(Default)]
+struct Kernels {
+    by_source: FxHashMap<ir::Kernel, Arc<Outcome>>,
+    /// How many have been added since the unused ones were last dropped.
+    added: usize,
+}
+
+impl Kernels {
+    /// Takes out the kernels that nothing else holds, after every `capacity` new ones.
+    fn make_room(&mut self, capacity: usize) -> Vec<Arc<Outcome>> {
+        self.added += 1;
+        if self.added <= capacity {
+            return Vec::new();
+        }
+        self.added = 0;
+        let is_unused = |outcome: &Outcome| {
+            outcome.get().is_some_and(|it| it.as_ref().is_ok_and(|it| Arc::strong_count(it) == 1))
+        };
+        self.by_source.extract_if(|_, outcome| is_unused(outcome)).map(|(_, it)| it).collect()
+    }
+}
+
+/// How many kernels each of a device's caches keeps. A driver for a CPU takes megabytes for each.
+pub(crate) fn cache_capacity(info: &backend::Info) -> usize {
+    if info.kind == backend::DeviceKind::Cpu && !info.is_built_in { 128 } else { 2048 }
+}
 
 impl KernelCache {
     /// Threads that ask for one kernel wait for one compilation; other kernels are not held up.
@@ -109,14 +135,17 @@ impl KernelCache {
         backend: &dyn Backend,
         kernel: &ir::Kernel,
     ) -> Result<Arc<CompiledKernel>> {
-        let outcome = {
-            let mut kernels = lock(&self.0);
-            let known = kernels.get(kernel).cloned();
-            known.unwrap_or_else(|| kernels.entry(kernel.clone()).or_default().clone())
-        };
+        let (mut kernels, mut unused) = (lock(&self.0), Vec::new());
+        let outcome = kernels.by_source.get(kernel).cloned().unwrap_or_else(|| {
+            unused = kernels.make_room(cache_capacity(backend.info()));
+            kernels.by_source.entry(kernel.clone()).or_default().clone()
+        });
+        // Freeing a kernel may wait for the device.
+        drop((kernels, unused));
         let compile_or_forget = || {
             // A failure is not cached, since its cause, such as a lack of memory, may pass.
-            compile(hardware, backend, kernel).inspect_err(|_| drop(lock(&self.0).remove(kernel)))
+            compile(hardware, backend, kernel)
+                .inspect_err(|_| drop(lock(&self.0).by_source.remove(kernel)))
         };
         outcome.get_or_init(compile_or_forget).clone()
     }

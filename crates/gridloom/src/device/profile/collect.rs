@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -55,8 +56,10 @@ struct Trace {
 }
 
 thread_local! {
-    /// The calling thread's profiles, the innermost last.
-    static PROFILES: RefCell<Vec<Collected>> = const { RefCell::new(Vec::new()) };
+    /// The calling thread's profiles, the innermost last. It has no destructor, so that other
+    /// thread-locals can profile in theirs.
+    static PROFILES: RefCell<ManuallyDrop<Vec<Collected>>> =
+        const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 /// How many profiles are open, on all threads. While there are none, a command costs one atomic
@@ -99,16 +102,18 @@ impl ProfileScope {
 impl Drop for ProfileScope {
     fn drop(&mut self) {
         OPEN_SCOPES.fetch_sub(1, Relaxed);
-        PROFILES.with_borrow_mut(Vec::pop);
+        PROFILES.with_borrow_mut(|profiles| {
+            let ended = profiles.pop();
+            profiles.shrink_to_fit();
+            ended
+        });
     }
 }
 
 #[inline]
 fn each_profile(hardware: HardwareId, visit: impl FnMut(&mut Collected)) {
     if OPEN_SCOPES.load(Relaxed) > 0 {
-        // A thread that is ending has no profiles.
-        let _ = PROFILES.try_with(|profiles| {
-            let mut profiles = profiles.borrow_mut();
+        PROFILES.with_borrow_mut(|profiles| {
             profiles.iter_mut().filter(|collected| collected.hardware == hardware).for_each(visit);
         });
     }

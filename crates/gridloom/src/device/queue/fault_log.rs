@@ -140,7 +140,7 @@ pub(in crate::device) fn take_unreported(hardware: HardwareId) -> Option<Error> 
 
 /// A launch that may fault.
 pub(in crate::device) struct FallibleLaunch {
-    pub sites: &'static FaultSites,
+    pub sites: Arc<FaultSites>,
     pub rank: usize,
     pub at: &'static Location<'static>,
 }

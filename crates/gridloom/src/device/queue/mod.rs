@@ -107,7 +107,8 @@ impl Queue {
                 params.set_slot(pass, slot);
             }
         }
-        let fallible = kernel.fault_sites().map(|sites| FallibleLaunch { sites, rank, at });
+        let fallible =
+            kernel.fault_sites().map(|sites| FallibleLaunch { sites: sites.clone(), rank, at });
         if captured {
             self.capture.push_launch(passes, params, slot);
             self.capture.note_writes(accesses);

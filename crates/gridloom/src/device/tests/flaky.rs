@@ -34,6 +34,8 @@ pub struct Flaky {
     outage: Mutex<Option<(Outage, usize)>>,
     /// Each live buffer holds a clone, so the strong count gives their number.
     buffers: Arc<()>,
+    /// Likewise for compiled kernels.
+    programs: Arc<()>,
 }
 
 static CPU: LazyLock<Arc<dyn Backend>> = LazyLock::new(|| (cpu::candidate(false).open)().unwrap());
@@ -50,8 +52,14 @@ impl Flaky {
     pub fn open() -> (Arc<Self>, Device) {
         // So that graphs hold their commands back, and kernels compile side by side.
         let native_graphs = Some(NativeGraphs { patches_arguments: false, patches_sizes: false });
-        let info = Info { native_graphs, compiles_slowly: true, ..CPU.info().clone() };
-        let flaky = Arc::new(Self { info, outage: Mutex::default(), buffers: Arc::default() });
+        let info =
+            Info { native_graphs, compiles_slowly: true, is_built_in: false, ..CPU.info().clone() };
+        let flaky = Arc::new(Self {
+            info,
+            outage: Mutex::default(),
+            buffers: Arc::default(),
+            programs: Arc::default(),
+        });
         let hardware = Box::leak(Box::new(Hardware::new("flaky", flaky.clone()).unwrap()));
         (flaky, Device::unlimited(hardware))
     }
@@ -65,6 +73,10 @@ impl Flaky {
 
     pub fn live_buffers(&self) -> usize {
         Arc::strong_count(&self.buffers) - 1
+    }
+
+    pub fn live_programs(&self) -> usize {
+        Arc::strong_count(&self.programs) - 1
     }
 
     fn admit(&self, call: DriverCall) -> Result<()> {
@@ -90,6 +102,7 @@ fn unwrapped(command: &Command) -> Command {
         Command::Zero { buffer, .. } => unwrap(buffer),
         Command::Copy { from, to, .. } => [from, to].into_iter().for_each(unwrap),
         Command::Dispatch(dispatch) => {
+            dispatch.program = dispatch.program.native::<(Program, Arc<()>)>().0.clone();
             for argument in &mut dispatch.arguments {
                 if let Argument::Buffer(buffer) = argument {
                     unwrap(buffer);
@@ -139,7 +152,9 @@ impl Backend for Flaky {
 
     fn compile(&self, kernel: &Kernel, _: Option<&dyn BinaryCache>) -> Result<Program> {
         self.admit(DriverCall::Compilation)?;
-        CPU.compile(kernel, None)
+        let program = CPU.compile(kernel, None)?;
+        let group = program.max_group();
+        Ok(Program::new((program, self.programs.clone()), group, 0))
     }
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {

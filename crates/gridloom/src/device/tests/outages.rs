@@ -1,6 +1,7 @@
 //! Fails each allocation, compilation and submission of some ordinary steps in turn.
 
 use super::flaky::{DriverCall, Flaky, Outage};
+use crate::device::cache_capacity;
 use crate::prelude::*;
 use crate::{ErrorKind, Result};
 
@@ -136,4 +137,18 @@ fn what_a_graph_could_not_submit_does_not_read_as_if_it_had_run() {
         }
     });
     assert!(errors > 0);
+}
+
+#[test]
+fn ever_new_expressions_keep_a_bounded_number_of_kernels() -> Result<()> {
+    let (flaky, device) = Flaky::open();
+    let (x, capacity) =
+        (Array::from_slice(&device, &[1u32])?, cache_capacity(device.backend_info()));
+    for number in 0..5 * capacity as u32 {
+        let append = |e: Expr<u32>, bit| if number >> bit & 1 == 1 { e ^ &x } else { e | &x };
+        (0..10).fold(Expr::clone(&x), append).eval()?;
+        assert!(flaky.live_programs() <= 3 * capacity + 1, "after {number} expressions");
+    }
+    assert!(flaky.live_programs() > 0);
+    Ok(())
 }

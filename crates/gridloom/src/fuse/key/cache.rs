@@ -90,7 +90,7 @@ pub(crate) fn prepare(
 pub(crate) fn compile_together(device: &Device, kernels: &[&FusedLaunch]) -> Result<bool> {
     let mut new = kernels.to_vec();
     let mut seen = FxHashSet::default();
-    new.retain(|it| it.fused.max_group.get().is_none() && seen.insert(Arc::as_ptr(&it.fused)));
+    new.retain(|it| it.fused.max_group.get().is_none() && seen.insert(it.kernel_id()));
     device.compile_each(&new, |kernel| kernel.compile(device))?;
     Ok(kernels.iter().all(|kernel| kernel.exceeded_limit().is_none()))
 }
@@ -101,10 +101,15 @@ fn find_or_generate(device: &Device, key: KernelKey) -> Result<Arc<Fused>> {
         return Ok(fused);
     }
     let traced = TracedKernel::new(generate(&key)?)?;
-    Ok(known.keep(key, Fused { traced, max_group: OnceLock::new() }, 1))
+    Ok(known.keep(device, key, Fused { traced, max_group: OnceLock::new() }, 1))
 }
 
 impl FusedLaunch {
+    /// The same for launches of one kernel.
+    pub(crate) fn kernel_id(&self) -> usize {
+        Arc::as_ptr(&self.fused).addr()
+    }
+
     fn compile(&self, device: &Device) -> Result<()> {
         let Fused { traced, max_group } = &*self.fused;
         if max_group.get().is_none() {

@@ -113,6 +113,10 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
             items.push(group);
             loop_axes.push(MappedAxes { axes, mapping: AxisMapping::Items { tile, axis } });
         }
+        if kernel.has_no_effect() {
+            // An empty launch still passes faults from its inputs to its outputs.
+            range[0] = 0;
+        }
         (group, grid) = (items.iter().product(), grid_of(&range, &items));
     }
     if !outer.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::kernel::{Buffer, SlotId, Source};
@@ -21,6 +22,20 @@ pub(crate) struct Schedule {
     pub(crate) results: SmallVec<[Source; 2]>,
     /// The nodes of the user's graph whose values are in slots, the highest first.
     pub(crate) stored: Vec<StoredEntry>,
+}
+
+impl Schedule {
+    pub(crate) fn launches(&self) -> impl Iterator<Item = &FusedLaunch> {
+        self.jobs.iter().filter_map(|job| match job {
+            Job::Fused { launch, .. } => Some(launch),
+            Job::Join { .. } | Job::Call { .. } => None,
+        })
+    }
+
+    /// How many different kernels it launches.
+    pub(crate) fn kernels(&self) -> usize {
+        self.launches().map(FusedLaunch::kernel_id).collect::<FxHashSet<_>>().len()
+    }
 }
 
 #[expect(clippy::large_enum_variant, reason = "nearly every job is fused")]

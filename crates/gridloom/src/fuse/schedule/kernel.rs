@@ -83,6 +83,12 @@ impl<'a> FusedKernel<'a> {
         self.loads.iter().chain(&self.stores)
     }
 
+    /// Whether it stores only elements of no size, and cannot fault.
+    pub(crate) fn has_no_effect(&self) -> bool {
+        let mut outputs = self.stores.iter().map(|store| self.node_of(store.instance));
+        outputs.all(|node| node.element.size() == 0 && !node.can_fault)
+    }
+
     /// The indices whose runs share work, with the length of those runs.
     pub(crate) fn shared_runs(&self) -> impl Iterator<Item = (&Affine, usize)> + Clone {
         self.expansion.instances.iter().filter_map(|instance| match self.graph[instance.node].op {

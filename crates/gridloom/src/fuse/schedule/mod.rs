@@ -30,11 +30,7 @@ pub(super) fn schedule(
         schedule.map(|schedule| schedule.expect("after the split, no node may fault unseen"))
     };
     let schedule = attempt(Compile::Later)?;
-    let kernels = schedule.jobs.iter().filter_map(|job| match job {
-        Job::Fused { launch, .. } => Some(launch),
-        Job::Join { .. } | Job::Call { .. } => None,
-    });
-    match compile_together(device, &kernels.collect::<Vec<_>>())? {
+    match compile_together(device, &schedule.launches().collect::<Vec<_>>())? {
         true => Ok(schedule),
         false => attempt(Compile::Now),
     }

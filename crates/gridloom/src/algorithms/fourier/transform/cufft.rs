@@ -5,6 +5,7 @@ use std::ffi::{c_int, c_void};
 use std::mem;
 use std::sync::{Mutex, PoisonError};
 
+use gridloom::extend;
 use gridloom::foreign::{Handles, NativeCall};
 use gridloom::lang::{Complex, ComplexPart};
 use gridloom::{Array, Device, Error, ErrorKind, Result};
@@ -22,6 +23,8 @@ pub(super) fn transform<T: ComplexPart>(
     inverse: bool,
 ) -> Result<Option<Array<Complex<T>>>> {
     let (device, size) = (input.device(), size_of::<Complex<T>>());
+    extend::on_shortage(device, drop_plans);
+    let mut output = Array::uninit(device, input.shape())?;
     let mut libraries = LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let library = libraries.entry(device.info().id().into()).or_insert_with(|| {
         Cufft::load(release).inspect_err(|error| tracing::debug!(%error, "no cuFFT")).ok()
@@ -29,10 +32,9 @@ pub(super) fn transform<T: ComplexPart>(
     let Some(cufft) = library else { return Ok(None) };
 
     let batches = Batches::of(input.shape(), size_of::<T>() == size_of::<f64>());
-    let mut output = Array::uninit(device, input.shape())?;
     let call = NativeCall::new(device, "cuFFT").reads(input).writes(&mut output);
     let work = |handles: &Handles| {
-        let Some(plan) = cufft.plan(device, handles, batches.lines)? else { return Ok(false) };
+        let Some(plan) = cufft.plan(handles, batches.lines)? else { return Ok(false) };
         for start in (0..batches.calls).map(|call| call * batches.step) {
             let [from, to] = [0, 1].map(|array| {
                 handles.buffer(array).wrapping_byte_add((handles.offset(array) + start) * size)
@@ -45,6 +47,15 @@ pub(super) fn transform<T: ComplexPart>(
     };
     // SAFETY: the plans use the device's stream, and a complex transform leaves its input alone.
     Ok(unsafe { call.run(work) }??.then_some(output))
+}
+
+/// Each plan has a work area, which may be as large as its arrays.
+fn drop_plans(device: &Device) -> bool {
+    let mut libraries = LIBRARIES.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some(Some(cufft)) = libraries.get_mut(device.info().id()) else { return false };
+    let (plans, call) = (cufft.plans.take_all(), NativeCall::new(device, "freeing cuFFT's plans"));
+    // SAFETY: the work touches no array.
+    !plans.is_empty() && unsafe { call.run(|handles| cufft.destroy(handles, &plans)) }.is_ok()
 }
 
 /// The complex sequences that one plan transforms. Distances are in elements.
@@ -121,7 +132,7 @@ impl Cufft {
         }
     }
 
-    fn plan(&mut self, device: &Device, handles: &Handles, lines: Lines) -> Result<Option<Plan>> {
+    fn plan(&mut self, handles: &Handles, lines: Lines) -> Result<Option<Plan>> {
         if let Some(&plan) = self.plans.get(&lines) {
             return Ok(Some(plan));
         }
@@ -130,12 +141,15 @@ impl Cufft {
             return Ok(None);
         };
         if let Some(oldest) = self.plans.insert(lines, plan) {
-            // A read waits for the queue. Unlike `sync`, it leaves the user's faults unreported.
-            Array::<u8>::zeros(device, [1])?.to_vec()?;
-            // SAFETY: nothing else has the plan, and no work is using it.
-            unsafe { (self.destroy)(oldest) };
+            self.destroy(handles, &[oldest])?;
         }
         Ok(Some(plan))
+    }
+
+    fn destroy(&self, handles: &Handles, plans: &[Plan]) -> Result<()> {
+        handles.wait()?;
+        // SAFETY: they have left the cache, and no work is using them.
+        plans.iter().try_for_each(|&plan| check(unsafe { (self.destroy)(plan) }))
     }
 
     fn make(&self, handles: &Handles, lines: Lines) -> Result<Plan> {

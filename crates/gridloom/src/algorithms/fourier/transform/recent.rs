@@ -16,6 +16,10 @@ impl<K: PartialEq, V> Recent<K, V> {
         Some(&self.0[0].1)
     }
 
+    pub(super) fn take_all(&mut self) -> Vec<V> {
+        self.0.drain(..).map(|(_, value)| value).collect()
+    }
+
     /// Gives the value that had to make room, if any.
     pub(super) fn insert(&mut self, key: K, value: V) -> Option<V> {
         self.0.insert(0, (key, value));
