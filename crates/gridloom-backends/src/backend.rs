@@ -93,6 +93,8 @@ pub trait Backend: Send + Sync {
 
     /// Queues a task, on the places of its inputs and then its outputs.
     ///
+    /// [`Error::Unsupported`] means that the library refused it, and that kernels may still do it.
+    ///
     /// # Safety
     /// [`library_for`](Self::library_for) has named a library for it. The places are this back
     /// end's and have room for the task's [`reach`](Task::reach), no output overlaps another place,

@@ -13,7 +13,7 @@ pub enum Error {
     /// to its end, and the commands after it did not run.
     #[error("{0}")]
     Checked(String),
-    /// The device does not take some foreign code.
+    /// The device does not take some foreign code, or its library does not take a task.
     #[error("{0}")]
     Unsupported(String),
     /// Foreign code, or what came with it, makes no sense.
@@ -22,6 +22,16 @@ pub enum Error {
     /// The driver is missing or a call to it failed.
     #[error("{0}")]
     Driver(String),
+}
+
+impl Error {
+    /// The error of a device that has dropped or ended some of its work.
+    pub(crate) fn lost(cause: impl std::fmt::Display) -> Self {
+        Self::Driver(format!(
+            "the device is lost, with its arrays, until the program starts again: {cause}\n  \
+             a GPU that drives a display ends a kernel that runs for more than a few seconds"
+        ))
+    }
 }
 
 /// The result of a call to a back end.

@@ -1,5 +1,6 @@
 //! Code that gridloom did not write, and the handles that such code works with.
 
+use std::any::Any;
 use std::ffi::{CString, c_void};
 
 use gridloom_ir::Scalar;
@@ -14,6 +15,11 @@ pub trait Interop: Sync {
     /// The context, and a native queue that follows all the work queued so far. Later work follows
     /// whatever was put on that queue before the next call to this.
     fn join(&self) -> Result<Handles>;
+
+    /// Makes the context the calling thread's, where threads have one, until the result is dropped.
+    fn enter(&self) -> Result<Box<dyn Any>> {
+        Ok(Box::new(()))
+    }
 
     /// A buffer's `cl_mem` or device address.
     fn handle(&self, buffer: &Buffer) -> *mut c_void;

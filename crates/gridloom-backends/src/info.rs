@@ -41,6 +41,10 @@ pub struct Info {
     pub version: String,
     /// Cores or multiprocessors.
     pub compute_units: usize,
+    /// Whether it is a GPU that shares the host's memory.
+    pub is_integrated: bool,
+    /// Whether the system may end a kernel that runs for some seconds, to keep a display alive.
+    pub has_watchdog: bool,
     /// A group size that runs well, for launches that name none.
     pub preferred_group: usize,
     /// How it runs the items of a group.

@@ -69,6 +69,8 @@ impl Version {
     }
 }
 
+const AMD: &str = "AMD Accelerated Parallel Processing";
+const APPLE: &str = "Apple";
 const CUDA: &str = "CUDA";
 const INTEL_CPU: &str = "Intel(R) OpenCL";
 const NVIDIA_OPENCL: &str = "NVIDIA CUDA";
@@ -78,15 +80,19 @@ const RUSTICL: &str = "rusticl";
 
 #[rustfmt::skip]
 const TABLE: &[Entry] = &[
+    entry(APPLE, RefusesReadOnlyUploads, "an upload from a `static` is CL_INVALID_VALUE, by report"),
+    entry(APPLE, BrokenFills, "a fill leaves other bytes, or is out of order, by report"),
+    entry(APPLE, FalseTimestamps, "they count ticks of 125/3 ns, by report").on_device("Apple"),
+
     entry(CUDA, PtxNegation, "`neg.s16` of the least integer is not wrapped before a comparison"),
     entry(CUDA, PtxComplement, "`~x & y` becomes `x & y`, in a branch where `x` equals a constant"),
 
     entry(NVIDIA_OPENCL, PtxNegation, "it has the same assembler as CUDA"),
     entry(NVIDIA_OPENCL, PtxComplement, "it has the same assembler as CUDA"),
-    entry(NVIDIA_OPENCL, CudaGroupCounts, "a launch is a CUDA grid, whose y and z have 16 bits"),
 
     entry(INTEL_CPU, IntegerNegation, "2026.2 turns `-x >> 31` into `-(x > 0)`, wrong for MIN"),
     entry(INTEL_CPU, FloatNegation, "2026.2 loses `-(id as f32)` after a barrier, or crashes"),
+    entry(INTEL_CPU, Complement, "2026.2 gives garbage for `!n` in a loop with a barrier"),
     entry(INTEL_CPU, Narrowing, "2026.2 does not wrap `id as i16 * 1908` between vectors of items"),
     entry(INTEL_CPU, PrivateArrays, "2026.2 loses stores, or crashes, as it interleaves them"),
     entry(INTEL_CPU, DivergentAssignments, "2026.2 gives all items a value that only some set"),
@@ -94,7 +100,8 @@ const TABLE: &[Entry] = &[
     entry(INTEL_CPU, FailsWhenOptimising, "2026.2 optimises loops until it cannot vectorise them"),
     entry(INTEL_CPU, CostlyReplays, "2026.2 is up to 3 times slower, and leaks 2 KB a command"),
 
-    entry(OCLGRIND, FailsWhenOptimising, "21.10 makes 65-bit integers, which it cannot interpret"),
+    entry(OCLGRIND, WrongWhenOptimising, "21.10 gets one random kernel in 5,000 wrong"),
+    entry(OCLGRIND, InexactCbrt, "21.10 is 3 ULP off in `f64`"),
     entry(OCLGRIND, NotThreadSafe, "21.10 has no locks, and runs kernels on the waiting thread"),
 
     entry(POCL, FalseSubgroupSizes, "7.1 lists every size, yet a sub-group is as wide as a group"),
@@ -105,15 +112,35 @@ const TABLE: &[Entry] = &[
     entry(POCL, StaleGlobalIds, "7.1 gives the first item a stale id after a conditional barrier"),
     entry(POCL, ReloadsAfterBarriers, "7.1 loads a value again to save keeping it, though changed"),
     entry(POCL, LosesQuotedPaths, "3.1 fails however the path is quoted").fixed_in([6, 0, 0]),
+    entry(POCL, InexactGamma, "7.1 underflows to 0.0 in place of -0.0"),
     entry(POCL, CostlyReplays, "7.1 is up to 3 times slower than with plain launches"),
 
     entry(RUSTICL, FinishReturnsEarly, "22.3 does not wait for commands that were already flushed"),
     entry(RUSTICL, FalseTimestamps, "22.3 gives every event the timestamps 0, 1, 2 and 3"),
     entry(RUSTICL, UnsafeFolding, "22.3 folds `inf * 0.0` to zero"),
+    entry(RUSTICL, MulAddOfZero, "22.3 gives -0.0 for `fma(0.1, -0.0, 0.0)`"),
+    entry(RUSTICL, InexactErfc, "22.3 is 59 ULP off"),
+    entry(RUSTICL, InexactGamma, "22.3 gives infinity for -34.5"),
+    entry(RUSTICL, InexactLnGamma, "22.3 gives infinity for some negative arguments"),
     entry(RUSTICL, ByteExtension, "22.3 miscompiles a choice of a constant or a widened `i8`"),
     entry(RUSTICL, Widening, "22.3 finds `x as i64 <= 64` false for every `i32`"),
     entry(RUSTICL, CapsLoops, "22.3 ends an item's loops after 65,535 steps").on_device("llvmpipe"),
 ];
+
+/// Whether an OpenCL platform's compiler takes inline PTX. PoCL drives NVIDIA's GPUs too, and lists
+/// NVIDIA's extension for them, but has a compiler of its own.
+pub(crate) fn takes_ptx(platform: &str) -> bool {
+    platform == NVIDIA_OPENCL
+}
+
+/// The most private memory that an OpenCL platform gives an item of a GPU. There is no query.
+pub(crate) fn private_bytes(platform: &str) -> usize {
+    match platform {
+        AMD => 128 << 10,
+        NVIDIA_OPENCL => 512 << 10,
+        _ => usize::MAX,
+    }
+}
 
 /// The bugs to work around on a device: those of the table that the user has not asked to skip.
 pub(crate) fn of(platform: &str, device: &str, version: &str) -> Result<DriverBugs> {
@@ -193,7 +220,7 @@ mod tests {
     fn both_of_nvidias_interfaces_have_its_assemblers_bugs() {
         assert_eq!(in_table(CUDA, "NVIDIA H200", "13.0"), gridloom_ir::emit::Cuda::WORKAROUNDS);
         let opencl = in_table(NVIDIA_OPENCL, "NVIDIA H200", "580.65.06");
-        assert_eq!(opencl.without(CudaGroupCounts), gridloom_ir::emit::Cuda::WORKAROUNDS);
+        assert_eq!(opencl, gridloom_ir::emit::Cuda::WORKAROUNDS);
     }
 
     #[test]

@@ -15,6 +15,8 @@ pub struct Limits {
     pub launch_items: usize,
     /// Bytes of local memory for a group.
     pub local_bytes: usize,
+    /// Bytes of an item's private arrays.
+    pub private_bytes: usize,
     /// Bytes of all a kernel's parameters together.
     pub parameter_bytes: usize,
     /// The most parameters of a kernel.

@@ -110,6 +110,7 @@ fn limits(limits: &Limits) -> Vec<(&'static str, Value)> {
         ("group_counts", Value::from_iter(limits.group_counts().map(bound))),
         ("launch_items", bound(limits.launch_items())),
         ("local_bytes", bound(limits.local_bytes())),
+        ("private_bytes", bound(limits.private_bytes())),
         ("parameter_bytes", bound(limits.parameter_bytes())),
         ("parameter_count", bound(limits.parameter_count())),
         ("constant_bytes", bound(limits.constant_bytes())),

@@ -34,8 +34,10 @@ driver_bugs! {
     FlushesDenormals,
     /// `f32` division and square root are not correctly rounded.
     InexactDivision,
-    /// The compiler folds float expressions as if there were no NaN or infinity.
-    UnsafeFolding,
+    /// `f32` arithmetic rounds toward zero.
+    RoundsTowardZero,
+    /// `f32` arithmetic need not give or take infinities and NaN.
+    LacksInfinityAndNan,
     /// `mul_add` rounds twice.
     UnfusedMulAdd,
     /// Kernels cannot print.
@@ -50,6 +52,18 @@ driver_bugs! {
     /// Barriers go wrong unless a group has all its items along dimension 0, so a kernel that has
     /// one is launched that way.
     BarriersNeedFlatGroups,
+    /// A fused multiply-add of `f32` is done in software, so it is used only where it is asked for.
+    SlowMulAdd,
+    /// A fused multiply-add gives the wrong zero when a factor is zero, so that case is not fused.
+    MulAddOfZero,
+    /// `cbrt` misses its bound, so the IR's own is used.
+    InexactCbrt,
+    /// Likewise `erfc`.
+    InexactErfc,
+    /// Likewise `gamma`.
+    InexactGamma,
+    /// Likewise `ln_gamma`.
+    InexactLnGamma,
 
     // The emitter writes the C in a roundabout way for these. An "opaque zero" is an expression
     // that is always zero, but that a compiler cannot fold.
@@ -60,6 +74,12 @@ driver_bugs! {
     IntegerNegation,
     /// A negated float is lost across a barrier, so its sign bit is flipped by an opaque mask.
     FloatNegation,
+    /// A complement is lost across a barrier, so whatever could become one is shifted by an
+    /// opaque zero.
+    Complement,
+    /// The compiler folds float arithmetic as if it were exact and had no NaN or infinity, so each
+    /// operand is mixed with an opaque zero.
+    UnsafeFolding,
     /// Narrowing to 8 or 16 bits does not wrap, so the operand is first mixed with an opaque zero.
     Narrowing,
     /// A signed integer widened to 64 bits compares wrongly, so it is mixed with an opaque zero.
@@ -95,12 +115,16 @@ driver_bugs! {
     LosesSubgroups,
     /// Some kernels build only with the optimiser off, so a failed build is tried again that way.
     FailsWhenOptimising,
+    /// The optimiser makes wrong code, so it is always off.
+    WrongWhenOptimising,
+    /// Filling a buffer may leave other bytes in it, so a kernel writes zeros.
+    BrokenFills,
+    /// An upload from read-only pages is refused, so the data is first copied.
+    RefusesReadOnlyUploads,
     /// The process crashes if it exits during the first launch, so that launch is waited for.
     CompilesAtLaunch,
     /// Include paths with spaces are not searched, so such a folder is given another path.
     LosesQuotedPaths,
-    /// Group counts have CUDA's limits, which no query reports, so those are assumed.
-    CudaGroupCounts,
 
     // Graphs work around this.
 

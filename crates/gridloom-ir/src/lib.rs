@@ -21,6 +21,7 @@ pub mod emit;
 mod fault;
 mod kernel;
 pub mod lower;
+pub mod math;
 mod ops;
 mod print;
 mod query;

@@ -85,6 +85,12 @@ impl Stmt {
 }
 
 impl Kernel {
+    /// Bytes of each item's private arrays.
+    pub fn private_bytes(&self) -> usize {
+        let private = self.regions.iter().filter(|region| region.space == Space::Private);
+        private.map(|region| region.ty.size()).sum()
+    }
+
     /// Whether nothing changes this memory while the kernel runs.
     pub(crate) fn is_read_only(&self, memory: Memory) -> bool {
         match memory {

@@ -63,6 +63,8 @@ pub enum Op {
     Compare(CompareOp, Value, Value),
     /// `a * b + c` on floats, rounded once.
     MulAdd(Value, Value, Value),
+    /// Source only: `a * b + c` on floats, rounded once or twice, whichever is faster.
+    FastMulAdd(Value, Value, Value),
     /// `if condition { a } else { b }`, with both already computed.
     Select(Value, Value, Value),
     /// Rust's `as`, to the result's type. A `bool` casts to any number, and a number casts to
@@ -203,7 +205,9 @@ impl Op {
             | Self::Compare(_, a, b)
             | Self::Broadcast(a, b)
             | Self::Shuffle(a, b) => [a, b].into_iter().for_each(visit),
-            Self::MulAdd(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Self::MulAdd(a, b, c) | Self::FastMulAdd(a, b, c) | Self::Select(a, b, c) => {
+                [a, b, c].into_iter().for_each(visit)
+            }
             Self::Load(address) => address.visit_operands(&mut visit),
             Self::Atomic(_, address, a) => {
                 address.visit_operands(&mut visit);

@@ -83,7 +83,8 @@ fn simulate(team: &Team) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    let universe = mpi::initialize().expect("MPI starts once");
+    let (universe, _) =
+        mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts once");
     let outcome = Team::new(&universe.world()).map_err(Into::into).and_then(|team| simulate(&team));
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // In one write, or the ranks' words would mingle.

@@ -7,7 +7,9 @@
 //! use gridloom::prelude::*;
 //! use gridloom_mpi::{Sharded, Team, mpi};
 //!
-//! let universe = mpi::initialize().expect("MPI starts once");
+//! // gridloom and its drivers have threads of their own, none of which calls MPI.
+//! let (universe, _) =
+//!     mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts once");
 //! let team = Team::new(&universe.world())?;
 //! let noise = Generator::seeded(7).normal::<f32>(team.device(), [1000, 1000]);
 //! let field = Sharded::from_whole(&team, &noise, 0)?;

@@ -9,6 +9,8 @@ pub(crate) fn device_for(rank_on_node: usize) -> Result<Device> {
     // A survey opens nothing, so no rank leaves a context on another's GPU.
     let survey = Device::survey();
     let gpus = survey.devices().iter().filter(|device| device.kind() == DeviceKind::Gpu);
+    let has_discrete = gpus.clone().any(|gpu| !gpu.is_integrated());
+    let gpus = gpus.filter(|gpu| !(has_discrete && gpu.is_integrated()));
     let gpus: Vec<_> = gpus.map(|gpu| (gpu.api(), gpu.id())).collect();
     Device::open(choose(&gpus, rank_on_node))
 }

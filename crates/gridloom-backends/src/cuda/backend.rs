@@ -1,5 +1,6 @@
 //! An open CUDA device.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::sync::Arc;
 
@@ -55,8 +56,12 @@ impl Interop for CudaBackend {
     }
 
     fn join(&self) -> Result<Handles> {
-        let (context, queue) = self.stream.handles()?;
+        let (context, queue) = self.stream.handles();
         Ok(Handles { context, queue })
+    }
+
+    fn enter(&self) -> Result<Box<dyn Any>> {
+        Ok(Box::new(self.context.enter()?))
     }
 
     fn handle(&self, buffer: &Buffer) -> *mut c_void {

@@ -1,5 +1,7 @@
 //! Compiles CUDA C for one kind of GPU.
 
+use std::sync::{Arc, OnceLock};
+
 use super::api::{Failure, Nvrtc, Output, Version};
 use crate::foreign::c_string;
 use crate::native::on_deep_stack;
@@ -11,6 +13,7 @@ pub struct Compiler {
     nvrtc: Nvrtc,
     architecture: i32,
     output: Output,
+    build: Arc<OnceLock<Result<String>>>,
 }
 
 impl Compiler {
@@ -59,13 +62,23 @@ impl Compiler {
             Some(driver) if driver < needed => Err(format!(
                 "NVRTC {version} needs a driver for CUDA {needed}, and this one is for {driver}"
             )),
-            _ => Ok(Self { nvrtc, architecture, output }),
+            _ => Ok(Self { nvrtc, architecture, output, build: Arc::default() }),
         }
     }
 
     /// The version of the NVRTC that was chosen.
     pub fn version(&self) -> Version {
         self.nvrtc.version
+    }
+
+    /// Text that tells this NVRTC from the other patch levels of its version. There is no query,
+    /// but PTX starts with a comment that names its compiler.
+    pub(super) fn build(&self) -> Result<&str> {
+        let build = self.build.get_or_init(|| {
+            let to_ptx = Self { output: Output::Ptx, ..self.clone() };
+            Ok(String::from_utf8_lossy(&to_ptx.compile("", false)?).into_owned())
+        });
+        build.as_deref().map_err(Error::clone)
     }
 
     /// The option that names the architecture.

@@ -33,6 +33,9 @@ impl Description {
             platform: "CUDA".into(),
             version: format!("CUDA {driver}, NVRTC {nvrtc}"),
             compute_units: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            is_integrated: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
+            has_watchdog: device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)?
+                != 0,
             preferred_group: 256,
             execution: ExecutionModel::Threads,
             native_collectives: false,
@@ -69,6 +72,7 @@ fn limits(device: Device, parameter_bytes: usize) -> Outcome<Limits> {
         launch_items: isize::MAX as usize,
         local_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
             .max(ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?),
+        private_bytes: 512 << 10,
         parameter_bytes,
         parameter_count: parameter_bytes / 8,
         constant_bytes: ask(CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)?,

@@ -72,7 +72,10 @@ fn load(
     // SAFETY: each image is NVRTC's, directly or through a cache that checks what it keeps.
     let load = |image: &[u8]| Ok(unsafe { Function::load(context, image, &name) }?);
     let options = compiler.options(lowered.fast_math);
-    let entry = cache.map(|cache| Entry::new(cache, &info.version, &options, &source.text));
+    let entry = cache.and_then(|cache| {
+        let compiler = format!("{}\n{}", info.version, compiler.build().ok()?);
+        Some(Entry::new(cache, &compiler, &options, &source.text))
+    });
     if let Some(function) = entry.as_ref().and_then(|entry| entry.load(load)) {
         return Ok(function);
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::api::{Cublas, DataType, Failure, Gemm, Layout, Outcome, Stream};
 use super::launch::address;
-use crate::{Matmul, MatrixStrides, Numeric, Place, Result, Task};
+use crate::{Error, Matmul, MatrixStrides, Numeric, Place, Result, Task};
 
 /// cuBLAS is loaded when a task first wants it.
 pub struct Libraries {
@@ -41,7 +41,13 @@ impl Libraries {
                 let gemm =
                     gemm(*element, task).ok_or(Failure::Missing("product of this layout"))?;
                 // SAFETY: the caller's promise.
-                unsafe { self.cublas()?.gemm(&gemm, [at(1), at(0), at(2)]) }?;
+                match unsafe { self.cublas()?.gemm(&gemm, [at(1), at(0), at(2)]) } {
+                    // It may lack code for this architecture or type, or room for its workspace.
+                    Err(refusal @ Failure::Library(_)) => {
+                        return Err(Error::Unsupported(refusal.to_string()));
+                    }
+                    queued => queued?,
+                }
             }
             Task::Sort(_) => return Err(Failure::Missing("library that sorts").into()),
         }

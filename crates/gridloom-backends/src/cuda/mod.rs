@@ -22,7 +22,9 @@ use self::api::{Device, Failure};
 use self::backend::CudaBackend;
 pub use self::compiler::Compiler;
 use self::describe::Description;
-use self::sys::driver::{CUDA_ERROR_NO_DEVICE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_STUB_LIBRARY};
+use self::sys::driver::{
+    CUDA_ERROR_NO_DEVICE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_STUB_LIBRARY, STICKY_ERRORS,
+};
 use crate::{Candidate, Error, Survey};
 
 /// Finds the GPUs that an installed NVRTC can compile for.
@@ -62,6 +64,7 @@ impl From<Failure> for Error {
         match failure {
             Failure::Compilation(log) => Self::Compile(log),
             _ if failure.is(CUDA_ERROR_OUT_OF_MEMORY) => Self::OutOfMemory,
+            _ if STICKY_ERRORS.iter().any(|&code| failure.is(code)) => Self::lost(failure),
             _ => Self::Driver(failure.to_string()),
         }
     }

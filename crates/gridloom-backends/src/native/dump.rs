@@ -1,7 +1,8 @@
 //! `GRIDLOOM_DUMP`: saves each kernel that goes to a driver, in both dialects.
 //!
 //! Any lowered kernel that one dialect can express the other can too, so a machine with no GPU can
-//! collect CUDA C for NVRTC to check.
+//! collect CUDA C for NVRTC to check. The OpenCL C is also saved without this driver's workarounds,
+//! for other vendors' compilers.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -20,11 +21,13 @@ pub fn dump(kernel: &Kernel, opencl: &OpenCl) {
 }
 
 fn save(folder: &Path, kernel: &Kernel, opencl: &OpenCl) -> io::Result<()> {
+    let plain = OpenCl { subgroups: opencl.subgroups, ..OpenCl::default() }.emit(kernel);
     let (opencl, cuda) = (opencl.emit(kernel), Cuda.emit(kernel));
     let mut hasher = DefaultHasher::new();
     cuda.text.hash(&mut hasher);
     let stem = folder.join(format!("{}-{:016x}", cuda.entry, hasher.finish()));
     fs::create_dir_all(folder)?;
     fs::write(stem.with_extension("cl"), opencl.text)?;
+    fs::write(stem.with_extension("plain.cl"), plain.text)?;
     fs::write(stem.with_extension("cu"), cuda.text)
 }

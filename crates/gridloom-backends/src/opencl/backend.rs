@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use gridloom_ir::Kernel;
 
-use super::api::{CommandBuffers, Context, Queue};
+use super::api::{Context, Queue};
 use super::compiler::{compile, with_operation};
 use super::describe::Description;
+use super::health::Health;
 use super::memory::{Allocator, memory};
 use super::recording::CommandRing;
 use super::stream::Stream;
 use super::transfer::Transfers;
-use super::{exit, foreign};
+use super::{exit, foreign, zeros};
 use crate::foreign::{Handles, Interop, Module, Source};
 use crate::{
     Backend, BinaryCache, Buffer, Command, DeviceKind, DriverBug, Info, PendingRead, Program,
@@ -22,7 +23,8 @@ use crate::{
 
 pub struct OpenClBackend {
     description: Description,
-    command_buffers: Option<CommandBuffers>,
+    /// The kernel that writes zeros, if the driver cannot.
+    zeros: Option<Program>,
     has_compiled: AtomicBool,
     has_launched: AtomicBool,
     transfers: Transfers,
@@ -34,21 +36,47 @@ pub struct OpenClBackend {
 impl OpenClBackend {
     pub fn open(description: Description) -> Result<Self> {
         let Description { device, ref info, .. } = description;
-        let context = Arc::new(Context::new(device)?);
-        let stream = Arc::new(Stream::new(&context, device)?);
+        let health = Arc::new(Health::default());
+        // Never freed, since nothing tells when a driver has made its last call to it.
+        let listener = health.clone();
+        let listener = Box::leak(Box::new(move |message: &str| listener.hear(message)));
+        let context = Arc::new(Context::with_listener(device, listener)?);
+        let stream = Arc::new(Stream::new(&context, device, health)?);
+        let zeros = (info.bugs.has(DriverBug::BrokenFills))
+            .then(|| compile(&context, &description, &zeros::kernel(), None));
+        let always_copies = info.bugs.has(DriverBug::RefusesReadOnlyUploads);
         let is_gpu = info.kind == DeviceKind::Gpu;
         let side_queue = is_gpu.then(|| Queue::new(&context, device)).transpose()?.map(Arc::new);
         let pinning = side_queue.clone().map(|queue| (context.clone(), queue));
         Ok(Self {
-            command_buffers: CommandBuffers::of(device),
+            zeros: zeros.transpose()?,
             has_compiled: AtomicBool::new(false),
             has_launched: AtomicBool::new(false),
-            transfers: Transfers::new(stream.clone(), pinning),
+            transfers: Transfers::new(stream.clone(), pinning, always_copies),
             allocator: Allocator::new(info.limits.memory_bytes, side_queue),
             stream,
             context,
             description,
         })
+    }
+
+    /// # Safety
+    /// As for [`Backend::submit`].
+    unsafe fn enqueue(&self, command: &Command) -> Result<()> {
+        let health = self.stream.health();
+        // SAFETY: the caller's promise, and these commands use no host memory.
+        unsafe {
+            if self.info().has_watchdog {
+                // Its own event may be all that tells of a kernel's end. This also flushes, so that
+                // the watchdog does not time several kernels as one.
+                health.check()?;
+                health.watch(with_operation(command, |it| self.stream.enqueue_watched(it))?);
+            } else {
+                health.so_far()?;
+                with_operation(command, |it| self.stream.enqueue(it))?;
+            }
+        }
+        Ok(())
     }
 
     /// A driver that compiles at launch registers exit handlers during the first launch, and ours
@@ -85,6 +113,7 @@ impl Backend for OpenClBackend {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        self.stream.health().so_far()?;
         self.stream.end_loans();
         self.allocator.allocate(&self.context, bytes)
     }
@@ -120,8 +149,15 @@ impl Backend for OpenClBackend {
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {
         for command in commands {
-            // SAFETY: the caller's promise, and these commands use no host memory.
-            unsafe { with_operation(command, |operation| self.stream.enqueue(operation)) }?;
+            // SAFETY: the caller's promise, and the kernel writes the same bytes as the fill.
+            unsafe {
+                match (command, &self.zeros) {
+                    (Command::Zero { buffer, offset, bytes }, Some(program)) => {
+                        self.enqueue(&zeros::command(program, buffer, *offset, *bytes))
+                    }
+                    _ => self.enqueue(command),
+                }
+            }?;
             if matches!(command, Command::Dispatch(_)) && !self.has_launched.load(Ordering::Relaxed)
             {
                 self.after_first_launch()?;
@@ -131,7 +167,7 @@ impl Backend for OpenClBackend {
     }
 
     fn sync(&self) -> Result<()> {
-        Ok(self.stream.finish()?)
+        self.stream.finish()
     }
 
     fn timed(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Timer>>> {
@@ -147,7 +183,7 @@ impl Backend for OpenClBackend {
     }
 
     unsafe fn record(&self, commands: &[Command]) -> Result<Option<Box<dyn Recording>>> {
-        let Some(functions) = self.command_buffers else { return Ok(None) };
+        let Some(functions) = self.description.command_buffers else { return Ok(None) };
         // SAFETY: the caller's promise.
         let ring = unsafe { CommandRing::new(self.stream.clone(), functions, commands) }
             .inspect_err(|failure| tracing::debug!(%failure, "the driver refused a recording"));

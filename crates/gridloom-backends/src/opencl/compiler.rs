@@ -32,6 +32,9 @@ pub fn compile(
     let Description { device, info, .. } = description;
     let source = description.dialect.emit(lowered);
     let options = options(description, lowered);
+    let unoptimised = format!("{options} -cl-opt-disable");
+    let options =
+        if info.bugs.has(DriverBug::WrongWhenOptimising) { &unoptimised } else { options };
     let compiler = format!("{}\n{}\n{}", info.platform, info.name, info.version);
     let entry = cache.map(|cache| Entry::new(cache, &compiler, options, &source.text));
 
@@ -51,7 +54,7 @@ pub fn compile(
         None => {
             let (program, kernel) = match from_source(options) {
                 Err(_) if description.info.bugs.has(DriverBug::FailsWhenOptimising) => {
-                    from_source(&format!("{options} -cl-opt-disable"))
+                    from_source(&unoptimised)
                 }
                 built => built,
             }?;
@@ -65,7 +68,10 @@ pub fn compile(
         }
     };
 
-    let max_group = kernel.query(*device, CL_KERNEL_WORK_GROUP_SIZE)?.size();
+    let mut max_group = kernel.query(*device, CL_KERNEL_WORK_GROUP_SIZE)?.size();
+    if let Some(stack) = description.group_stack_bytes {
+        max_group = max_group.min(stack.checked_div(lowered.private_bytes()).unwrap_or(usize::MAX));
+    }
     let reserved = reserved_local_bytes(&mut kernel, description, lowered)?;
     Ok(bind(kernel, lowered.params.len(), max_group, reserved))
 }

@@ -10,11 +10,16 @@ use crate::{
     Result, known_bugs,
 };
 
+const NVIDIA_QUERIES: &str = "cl_nv_device_attribute_query";
 const DEVICE_WARP_SIZE_NV: u32 = 0x4003;
+const DEVICE_KERNEL_EXEC_TIMEOUT_NV: u32 = 0x4005;
 const DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 
 /// Drivers keep ids in 32-bit registers, often signed, whatever address width they report.
 const LAUNCH_ITEMS: usize = i32::MAX as usize;
+
+/// The stack of a thread on Windows.
+const LEAST_STACK_BYTES: usize = 1 << 20;
 
 /// All that is known of a device before it is opened.
 #[derive(Clone)]
@@ -24,6 +29,9 @@ pub struct Description {
     pub dialect: OpenCl,
     /// Whether its compiler can be told to round `f32` division and square root correctly.
     pub rounds_division: bool,
+    pub command_buffers: Option<CommandBuffers>,
+    /// The room for all the private arrays of a group, if they lie on a host thread's stack.
+    pub group_stack_bytes: Option<usize>,
 }
 
 impl Description {
@@ -49,30 +57,50 @@ impl Description {
         driver_version: &str,
         mut bugs: DriverBugs,
     ) -> Outcome<Self> {
-        let subgroups = subgroups(device, bugs);
-        let limits = limits(device, subgroups, bugs)?;
+        let kind = kind(device.query(CL_DEVICE_TYPE)?.number());
+        let is_gpu = kind == DeviceKind::Gpu;
+        // The other half is for the driver, and for what items keep across barriers.
+        let group_stack_bytes = (kind == DeviceKind::Cpu).then(|| thread_stack_bytes() / 2);
+        let private_bytes = group_stack_bytes.unwrap_or(known_bugs::private_bytes(&platform));
+        let subgroups = subgroups(device, &platform, bugs);
+        let limits = limits(device, subgroups, private_bytes)?;
         let floats = device.query(CL_DEVICE_SINGLE_FP_CONFIG)?.number();
         let rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
         let widen_division = !rounds_division && limits.f64;
-        if floats & CL_FP_DENORM == 0 {
-            bugs = bugs.with(DriverBug::FlushesDenormals);
+        let lacks = |ability| floats & ability == 0;
+        for (bug, has_it) in [
+            (DriverBug::FlushesDenormals, lacks(CL_FP_DENORM)),
+            (DriverBug::InexactDivision, !rounds_division && !widen_division),
+            (DriverBug::RoundsTowardZero, lacks(CL_FP_ROUND_TO_NEAREST)),
+            (DriverBug::LacksInfinityAndNan, lacks(CL_FP_INF_NAN)),
+            // Intel's CPU runtime leaves this one out, though it uses the processor's instruction.
+            (DriverBug::SlowMulAdd, lacks(CL_FP_FMA) && kind != DeviceKind::Cpu),
+        ] {
+            if has_it {
+                bugs = bugs.with(bug);
+            }
         }
-        if !rounds_division && !widen_division {
-            bugs = bugs.with(DriverBug::InexactDivision);
-        }
+        // A recording would hold the driver's own fills.
+        let command_buffers =
+            CommandBuffers::of(device).filter(|_| !bugs.has(DriverBug::BrokenFills));
+        let is_set = |name| device.query(name).is_ok_and(|answer| answer.number() != 0);
         let platform_version = device.platform.query(CL_PLATFORM_VERSION)?.text();
         let info = Info {
             api: Api::OpenCl,
-            kind: kind(device.query(CL_DEVICE_TYPE)?.number()),
+            kind,
             name,
             platform,
             version: format!("{platform_version}, driver {driver_version}"),
             compute_units: device.query(CL_DEVICE_MAX_COMPUTE_UNITS)?.size(),
+            is_integrated: is_gpu && is_set(CL_DEVICE_HOST_UNIFIED_MEMORY),
+            // Only NVIDIA's GPUs can say that they have none.
+            has_watchdog: is_gpu
+                && (!device.has_extension(NVIDIA_QUERIES) || is_set(DEVICE_KERNEL_EXEC_TIMEOUT_NV)),
             preferred_group: limits.group_size.min(256),
             execution: ExecutionModel::Threads,
             native_collectives: false,
             native_float_atomics: false,
-            native_graphs: CommandBuffers::of(device).map(|buffers| NativeGraphs {
+            native_graphs: command_buffers.map(|buffers| NativeGraphs {
                 patches_arguments: buffers.patches_arguments(),
                 patches_sizes: buffers.patches_range() && buffers.patches_group(),
             }),
@@ -85,7 +113,7 @@ impl Description {
             bugs,
         };
         let dialect = OpenCl { subgroups, widen_division, bugs };
-        Ok(Self { device, info, dialect, rounds_division })
+        Ok(Self { device, info, dialect, rounds_division, command_buffers, group_stack_bytes })
     }
 }
 
@@ -112,9 +140,29 @@ fn kind(bits: u64) -> DeviceKind {
     }
 }
 
+/// The stack of a thread that a driver starts with the system's defaults.
+#[cfg(unix)]
+fn thread_stack_bytes() -> usize {
+    let (mut attributes, mut bytes) = (std::mem::MaybeUninit::uninit(), LEAST_STACK_BYTES);
+    // SAFETY: the attributes are read and destroyed only once they are initialised.
+    unsafe {
+        if libc::pthread_attr_init(attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstacksize(attributes.as_ptr(), &mut bytes);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    // A driver may choose its own size, whatever larger one the user has set.
+    bytes.min(8 << 20)
+}
+
+#[cfg(not(unix))]
+fn thread_stack_bytes() -> usize {
+    LEAST_STACK_BYTES
+}
+
 /// Sub-groups whose width is known before a kernel is compiled.
-fn subgroups(device: Device, bugs: DriverBugs) -> Option<Subgroups> {
-    if device.has_extension("cl_nv_device_attribute_query") {
+fn subgroups(device: Device, platform: &str, bugs: DriverBugs) -> Option<Subgroups> {
+    if known_bugs::takes_ptx(platform) {
         return (device.query(DEVICE_WARP_SIZE_NV).ok()?.size() == 32).then_some(Subgroups::Ptx);
     }
     let extensions = ["cl_intel_subgroups", "cl_intel_required_subgroup_size"];
@@ -127,23 +175,25 @@ fn subgroups(device: Device, bugs: DriverBugs) -> Option<Subgroups> {
     [16, 32, 8].into_iter().find(|width| sizes.contains(width)).map(Subgroups::Intel)
 }
 
-fn limits(device: Device, subgroups: Option<Subgroups>, bugs: DriverBugs) -> Outcome<Limits> {
+fn limits(device: Device, subgroups: Option<Subgroups>, private_bytes: usize) -> Outcome<Limits> {
     let size = |name| device.query(name).map(|answer| answer.size());
     let extents = device.query(CL_DEVICE_MAX_WORK_ITEM_SIZES)?.sizes();
     let parameter_bytes = size(CL_DEVICE_MAX_PARAMETER_SIZE)?;
     Ok(Limits {
         group_size: size(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
         group_extents: std::array::from_fn(|dimension| *extents.get(dimension).unwrap_or(&1)),
-        group_counts: if bugs.has(DriverBug::CudaGroupCounts) {
+        // On NVIDIA's GPUs a launch is a CUDA grid, whichever driver makes it.
+        group_counts: if device.has_extension(NVIDIA_QUERIES) {
             [i32::MAX as usize, 65_535, 65_535]
         } else {
             [LAUNCH_ITEMS; 3]
         },
         launch_items: LAUNCH_ITEMS,
         local_bytes: size(CL_DEVICE_LOCAL_MEM_SIZE)?,
+        private_bytes,
         parameter_bytes,
-        // There is no query. The specification promises 128, at its minimum of 1024 bytes.
-        parameter_count: (parameter_bytes / 8).max(128),
+        // There is no query. The specification allows 255, or 128 at its minimum of 1024 bytes.
+        parameter_count: if parameter_bytes == 1024 { 128 } else { 255 },
         constant_bytes: size(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?,
         allocation_bytes: size(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
         memory_bytes: size(CL_DEVICE_GLOBAL_MEM_SIZE)?,

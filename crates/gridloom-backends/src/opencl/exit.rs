@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use super::api::Queue;
+use super::api::{Queue, gate};
 use crate::native::lock;
 
 static QUEUES: Mutex<Vec<Weak<Queue>>> = Mutex::new(Vec::new());
@@ -28,6 +28,8 @@ pub fn precede_driver() {
 }
 
 extern "C" fn finish_queues() {
+    // Otherwise another thread could queue more behind the wait.
+    gate::close();
     // The list is emptied, so that a later run of this handler calls no driver that has shut down.
     let queues = std::mem::take(&mut *lock(&QUEUES));
     for queue in queues.iter().filter_map(Weak::upgrade) {

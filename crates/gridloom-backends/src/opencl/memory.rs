@@ -48,10 +48,11 @@ impl Allocator {
     }
 
     fn touch(&self, memory: Memory) -> Outcome<Memory> {
-        static BYTE: u8 = 0;
         if let Some(queue) = &self.touch_on {
-            let write = Operation::Write { from: &BYTE, to: &memory, offset: 0, bytes: 1 };
-            // SAFETY: the byte lives for ever, and fits.
+            // Not a constant, since Apple's driver refuses read-only pages.
+            let mut byte = 0;
+            let write = Operation::Write { from: &raw mut byte, to: &memory, offset: 0, bytes: 1 };
+            // SAFETY: the byte fits, and outlives the wait.
             unsafe { queue.enqueue_watched(write) }?.wait()?;
         }
         Ok(memory)

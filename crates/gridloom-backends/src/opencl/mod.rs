@@ -7,11 +7,13 @@ mod compiler;
 mod describe;
 mod exit;
 mod foreign;
+mod health;
 mod memory;
 mod recording;
 mod stream;
 mod timing;
 mod transfer;
+mod zeros;
 
 use std::sync::{Arc, OnceLock};
 
@@ -63,9 +65,14 @@ fn look() -> Found {
 }
 
 fn platforms() -> Result<Vec<Platform>, String> {
-    let loader = cl3::load_library()
-        .as_ref()
-        .map_err(|error| format!("the OpenCL loader is not installed ({error})"))?;
+    // Android's loader has no version in its name.
+    static UNVERSIONED: OnceLock<Option<cl3::OpenClRuntime>> = OnceLock::new();
+    // SAFETY: a library of this name is an OpenCL loader, whose initialisers are sound to run.
+    let unversioned = || unsafe { cl3::OpenClRuntime::load("libOpenCL.so") }.ok();
+    let loader = cl3::load_library().as_ref().or_else(|error| {
+        let loader = UNVERSIONED.get_or_init(unversioned).as_ref();
+        loader.ok_or_else(|| format!("the OpenCL loader is not installed ({error})"))
+    })?;
     match Platform::all(loader) {
         Ok(none) if none.is_empty() => Err("the OpenCL loader found no driver".into()),
         found => found.map_err(|failure| format!("OpenCL cannot list its drivers: {failure}")),

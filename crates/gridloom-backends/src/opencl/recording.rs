@@ -72,6 +72,7 @@ impl CommandRing {
 
 impl Recording for CommandRing {
     unsafe fn replay(&mut self, commands: &[Command]) -> Result<Replay> {
+        self.stream.health().check()?;
         let changes = self.latest.recorded.changes(commands);
         let Some(changes) = changes.filter(|changes| changes.within(self.patchable())) else {
             return Ok(Replay::Refused);
@@ -85,6 +86,7 @@ impl Recording for CommandRing {
         // SAFETY: it holds `commands`, whose buffers are lent below; a `Member` waits when dropped.
         let submission = unsafe { self.stream.submit(&self.latest.buffer) }?;
         self.stream.lend(submission.clone(), argument_buffers(commands));
+        self.stream.health().watch(submission.clone());
         self.latest.submission = Some(submission);
         Ok(if changes.any() { Replay::Patched } else { Replay::Unchanged })
     }

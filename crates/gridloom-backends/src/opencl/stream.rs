@@ -9,7 +9,9 @@ use std::time::Instant;
 
 use super::api::{CommandBuffer, Context, Device, Event, Operation, Outcome, Queue};
 use super::exit;
+use super::health::Health;
 use super::timing::{Anchor, Span};
+use crate::Result;
 use crate::native::lock;
 
 /// A driver may hold commands back until it is flushed.
@@ -21,6 +23,7 @@ const MOST_LOANS: usize = 256;
 pub struct Stream {
     plain: Arc<Queue>,
     profiled: Arc<Queue>,
+    health: Arc<Health>,
     state: Mutex<StreamState>,
     /// Oldest first.
     loans: Mutex<VecDeque<Loan>>,
@@ -51,13 +54,18 @@ enum TimingMode {
 }
 
 impl Stream {
-    pub fn new(context: &Context, device: Device) -> Outcome<Self> {
+    pub fn new(context: &Context, device: Device, health: Arc<Health>) -> Outcome<Self> {
         Ok(Self {
             plain: exit::watch(Queue::new(context, device)?),
             profiled: exit::watch(Queue::profiled(context, device)?),
+            health,
             state: Mutex::default(),
             loans: Mutex::default(),
         })
+    }
+
+    pub fn health(&self) -> &Arc<Health> {
+        &self.health
     }
 
     /// The plain queue, having made it the one with the latest command.
@@ -166,11 +174,10 @@ impl Stream {
     }
 
     /// Waits for everything queued so far.
-    pub fn finish(&self) -> Outcome<()> {
-        self.plain.finish()?;
-        self.profiled.finish()?;
+    pub fn finish(&self) -> Result<()> {
+        let waited = self.plain.finish().and_then(|()| self.profiled.finish());
         self.end_loans();
-        Ok(())
+        self.health.after(waited)
     }
 }
 

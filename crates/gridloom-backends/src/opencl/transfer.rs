@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::api::{Context, Event, Mapped, Memory, Operation, Queue};
+use super::health::Health;
 use super::stream::Stream;
 use crate::native::lock;
 use crate::native::staging::{Fence, Pinned, STAGING_BYTES, Staging, WORTH_STAGING};
@@ -11,19 +12,34 @@ use crate::{Error, PendingRead, Result};
 /// Up to this size, copying the data costs less than waiting for the queue.
 const WORTH_COPYING: usize = 256 << 10;
 
-type SharedStaging = Mutex<Staging<Mapped, Arc<Event>>>;
+type SharedStaging = Mutex<Staging<Mapped, Queued>>;
 
 pub struct Transfers {
     stream: Arc<Stream>,
     /// What a GPU needs to pin memory.
     pinning: Option<(Arc<Context>, Arc<Queue>)>,
+    /// Whether the driver is never given the caller's own memory to upload from.
+    always_copies: bool,
     /// Made for the first large transfer; `None` inside if there is no pinned memory to be had.
     stage: OnceLock<Option<SharedStaging>>,
 }
 
 impl Transfers {
-    pub fn new(stream: Arc<Stream>, pinning: Option<(Arc<Context>, Arc<Queue>)>) -> Self {
-        Self { stream, pinning, stage: OnceLock::new() }
+    pub fn new(
+        stream: Arc<Stream>,
+        pinning: Option<(Arc<Context>, Arc<Queue>)>,
+        always_copies: bool,
+    ) -> Self {
+        Self { stream, pinning, always_copies, stage: OnceLock::new() }
+    }
+
+    /// # Safety
+    /// As for [`Queue::enqueue`].
+    unsafe fn enqueue(&self, operation: Operation<'_>) -> Result<Queued> {
+        let health = self.stream.health().clone();
+        health.so_far()?;
+        // SAFETY: the caller's promise.
+        Ok(Queued { event: unsafe { self.stream.enqueue_watched(operation) }?, health })
     }
 
     fn stage_for(&self, bytes: usize) -> Option<&SharedStaging> {
@@ -37,16 +53,19 @@ impl Transfers {
         let send = |from, at, bytes| {
             let write = Operation::Write { from, to, offset: offset + at, bytes };
             // SAFETY: each use below keeps the source alive and unchanged until the event.
-            Ok(unsafe { self.stream.enqueue_watched(write) }?)
+            unsafe { self.enqueue(write) }
         };
         if let Some(stage) = self.stage_for(data.len()) {
             lock(stage).write(data, send)
-        } else if data.len() <= WORTH_COPYING {
-            let copy = data.to_vec();
-            self.stream.lend(send(copy.as_ptr(), 0, copy.len())?, copy);
+        } else if data.len() <= WORTH_COPYING || self.always_copies {
+            for (index, part) in data.chunks(WORTH_COPYING).enumerate() {
+                let copy = part.to_vec();
+                self.stream
+                    .lend(send(copy.as_ptr(), index * WORTH_COPYING, copy.len())?.event, copy);
+            }
             Ok(())
         } else {
-            Fence::wait(&send(data.as_ptr(), 0, data.len())?)
+            send(data.as_ptr(), 0, data.len())?.wait()
         }
     }
 
@@ -55,11 +74,11 @@ impl Transfers {
         let fetch = |to, at, bytes| {
             let read = Operation::Read { from, offset: offset + at, to, bytes };
             // SAFETY: each use below keeps the target alive and untouched until the event.
-            Ok(unsafe { self.stream.enqueue_watched(read) }?)
+            unsafe { self.enqueue(read) }
         };
         match self.stage_for(into.len()) {
             Some(stage) => lock(stage).read(into, fetch)?,
-            None => Fence::wait(&fetch(into.as_mut_ptr(), 0, into.len())?)?,
+            None => fetch(into.as_mut_ptr(), 0, into.len())?.wait()?,
         }
         self.stream.end_loans();
         Ok(())
@@ -70,7 +89,7 @@ impl Transfers {
         data.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory)?;
         let read = Operation::Read { from, offset, to: data.as_mut_ptr(), bytes };
         // SAFETY: a `Download` neither frees nor shows the data before the event has ended.
-        let event = unsafe { self.stream.enqueue_watched(read) }?;
+        let Queued { event, .. } = unsafe { self.enqueue(read) }?;
         Ok(Download { event, data, bytes, stream: self.stream.clone() })
     }
 }
@@ -89,9 +108,15 @@ unsafe impl Pinned for Mapped {
     }
 }
 
-impl Fence for Arc<Event> {
+/// A copy that has been queued.
+struct Queued {
+    event: Arc<Event>,
+    health: Arc<Health>,
+}
+
+impl Fence for Queued {
     fn wait(&self) -> Result<()> {
-        Ok(Event::wait(self)?)
+        self.health.after(self.event.wait())
     }
 }
 
@@ -109,7 +134,7 @@ impl PendingRead for Download {
     }
 
     fn wait(mut self: Box<Self>) -> Result<Vec<u8>> {
-        self.event.wait()?;
+        self.stream.health().after(self.event.wait())?;
         // SAFETY: the device has written that many bytes there, and has done with them.
         unsafe { self.data.set_len(self.bytes) };
         Ok(std::mem::take(&mut self.data))

@@ -1,14 +1,15 @@
 //! What reaches the libraries, and what becomes of their results.
 
-use std::thread;
+use std::ffi::c_void;
+use std::{ptr, thread};
 
 use gridloom_backends::{
-    Argument, Backend, Command, Dispatch, Error, Matmul, MatrixStrides, Numeric, Place, Program,
-    Result, Task,
+    Argument, Backend, BinaryCache, Command, Dispatch, Error, Matmul, MatrixStrides, Numeric,
+    Place, Program, Result, Task,
 };
 
 use crate::machine::{Mock, driver, maths, on_machine};
-use crate::{HOPPER, PASCAL, compile_fill, nvrtc_12, nvrtc_13, open_gpu};
+use crate::{HOPPER, PASCAL, compile_fill, fill, nvrtc_12, nvrtc_13, open_gpu};
 
 /// Runs `work` on a new thread, where no context is current until the back end makes it so.
 fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -114,6 +115,61 @@ fn a_result_code_that_the_driver_cannot_name_is_given_by_number() {
         "SYNC=12345",
         "cuStreamSynchronize failed with an unknown error (code 12345)",
     );
+}
+
+#[test]
+fn a_kernel_that_the_watchdog_ends_loses_the_device() {
+    on_machine(&[driver([13, 0], HOPPER).with("SYNC=702"), nvrtc_13()], || {
+        let error = open_gpu().sync().unwrap_err().to_string();
+        assert!(error.contains("is lost") && error.contains("code 702"), "{error}");
+    });
+}
+
+#[test]
+fn a_thread_keeps_its_own_context() {
+    on_machine(&[driver([13, 0], HOPPER), nvrtc_13()], || {
+        // SAFETY: the mock has these functions, and takes any pointer as a context.
+        unsafe {
+            let mock = libloading::Library::new("libcuda.so.1").unwrap();
+            let set = mock.get::<extern "C" fn(*mut c_void) -> i32>("cuCtxSetCurrent").unwrap();
+            let get =
+                mock.get::<extern "C" fn(&mut *mut c_void) -> i32>("cuCtxGetCurrent").unwrap();
+            let current = || {
+                let mut context = ptr::null_mut();
+                get(&mut context);
+                context
+            };
+            let (gpu, own) = (open_gpu(), ptr::dangling_mut());
+            set(own);
+            gpu.submit(&commands(&*gpu, &compile_fill(&*gpu), 8)).unwrap();
+            assert_eq!(current(), own);
+
+            let interop = gpu.interop().unwrap();
+            let entered = interop.enter().unwrap();
+            assert_eq!(current(), interop.join().unwrap().context);
+            drop(entered);
+            assert_eq!(current(), own);
+        }
+    });
+}
+
+#[test]
+fn the_key_of_a_cached_kernel_has_the_patch_level_of_nvrtc() {
+    struct LogsKeys;
+
+    impl BinaryCache for LogsKeys {
+        fn load(&self, key: &str) -> Option<Vec<u8>> {
+            eprintln!("{key}");
+            None
+        }
+
+        fn store(&self, _: &str, _: &[u8]) {}
+    }
+
+    let log = on_machine(&[driver([13, 0], HOPPER), nvrtc_13().with("PATCH=88")], || {
+        open_gpu().compile(&fill(), Some(&LogsKeys)).unwrap();
+    });
+    assert!(log.iter().any(|line| line.contains("V13.0.88")), "{log:?}");
 }
 
 #[test]

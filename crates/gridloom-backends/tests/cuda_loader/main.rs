@@ -12,7 +12,7 @@ mod machine;
 use std::sync::Arc;
 
 use gridloom_backends::{Backend, Program, cuda};
-use gridloom_ir::{Access, Builder, Memory, NativeQuery, Op, ParamKind, Scalar};
+use gridloom_ir::{Access, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar};
 
 use self::machine::{Mock, nvrtc};
 
@@ -35,6 +35,10 @@ fn open_gpu() -> Arc<dyn Backend> {
 
 /// Compiles `output[global id] = value`, on `u32`.
 fn compile_fill(gpu: &dyn Backend) -> Program {
+    gpu.compile(&fill(), None).unwrap()
+}
+
+fn fill() -> Kernel {
     let mut b = Builder::new("fill");
     let value = b.param("value", ParamKind::Value(Scalar::U32.into()));
     let (element, access) = (Scalar::U32.into(), Access::Disjoint);
@@ -43,5 +47,5 @@ fn compile_fill(gpu: &dyn Backend) -> Program {
     let item = b.define(Scalar::U64, Op::Native(NativeQuery::GlobalId, 0));
     let value = b.define(Scalar::U32, Op::Param(value, 0));
     b.store(Memory::Param(output), item, value);
-    gpu.compile(&b.finish(), None).unwrap()
+    b.finish()
 }

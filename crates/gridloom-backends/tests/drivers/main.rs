@@ -11,6 +11,7 @@
 mod arithmetic;
 mod binaries;
 mod control;
+mod functions;
 mod harness;
 mod memory;
 mod process;

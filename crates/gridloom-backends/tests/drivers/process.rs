@@ -1,11 +1,14 @@
 //! What only shows from outside a process: its output and how it ends.
 
+use std::sync::mpsc;
 use std::{env, process, thread};
 
 use gridloom_backends::Info;
 use gridloom_ir::{Builder, CompareOp, DriverBug, NativeQuery, Piece, Stmt};
 
-use crate::harness::{add, add_kernel, dispatch, drivers, each_device, each_device_with, id};
+use crate::harness::{
+    Device, add, add_kernel, dispatch, drivers, each_device, each_device_with, id,
+};
 
 const CHILD: &str = "GRIDLOOM_TEST_CHILD";
 
@@ -37,6 +40,32 @@ fn a_process_ends_cleanly_with_work_in_flight_from_a_worker_thread() {
     let output = in_child(|| thread::spawn(work).join().unwrap());
     assert_eq!(output.matches("submitted").count(), drivers().count());
     assert!(output.contains("submitted"));
+}
+
+#[test]
+#[ignore = "needs a driver"]
+fn a_process_ends_cleanly_while_other_threads_launch() {
+    let launch_for_ever = |device: Device, started: mpsc::Sender<()>| {
+        let (program, x) = (device.compile(&add_kernel()), device.upload(&[0u32; 4096]));
+        for round in 0.. {
+            device.submit(&[add(&program, 1, &x, [256, 16])]);
+            if round % 64 == 63 {
+                device.0.sync().unwrap();
+                started.send(()).ok();
+            }
+        }
+    };
+    // The crash was a race, which about half of all runs lost.
+    for _ in 0..8 {
+        in_child(|| {
+            for candidate in drivers().flat_map(|it| [it.clone(), it]) {
+                let (device, (started, has_started)) =
+                    (Device((candidate.open)().unwrap()), mpsc::channel());
+                thread::spawn(move || launch_for_ever(device, started));
+                has_started.recv().unwrap();
+            }
+        });
+    }
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub struct Features {
     pub axes: usize,
     /// Bytes of its constant tables.
     pub constant_bytes: usize,
+    /// Bytes of each item's private arrays.
+    pub private_bytes: usize,
 }
 
 impl Features {
@@ -31,6 +33,7 @@ impl Features {
         let mut features = Self {
             f64: kernel.values.contains(&Scalar::F64) || types.any(holds_f64),
             constant_bytes: tables.map(|table| table.ty.size()).sum(),
+            private_bytes: kernel.private_bytes(),
             ..Self::default()
         };
         walk(&kernel.body, &mut |statement| match *statement {

@@ -160,7 +160,7 @@ impl Verifier<'_> {
             Op::Collective(_, collective, _) => closed && binary_takes(collective.operator(), ty),
             Op::Binary(op, ..) => closed && binary_takes(op, ty),
             Op::Compare(_, a, b) => ty == Scalar::Bool && type_of(a) == type_of(b),
-            Op::MulAdd(..) => closed && ty.is_float(),
+            Op::MulAdd(..) | Op::FastMulAdd(..) => closed && ty.is_float(),
             Op::Select(test, a, b) => type_of(test) == Scalar::Bool && self.all_are(ty, [a, b]),
             Op::Cast(_) | Op::Load(_) => true,
             Op::Bitcast(a) => ty != Scalar::Bool && type_of(a).size() == ty.size(),
@@ -192,6 +192,7 @@ impl Verifier<'_> {
                 Op::Grid(..) | Op::InRange | Op::ItemNumber | Op::Len(_) | Op::Dim(..),
             )
             | Stmt::Let(_, Op::Subgroup(_) | Op::Collective(Scope::Subgroup, ..))
+            | Stmt::Let(_, Op::FastMulAdd(..))
             | Stmt::Mark(_)
             | Stmt::Check { .. } => true,
             _ => false,

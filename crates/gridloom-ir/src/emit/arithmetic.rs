@@ -5,7 +5,7 @@
 
 use super::dialect::BitFunction;
 use super::emitter::{Emitter, convert};
-use super::opaque_zero::OPAQUE_ZERO;
+use super::opaque_zero::{OPAQUE_ZERO, OTHER_OPAQUE_ZERO};
 use super::text::commas;
 use crate::{BinaryOp, CompareOp, Constant, DriverBug, Scalar, UnaryOp, Value};
 
@@ -16,34 +16,47 @@ fn word(scalar: Scalar) -> Scalar {
 
 /// NVIDIA's assembler does not wrap `neg.s16` of the least integer before comparing it. The
 /// optimiser cannot see through this move, and so cannot narrow what comes before it to 16 bits.
-const KEEP_WIDE: &str = r#"u32 keep_wide(u32 value) {
-    u32 wide;
+const KEEP_WIDE: &str = r#"    u32 wide;
     asm("mov.b32 %0, %1;" : "=r"(wide) : "r"(value));
-    return wide;
-}"#;
+    return wide;"#;
 
 /// Where it knows `x` from a branch, NVIDIA's assembler can take `~x & y` for `x & y`. It does not
 /// see a complement in this subtraction.
-const COMPLEMENT: &str = r#"WORD complement_WORD(WORD value) {
-    WORD flipped;
+const COMPLEMENT: &str = r#"    WORD flipped;
     asm("sub.WORD %0, -1, %1;" : "=REGISTER"(flipped) : "REGISTER"(value));
-    return flipped;
-}"#;
+    return flipped;"#;
 
 impl Emitter<'_> {
-    /// What comes before a function of inline PTX, if `bug` calls for one.
-    fn ptx_workaround(&self, bug: DriverBug) -> Option<&'static str> {
-        self.dialect.ptx_function_qualifier().filter(|_| self.bugs.has(bug))
+    fn hides_complements(&self) -> bool {
+        self.has_barrier && self.bugs.has(DriverBug::Complement)
+    }
+
+    /// An operand in [`word`]s that the optimiser cannot make part of a complement, as it does when
+    /// it turns `a - b - 1` into `a + ~b`.
+    fn veiled(&self, operand: String) -> String {
+        if self.hides_complements() { format!("({operand} >> {OPAQUE_ZERO})") } else { operand }
+    }
+
+    /// `a - b`, for operands in [`word`]s.
+    fn difference(&self, a: String, b: String) -> String {
+        let difference = format!("{} - {}", self.veiled(a), self.veiled(b));
+        if self.hides_complements() { self.veiled(format!("({difference})")) } else { difference }
     }
 
     /// `~bits`, for an operand that is a `word`.
     fn complement(&self, bits: &str, word: Scalar) -> String {
-        let Some(qualifier) = self.ptx_workaround(DriverBug::PtxComplement) else {
-            return format!("~{bits}");
+        let plain = |bits: &str| match self.hides_complements() {
+            true => format!("({bits} ^ {})", self.veiled(self.number(word, -1))),
+            false => format!("~{bits}"),
         };
+        if !self.bugs.has(DriverBug::PtxComplement) {
+            return plain(bits);
+        }
         let register = if word == Scalar::U64 { "l" } else { "r" };
-        let function = COMPLEMENT.replace("WORD", &word.to_string()).replace("REGISTER", register);
-        self.define_once(format!("{qualifier}{function}"));
+        let ptx = COMPLEMENT.replace("WORD", &word.to_string()).replace("REGISTER", register);
+        let head = format!("{word} complement_{word}({word} value)");
+        let plain = format!("return {};", plain("value"));
+        self.define_once(self.dialect.ptx_function(&head, &ptx, &plain));
         format!("complement_{word}({bits})")
     }
 
@@ -51,14 +64,26 @@ impl Emitter<'_> {
     fn wrap(&self, expression: String, scalar: Scalar) -> String {
         if scalar == word(scalar) {
             expression
-        } else if let (16, Some(qualifier)) =
-            (scalar.bits(), self.ptx_workaround(DriverBug::PtxNegation))
-        {
-            self.define_once(format!("{qualifier}{KEEP_WIDE}"));
+        } else if scalar.bits() == 16 && self.bugs.has(DriverBug::PtxNegation) {
+            let head = "u32 keep_wide(u32 value)";
+            self.define_once(self.dialect.ptx_function(head, KEEP_WIDE, "return value;"));
             format!("({scalar})keep_wide({expression})")
         } else {
             format!("({scalar})({expression})")
         }
+    }
+
+    /// The two operands of float arithmetic. Each is hidden in its own way from a compiler that
+    /// would fold `x * 0.0`, `x - x` or `(x + y) - x`.
+    fn float_operands(&self, a: Value, b: Value) -> [String; 2] {
+        let scalar = self.kernel.type_of(a);
+        let hides = self.bugs.has(DriverBug::UnsafeFolding) && !self.kernel.fast_math;
+        [(a, OPAQUE_ZERO), (b, OTHER_OPAQUE_ZERO)].map(|(value, zero)| {
+            if !hides {
+                return self.value(value);
+            }
+            self.dialect.bitcast(&format!("{} ^ {zero}", self.bitcast(value, word(scalar))), scalar)
+        })
     }
 
     pub fn unary(&self, op: UnaryOp, a: Value) -> String {
@@ -93,7 +118,7 @@ impl Emitter<'_> {
         let function = |function| self.dialect.bit_function(function, word);
         let expression = match op {
             UnaryOp::Neg if self.bugs.has(DriverBug::IntegerNegation) => {
-                format!("{OPAQUE_ZERO} - {bits}")
+                self.difference(OPAQUE_ZERO.into(), bits)
             }
             UnaryOp::Neg => format!("0U - {bits}"),
             UnaryOp::Not => self.complement(&bits, word),
@@ -124,7 +149,7 @@ impl Emitter<'_> {
     }
 
     fn float_binary(&self, op: BinaryOp, a: Value, b: Value, scalar: Scalar) -> String {
-        let (x, y) = (self.value(a), self.value(b));
+        let [x, y] = self.float_operands(a, b);
         let call = |name| self.math(name, &[a, b]);
         let negates = |value, number: f64| {
             let known = self.constant(value).and_then(Constant::as_float);
@@ -161,7 +186,15 @@ impl Emitter<'_> {
             }
             BinaryOp::Sub if is(a, 0) => self.integer_unary(UnaryOp::Neg, b, scalar),
             BinaryOp::Mul if is(b, -1) => self.integer_unary(UnaryOp::Neg, a, scalar),
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => {
+            BinaryOp::Sub => self.wrap(self.difference(in_word(a), in_word(b)), scalar),
+            BinaryOp::Xor
+                if self.hides_complements()
+                    && self.constant(b).is_some()
+                    && scalar.is_integer() =>
+            {
+                self.wrap(format!("{} ^ {}", in_word(a), self.veiled(in_word(b))), scalar)
+            }
+            BinaryOp::Add | BinaryOp::Mul => {
                 self.wrap(format!("{} {} {}", in_word(a), symbol(op), in_word(b)), scalar)
             }
             BinaryOp::MulHigh => {

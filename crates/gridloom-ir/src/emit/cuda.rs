@@ -103,8 +103,8 @@ impl Dialect for Cuda {
         false
     }
 
-    fn ptx_function_qualifier(&self) -> Option<&'static str> {
-        Some("static __device__ ")
+    fn ptx_function(&self, head: &str, ptx: &str, _: &str) -> String {
+        format!("static __device__ {head} {{\n{ptx}\n}}")
     }
 
     fn bit_function(&self, function: BitFunction, scalar: Scalar) -> &'static str {

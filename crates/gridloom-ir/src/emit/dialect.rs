@@ -62,8 +62,9 @@ pub(super) trait Dialect {
     /// Whether `f32` division and square root must go through `f64` to round correctly.
     fn widens_division(&self) -> bool;
 
-    /// What comes before a function of inline PTX, if the compiler is NVIDIA's.
-    fn ptx_function_qualifier(&self) -> Option<&'static str>;
+    /// Defines the function `head` with the body `ptx` for NVIDIA's compiler, and with the body
+    /// `plain` for any other.
+    fn ptx_function(&self, head: &str, ptx: &str, plain: &str) -> String;
 
     /// The name of a function for `u32` or `u64`.
     fn bit_function(&self, function: BitFunction, scalar: Scalar) -> &'static str;

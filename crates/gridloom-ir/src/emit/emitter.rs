@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::TranslationUnit;
 use super::dialect::Dialect;
 use super::text::identifier;
-use crate::analysis::Uniformity;
+use crate::analysis::{Uniformity, racy_index_loads};
 use crate::{Constant, DriverBug, DriverBugs, Kernel, Op, Scalar, Stmt, Value, Variable, walk};
 
 /// Writes one kernel.
@@ -20,6 +20,8 @@ pub(super) struct Emitter<'a> {
     pub has_barrier: bool,
     pub uses_subgroups: bool,
     pub opaque_variables: FxHashSet<Variable>,
+    /// The loads that must happen once, because what they give is checked and then relied on.
+    pub pinned_loads: FxHashSet<Value>,
     /// Literals are written where they are used.
     constants: Vec<Option<Constant>>,
     /// What the function needs above it, in order of first use.
@@ -53,6 +55,7 @@ impl<'a> Emitter<'a> {
             uses_subgroups,
             bugs,
             opaque_variables,
+            pinned_loads: racy_index_loads(kernel),
             constants,
             definitions,
             function,

@@ -136,8 +136,12 @@ impl Dialect for OpenCl {
         self.widen_division
     }
 
-    fn ptx_function_qualifier(&self) -> Option<&'static str> {
-        (self.subgroups == Some(Subgroups::Ptx)).then_some("")
+    fn ptx_function(&self, head: &str, ptx: &str, plain: &str) -> String {
+        if self.subgroups == Some(Subgroups::Ptx) {
+            return format!("{head} {{\n{ptx}\n}}");
+        }
+        // An export does not know its compiler.
+        format!("{head} {{\n#ifdef __NV_CL_C_VERSION\n{ptx}\n#else\n    {plain}\n#endif\n}}")
     }
 
     fn bit_function(&self, function: BitFunction, _: Scalar) -> &'static str {

@@ -30,7 +30,8 @@ impl Emitter<'_> {
         for (place, statement) in block.iter().enumerate() {
             match statement {
                 Stmt::Let(value, Op::Load(address))
-                    if place < pinned && !self.kernel.is_read_only(address.memory) =>
+                    if self.pinned_loads.contains(value)
+                        || (place < pinned && !self.kernel.is_read_only(address.memory)) =>
                 {
                     self.bind(*value, &self.pinned_load(address, self.kernel.type_of(*value)));
                 }

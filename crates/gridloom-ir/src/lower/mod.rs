@@ -10,11 +10,12 @@ mod hidden;
 mod hoist_checks;
 mod loop_exits;
 mod merge_checks;
+mod merge_tables;
 mod split_exits;
 mod subgroups;
 mod workarounds;
 
-use self::workarounds::{loop_cap, straighten_barriers};
+use self::workarounds::{functions, loop_cap, straighten_barriers};
 use crate::rewrite::contains;
 use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, Variable, simplify};
 
@@ -83,10 +84,12 @@ pub struct Lowering {
 impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
     pub fn new(mut kernel: Kernel, target: Target) -> Self {
+        functions::run(&mut kernel, target.bugs);
         hoist_checks::run(&mut kernel);
         // In lock step, each exit costs a mask.
         if target.execution == ExecutionModel::Threads {
             split_exits::run(&mut kernel);
+            merge_tables::run(&mut kernel);
         }
         let faulted = loop_exits::run(&mut kernel, target.bugs.has(DriverBug::ConditionalBarriers));
         subgroups::run(&mut kernel, target.subgroup_width);

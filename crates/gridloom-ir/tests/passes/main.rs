@@ -1,5 +1,6 @@
 //! The analyses and passes, on small kernels built by hand.
 
+mod emitting;
 mod lowering;
 mod simplifying;
 mod uniformity;

@@ -48,7 +48,8 @@ pub fn on_ranks(ranks: usize, check: impl FnOnce(&SimpleCommunicator, &Team) -> 
 }
 
 fn as_a_rank(check: impl FnOnce(&SimpleCommunicator, &Team) -> Result<()>) {
-    let universe = gridloom_mpi::mpi::initialize().unwrap();
+    let threading = gridloom_mpi::mpi::Threading::Funneled;
+    let (universe, _) = gridloom_mpi::mpi::initialize_with_threading(threading).unwrap();
     let team = Team::new(&universe.world()).unwrap();
     assert_eq!(team.device(), &Device::best().unwrap());
     check(&universe.world(), &team).unwrap();

@@ -54,6 +54,7 @@ impl Device {
             hardware.backend.sync()?;
         }
         let buffers = tensors.iter().map(|(tensor, _)| interop.handle(tensor.buffer())).collect();
+        let _entered = interop.enter()?;
         let (start, result) = (Instant::now(), work(handles, buffers));
         interop.join()?;
         if watched {

@@ -38,7 +38,8 @@ pub enum Departure {
     FlushesDenormals,
     /// `f32` division and square root are not correctly rounded.
     InexactDivision,
-    /// The compiler folds float expressions as if there were no NaN or infinity.
+    /// The compiler folds float expressions as if there were no NaN or infinity. No device has
+    /// this, since gridloom hides the operands from such a compiler.
     UnsafeFolding,
     /// `mul_add` rounds twice.
     UnfusedMulAdd,
@@ -46,6 +47,10 @@ pub enum Departure {
     CapsLoops,
     /// Kernels cannot print.
     CannotPrint,
+    /// `f32` arithmetic rounds toward zero, as OpenCL's embedded profile allows.
+    RoundsTowardZero,
+    /// `f32` arithmetic need not give or take infinities and NaN, as that profile also allows.
+    LacksInfinityAndNan,
 }
 
 /// A device's description.
@@ -106,6 +111,11 @@ impl DeviceInfo {
         }
     }
 
+    /// Whether it is a GPU that shares the host's memory.
+    pub fn is_integrated(&self) -> bool {
+        self.reported.is_integrated
+    }
+
     /// The name of its platform.
     pub fn platform(&self) -> &str {
         &self.reported.platform
@@ -151,10 +161,11 @@ impl DeviceInfo {
         [
             (DriverBug::FlushesDenormals, Departure::FlushesDenormals),
             (DriverBug::InexactDivision, Departure::InexactDivision),
-            (DriverBug::UnsafeFolding, Departure::UnsafeFolding),
             (DriverBug::UnfusedMulAdd, Departure::UnfusedMulAdd),
             (DriverBug::CapsLoops, Departure::CapsLoops),
             (DriverBug::CannotPrint, Departure::CannotPrint),
+            (DriverBug::RoundsTowardZero, Departure::RoundsTowardZero),
+            (DriverBug::LacksInfinityAndNan, Departure::LacksInfinityAndNan),
         ]
         .into_iter()
         .filter_map(|(bug, departure)| self.reported.bugs.has(bug).then_some(departure))
@@ -204,6 +215,8 @@ impl fmt::Display for Departure {
             Self::UnfusedMulAdd => "mul_add rounds twice",
             Self::CapsLoops => "long loops end in a fault",
             Self::CannotPrint => "kernels cannot print",
+            Self::RoundsTowardZero => "f32 arithmetic rounds toward zero",
+            Self::LacksInfinityAndNan => "f32 arithmetic may have no infinity or NaN",
         })
     }
 }

@@ -9,11 +9,11 @@ use super::memory::tensor::Tensor;
 use super::profile::CommandKind;
 use super::profile::collect::CommandLabel;
 use super::queue::fault_log::AccessMode;
-use crate::Result;
+use crate::{ErrorKind, Result};
 
 impl Device {
     /// Queues `task` as one command, and tracks its faults. Returns false, having done nothing, if
-    /// the device has no library for it.
+    /// the device has no library for it or the library refuses it.
     ///
     /// A handle with lowered limits uses no library, since it imitates a device that only runs
     /// kernels.
@@ -51,6 +51,12 @@ impl Device {
             }));
         }
         let label = CommandLabel { name, kind: CommandKind::Kernel, at, bytes: None };
-        self.hardware().queue().call_library(label, task, &places, &accesses).map(|()| true)
+        match self.hardware().queue().call_library(label, task, &places, &accesses) {
+            Err(refusal) if refusal.kind() == ErrorKind::Unsupported => {
+                tracing::debug!(%refusal, "using portable kernels");
+                Ok(false)
+            }
+            queued => queued.map(|()| true),
+        }
     }
 }

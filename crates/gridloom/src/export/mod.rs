@@ -94,11 +94,11 @@ impl Call<'_> {
 }
 
 /// The driver is unknown, so an export has every workaround that its calling convention allows.
-/// Detecting capped loops would slow every other driver, and the convention has no flat groups.
+/// The convention has no flat groups.
 const ANY_OPENCL_DRIVER: OpenCl = OpenCl {
     subgroups: None,
     widen_division: false,
-    bugs: DriverBugs::ALL.without(DriverBug::CapsLoops).without(DriverBug::BarriersNeedFlatGroups),
+    bugs: DriverBugs::ALL.without(DriverBug::BarriersNeedFlatGroups),
 };
 
 impl Language {

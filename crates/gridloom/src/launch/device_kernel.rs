@@ -38,13 +38,21 @@ impl DeviceKernel {
         if let Some((feature, _)) = lacking.into_iter().find(|&(_, lacks)| lacks) {
             let message =
                 format!("kernel `{name}` uses {feature}, which {device} does not support");
-            return Err(Error::new(ErrorKind::Unsupported, message));
+            let error = Error::new(ErrorKind::Unsupported, message);
+            return Err(match device.is_limited() {
+                true => error,
+                false => error.with_note("the CPU device does: set GRIDLOOM_DEVICE=cpu to use it"),
+            });
         }
-        let (bytes, limit) = (features.constant_bytes, info.limits.constant_bytes);
-        if bytes > limit {
-            let message = format!(
-                "kernel `{name}` needs {bytes} bytes of constant tables, but {device} has {limit}"
-            );
+        let sizes = [
+            ("constant tables", features.constant_bytes, info.limits.constant_bytes),
+            ("private arrays in each item", features.private_bytes, info.limits.private_bytes),
+        ];
+        if let Some((what, bytes, limit)) =
+            sizes.into_iter().find(|(_, bytes, limit)| bytes > limit)
+        {
+            let message =
+                format!("kernel `{name}` needs {bytes} bytes of {what}, but {device} has {limit}");
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let lowering = Lowering::new(source.clone(), info.target());

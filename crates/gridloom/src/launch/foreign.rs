@@ -185,7 +185,9 @@ impl ForeignKernel {
             let reason = "is foreign, so its grid takes no offset: pass that as an argument";
             return self.refuse(ErrorKind::Unsupported, reason);
         }
-        let (target, range) = (target(&self.device), grid.range);
+        // A foreign kernel cannot be split into passes.
+        let (mut target, range) = (target(&self.device), grid.range);
+        target.watched_units = None;
         // The planner's error for a group that does not divide the range advises `in_range()`,
         // which a foreign kernel lacks. So the grid is planned as padded, and refused here.
         let chosen = grid.group.is_some() || needs.required_group.is_some();

@@ -21,12 +21,14 @@ pub struct Grid {
     pub(super) group: Option<Axes>,
     pub(super) offset: Option<Axes>,
     pub(super) padded: bool,
+    /// About how many multiply-adds an item does, if that is known.
+    pub(super) item_work: Option<u32>,
 }
 
 impl Grid {
     /// Runs exactly this many items along each axis, in groups of the planner's choosing.
     pub fn new(range: impl Extents) -> Self {
-        Self { range: range.axes(), group: None, offset: None, padded: false }
+        Self { range: range.axes(), group: None, offset: None, padded: false, item_work: None }
     }
 
     /// Sets the size of a group along each axis.
@@ -48,6 +50,13 @@ impl Grid {
     #[must_use]
     pub fn padded(self) -> Self {
         Self { padded: true, ..self }
+    }
+
+    /// Says about how many multiply-adds each item does, so that the planner can keep each pass too
+    /// short for a display's watchdog.
+    #[must_use]
+    pub(crate) fn item_work(self, multiply_adds: usize) -> Self {
+        Self { item_work: Some(multiply_adds.try_into().unwrap_or(u32::MAX)), ..self }
     }
 }
 

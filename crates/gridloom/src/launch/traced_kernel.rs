@@ -141,7 +141,13 @@ impl TracedKernel {
             if items <= needs.max_group && local_bytes <= target.limits.local_bytes as u128 {
                 return Ok(finish(layout, &needs, device_kernel, &lowered, compiled));
             }
-            layout = plan(&needs, grid, target)?;
+            layout =
+                plan(&needs, grid, target).map_err(|error| match self.features.private_bytes {
+                    0 => error,
+                    bytes => {
+                        error.with_note(format!("each item has {bytes} bytes of private arrays"))
+                    }
+                })?;
             if !lowered.variant.serves(&layout.variant()) {
                 (layout, lowered) = fit(device_kernel, &mut needs, grid, target)?;
             }
@@ -257,5 +263,10 @@ fn fit(
 
 pub(super) fn target(device: &Device) -> TargetDevice<'_> {
     let info = device.backend_info();
-    TargetDevice { name: device, limits: &info.limits, preferred_group: info.preferred_group }
+    TargetDevice {
+        name: device,
+        limits: &info.limits,
+        preferred_group: info.preferred_group,
+        watched_units: info.has_watchdog.then_some(info.compute_units),
+    }
 }

@@ -125,3 +125,27 @@ fn a_bad_name_rank_or_folder_is_an_error() -> Result<()> {
     assert_refused(export("stamp", 2)?.save(file.path()), ErrorKind::Io, &["stamp.cl"]);
     Ok(())
 }
+
+#[kernel]
+fn flip_and_negate(x: &mut [u32], y: &mut [i16]) {
+    let i = global_id(0);
+    (x[i], y[i]) = (!x[i], -y[i]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn needs_tools_nvidias_compiler_gets_its_workarounds_from_opencl_c() -> Result<()> {
+    let cpu = Device::cpu();
+    let (mut x, mut y) = (Array::zeros(&cpu, [0])?, Array::zeros(&cpu, [0])?);
+    let folder = tempfile::tempdir()?;
+    flip_and_negate(&mut x, &mut y).export("flip", 1, Language::OpenClC)?.save(&folder)?;
+    for (macro_option, has_ptx) in
+        [("-D__NV_CL_C_VERSION=120", true), ("-U__NV_CL_C_VERSION", false)]
+    {
+        let mut clang = std::process::Command::new("clang-15");
+        clang.args(["-E", "-cl-std=CL1.2", macro_option]).arg(folder.path().join("flip.cl"));
+        let code = String::from_utf8(crate::support::run(&mut clang)).unwrap();
+        assert_eq!([code.contains("\"sub.u32"), code.contains("\"mov.b32")], [has_ptx; 2]);
+    }
+    Ok(())
+}

@@ -13,22 +13,19 @@ pub fn integers<T: Integer>() -> Vec<T> {
 }
 
 /// Ties, the ends of the integer types and special values, with both signs. A device that
-/// departs from Rust on special values gets none.
+/// flushes denormals gets no number that could give one.
 pub fn floats<T: Float>(device: &Device) -> Vec<T> {
     let two = |power| 2f64.powi(power);
     let mut sizes =
         [0.1, 0.5, 1.0, 1.5, 2.5, 3.0, 127.5, 129.0, 256.0, 65535.9].map(T::of).to_vec();
     sizes.extend([two(23) + 1.0, two(31), two(32), two(52) + 1.0].map(T::of));
     sizes.push(T::of(0.5) - T::EPSILON / T::of(4));
-    if keeps_special_values(device) {
-        sizes.extend([T::of(two(63)), T::of(two(64)), T::MAX, T::INFINITY, T::NAN]);
-        sizes.extend([T::ZERO, T::MIN_POSITIVE, T::MIN_POSITIVE * T::EPSILON]);
+    sizes.extend([T::ZERO, T::INFINITY, T::NAN]);
+    if !departs(device, Departure::FlushesDenormals) {
+        sizes.extend([T::of(two(63)), T::of(two(64)), T::MAX]);
+        sizes.extend([T::MIN_POSITIVE, T::MIN_POSITIVE * T::EPSILON]);
     }
     sizes.into_iter().flat_map(|size| [size, -size]).collect()
-}
-
-pub fn keeps_special_values(device: &Device) -> bool {
-    !departs(device, Departure::FlushesDenormals) && !departs(device, Departure::UnsafeFolding)
 }
 
 pub fn departs(device: &Device, departure: Departure) -> bool {

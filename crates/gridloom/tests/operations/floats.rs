@@ -10,7 +10,7 @@ use crate::harness::{all_pairs, assert_same, if_supported, map_pairs, supports};
 #[derive(Clone, Copy, Debug, Element)]
 #[repr(C)]
 struct Row<T: Element> {
-    exact: [T; 20],
+    exact: [T; 24],
     cancelled: T,
     divided: [T; 3],
     fused: T,
@@ -29,6 +29,11 @@ fn row<T: Float>(a: T, b: T) -> Row<T> {
         b - b * b,
         (a - T::ONE) * b,
         (a + T::ONE) * b,
+        // Folding these would be wrong for an infinity, a NaN or a negative zero.
+        a * T::ZERO,
+        a + T::ZERO,
+        rounded - a * b,
+        T::ZERO - a,
         -a,
         a.abs(),
         a.floor(),
@@ -59,12 +64,6 @@ fn check<T: Float>(device: &Device) -> Result<()> {
     let rows = map_pairs(device, &pairs, |a, b| row::map(a, b));
     for ((a, b), seen) in if_supported(supports::<T>(device), rows)?.unwrap_or_default() {
         let mut expected = row(a, b);
-        if !edges::keeps_special_values(device) {
-            // Such a device may fold `(b + c) - b`, and lose the sign of a zero.
-            assert_eq!(seen.exact, expected.exact, "on {a} and {b}");
-            assert_eq!(seen.comparisons, expected.comparisons, "on {a} and {b}");
-            continue;
-        }
         if departs(device, Departure::InexactDivision) {
             expected.divided = seen.divided;
         }

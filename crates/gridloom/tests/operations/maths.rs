@@ -68,13 +68,6 @@ functions! {
     ln_gamma() like lgamma within [16.0, 16.0];
 }
 
-/// Platforms whose own functions miss a bound. `docs/accuracy.md` says how.
-const KNOWN_MISSES: &[(&str, &[&str])] = &[
-    ("Portable Computing Language", &["gamma"]),
-    ("rusticl", &["erfc", "gamma", "ln_gamma"]),
-    ("Oclgrind", &["cbrt"]),
-];
-
 /// How far a result is from the reference, in units of the last place of its type.
 fn error<T: Float>(name: &str, seen: T, reference: f64) -> f64 {
     let rounded = T::of(reference);
@@ -111,10 +104,6 @@ fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
 
     let about = device.info();
     let flushes = about.departures().contains(&Departure::FlushesDenormals);
-    let misses = KNOWN_MISSES
-        .iter()
-        .find(|known| about.platform() == known.0)
-        .map_or(&[][..], |known| known.1);
     let (mut failures, mut measured) = (Vec::new(), Vec::new());
     for (column, Function { name, reference, bounds }) in FUNCTIONS.iter().enumerate() {
         let errors = rows.iter().map(|&((a, b), row)| {
@@ -124,7 +113,7 @@ fn check<T: Float>(device: &Device, samples: usize) -> Result<()> {
         let errors = errors.filter(|&(.., expected)| !(flushes && T::of(expected).is_subnormal()));
         let (error, a, b, seen, expected) = errors.max_by(|x, y| x.0.total_cmp(&y.0)).unwrap();
         measured.push(format!("{name} {error:.1}"));
-        if error > bounds[usize::from(about.api() != Api::Cpu)] && !misses.contains(name) {
+        if error > bounds[usize::from(about.api() != Api::Cpu)] {
             failures
                 .push(format!("{name}({a:?}, {b:?}) is {seen:?}, {error} ULP from {expected:?}"));
         }
@@ -142,4 +131,35 @@ fn single_precision_thorough() {
 #[test]
 fn double_precision_thorough() {
     each_device(|device| check::<f64>(device, 40_000));
+}
+
+/// Fewer arguments, for slow drivers. These are the functions that some drivers get wrong.
+#[test]
+fn special_functions_are_within_their_bounds() {
+    each_device(|device| {
+        check_special::<f32>(device)?;
+        if device.limits().has_f64() { check_special::<f64>(device) } else { Ok(()) }
+    });
+}
+
+#[device_fn]
+fn special<T: Float>(a: T, _: T) -> [T; 4] {
+    [a.cbrt(), a.erfc(), a.gamma(), a.ln_gamma()]
+}
+
+fn check_special<T: Float>(device: &Device) -> Result<()> {
+    let sweep = (-1500..1500).map(|step| f64::from(step) * 0.031).chain([-34.5, -190.5, -191.5]);
+    let arguments = sweep.map(T::of).chain(edges::floats::<T>(device));
+    let pairs: Vec<_> = arguments.map(|a| (a, a)).collect();
+    let flushes = edges::departs(device, Departure::FlushesDenormals);
+    for ((a, _), row) in map_pairs(device, &pairs, |a, b| special::map(a, b))? {
+        for (name, seen) in ["cbrt", "erfc", "gamma", "ln_gamma"].into_iter().zip(row) {
+            let function = FUNCTIONS.iter().find(|it| it.name == name).unwrap();
+            let expected = (function.reference)(a.to_f64(), 0.0);
+            let is_within = error(name, seen, expected) <= function.bounds[1];
+            let is_flushed = flushes && T::of(expected).is_subnormal();
+            assert!(is_within || is_flushed, "{name}({a:?}) is {seen:?}, not {expected:?}");
+        }
+    }
+    Ok(())
 }

@@ -153,3 +153,13 @@ fn a_range_of_absurdly_many_passes_is_refused() {
         Ok(())
     });
 }
+
+#[test]
+fn profiles_have_what_gridloom_would_use_on_their_devices() -> Result<()> {
+    for (name, width) in [("amd-gfx90c", 1), ("mali-g610", 1), ("iris-xe", 16)] {
+        assert_eq!(Limits::profile(name)?.subgroup_width(), width, "{name}");
+    }
+    assert!(!Limits::profile("adreno-650")?.has_atomics_64());
+    assert_eq!(Limits::profile("apple-m4-pro")?.parameter_count(), 255);
+    Ok(())
+}

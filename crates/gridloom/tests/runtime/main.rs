@@ -11,6 +11,7 @@ mod devices;
 mod faults;
 mod graphs;
 mod memory;
+mod other_machines;
 mod profiles;
 mod scarcity;
 mod sequences;

@@ -1,5 +1,8 @@
 //! Matrix products by the gemm crates.
 
+use std::fs;
+use std::sync::LazyLock;
+
 use gemm_common::Parallelism;
 
 use super::element;
@@ -24,7 +27,15 @@ type Gemm<T> = unsafe fn(
 
 /// The other types would not pay for the time that they take to compile.
 pub fn knows(element: Numeric) -> bool {
-    matches!(element, Numeric::F32 | Numeric::F64)
+    static IS_USABLE: LazyLock<bool> = LazyLock::new(|| !has_fourth_cache_level());
+    matches!(element, Numeric::F32 | Numeric::F64) && *IS_USABLE
+}
+
+/// gemm 0.19 reads Linux's list of caches into an array of three levels, and panics on a fourth.
+fn has_fourth_cache_level() -> bool {
+    let caches = fs::read_dir("/sys/devices/system/cpu/cpu0/cache").into_iter().flatten().flatten();
+    let mut levels = caches.filter_map(|cache| fs::read_to_string(cache.path().join("level")).ok());
+    levels.any(|level| level.trim().parse().is_ok_and(|level: u32| level > 3))
 }
 
 /// # Safety

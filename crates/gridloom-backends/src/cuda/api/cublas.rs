@@ -47,7 +47,7 @@ impl Cublas {
     /// Loads the cuBLAS of a major release of CUDA, and starts it.
     pub fn new(release: i32, stream: Arc<Stream>) -> Outcome<Self> {
         let library = sys::Cublas::load(release)?;
-        stream.context.enter()?;
+        let _entered = stream.context.enter()?;
         // This leaves TF32 off, and keeps the partial sums of half types in `f32`.
         let mode = cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
         // SAFETY: the out-parameter is valid, and the stream outlives the handle.
@@ -79,7 +79,7 @@ impl Cublas {
             }
             _ => (CUBLAS_COMPUTE_32F, (&raw const one_f32).cast()),
         };
-        self.stream.context.enter()?;
+        let _entered = self.stream.context.enter()?;
         #[rustfmt::skip]
         // SAFETY: the caller's promise. The factors are read before the call returns.
         return unsafe {

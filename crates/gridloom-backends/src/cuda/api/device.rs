@@ -1,6 +1,7 @@
 //! Devices and contexts.
 
 use std::fmt;
+use std::ops::Deref;
 
 use super::Outcome;
 use super::call::{out, text, thread_safe};
@@ -80,16 +81,22 @@ impl Context {
         Ok(Self { device, raw })
     }
 
-    /// Makes this the calling thread's context, and gives the driver to call in it.
-    pub(super) fn enter(&self) -> Outcome<&'static Driver> {
+    /// Makes this the calling thread's context for a while, and gives the driver to call in it.
+    pub fn enter(&self) -> Outcome<Entered> {
         let driver = self.device.driver;
+        // SAFETY: the out-parameter is valid.
+        let current = out(|context| unsafe { driver.cuCtxGetCurrent(context) })?;
+        if current.0 == self.raw.0 {
+            return Ok(Entered { driver, previous: None });
+        }
         // SAFETY: the context is alive.
-        unsafe { driver.cuCtxSetCurrent(self.raw) }.map(|()| driver)
+        unsafe { driver.cuCtxSetCurrent(self.raw) }?;
+        Ok(Entered { driver, previous: Some(current) })
     }
 
     /// Makes a call in this context from a destructor, which cannot report a failure.
     pub(super) fn clean_up(&self, call: impl FnOnce(&Driver) -> Outcome<()>) {
-        let _ = self.enter().and_then(call);
+        let _ = self.enter().and_then(|driver| call(&driver));
     }
 
     /// Waits for all its streams, as must be done before freeing what they may use.
@@ -103,5 +110,29 @@ impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: this owns a reference, and every object of the context holds this.
         let _ = unsafe { self.device.driver.cuDevicePrimaryCtxRelease_v2(self.device.raw) };
+    }
+}
+
+/// Gives the thread its own context back when dropped, since other libraries rely on theirs.
+#[must_use = "the context is current only until this is dropped"]
+pub struct Entered {
+    driver: &'static Driver,
+    previous: Option<CUcontext>,
+}
+
+impl Deref for Entered {
+    type Target = Driver;
+
+    fn deref(&self) -> &Driver {
+        self.driver
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        if let Some(previous) = self.previous {
+            // SAFETY: the thread had this context, or none, a moment ago.
+            let _ = unsafe { self.driver.cuCtxSetCurrent(previous) };
+        }
     }
 }

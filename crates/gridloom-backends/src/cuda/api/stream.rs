@@ -111,9 +111,9 @@ impl Stream {
         }
     }
 
-    /// The `CUcontext`, made current, and the `CUstream`.
-    pub fn handles(&self) -> Outcome<(*mut c_void, *mut c_void)> {
-        self.context.enter().map(|_| (self.context.raw.0, self.raw.0))
+    /// The `CUcontext` and the `CUstream`.
+    pub fn handles(&self) -> (*mut c_void, *mut c_void) {
+        (self.context.raw.0, self.raw.0)
     }
 
     pub fn synchronize(&self) -> Outcome<()> {

@@ -16,6 +16,10 @@ pub const CUDA_ERROR_STUB_LIBRARY: c_int = 34;
 pub const CUDA_ERROR_NO_DEVICE: c_int = 100;
 pub const CUDA_ERROR_NOT_READY: c_int = 600;
 
+/// The codes of a kernel that was ended, by a watchdog (702) or by a fault of its own. After one,
+/// every call in the context fails.
+pub const STICKY_ERRORS: [c_int; 9] = [700, 702, 710, 714, 715, 716, 717, 718, 719];
+
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_EVENT_DEFAULT: c_uint = 0;
 pub const CU_EVENT_DISABLE_TIMING: c_uint = 2;
@@ -42,6 +46,8 @@ pub enum CUdevice_attribute {
     CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY = 9,
     CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT = 17,
+    CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
@@ -128,6 +134,7 @@ function_table! {
 
     fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
     fn cuDevicePrimaryCtxRelease_v2(device: CUdevice);
+    fn cuCtxGetCurrent(context: *mut CUcontext);
     fn cuCtxSetCurrent(context: CUcontext);
     fn cuCtxSynchronize();
 

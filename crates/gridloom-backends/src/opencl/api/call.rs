@@ -7,6 +7,7 @@ use std::{fmt, ptr};
 use cl3::OpenClRuntime;
 use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
 
+use super::gate::Pass;
 use crate::{DriverBug, DriverBugs};
 
 /// Any OpenCL object.
@@ -39,13 +40,19 @@ pub struct Driver {
     pub bugs: DriverBugs,
 }
 
+/// A thread's leave to call a driver.
+pub struct Turn {
+    _alone: Option<MutexGuard<'static, ()>>,
+    _pass: Pass,
+}
+
 impl Driver {
     /// To be held during a call.
-    pub fn turn(self) -> Option<MutexGuard<'static, ()>> {
+    pub fn turn(self) -> Turn {
         static TURN: Mutex<()> = Mutex::new(());
-        self.bugs
-            .has(DriverBug::NotThreadSafe)
-            .then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
+        let _pass = Pass::take();
+        let lock = || TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        Turn { _alone: self.bugs.has(DriverBug::NotThreadSafe).then(lock), _pass }
     }
 
     /// Holds one turn over all the calls that are made through the driver given to `calls`.

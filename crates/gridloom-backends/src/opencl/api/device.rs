@@ -1,6 +1,6 @@
 //! Platforms, devices and contexts.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 use cl3::context::CL_CONTEXT_PLATFORM;
@@ -133,14 +133,36 @@ impl Device {
     }
 }
 
+type Callback = unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void);
+
 impl Context {
     pub fn new(device: Device) -> Outcome<Self> {
+        Self::create(device, None, null_mut())
+    }
+
+    /// A context whose driver gives `hear` its messages, on any thread and at any time.
+    pub fn with_listener<F: Fn(&str) + Sync>(device: Device, hear: &'static F) -> Outcome<Self> {
+        unsafe extern "C" fn relay<F: Fn(&str)>(
+            message: *const c_char,
+            _: *const c_void,
+            _: usize,
+            hear: *mut c_void,
+        ) {
+            if !message.is_null() {
+                // SAFETY: the message is a C string, and `hear` is the static that was passed.
+                unsafe { (*hear.cast::<F>())(&CStr::from_ptr(message).to_string_lossy()) };
+            }
+        }
+        Self::create(device, Some(relay::<F>), std::ptr::from_ref(hear).cast_mut().cast())
+    }
+
+    fn create(device: Device, callback: Option<Callback>, data: *mut c_void) -> Outcome<Self> {
         let driver = device.platform.driver;
         let properties = [CL_CONTEXT_PLATFORM, device.platform.raw as isize, 0];
         let (properties, devices) = (properties.as_ptr(), &raw const device.raw);
         // SAFETY: the properties end with zero, and there is one device.
         let raw =
-            unsafe { create!(driver, clCreateContext(properties, 1, devices, None, null_mut())) }?;
+            unsafe { create!(driver, clCreateContext(properties, 1, devices, callback, data)) }?;
         Ok(Self { driver, raw })
     }
 }

@@ -7,6 +7,7 @@ pub mod call;
 mod command_buffer;
 mod device;
 pub mod entries;
+pub(super) mod gate;
 mod mapped;
 mod memory;
 mod program;

@@ -7,7 +7,7 @@ use cl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use cl3::types::CL_FALSE;
 
-use super::call::{Outcome, call, create, number, owner};
+use super::call::{Outcome, call, check, create, number, owner};
 use super::device::{Context, Device};
 use super::memory::Memory;
 use super::program::Kernel;
@@ -134,12 +134,20 @@ impl Event {
 
     /// Whether the command has ended, well or badly.
     pub fn has_ended(&self) -> bool {
+        self.outcome().is_some()
+    }
+
+    /// How the command ended, if it has.
+    pub fn outcome(&self) -> Option<Outcome<()>> {
         let name = CL_EVENT_COMMAND_EXECUTION_STATUS;
         // SAFETY: `number` passes room for as much as it asks for.
         let status = number::<i32>(|room, status| unsafe {
             call!(self.driver, clGetEventInfo(self.raw, name, room, status, null_mut()))
         });
-        !status.is_ok_and(|status| status > CL_COMPLETE)
+        match status {
+            Ok(status) if status > CL_COMPLETE => None,
+            ended => Some(ended.and_then(|status| check("a queued command", status))),
+        }
     }
 
     /// A timestamp in nanoseconds, of a command that has ended on a profiled queue.

@@ -37,11 +37,14 @@ int cuDeviceGetName(char *name, int room, int device) { snprintf(name, room, "Mo
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 1 << 30; return 0; }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     *value = attribute == 75 ? CAPABILITY / 10 : attribute == 76 ? CAPABILITY % 10 : 1024;
+    // It has no watchdog, and is not integrated.
+    if (attribute == 17 || attribute == 18) *value = 0;
     return 0;
 }
 
 int cuDevicePrimaryCtxRetain(void **context, int device) { *context = &object; return 0; }
 int cuDevicePrimaryCtxRelease_v2(int device) { return 0; }
+int cuCtxGetCurrent(void **context) { *context = current; return 0; }
 int cuCtxSetCurrent(void *context) { current = context; return 0; }
 int cuCtxSynchronize(void) IN_CONTEXT()
 

@@ -1,6 +1,7 @@
 // An NVRTC whose images are text: its version and the first option, which names the architecture.
+// That of an empty source is the comment with which real PTX starts.
 //
-// MAJOR, MINOR: its version.  ARCHITECTURES: a list.  STATUS: what nvrtcVersion returns.
+// MAJOR, MINOR, PATCH: its version.  ARCHITECTURES: a list.  STATUS: what nvrtcVersion returns.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,10 @@
 
 #ifndef STATUS
 #define STATUS 0
+#endif
+
+#ifndef PATCH
+#define PATCH 0
 #endif
 
 enum { ROOM = 100 };
@@ -20,11 +25,12 @@ int nvrtcGetSupportedArchs(int *list) { memcpy(list, architectures, sizeof archi
 
 int nvrtcCreateProgram(char **program, char *source, char *name, int count, char **headers, char **names) {
     *program = calloc(ROOM, 1);
+    if (!*source) sprintf(*program, "// V%d.%d.%d", MAJOR, MINOR, PATCH);
     return 0;
 }
 int nvrtcDestroyProgram(char **program) { free(*program); return 0; }
 int nvrtcCompileProgram(char *program, int count, char **options) {
-    snprintf(program, ROOM, "%d.%d %s", MAJOR, MINOR, options[0]);
+    if (!*program) snprintf(program, ROOM, "%d.%d %s", MAJOR, MINOR, options[0]);
     return 0;
 }
 int nvrtcGetCUBINSize(char *program, size_t *bytes) { *bytes = ROOM + 10; return 0; }

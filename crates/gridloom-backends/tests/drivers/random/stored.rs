@@ -26,6 +26,7 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files![
     "barrier_in_branch_skips_store",
     "barrier_in_branch_writes_outside",
+    "complement_across_barrier",
     "complement_in_branch",
     "divergent_set_in_else",
     "divergent_set_nested",

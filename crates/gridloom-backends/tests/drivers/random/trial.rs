@@ -1,7 +1,7 @@
 //! Takes a case through the passes to a device, and compares what comes of it.
 
 use gridloom_backends::{Argument, Command, Dispatch, Info, Program};
-use gridloom_ir::DriverBug::{FlushesDenormals, InexactDivision, UnsafeFolding};
+use gridloom_ir::DriverBug::{FlushesDenormals, InexactDivision};
 use gridloom_ir::analysis::{Features, Stage, check_uniformity, verify};
 use gridloom_ir::lower::{Lowering, Target, Variant};
 use gridloom_ir::{
@@ -19,8 +19,7 @@ const MARGIN_BYTE: u8 = 0x5a;
 
 /// Whether the device has all that the case needs, and computes its floats exactly.
 pub fn suits(case: &Case, Info { limits, bugs, .. }: &Info) -> bool {
-    let inexact =
-        [FlushesDenormals, InexactDivision, UnsafeFolding].into_iter().any(|it| bugs.has(it));
+    let inexact = [FlushesDenormals, InexactDivision].into_iter().any(|it| bugs.has(it));
     let mut extents = case.grid.group.iter().rev().zip(limits.group_extents);
     (limits.f64 || !Features::of(&case.kernel).f64)
         && !(inexact && case.kernel.values.contains(&Scalar::F32))

@@ -1,4 +1,5 @@
-//! Passes that run only for a driver with a certain [`DriverBug`](crate::DriverBug).
+//! Passes that work around a [`DriverBug`](crate::DriverBug).
 
+pub(super) mod functions;
 pub(super) mod loop_cap;
 pub(super) mod straighten_barriers;

@@ -30,7 +30,12 @@ pub(super) fn multiply<T: Number>(
         && 2 * large_tiles > device.backend_info().compute_units;
 
     // Each row of a panel has `RUN` spare elements, so that its columns span the memory's banks.
-    let tilings = [launch::<T, 16, 8, 132>, launch::<T, 8, 4, 36>, launch::<T, 3, 4, 12>];
+    let tilings = [
+        launch::<T, 16, 8, 132>,
+        launch::<T, 8, 4, 36>,
+        launch::<T, 3, 4, 12>,
+        launch::<T, 1, 4, 4>,
+    ];
     let mut outcome = Ok(());
     for tiling in &tilings[usize::from(!suits_large)..] {
         outcome = tiling(products, left, right, output);
@@ -50,7 +55,7 @@ fn launch<T: Number, const SIDE: usize, const BLOCK: usize, const PITCH: usize>(
     let a = Lines { count: rows, batch: a.batch, line: a.row, step: a.column };
     let b = Lines { count: columns, batch: b.batch, line: b.column, step: b.row };
     let items = |lines: usize| lines.div_ceil(SIDE * BLOCK) * SIDE;
-    let grid = Grid::new([batch, items(rows), items(columns)]);
+    let grid = Grid::new([batch, items(rows), items(columns)]).item_work(depth * BLOCK * BLOCK);
     matmul::<T, SIDE, BLOCK, PITCH>(left, right, output, a, b, depth).launch(grid)
 }
 

@@ -67,8 +67,10 @@ impl DiskCache {
         if stored_checksum != checksum(key, &binary) {
             return Err(io::Error::other("the entry is damaged"));
         }
-        // Eviction goes by this time. A read-only cache is still worth reading.
-        file.set_modified(SystemTime::now()).ok();
+        // Eviction goes by this time, which Windows sets only through a handle that can write. A
+        // read-only cache is still worth reading.
+        let writable = File::options().write(true).open(self.path(key));
+        writable.and_then(|file| file.set_modified(SystemTime::now())).ok();
         Ok(binary)
     }
 
@@ -151,6 +153,17 @@ mod tests {
         assert_eq!(cache.load("one").as_deref(), Some(&b"binary"[..]));
         fs::copy(cache.path("one"), cache.path("two")).unwrap();
         assert_eq!(cache.load("two"), None);
+    }
+
+    #[test]
+    fn a_hit_counts_as_a_use() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache(folder.path());
+        cache.store("key", b"binary");
+        let entry = File::options().write(true).open(cache.path("key")).unwrap();
+        entry.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        cache.load("key").unwrap();
+        assert!(entry.metadata().unwrap().modified().unwrap() > SystemTime::UNIX_EPOCH);
     }
 
     #[test]

@@ -64,6 +64,8 @@ impl Limits {
         launch_items, with_launch_items, at least 1;
         /// Bytes of local memory for a group.
         local_bytes, with_local_bytes;
+        /// Bytes of an item's private arrays.
+        private_bytes, with_private_bytes;
         /// Bytes of all a kernel's parameters together.
         parameter_bytes, with_parameter_bytes;
         /// The most parameters of a kernel.
@@ -152,6 +154,7 @@ impl Limits {
             group_counts: lower(own.group_counts, bound.group_counts),
             launch_items,
             local_bytes: own.local_bytes.min(bound.local_bytes),
+            private_bytes: own.private_bytes.min(bound.private_bytes),
             parameter_bytes: own.parameter_bytes.min(bound.parameter_bytes),
             parameter_count: own.parameter_count.min(bound.parameter_count),
             constant_bytes: own.constant_bytes.min(bound.constant_bytes),
@@ -190,6 +193,7 @@ impl fmt::Debug for Limits {
             .field("group_counts", &self.group_counts())
             .field("launch_items", &self.launch_items())
             .field("local_bytes", &self.local_bytes())
+            .field("private_bytes", &self.private_bytes())
             .field("parameter_bytes", &self.parameter_bytes())
             .field("parameter_count", &self.parameter_count())
             .field("constant_bytes", &self.constant_bytes())

@@ -14,6 +14,7 @@ const FULL: Limits = Limits {
     group_counts: [usize::MAX; 3],
     launch_items: usize::MAX,
     local_bytes: 32 * KIB,
+    private_bytes: usize::MAX,
     parameter_bytes: 1024,
     parameter_count: 128,
     constant_bytes: 64 * KIB,
@@ -32,14 +33,14 @@ const EMBEDDED: Limits = Limits {
     ..FULL
 };
 
-/// A device with the same group limit on every axis, which takes as many parameters as fit.
+/// A device with the same group limit on every axis.
 const fn device(group: usize, local: usize, parameters: usize, allocation: usize) -> Limits {
     Limits {
         group_size: group,
         group_extents: [group; 3],
         local_bytes: local,
         parameter_bytes: parameters,
-        parameter_count: if parameters == FULL.parameter_bytes { 128 } else { usize::MAX },
+        parameter_count: if parameters == FULL.parameter_bytes { 128 } else { 255 },
         allocation_bytes: allocation,
         atomics_64: true,
         ..FULL
@@ -49,6 +50,7 @@ const fn device(group: usize, local: usize, parameters: usize, allocation: usize
 const fn nvidia(parameters: usize, allocation: usize) -> Limits {
     Limits {
         group_extents: [1024, 1024, 64],
+        private_bytes: 512 * KIB,
         subgroup_width: 32,
         f64: true,
         ..device(1024, 48 * KIB, parameters, allocation)
@@ -58,16 +60,16 @@ const fn nvidia(parameters: usize, allocation: usize) -> Limits {
 pub(in crate::device) static PRESETS: [(&str, Limits); 10] = [
     ("opencl-full", FULL),
     ("opencl-embedded", EMBEDDED),
-    ("mali-g610", Limits { subgroup_width: 16, ..device(1024, 32 * KIB, 1024, 8_055_664_640) }),
-    ("adreno-650", device(1024, 32 * KIB, 1024, 998_073_344)),
-    ("iris-xe", Limits { subgroup_width: 32, ..device(512, 64 * KIB, 2048, 4_294_959_104) }),
+    ("mali-g610", device(1024, 32 * KIB, 1024, 8_055_664_640)),
+    ("adreno-650", Limits { atomics_64: false, ..device(1024, 32 * KIB, 1024, 998_073_344) }),
+    ("iris-xe", Limits { subgroup_width: 16, ..device(512, 64 * KIB, 2048, 4_294_959_104) }),
     ("rtx-4070-laptop", nvidia(32764, 2_046_181_376)),
     ("rtx-3050-laptop", nvidia(4352, 1_073_610_752)),
     (
         "amd-gfx90c",
         Limits {
             group_extents: [1024; 3],
-            subgroup_width: 64,
+            private_bytes: 128 * KIB,
             f64: true,
             ..device(256, 32 * KIB, 1024, 10_577_156_505)
         },

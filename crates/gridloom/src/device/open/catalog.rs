@@ -90,8 +90,15 @@ pub(in crate::device) fn behind_drivers() -> impl Iterator<Item = &'static Found
     DRIVERS.iter().flat_map(|section| &section.entries)
 }
 
+/// The GPUs, in order of preference: within an interface, discrete ones first, and then those that
+/// have `f64`.
 pub(in crate::device) fn gpus() -> impl Iterator<Item = &'static FoundDevice> {
-    behind_drivers().filter(|entry| entry.info.kind() == DeviceKind::Gpu)
+    DRIVERS.iter().flat_map(|section| {
+        let mut gpus: Vec<_> =
+            section.entries.iter().filter(|entry| entry.info.kind() == DeviceKind::Gpu).collect();
+        gpus.sort_by_key(|gpu| (gpu.info.is_integrated(), !gpu.info.limits().has_f64()));
+        gpus
+    })
 }
 
 /// Looks a name up. With `checked`, a plain `cpu` means `cpu:checked`.

@@ -41,7 +41,7 @@ impl Settings {
 
 impl Device {
     /// Opens the device that `GRIDLOOM_DEVICE` names, else a CUDA GPU, else an OpenCL GPU, else the
-    /// CPU device. `GRIDLOOM_LIMITS` applies.
+    /// CPU device. It prefers a discrete GPU to an integrated one. `GRIDLOOM_LIMITS` applies.
     ///
     /// # Errors
     /// As [`open`](Self::open). A GPU that fails to open is passed over, unless it was named.

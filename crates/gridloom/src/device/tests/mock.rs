@@ -64,6 +64,8 @@ impl Rig {
                 platform: String::new(),
                 version: String::new(),
                 compute_units: 1,
+                is_integrated: false,
+                has_watchdog: false,
                 preferred_group: 64,
                 execution: ExecutionModel::Threads,
                 native_collectives: false,

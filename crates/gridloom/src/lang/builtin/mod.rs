@@ -65,7 +65,10 @@ pub(super) fn signum(a: Num) -> Num {
 }
 
 pub(super) fn add_product(sum: Num, a: Num, b: Num) -> Num {
-    if sum.scalar().is_float() { float::mul_add(a, b, sum) } else { sum + a * b }
+    if !sum.scalar().is_float() {
+        return sum + a * b;
+    }
+    Num::define(sum.scalar(), [a, b, sum], |[a, b, sum]| gridloom_ir::Op::FastMulAdd(a, b, sum))
 }
 
 pub(super) fn clamp(a: Num, min: Num, max: Num) -> Num {

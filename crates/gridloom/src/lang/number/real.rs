@@ -83,7 +83,7 @@ pub trait Arithmetic:
     /// What a device computes in: `f32` for the half types, and otherwise the type itself.
     type Working: Number;
 
-    /// `self + a * b` in a working type. A device rounds each product of floats with its addition.
+    /// `self + a * b` in a working type. A device fuses the two where that is faster.
     #[traced(builtin::add_product)]
     fn add_product(self, a: Self, b: Self) -> Self {
         self + a * b

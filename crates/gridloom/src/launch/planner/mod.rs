@@ -33,6 +33,13 @@ use crate::{Error, ErrorKind, Result};
 /// Each pass is a command that the host keeps in memory, so their number is bounded.
 const MAX_PASSES: usize = 1 << 16;
 
+/// The multiply-adds that a slow GPU's compute unit does in under a second. A display's watchdog
+/// allows a launch two seconds or more.
+const WORK_OF_A_COMPUTE_UNIT: usize = 1 << 30;
+
+/// What an item is taken to do, unless its grid says that it does more.
+const USUAL_ITEM_WORK: usize = 256;
+
 /// What a kernel, with its arguments, asks of a launch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Needs<'a> {
@@ -58,6 +65,8 @@ pub(super) struct TargetDevice<'a> {
     pub name: &'a dyn Display,
     pub limits: &'a Limits,
     pub preferred_group: usize,
+    /// Its compute units, if passes must be kept short for a watchdog.
+    pub watched_units: Option<usize>,
 }
 
 impl Needs<'_> {
@@ -227,6 +236,16 @@ impl Planner<'_> {
         self.exceeds(format!("{total} bytes of local memory"), limit)
     }
 
+    /// The most groups in a pass that a watchdog will not end. It is never so few as to leave
+    /// compute units idle, or to make too many passes.
+    fn groups_in_a_short_pass(&self, items: usize, groups: usize) -> usize {
+        let Some(units) = self.target.watched_units else { return usize::MAX };
+        let item_work = USUAL_ITEM_WORK.max(self.grid.item_work.unwrap_or(0) as usize);
+        let for_each_unit = (WORK_OF_A_COMPUTE_UNIT / item_work / items).max(1);
+        // Each axis may round the number of passes up, by a factor of under two.
+        (units * for_each_unit).max(groups.div_ceil(MAX_PASSES >> (MAX_RANK + 1)))
+    }
+
     fn divide(&self, group: Axes) -> Result<GridLayout> {
         let Grid { range, offset, padded, .. } = *self.grid;
         let rank = range.rank();
@@ -242,7 +261,9 @@ impl Planner<'_> {
             return self.refuse(ErrorKind::Limit, reason);
         }
 
-        let mut budget = self.limits.launch_items / group.iter().product::<usize>();
+        let items = group.iter().product::<usize>();
+        let short = self.groups_in_a_short_pass(items, groups.iter().product());
+        let mut budget = (self.limits.launch_items / items).min(short);
         let mut pass = groups;
         for (dimension, count) in pass.iter_mut().rev().enumerate() {
             *count = (*count).min(self.limits.group_counts[dimension]).min(budget).max(1);
