@@ -91,7 +91,7 @@ impl Kernel {
             Stmt::Print(pieces) => {
                 let text = |piece: &Piece| match piece {
                     Piece::Text(text) => format!("{text:?}"),
-                    Piece::Value(value, _) => value.to_string(),
+                    Piece::Value(value, _) | Piece::Debug(value) => value.to_string(),
                 };
                 format!("print {}", list(pieces.iter().map(text)))
             }

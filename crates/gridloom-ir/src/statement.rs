@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::{
     AtomicOp, BinaryOp, Collective, CompareOp, Constant, GridQuery, NativeQuery, ParamId, RegionId,
-    Scope, SiteId, SourceLine, SubgroupQuery, UnaryOp,
+    Scalar, Scope, SiteId, SourceLine, SubgroupQuery, UnaryOp,
 };
 
 /// An immutable scalar: an index into [`Kernel::values`](crate::Kernel::values).
@@ -113,6 +113,34 @@ pub enum Piece {
     Text(String),
     /// A value, with the number of decimals if one was asked for.
     Value(Value, Option<u8>),
+    /// A value as `{:?}` shows it.
+    Debug(Value),
+}
+
+impl Piece {
+    /// The value that it shows, if any.
+    pub fn value(&self) -> Option<Value> {
+        match *self {
+            Self::Text(_) => None,
+            Self::Value(value, _) | Self::Debug(value) => Some(value),
+        }
+    }
+
+    /// Appends what Rust would print. `read` gives the value, if the piece has one.
+    pub fn show(&self, output: &mut String, read: impl FnOnce(Value) -> Constant) {
+        *output += &match *self {
+            Self::Text(ref text) => return output.push_str(text),
+            Self::Value(value, Some(decimals)) => format!("{:.*}", decimals.into(), read(value)),
+            Self::Value(value, None) => read(value).to_string(),
+            Self::Debug(value) => match read(value) {
+                it if it.scalar() == Scalar::F32 => {
+                    format!("{:?}", f32::from_bits(it.bits() as u32))
+                }
+                it if it.scalar() == Scalar::F64 => format!("{:?}", f64::from_bits(it.bits())),
+                it => it.to_string(),
+            },
+        };
+    }
 }
 
 /// One step of a kernel.
@@ -250,7 +278,7 @@ impl Stmt {
             }
             Self::Print(pieces) => {
                 for piece in pieces {
-                    if let Piece::Value(value, _) = piece {
+                    if let Piece::Value(value, _) | Piece::Debug(value) = piece {
                         visit(value);
                     }
                 }

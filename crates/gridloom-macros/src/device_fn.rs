@@ -3,28 +3,34 @@
 use std::mem;
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::{
     Attribute, Block, Error, FnArg, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Pat, Result,
-    ReturnType, Safety, Signature, TraitItem, Type, parse_quote,
+    ReturnType, Safety, Signature, TraitItem, Type, Visibility, parse_quote,
 };
 
 use crate::twin::{self, Function};
 use crate::{operator, original};
 
-pub fn expand(
-    options: TokenStream,
-    item: TokenStream,
-    keep_originals: bool,
-) -> Result<TokenStream> {
+/// Whose `impl` or `trait` it is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    User,
+    /// gridloom's, whose twins also stand for the inherent methods of the same names.
+    BuiltIn,
+    /// The same, where the host's functions exist already.
+    TwinsOnly,
+}
+
+pub fn expand(options: TokenStream, item: TokenStream, origin: Origin) -> Result<TokenStream> {
     let mut errors = Vec::new();
     if !options.is_empty() {
         errors.push(Error::new_spanned(options, "`#[device_fn]` takes no options"));
     }
     let mut tokens = match syn::parse2(item)? {
         Item::Fn(item) => free_function(item, &mut errors),
-        Item::Impl(item) => implementation(item, keep_originals, &mut errors),
-        Item::Trait(item) => declaration(item, keep_originals, &mut errors),
+        Item::Impl(item) => implementation(item, origin, &mut errors),
+        Item::Trait(item) => declaration(item, origin, &mut errors),
         other => {
             let message = "`#[device_fn]` goes on a function, an `impl` or a `trait`";
             errors.push(Error::new(proc_macro2::Span::call_site(), message));
@@ -44,6 +50,7 @@ fn tidy_original(attrs: &mut Vec<Attribute>, body: Option<&mut Block>) {
     if let Some(body) = body {
         attrs.push(original::allowances());
         original::strip_hints(body);
+        original::own_local_memory(body);
     }
 }
 
@@ -125,18 +132,19 @@ fn map(sig: &Signature) -> Option<TokenStream> {
     })
 }
 
-fn implementation(
-    mut item: ItemImpl,
-    keep_originals: bool,
-    errors: &mut Vec<Error>,
-) -> TokenStream {
-    let operators = operator::twins(&item, errors);
+fn implementation(mut item: ItemImpl, origin: Origin, errors: &mut Vec<Error>) -> TokenStream {
+    let keep_originals = origin != Origin::TwinsOnly;
+    let operators = operator::twins(&item, keep_originals, errors);
+    let of_trait = item.trait_.as_ref().map(|implemented| implemented.0.to_token_stream());
+    let of_trait = of_trait.filter(|_| origin == Origin::User);
     for mut member in mem::take(&mut item.items) {
         if let ImplItem::Fn(method) = &mut member {
             if operators.is_none() {
                 let function =
                     Function { attrs: &method.attrs, sig: &method.sig, body: Some(&method.block) };
-                item.items.push(ImplItem::Verbatim(function.associated_twin(&method.vis, errors)));
+                let twin = function.associated_twin(&method.vis, of_trait.as_ref(), errors);
+                let certainty = function.certainty(&method.vis).filter(|_| item.trait_.is_none());
+                item.items.push(ImplItem::Verbatim(quote!(#twin #certainty)));
             }
             if !keep_originals {
                 continue;
@@ -154,27 +162,51 @@ fn implementation(
     quote!(#item #operators)
 }
 
-fn declaration(mut item: ItemTrait, keep_originals: bool, errors: &mut Vec<Error>) -> TokenStream {
+fn declaration(mut item: ItemTrait, origin: Origin, errors: &mut Vec<Error>) -> TokenStream {
     // Without this, a plain `impl` could override a method and leave the default's twin in force.
     // Traits that the tracer builds in are sealed, and their scalars need no twins.
-    let is_built_in = item.items.iter().any(
+    let has_traced = item.items.iter().any(
         |member| matches!(member, TraitItem::Fn(method) if method.attrs.iter().any(is_traced)),
     );
-    let default = is_built_in.then(|| quote!(= ()));
+    let default = has_traced.then(|| quote!(= ()));
     item.items.push(parse_quote!(#[doc(hidden)] #[allow(dead_code)] const THIS_IMPL_NEEDS_DEVICE_FN: () #default;));
+    let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+    let of_trait = (origin == Origin::User).then(|| quote!(#name #arguments));
+    let mut certainties = TokenStream::new();
     for mut member in mem::take(&mut item.items) {
         if let TraitItem::Fn(method) = &mut member {
             let function =
                 Function { attrs: &method.attrs, sig: &method.sig, body: method.default.as_ref() };
-            item.items.push(TraitItem::Verbatim(
-                function.associated_twin(&syn::Visibility::Inherited, errors),
-            ));
-            if !keep_originals {
+            let twin = function.associated_twin(&Visibility::Inherited, of_trait.as_ref(), errors);
+            item.items.push(TraitItem::Verbatim(twin));
+            certainties.extend(function.certainty(&Visibility::Inherited));
+            if origin == Origin::TwinsOnly {
                 continue;
             }
             tidy_original(&mut method.attrs, method.default.as_mut());
         }
         item.items.push(member);
     }
-    quote!(#item)
+    if origin != Origin::User || certainties.is_empty() {
+        item.items.push(TraitItem::Verbatim(certainties));
+        return quote!(#item);
+    }
+    // A concrete type may have an inherent method of the same name, and a type parameter cannot. A
+    // supertrait that is never in scope tells them apart: only a bound makes its methods callable.
+    let module = format_ident!("__bound_by_{}", item.ident);
+    item.colon_token.get_or_insert_default();
+    item.supertraits.push(parse_quote!(#module::DeviceTrait));
+    let quiet = twin::allowances();
+    quote! {
+        #item
+
+        #quiet
+        #[doc(hidden)]
+        mod #module {
+            #[doc(hidden)]
+            pub trait DeviceTrait { #certainties }
+
+            impl<T: ?Sized> DeviceTrait for T {}
+        }
+    }
 }

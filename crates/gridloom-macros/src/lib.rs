@@ -10,6 +10,7 @@ mod operator;
 mod original;
 mod twin;
 
+use device_fn::Origin;
 use proc_macro::TokenStream;
 
 /// Turns a function into a kernel, which every item of a grid runs.
@@ -46,19 +47,29 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// operator. Faults in a `#[track_caller]` function point at its caller.
 #[proc_macro_attribute]
 pub fn device_fn(options: TokenStream, item: TokenStream) -> TokenStream {
-    device_fn::expand(options.into(), item.into(), true)
+    device_fn::expand(options.into(), item.into(), Origin::User)
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }
 
-/// `#[device_fn]` for an `impl` or a `trait` whose host functions exist already: only twins remain.
+/// `#[device_fn]` for gridloom's own traits and their `impl`s. Their twins also stand for the
+/// inherent methods of the same names, such as `f32::sqrt`.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn built_in(options: TokenStream, item: TokenStream) -> TokenStream {
+    device_fn::expand(options.into(), item.into(), Origin::BuiltIn)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// `#[built_in]` for an `impl` or a `trait` whose host functions exist already: only twins remain.
 ///
-/// Under either attribute, a function marked `#[traced(build(extra))]` is traced by calling
+/// Under any of these attributes, a function marked `#[traced(build(extra))]` is traced by calling
 /// `build(extra, arguments..)` instead of by translating its body.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn twins(options: TokenStream, item: TokenStream) -> TokenStream {
-    device_fn::expand(options.into(), item.into(), false)
+    device_fn::expand(options.into(), item.into(), Origin::TwinsOnly)
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

@@ -1,7 +1,8 @@
 //! `#[device_fn]` on an `impl` of a standard trait, which has no room for twins of its own.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, GenericArgument, ImplItem, ItemImpl, PathArguments, Type, parse_quote};
 
@@ -26,12 +27,18 @@ const TRAITS: [&str; 15] = [
 ];
 
 /// An `Operator` impl for each method, if `item` implements one of the standard traits.
-pub fn twins(item: &ItemImpl, errors: &mut Vec<Error>) -> Option<TokenStream> {
-    let implemented = item.trait_.as_ref()?.0.segments.last()?;
+pub fn twins(item: &ItemImpl, has_original: bool, errors: &mut Vec<Error>) -> Option<TokenStream> {
+    let path = &item.trait_.as_ref()?.0;
+    let implemented = path.segments.last()?;
     let name = implemented.ident.to_string();
     if !TRAITS.contains(&name.trim_end_matches("Assign")) {
         return None;
     }
+    let module = match name.as_str() {
+        "PartialEq" | "PartialOrd" => quote!(cmp),
+        "From" => quote!(convert),
+        _ => quote!(ops),
+    };
     let left = &item.self_ty;
     let right: GenericArgument = match &implemented.arguments {
         PathArguments::AngleBracketed(arguments) => arguments.args.first()?.clone(),
@@ -72,8 +79,13 @@ pub fn twins(item: &ItemImpl, errors: &mut Vec<Error>) -> Option<TokenStream> {
         let function =
             Function { attrs: &method.attrs, sig: &method.sig, body: Some(&method.block) };
         let body = function.closure(TokenStream::new(), errors);
-        tokens
-            .extend(implement(operator, quote!(__t::Twin::<(), _>::new(#body).call(__operands).0)));
+        // The user's own trait may be called `Add` too, while `+` means std's.
+        let method = &method.sig.ident;
+        let check = has_original.then(|| quote_spanned!(path.span()=>
+            __t::is_the_standard_trait(&<Self as ::core::#module::#implemented>::#method, &<Self as #path>::#method);
+        ));
+        let trace = quote!(#check __t::Twin::<(), _>::new(#body).call(__operands).0);
+        tokens.extend(implement(operator, trace));
         if operator == "Eq" && !item.items.iter().any(is_ne) {
             let equal = quote!(<Self as __t::Operator<__t::op::Eq, #right>>::trace(__operands));
             tokens.extend(implement("Ne", quote!(#equal.val::<bool>().negated().0)));

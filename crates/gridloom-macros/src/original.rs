@@ -1,7 +1,12 @@
 //! The user's own function, kept for rustc, editors and the host.
 
+use proc_macro2::Span;
+use quote::format_ident;
+use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, ExprForLoop, Item, parse_quote};
+use syn::{Attribute, Block, Expr, ExprForLoop, Ident, Item, parse_quote, parse_quote_spanned};
+
+use crate::twin::bare;
 
 /// Removes what only the macros understand.
 pub fn strip_hints(body: &mut Block) {
@@ -17,6 +22,42 @@ pub fn strip_hints(body: &mut Block) {
     }
 
     Hints.visit_block_mut(body);
+}
+
+/// Gives each call of `local` storage in the function's own frame, which the host then frees.
+pub fn own_local_memory(body: &mut Block) {
+    struct Calls(Vec<Ident>);
+
+    impl VisitMut for Calls {
+        fn visit_expr_mut(&mut self, expr: &mut Expr) {
+            if let Expr::Call(call) = expr
+                && let Expr::Path(callee) = bare(&call.func)
+                && callee.path.segments.last().is_some_and(|last| last.ident == "local")
+                && call.args.is_empty()
+            {
+                let span = Span::mixed_site().located_at(callee.span());
+                let storage = format_ident!("local_memory_{}", self.0.len(), span = span);
+                *expr = parse_quote_spanned!(span=> #storage.lend_to(#callee).run());
+                self.0.push(storage);
+            } else {
+                visit_mut::visit_expr_mut(self, expr);
+            }
+        }
+
+        fn visit_item_mut(&mut self, _: &mut Item) {}
+    }
+
+    let mut calls = Calls(Vec::new());
+    calls.visit_block_mut(body);
+    let declare = |storage| parse_quote!(let mut #storage = ::gridloom::__private::twin::HostLocal::default(););
+    body.stmts.splice(..0, calls.0.iter().map(declare));
+    if !calls.0.is_empty() {
+        let import = parse_quote!(
+            #[allow(unused_imports)]
+            use ::gridloom::__private::twin::OtherLocal as _;
+        );
+        body.stmts.insert(0, import);
+    }
 }
 
 /// Silences the lints that would advise iterators and `Option`s, which devices lack.

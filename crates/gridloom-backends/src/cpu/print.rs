@@ -1,6 +1,5 @@
 //! The step that prints.
 
-use std::fmt::Write as _;
 use std::io::{self, Write as _};
 
 use gridloom_ir::{Constant, Kernel, Piece, Value};
@@ -8,28 +7,19 @@ use gridloom_ir::{Constant, Kernel, Piece, Value};
 use super::machine::{Slot, Step};
 
 pub fn print(kernel: &Kernel, pieces: &[Piece], slot_of: impl Fn(Value) -> Slot) -> Step {
-    let pieces: Vec<_> = pieces
-        .iter()
-        .map(|piece| match *piece {
-            Piece::Text(ref text) => (text.clone(), None),
-            Piece::Value(value, decimals) => {
-                (String::new(), Some((slot_of(value), kernel.type_of(value), decimals)))
-            }
-        })
-        .collect();
+    let source = |value| (slot_of(value), kernel.type_of(value));
+    let pieces: Vec<_> = pieces.iter().map(|it| (it.clone(), it.value().map(source))).collect();
     Box::new(move |machine| {
         let mut output = String::new();
         for lane in machine.active.lanes() {
-            for (text, value) in &pieces {
-                output.push_str(text);
-                let Some((slot, scalar, decimals)) = *value else { continue };
-                let bits = machine.lane(machine.get(slot), scalar.size(), lane);
-                let value = Constant::from_bits(scalar, bits);
-                let written = match decimals {
-                    Some(decimals) => write!(output, "{value:.*}", decimals.into()),
-                    None => write!(output, "{value}"),
-                };
-                written.expect("a string accepts any text");
+            for (piece, source) in &pieces {
+                piece.show(&mut output, |_| {
+                    let (slot, scalar) = source.expect("the piece has a value");
+                    Constant::from_bits(
+                        scalar,
+                        machine.lane(machine.get(slot), scalar.size(), lane),
+                    )
+                });
             }
         }
         // As on a GPU, a closed output is not the kernel's failure.

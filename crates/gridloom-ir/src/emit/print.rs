@@ -22,6 +22,7 @@ impl Emitter<'_> {
         let parts = pieces.iter().flat_map(|piece| match piece {
             Piece::Text(text) => text.bytes().map(text_part).collect(),
             Piece::Value(value, decimals) => vec![self.value_part(*value, *decimals)],
+            Piece::Debug(value) => vec![self.value_part(*value, None)],
         });
         let mut calls: Vec<PrintfCall> = Vec::new();
         for part in parts {

@@ -11,16 +11,18 @@ mod hoist_checks;
 mod loop_exits;
 mod merge_checks;
 mod merge_tables;
+mod print_log;
 mod split_exits;
 mod subgroups;
 mod workarounds;
 
 use self::workarounds::{functions, loop_cap, straighten_barriers};
 use crate::rewrite::contains;
-use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, Variable, simplify};
+use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, simplify};
 
 pub use exported::for_export;
 pub use group_collectives::Scratch;
+pub use print_log::PrintLog;
 
 /// How a device runs the items of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,7 +78,7 @@ impl Variant {
 pub struct Lowering {
     kernel: Kernel,
     /// Where a failed check tells the item's loops to stop, if any ask.
-    faulted: Option<Variable>,
+    faulted: Option<loop_exits::Faulted>,
     scratch: Option<Scratch>,
     flat: bool,
 }

@@ -1,10 +1,8 @@
 //! Calls, which go to the callee's twin.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{
-    Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, Ident, Index, PathArguments, RangeLimits,
-};
+use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, ExprRange, Ident, PathArguments, RangeLimits};
 
 use super::context::Context;
 use super::expr::{Operand, typed, with};
@@ -29,27 +27,29 @@ impl Context {
         }
         let operands = self.operands(&call.args);
         let (span, parentheses) = (name.span(), call.paren_token.span.join());
-        let values: Vec<_> = operands.iter().map(Operand::get).collect();
-        let arguments = quote_spanned!(parentheses=> (#(#values),*));
+        let [arguments, coerced] = argument_lists(&operands, parentheses);
         let ids = operands.iter().map(Operand::id);
+        let [original, other] = ["__original", "__other"].map(|name| Ident::new(name, span));
         let body = if is_capitalised(name) {
-            // With braces the witness can only be a constructor, and not a function in disguise.
-            let members = (0..).map(|index| Index { index, span }).take(operands.len());
+            // Only a constructor is also a pattern, and a function in disguise is not.
             let names = (0..operands.len()).map(|position| position.to_string());
             typed(
-                quote_spanned!(parentheses=> #path { #(#members: #values),* }),
+                quote_spanned!(span=> match #path #arguments { #original @ #path(..) => #original }),
                 quote_spanned!(span=> __t::structure(&[#((#names, #ids)),*], &[])),
             )
         } else if name == "swap" && parent.is_some_and(|parent| parent == "mem") {
-            typed(quote!(#path #arguments), quote_spanned!(span=> __t::swap(#(#ids),*)))
-        } else if path.qself.is_some() || parent.is_some_and(is_type) {
-            let twin = inferred(associated_twin(path), arguments);
-            quote_spanned!(span=> #twin.call(&[#(#ids),*]))
+            let swap = typed(
+                quote!({ #other #coerced; #original #arguments }),
+                quote_spanned!(span=> __t::swap(&#original, &#other, #(#ids),*)),
+            );
+            quote_spanned!(span=> match (#path, ::core::mem::swap) { (#original, #other) => #swap })
         } else {
-            let original = Ident::new("__original", span);
-            let twin =
-                inferred(free_twin(path), quote!(#arguments.returning(#original #arguments)));
-            quote_spanned!(span=> match #path { #original => #twin.call_function(&#original, &[#(#ids),*]) })
+            let is_associated = path.qself.is_some() || parent.is_some_and(is_type);
+            let twin = if is_associated { associated_twin(path) } else { free_twin(path) };
+            let import = import_ordered(name);
+            let twin = inferred(quote!({ #import #twin #coerced.returning(#original #arguments) }));
+            let import = import.filter(|_| name == "abs");
+            quote_spanned!(span=> match { #import #path } { #original => #twin.call_function(&#original, &[#(#ids),*]) })
         };
         with(&operands, body)
     }
@@ -60,19 +60,18 @@ impl Context {
             bare(&call.receiver)
             && let (true, Some(item)) = (call.method == "contains", call.args.first())
         {
-            let [start, end, item] = [&**start, &**end, item].map(|expr| self.value(expr));
+            let operands = self.operands([&**start, &**end, item]);
+            let [from, to] = [&operands[0], &operands[1]].map(Operand::get);
+            let probe = self.probe_value(&call.method, quote!(#from #limits #to));
+            let names = operands.iter().map(|operand| &operand.name);
             let inclusive = matches!(limits, RangeLimits::Closed(_));
-            return quote_spanned!(span=> __t::contains(#start, #end, #item, #inclusive));
+            let traced = quote_spanned!(span=> __t::contains(#(#names,)* #inclusive));
+            return with(&operands, quote!({ if false #probe #traced }));
         }
         let receiver = self.base(&call.receiver);
         let operands = self.operands(&call.args);
-        let (values, ids) = (operands.iter().map(Operand::get), operands.iter().map(Operand::id));
-        let (place, id, name, turbofish) =
-            (receiver.at(), receiver.id(), twin_name(&call.method), &call.turbofish);
-        let twin = inferred(
-            quote!((#place).#name #turbofish),
-            quote_spanned!(call.paren_token.span.join()=> (#(#values),*)),
-        );
+        let twin = self.method_twin(call, &receiver, &operands);
+        let (id, ids) = (receiver.id(), operands.iter().map(Operand::id));
         if !call.args.iter().any(may_write) {
             let body = quote_spanned!(span=> #twin.call_method(__t::now(), &[#id, #(#ids),*]));
             return with([&receiver].into_iter().chain(&operands), body);
@@ -82,15 +81,60 @@ impl Context {
             with(&operands, quote_spanned!(span=> #twin.call_method(#earlier, &[#id, #(#ids),*])));
         with([&receiver], quote!(match __t::now() { #earlier => #body }))
     }
+
+    /// Finds a method's twin, and checks that the original call finds its original.
+    fn method_twin(
+        &mut self,
+        call: &ExprMethodCall,
+        receiver: &Operand,
+        operands: &[Operand],
+    ) -> TokenStream {
+        let (name, turbofish, place) = (&call.method, &call.turbofish, receiver.at());
+        let [arguments, coerced] = argument_lists(operands, call.paren_token.span.join());
+        let (twin, twin_name) = (Ident::new("__twin", name.span()), twin_name(name));
+        let (import, probe) = (import_ordered(name), self.probe_method(name, &twin, receiver));
+        // The built-in traits are in scope here, so this is ambiguous if the original call finds
+        // another trait's method in place of theirs.
+        let original = quote!((#place).#name #turbofish #arguments);
+        let original = if name == "into" && operands.is_empty() {
+            quote_spanned!(name.span()=> { let _: __t::AnyConversion = #original; #twin })
+        } else {
+            let import = import.iter().filter(|_| name == "abs");
+            quote!({ #(#import)* #twin.returning(#original) })
+        };
+        inferred(quote!({
+            let #twin = { #import let #twin = (#place).#twin_name #turbofish #coerced; #probe #twin };
+            #original
+        }))
+    }
+}
+
+/// The arguments of a witness: as they are, and with only the coercions that a device has.
+fn argument_lists(operands: &[Operand], parentheses: Span) -> [TokenStream; 2] {
+    [Operand::get, Operand::coerced].map(|value| {
+        let values = operands.iter().map(value);
+        quote_spanned!(parentheses=> (#(#values),*))
+    })
+}
+
+/// The import that the twin of `name` needs. `Ordered` cannot be in scope throughout, as its `min`,
+/// `max` and `clamp` would be ambiguous with `Ord`'s in the witness of the original call.
+fn import_ordered(name: &Ident) -> Option<TokenStream> {
+    let is_its = ["min", "max", "clamp", "abs"].iter().any(|method| name == method);
+    is_its.then(|| {
+        quote!(
+            use __t::Ordered as _;
+        )
+    })
 }
 
 fn is_type(name: &Ident) -> bool {
     is_capitalised(name) || PRIMITIVES.iter().any(|primitive| name == primitive)
 }
 
-/// The twin that a witness's call finds.
-fn inferred(callee: TokenStream, arguments: TokenStream) -> TokenStream {
-    quote!((if false { #callee #arguments } else { __t::Twin::inferred() }))
+/// The twin that a witness, which is a block, finds.
+fn inferred(witness: TokenStream) -> TokenStream {
+    quote!((if false #witness else { __t::Twin::inferred() }))
 }
 
 /// `Type::name_on_device::<..>`.

@@ -11,6 +11,8 @@ use super::syntax;
 #[derive(Default)]
 pub struct Context {
     pub errors: Vec<Error>,
+    /// The names of the methods that the function calls.
+    pub probed: Vec<Ident>,
     locals: Vec<Ident>,
     targets: Vec<Enclosing>,
 }

@@ -9,6 +9,7 @@ use syn::{
 };
 
 use super::context::Context;
+use super::literal;
 use super::syntax::{bare, ends, is_fixed, may_write, member_name, name_of};
 
 /// A subexpression that is traced once, and then named by both a witness and the real call.
@@ -27,6 +28,12 @@ impl Operand {
     /// The value in a witness, spanning just what the user's operand spans.
     pub fn get(&self) -> TokenStream {
         self.get_of(&self.name)
+    }
+
+    /// The value where a witness may coerce it, in no way that would call `Deref`.
+    pub fn coerced(&self) -> TokenStream {
+        let (name, value) = (&self.name, self.get());
+        quote_spanned!(self.last=> if false { #name.coerced() } else { #value })
     }
 
     fn get_of(&self, handle: impl ToTokens) -> TokenStream {
@@ -60,6 +67,11 @@ pub fn with<'a>(operands: impl IntoIterator<Item = &'a Operand>, body: TokenStre
 /// The handle `traced`, with the type of the value `witness`.
 pub fn typed(witness: TokenStream, traced: TokenStream) -> TokenStream {
     quote!(if false { __t::typed(#witness) } else { #traced })
+}
+
+/// [`typed`] for an operator, whose result may be a reference that must not be coerced.
+fn typed_exactly(witness: TokenStream, traced: TokenStream) -> TokenStream {
+    quote!(if false { match (#witness,) { __result => __t::typed_only(__result) } } else { #traced })
 }
 
 fn typed_place(witness: TokenStream, id: TokenStream) -> TokenStream {
@@ -117,7 +129,7 @@ impl Context {
                 let (name, value) = (&operand.name, operand.get());
                 with(
                     [operand],
-                    typed(
+                    typed_exactly(
                         quote!(#op #value),
                         quote_spanned!(span=> #name.unary(__t::op::#marker).val()),
                     ),
@@ -129,7 +141,7 @@ impl Context {
                 self.assign(&assign.left, value, assign.eq_token.span)
             }
             Expr::Cast(cast) => {
-                let operand = &self.operands([&*cast.expr])[0];
+                let operand = &self.operands([&literal::typed_by_cast(cast)])[0];
                 let (name, value, keyword, ty) =
                     (&operand.name, operand.get(), cast.as_token, &cast.ty);
                 with(
@@ -146,12 +158,14 @@ impl Context {
             }
             Expr::Tuple(tuple) => {
                 let parts = self.operands(&tuple.elems);
-                let (values, ids) = (parts.iter().map(Operand::get), parts.iter().map(Operand::id));
+                let (values, ids) =
+                    (parts.iter().map(Operand::coerced), parts.iter().map(Operand::id));
                 with(&parts, typed(quote!((#(#values,)*)), quote!(__t::tuple(&[#(#ids),*]).val())))
             }
             Expr::Array(array) => {
                 let items = self.operands(&array.elems);
-                let (values, ids) = (items.iter().map(Operand::get), items.iter().map(Operand::id));
+                let (values, ids) =
+                    (items.iter().map(Operand::coerced), items.iter().map(Operand::id));
                 with(&items, typed(quote!([#(#values),*]), quote!(__t::array(&[#(#ids),*]).val())))
             }
             Expr::Repeat(repeat) => {
@@ -188,13 +202,15 @@ impl Context {
                 let base = self.base(&field.base);
                 let (place, id, member, name) =
                     (base.at(), base.id(), &field.member, member_name(&field.member));
-                with(
-                    [&base],
-                    typed_place(
-                        quote!((#place).#member),
-                        quote_spanned!(member.span()=> #id.field(#name)),
-                    ),
-                )
+                // Not with the user's span, whose edition may capture whole variables.
+                let mention = quote!(|| { let _ = (*__base).#member; });
+                let handle = &base.name;
+                let witness = quote!({
+                    let __base = #handle.at();
+                    __t::Field::new(&(#place).#member, #mention)
+                });
+                let field = quote!((if false #witness else { __t::Field::inferred() }));
+                with([&base], quote_spanned!(member.span()=> #field.of(#id, #name)))
             }
             Expr::Index(index) => self.index(index),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -266,7 +282,7 @@ impl Context {
         let (a, b, first, second) = (&left.name, &right.name, left.get(), right.get());
         with(
             [&left, right],
-            typed(
+            typed_exactly(
                 quote!(#first #op #second),
                 quote_spanned!(span=> #a.binary(__t::op::#marker, #b).val()),
             ),

@@ -9,7 +9,7 @@ use syn::{
 
 use super::context::{Context, Enclosing, Target};
 use super::expr::typed;
-use super::syntax::{bare, block_diverges, diverges, name_of};
+use super::syntax::{bare, block_diverges, diverges, may_write, name_of};
 
 impl Context {
     /// The twin of `expr`, if it is control flow.
@@ -160,11 +160,22 @@ impl Context {
             Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
             pattern => (pattern, None),
         };
-        let (bindings, mut test) = self.try_match(pattern, subject);
-        if let Some(guard) = guard {
-            let guard = self.value(guard);
-            test = quote!(__t::when(#test).then::<bool>(#guard).otherwise(__t::constant(false)));
-        }
+        // Rust tries the guard again for each alternative that matches.
+        let (bindings, tests) = self.try_match(pattern, subject, guard.is_some_and(may_write));
+        let test = match guard.map(|guard| self.value(guard)) {
+            None => quote!(#(#tests)*),
+            Some(guard) => {
+                let [passed, test] =
+                    ["__passed", "__test"].map(|it| Ident::new(it, Span::mixed_site()));
+                quote!({
+                    let mut #passed = __t::constant(false);
+                    for #test in [#(#tests),*] {
+                        #passed = __t::when(#test.and(#passed.negated())).then::<bool>(#guard).otherwise(#passed);
+                    }
+                    #passed
+                })
+            }
+        };
         let body = self.value(&arm.body);
         if is_last {
             quote!({ #bindings #body })
@@ -228,7 +239,7 @@ impl Context {
         let value = match ty {
             Some(ty) => {
                 let (name, value, id) =
-                    (Ident::new("__typed", Span::mixed_site()), operand.get(), operand.id());
+                    (Ident::new("__typed", Span::mixed_site()), operand.coerced(), operand.id());
                 super::expr::with(
                     [operand],
                     typed(quote!({ let #name: #ty = #value; #name }), quote!(#id.val())),

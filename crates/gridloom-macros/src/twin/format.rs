@@ -7,6 +7,8 @@ pub struct Placeholder {
     /// A name, a position, or nothing for the next argument.
     pub argument: String,
     pub decimals: Option<u8>,
+    /// Whether it ends in `?`.
+    pub debug: bool,
 }
 
 /// The placeholders of `format` and the text after the last, unless one asks for too much.
@@ -25,7 +27,7 @@ pub fn parse(format: &str) -> Option<(Vec<Placeholder>, String)> {
             precision => Some(precision.strip_prefix('.')?.parse().ok()?),
         };
         let (before, argument) = (std::mem::take(&mut text), argument.trim().to_owned());
-        placeholders.push(Placeholder { before, argument, decimals });
+        placeholders.push(Placeholder { before, argument, decimals, debug: style.ends_with('?') });
     }
     Some((placeholders, text))
 }
@@ -40,6 +42,7 @@ mod tests {
             before: before.to_owned(),
             argument: argument.to_owned(),
             decimals,
+            debug: argument == "0",
         };
         let expected = vec![
             placeholder("{", "", None),

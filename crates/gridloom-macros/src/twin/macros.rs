@@ -13,6 +13,7 @@ use syn::{
 use super::context::Context;
 use super::expr::with;
 use super::format::{self, Placeholder};
+use super::probe;
 use super::syntax::{bare, is_panic, macro_name};
 
 impl Context {
@@ -29,7 +30,7 @@ impl Context {
                     .collect(),
             )
         };
-        Ok(match name.as_str() {
+        let twin = match name.as_str() {
             "assert" | "assert_eq" | "assert_ne" => self.assertion(&name, &arguments()?, span)?,
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let assertion = self.assertion(&name["debug_".len()..], &arguments()?, span)?;
@@ -42,14 +43,16 @@ impl Context {
             "print" => self.print(&arguments()?, "", span)?,
             "println" => self.print(&arguments()?, "\n", span)?,
             "matches" => self.value(&call.parse_body_with(as_match)?),
-            "cfg" | "line" | "column" => quote!(__t::constant(#call)),
+            "cfg" | "line" | "column" => return Ok(quote!(__t::constant(#call))),
             _ => {
                 let message = format!(
                     "`{name}!` cannot run on a device, which has only `assert!`, `panic!`, `println!`, `matches!` and their like"
                 );
                 return Err(Error::new_spanned(&call.path, message));
             }
-        })
+        };
+        let probe = probe::standard_macro(call);
+        Ok(quote!(({ #probe #twin })))
     }
 
     fn assertion(&mut self, name: &str, arguments: &[Expr], span: Span) -> Result<TokenStream> {
@@ -100,7 +103,8 @@ impl Context {
         let pieces = placeholders.iter().zip(positions).filter_map(|(placeholder, position)| {
             let (before, id) = (&placeholder.before, operands.get(position)?.id());
             let decimals = placeholder.decimals.map_or(quote!(None), |count| quote!(Some(#count)));
-            Some(quote!((#before, #id, ::core::option::Option::#decimals)))
+            let debug = placeholder.debug;
+            Some(quote!((#before, #id, ::core::option::Option::#decimals, #debug)))
         });
         let last = last + ending;
         Ok(with(&operands, quote_spanned!(span=> __t::print(&[#(#pieces),*], #last))))

@@ -9,8 +9,10 @@ mod context;
 mod expr;
 mod flow;
 mod format;
+mod literal;
 mod macros;
 mod pattern;
+mod probe;
 mod syntax;
 
 use proc_macro2::{Span, TokenStream};
@@ -48,9 +50,34 @@ impl Function<'_> {
         }
     }
 
-    /// The twin of a function in an `impl` or a `trait`.
-    pub fn associated_twin(&self, visibility: &Visibility, errors: &mut Vec<Error>) -> TokenStream {
-        self.twin(syntax::twin_name(&self.sig.ident), visibility, TokenStream::new(), errors)
+    /// The twin of a function in an `impl` or a `trait`. If that of a trait could be hidden by a
+    /// function of the same name, `of_trait` names the trait.
+    pub fn associated_twin(
+        &self,
+        visibility: &Visibility,
+        of_trait: Option<&TokenStream>,
+        errors: &mut Vec<Error>,
+    ) -> TokenStream {
+        let (name, arguments) = (&self.sig.ident, generic_arguments(&self.sig.generics));
+        let guard = of_trait.map(|path| quote!(.stands_for(&<Self as #path>::#name #arguments)));
+        self.twin(syntax::twin_name(name), visibility, guard.unwrap_or_default(), errors)
+    }
+
+    /// For a method, one that tells probes that no other of the same receiver can hide it.
+    pub fn certainty(&self, visibility: &Visibility) -> Option<TokenStream> {
+        self.sig.receiver()?;
+        let (name, conditions) = (syntax::certainty_name(&self.sig.ident), self.conditions());
+        let (certain, quiet) = (quote!(::gridloom::__private::twin::Certain), allowances());
+        Some(quote! {
+            #(#conditions)*
+            #[doc(hidden)]
+            #quiet
+            #visibility fn #name(&self) -> #certain { #certain }
+        })
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Attribute> {
+        self.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"))
     }
 
     /// A function with the original's parameters that returns the twin's body.
@@ -76,15 +103,21 @@ impl Function<'_> {
         } else {
             quote!(;)
         };
-        let conditions = self.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        let private = quote!(::gridloom::__private::twin);
+        let method = self.sig.receiver().map(|receiver| match receiver_type(receiver) {
+            Type::Reference(to) if to.mutability.is_some() => quote!(#private::ByMut<Self>),
+            Type::Reference(_) => quote!(#private::ByRef<Self>),
+            _ => quote!(#private::ByValue<Self>),
+        });
+        let (conditions, safety) = (self.conditions(), &self.sig.safety);
         let (generics, _, clause) = self.sig.generics.split_for_impl();
         let (result, quiet) = (self.result(), allowances());
         quote! {
             #(#conditions)*
             #[doc(hidden)]
             #quiet
-            #visibility fn #name #generics (#(#inputs),*)
-                -> ::gridloom::__private::twin::Twin<#result, impl ::gridloom::__private::twin::Body>
+            #visibility #safety fn #name #generics (#(#inputs),*)
+                -> #private::Twin<#result, impl #private::Body, #method>
             #clause
             #body
         }
@@ -176,8 +209,10 @@ impl Function<'_> {
         if matches!(self.sig.safety, Safety::Unsafe(_)) {
             body = quote!(unsafe #body);
         }
+        let probes = context.probes();
         quote! {
             use __t::methods::*;
+            #probes
             #parameters
             let #exit = __t::Exit::<#result>::open();
             #exit.close(#body).0
@@ -199,7 +234,7 @@ fn receiver_type(receiver: &Receiver) -> Type {
 ///
 /// `overflowing_literals` stays on, as it would expose a literal traced with the wrong type.
 pub fn allowances() -> TokenStream {
-    quote!(#[allow(unused, unused_qualifications, non_snake_case, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
+    quote!(#[allow(unused, unused_qualifications, non_snake_case, non_camel_case_types, unreachable_pub, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
 }
 
 /// `::<T, N>`, without lifetimes, which may be late-bound.

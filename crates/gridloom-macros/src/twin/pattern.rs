@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Lit, Pat, PatIdent, RangeLimits};
 
 use super::context::Context;
@@ -29,10 +30,23 @@ impl Context {
         quote!(let #subject = #value; #bindings)
     }
 
-    /// The bindings of a `match` arm, and the test of whether it matches.
-    pub fn try_match(&mut self, pattern: &Pat, subject: &Ident) -> (TokenStream, TokenStream) {
+    /// The bindings of a `match` arm, and the test of whether it matches. With `each_alternative`,
+    /// there is a test for each way of choosing among its `|`s, in the order that Rust tries them.
+    pub fn try_match(
+        &mut self,
+        pattern: &Pat,
+        subject: &Ident,
+        each_alternative: bool,
+    ) -> (TokenStream, Vec<TokenStream>) {
+        let errors = self.errors.len();
         let (bindings, test) = self.walk(pattern, subject, true);
-        (bindings, test.unwrap_or_else(|| quote!(__t::constant(true))))
+        let tests = if each_alternative && self.errors.len() == errors {
+            alternatives(pattern).iter().map(|one| self.walk(one, subject, true).1).collect()
+        } else {
+            vec![test]
+        };
+        let tests = tests.into_iter().map(|test| test.unwrap_or(quote!(__t::constant(true))));
+        (bindings, tests.collect())
     }
 
     fn walk(
@@ -57,6 +71,37 @@ impl Context {
             };
         };
         (bindings, test)
+    }
+}
+
+/// The patterns without `|` that `pattern` stands for.
+fn alternatives(pattern: &Pat) -> Vec<Pat> {
+    /// Replaces the first or-pattern by one of its cases, and counts them.
+    struct Choose {
+        case: usize,
+        cases: usize,
+    }
+
+    impl VisitMut for Choose {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            match pattern {
+                _ if self.cases > 0 => {}
+                Pat::Or(or) => {
+                    (self.cases, *pattern) = (or.cases.len(), or.cases[self.case].clone())
+                }
+                _ => visit_mut::visit_pat_mut(self, pattern),
+            }
+        }
+    }
+
+    let choose = |case| {
+        let (mut choice, mut chosen) = (Choose { case, cases: 0 }, pattern.clone());
+        choice.visit_pat_mut(&mut chosen);
+        (choice.cases, chosen)
+    };
+    match choose(0) {
+        (0, plain) => vec![plain],
+        (cases, _) => (0..cases).flat_map(|case| alternatives(&choose(case).1)).collect(),
     }
 }
 

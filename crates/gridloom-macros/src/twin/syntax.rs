@@ -42,6 +42,11 @@ pub fn twin_name(name: &Ident) -> Ident {
     format_ident!("{}_on_device", name, span = name.span())
 }
 
+/// The name of the method that says whether another method can hide `name`.
+pub fn certainty_name(name: &Ident) -> Ident {
+    format_ident!("{}_is_certain", name, span = name.span())
+}
+
 /// What stands for `self` in a twin.
 pub fn self_name() -> Ident {
     Ident::new("__self", Span::mixed_site())

@@ -76,6 +76,26 @@ primitives!(
     u8 => U8, u16 => U16, u32 => U32, u64 => U64, usize => U64, f32 => F32, f64 => F64
 );
 
+/// The types that `as Self` gives to literals that have no suffix.
+pub trait CastTarget {
+    /// That of `1`.
+    type Integer;
+    /// That of `1.0`.
+    type Float;
+}
+
+macro_rules! cast_targets {
+    ($($rust:ty)*: $integer:ty, $float:ty) => {$(
+        impl CastTarget for $rust {
+            type Integer = $integer;
+            type Float = $float;
+        }
+    )*};
+}
+
+cast_targets!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: Self, f64);
+cast_targets!(f32 f64: i32, Self);
+
 // SAFETY: an array is its elements, with nothing between them.
 unsafe impl<T: Data, const N: usize> Data for [T; N] {
     const PLAIN: bool = T::PLAIN;

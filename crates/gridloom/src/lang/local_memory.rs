@@ -1,5 +1,6 @@
 //! Memory that the items of a group share.
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -9,6 +10,7 @@ use gridloom_macros::device_fn;
 use super::element::Data;
 use super::grid::require_grid;
 use super::trace::place::{self, UNNAMED};
+use super::trace::resolve::identity;
 use super::trace::term::Term;
 use crate::launch::LocalSize;
 
@@ -16,12 +18,57 @@ use crate::launch::LocalSize;
 ///
 /// `T` is an element, an [`Atomic`](super::Atomic), or an array of either with any number of axes.
 /// Each call in the source is a separate piece of memory, and so is each inlined or unrolled copy
-/// of one. On the host this leaks a zeroed `T`.
+/// of one.
+///
+/// On the host, the memory is zeroed and belongs to the `#[device_fn]` that calls `local`. So that
+/// function can pass it to others, but cannot return it. Any other caller gets it for good, as from
+/// [`Box::leak`].
 #[device_fn]
 #[traced(declare(T::layout()))]
 pub fn local<T: Data>() -> &'static mut T {
+    Box::leak(zeroed())
+}
+
+fn zeroed<T: Data>() -> Box<T> {
     // SAFETY: zero is valid for every scalar, which `Data` promises is enough.
-    Box::leak(unsafe { Box::new_zeroed().assume_init() })
+    unsafe { Box::new_zeroed().assume_init() }
+}
+
+/// What one call of [`local`] gives on the host. The macro puts one in the caller's frame, and turns
+/// `local()` into `storage.lend_to(local).run()`.
+#[derive(Default)]
+pub struct HostLocal(Option<Box<dyn Any>>);
+
+/// A call of a function named `local`.
+pub struct LocalCall<'a, F>(&'a mut HostLocal, F);
+
+impl HostLocal {
+    /// Readies the call.
+    pub fn lend_to<F>(&mut self, function: F) -> LocalCall<'_, F> {
+        LocalCall(self, function)
+    }
+}
+
+impl<'a, F: FnOnce() -> &'static mut T, T: Data> LocalCall<'a, F> {
+    /// Makes the call.
+    pub fn run(self) -> &'a mut T {
+        if identity::<F>() != Any::type_id(&local::<T>) {
+            return self.1();
+        }
+        self.0.0.insert(zeroed::<T>()).downcast_mut().expect("a `T` has just been put there")
+    }
+}
+
+/// What rustc falls back on for the user's own function named `local`.
+pub trait OtherLocal<R> {
+    /// Makes the call.
+    fn run(self) -> R;
+}
+
+impl<F: FnOnce() -> R, R> OtherLocal<R> for LocalCall<'_, F> {
+    fn run(self) -> R {
+        self.1()
+    }
 }
 
 fn declare(ty: Type) -> Term {

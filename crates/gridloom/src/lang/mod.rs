@@ -71,7 +71,9 @@ pub(crate) mod generated {
     pub mod twin {
         pub use gridloom_ir::Type;
 
-        pub use crate::lang::element::{Data, is_plain, struct_layout};
+        pub use crate::lang::element::{CastTarget, Data, is_plain, struct_layout};
+        pub use crate::lang::local_memory::{HostLocal, OtherLocal};
+        pub use crate::lang::number::Ordered;
         pub use crate::lang::parameter::*;
         pub use crate::lang::trace::*;
 
@@ -80,9 +82,10 @@ pub(crate) mod generated {
             pub use crate::lang::number::concrete::{Convert as _, Signed as _, Unsigned as _};
             pub use crate::lang::number::{
                 ComplexMethods as _, Float as _, HalfMethods as _, Integer as _, Number as _,
-                Ordered as _, Real as _,
+                Real as _,
             };
             pub use crate::lang::slice::Slice as _;
+            pub use crate::lang::trace::resolve::method::Unsized as _;
         }
     }
 }

@@ -17,9 +17,9 @@ pub trait Slice<T> {
     #[traced(swap)]
     fn swap(&mut self, a: usize, b: usize);
     #[traced(get_unchecked)]
-    fn get_unchecked(&self, index: usize) -> &T;
+    unsafe fn get_unchecked(&self, index: usize) -> &T;
     #[traced(get_unchecked)]
-    fn get_unchecked_mut(&mut self, index: usize) -> &mut T;
+    unsafe fn get_unchecked_mut(&mut self, index: usize) -> &mut T;
 }
 
 impl<T> Slice<T> for [T] {}

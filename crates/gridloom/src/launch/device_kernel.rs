@@ -5,16 +5,20 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gridloom_ir::analysis::{Features, Stage, verify};
-use gridloom_ir::lower::{Lowering, Variant};
-use gridloom_ir::{DriverBug, Kernel};
+use gridloom_ir::analysis::{Features, Stage, buffers_deciding_loops, verify};
+use gridloom_ir::lower::{ExecutionModel, Lowering, PrintLog, Variant};
+use gridloom_ir::{DriverBug, Kernel, ParamId};
 
 use super::parameters::ParameterSize;
+use super::printing;
 use crate::device::{CompiledKernel, Device, lock};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct DeviceKernel {
     pub lowering: Lowering,
+    /// The buffers in which a fault's zero could keep a loop going.
+    pub deciding_loops: Vec<ParamId>,
+    pub print_log: Option<Arc<PrintLog>>,
     variants: Mutex<Vec<Arc<LoweredKernel>>>,
 }
 
@@ -55,8 +59,13 @@ impl DeviceKernel {
                 format!("kernel `{name}` needs {bytes} bytes of {what}, but {device} has {limit}");
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let lowering = Lowering::new(source.clone(), info.target());
-        Ok(Self { lowering, variants: Mutex::default() })
+        let (mut kernel, target) = (source.clone(), info.target());
+        // Items in lock step run on the host, and print as they go.
+        let print_log = (features.prints && target.execution == ExecutionModel::Threads)
+            .then(|| Arc::new(printing::attach(&mut kernel, device)));
+        let (lowering, deciding_loops) =
+            (Lowering::new(kernel, target), buffers_deciding_loops(source));
+        Ok(Self { lowering, deciding_loops, print_log, variants: Mutex::default() })
     }
 
     pub(super) fn lowered(&self, variant: Variant) -> Arc<LoweredKernel> {

@@ -4,16 +4,17 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use gridloom_backends::{self as backend, Command, Dispatch, ValueBytes};
-use gridloom_ir::lower::Lowering;
+use gridloom_ir::lower::PrintLog;
 use gridloom_ir::{Hidden, Param, ParamId, ParamKind};
 use smallvec::SmallVec;
 
 use super::argument::Binding;
-use super::device_kernel::LoweredKernel;
+use super::device_kernel::{DeviceKernel, LoweredKernel};
 use super::layout::{GridLayout, Pass};
 use super::local::{LocalSize, array_bytes};
+use super::printing;
 use crate::Result;
-use crate::device::{CompiledKernel, Device, Launch, Tensor};
+use crate::device::{AccessMode, CompiledKernel, Device, FaultStatus, Launch, Tensor};
 
 /// A launch that has passed every check. It can run again with other values and arrays, as long as
 /// the grid and the sizes of local memory stay the same.
@@ -26,6 +27,16 @@ pub(crate) struct LaunchPlan {
     only_pass: Option<(Pass, [usize; 3])>,
     /// The items that run, padding included.
     pub(super) items: usize,
+    /// `None` for most kernels, which are simply queued.
+    waits: Option<Box<Waits>>,
+}
+
+/// What a launch may have to wait for.
+struct Waits {
+    /// Before it, the faults of these buffers: a fault's zero there could keep a loop going.
+    deciding_loops: Vec<ParamId>,
+    /// After it, what it prints.
+    print_log: Option<Arc<PrintLog>>,
 }
 
 /// Where the argument for one parameter of the lowered kernel comes from.
@@ -44,7 +55,7 @@ enum ArgumentSource {
 impl LaunchPlan {
     pub(super) fn new(
         layout: GridLayout,
-        lowering: &Lowering,
+        DeviceKernel { lowering, deciding_loops, print_log, .. }: &DeviceKernel,
         lowered: &LoweredKernel,
         compiled: &Arc<CompiledKernel>,
         bindings: &[Binding<'_>],
@@ -96,23 +107,63 @@ impl LaunchPlan {
             },
             only_pass: only_pass.map(|pass| (pass, pass.groups.native())),
             items: layout.items(),
+            waits: (!deciding_loops.is_empty() || print_log.is_some()).then(|| {
+                Box::new(Waits {
+                    deciding_loops: deciding_loops.clone(),
+                    print_log: print_log.clone(),
+                })
+            }),
         }
     }
 
     /// Queues the launch. The bindings must be of the same kinds as those that it was planned with.
+    #[inline]
     pub(crate) fn run(
         &self,
         device: &Device,
         bindings: &[Binding<'_>],
         at: &'static Location<'static>,
     ) -> Result<()> {
-        let mut tensors = SmallVec::<[_; 8]>::new();
-        for binding in bindings {
-            if let Binding::Tensor(tensor, mode) = *binding {
-                tensors.push((tensor, mode));
+        match &self.waits {
+            None => self.queue(device, bindings, at),
+            Some(waits) => self.wait_and_queue(waits, device, bindings, at),
+        }
+    }
+
+    #[inline(never)]
+    fn wait_and_queue(
+        &self,
+        waits: &Waits,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        for id in &waits.deciding_loops {
+            if let Binding::Tensor(tensor, AccessMode::Read | AccessMode::Write) =
+                bindings[id.0 as usize]
+                && is_faulted(tensor)?
+            {
+                // Nothing runs, and the outputs inherit the fault.
+                let (kernel, rank) = (&self.kernel, self.layout.rank());
+                let tensors = &tensors(bindings);
+                return device.run(Launch { kernel, passes: &mut [], rank, tensors, at });
             }
         }
-        let (kernel, rank, tensors) = (&self.kernel, self.layout.rank(), &*tensors);
+        match &waits.print_log {
+            None => self.queue(device, bindings, at),
+            Some(log) => {
+                printing::run(log, device, bindings, at, |all| self.queue(device, all, at))
+            }
+        }
+    }
+
+    fn queue(
+        &self,
+        device: &Device,
+        bindings: &[Binding<'_>],
+        at: &'static Location<'static>,
+    ) -> Result<()> {
+        let (kernel, rank, tensors) = (&self.kernel, self.layout.rank(), &*tensors(bindings));
         if let Some((pass, groups)) = &self.only_pass {
             let mut passes = [self.without_arguments(*groups)];
             self.bind(&mut passes[0], bindings, pass);
@@ -158,6 +209,28 @@ impl LaunchPlan {
                 }
             });
         }
+    }
+}
+
+#[inline(always)]
+fn tensors<'a>(bindings: &[Binding<'a>]) -> SmallVec<[(&'a Tensor, AccessMode); 8]> {
+    let mut tensors = SmallVec::new();
+    for binding in bindings {
+        if let Binding::Tensor(tensor, mode) = *binding {
+            tensors.push((tensor, mode));
+        }
+    }
+    tensors
+}
+
+/// Waits only if a launch that may fault has reached the data, and the host does not know yet.
+fn is_faulted(tensor: &Tensor) -> Result<bool> {
+    match tensor.fault_status() {
+        FaultStatus::Unknown => match tensor.settle() {
+            Err(error) if tensor.fault_status() != FaultStatus::Faulted => Err(error),
+            settled => Ok(settled.is_err()),
+        },
+        known => Ok(known == FaultStatus::Faulted),
     }
 }
 

@@ -20,6 +20,7 @@ mod local;
 mod parameters;
 mod plan;
 mod planner;
+mod printing;
 mod recent;
 mod signature;
 mod traced_kernel;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gridloom_ir::analysis::{Features, Stage, check_uniformity, cooperates, verify};
+use gridloom_ir::analysis::{DistinctItems, Features, Stage, check_uniformity, cooperates, verify};
 use gridloom_ir::{self as ir, ParamKind, Space, Type};
 use smallvec::SmallVec;
 
@@ -25,6 +25,7 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct TracedKernel {
     source: ir::Kernel,
     features: Features,
+    distinct: DistinctItems,
     /// Its items cooperate, so a grid must be whole groups.
     whole_groups: bool,
     on_device: OnceLock<(HandleId, Result<DeviceKernel>)>,
@@ -48,6 +49,7 @@ impl TracedKernel {
         }
         Ok(Self {
             features: Features::of(&source),
+            distinct: DistinctItems::of(&source),
             source,
             whole_groups,
             on_device: OnceLock::new(),
@@ -80,7 +82,7 @@ impl TracedKernel {
     ) -> Result<LaunchPlan> {
         let width = device.backend_info().limits.subgroup_width;
         self.with_layout(device, bindings, grid, |layout, _, device_kernel, lowered, compiled| {
-            LaunchPlan::new(layout, &device_kernel.lowering, lowered, compiled, bindings, width)
+            LaunchPlan::new(layout, device_kernel, lowered, compiled, bindings, width)
         })
     }
 
@@ -139,6 +141,7 @@ impl TracedKernel {
             let items = layout.group_items();
             let local_bytes = needs.local_bytes(items, target.limits.subgroup_width);
             if items <= needs.max_group && local_bytes <= target.limits.local_bytes as u128 {
+                self.refuse_certain_race(&layout)?;
                 return Ok(finish(layout, &needs, device_kernel, &lowered, compiled));
             }
             layout =
@@ -152,6 +155,32 @@ impl TracedKernel {
                 (layout, lowered) = fit(device_kernel, &mut needs, grid, target)?;
             }
         }
+    }
+
+    /// Refuses a layout with items that the kernel cannot tell apart, if they would race.
+    fn refuse_certain_race(&self, layout: &GridLayout) -> Result<()> {
+        let DistinctItems { within_groups, between_groups, updated } = self.distinct;
+        let Some(buffer) = updated.filter(|_| layout.items() > 0) else { return Ok(()) };
+        for (axis, &range) in layout.range.iter().enumerate() {
+            let (group, groups) = (layout.group[axis].min(range), layout.groups[axis]);
+            let (count, what) = match (within_groups[axis], between_groups[axis]) {
+                (false, false) => (range, "items"),
+                (false, true) => (group, "items of a group"),
+                (true, false) => (groups, "groups"),
+                (true, true) => continue,
+            };
+            if count > 1 {
+                let (kernel, buffer) = (&self.source.name, &self.source.param(buffer).name);
+                let message = format!(
+                    "kernel `{kernel}` cannot tell apart the {count} {what} along axis {axis} of the \
+                     grid {:?}, so they would race to update `{buffer}`",
+                    layout.range
+                );
+                let hint = format!("ask for `global_id({axis})`, or launch it without that axis");
+                return Err(Error::new(ErrorKind::Launch, message).with_note(hint));
+            }
+        }
+        Ok(())
     }
 
     fn device_kernel(&self, device: &Device) -> Result<&DeviceKernel> {

@@ -22,6 +22,16 @@ fn wrong_types() {
     check("types");
 }
 
+#[test]
+fn names_that_mean_something_else_on_the_host() {
+    check("hidden");
+}
+
+#[test]
+fn calls_of_deref() {
+    check("deref");
+}
+
 fn check(case: &str) {
     let source = Path::new("tests/compile_fail/cases").join(case).with_extension("rs");
     let (seen, snapshot) = (errors(&source), source.with_extension("stderr"));

@@ -276,27 +276,3 @@ fn fast_math_still_computes() {
         Ok(())
     });
 }
-
-#[kernel]
-fn report(x: f32) {
-    let i = global_id(0);
-    print!("{{{i}}} ");
-    println!("100% {1} {:.2} \"{late}\"", x, -7i64, late = i == 0);
-}
-
-/// Printing goes past the test harness, so it is read from a child process.
-#[test]
-fn printing_reaches_standard_output() {
-    const CHILD: &str = "GRIDLOOM_TEST_PRINTING";
-    if std::env::var_os(CHILD).is_some() {
-        return each_device(|device| report(1.5).on(device).launch(1));
-    }
-    let child = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "basics::printing_reaches_standard_output"])
-        .env(CHILD, "1")
-        .output()
-        .unwrap();
-    let printed = String::from_utf8_lossy(&child.stdout);
-    let lines = printed.matches("{0} 100% -7 1.50 \"true\"\n").count();
-    assert_eq!(lines, crate::common::devices().len(), "{printed}");
-}

@@ -187,6 +187,23 @@ fn unrolled_loops_agree_with_the_host() {
 }
 
 #[test]
+#[allow(unreachable_patterns)]
+fn a_guard_runs_for_each_alternative_that_matches() {
+    #[device_fn]
+    fn tries(a: u32, b: u32) -> [u32; 2] {
+        let mut count = 0;
+        let arm = match (a % 3, (b % 3, a < b)) {
+            (1, _) | (_, (2, _)) if bump(&mut count) == 4 => 1,
+            (0 | 0..=1, (1, _) | (_, true)) if bump(&mut count) > 30 => 2,
+            _ => 3,
+        };
+        let also = matches!(b % 2, 0 | 0..2 if bump(&mut count) % 4 == 0);
+        [arm + 10 * u32::from(also), count]
+    }
+    compare!(tries);
+}
+
+#[test]
 fn side_effects_happen_in_the_hosts_order() {
     #[device_fn]
     fn effects(mut a: u32, mut b: u32) -> [u32; 6] {
@@ -234,9 +251,15 @@ fn a_receiver_in_memory_is_copied_before_the_arguments_run() {
         }
     }
     #[device_fn]
+    fn through_bound<T: First + Copy>(pairs: &mut [T; 2], at: usize) -> u32 {
+        pairs[0].first_xor({
+            pairs[at] = pairs[1];
+            1
+        })
+    }
+    #[device_fn]
     fn stale(a: u32, b: u32) -> u32 {
-        let mut pair = [a, b];
-        pair.first_xor(bump(&mut pair[b as usize % 2]))
+        through_bound(&mut [[a, b], [b, a]], b as usize % 2)
     }
     compare!(stale);
 }
@@ -292,19 +315,21 @@ fn a_reference_to_a_reference_coerces_as_on_the_host() {
 fn a_reference_can_be_a_receiver_by_value() {
     #[device_fn]
     trait Flip {
-        fn flip(self);
+        fn flip(self) -> u32;
     }
     #[device_fn]
-    impl Flip for &mut (u32, u32) {
-        fn flip(self) {
-            self.0 ^= self.1;
+    impl Flip for &(u32, u32) {
+        fn flip(self) -> u32 {
+            self.0 ^ self.1
         }
     }
     #[device_fn]
+    fn through_bound<T: Flip + Copy>(pair: T) -> u32 {
+        pair.flip()
+    }
+    #[device_fn]
     fn flipped(a: u32, b: u32) -> u32 {
-        let mut pair = (a, b);
-        pair.flip();
-        pair.0
+        through_bound(&(a, b))
     }
     compare!(flipped);
 }

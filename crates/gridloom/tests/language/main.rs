@@ -2,6 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/process.rs"]
+#[allow(dead_code)]
+mod process;
 
 mod aggregates;
 mod basics;
@@ -9,6 +12,8 @@ mod control_flow;
 mod cooperation;
 mod faults;
 mod methods;
+mod printing;
 mod random;
 mod refusals;
+mod resolution;
 mod support;

@@ -98,6 +98,100 @@ fn functions_with_the_same_path_are_told_apart() -> gridloom::Result<()> {
 }
 
 #[test]
+fn a_plain_associated_function_that_hides_a_traits() {
+    #[derive(Clone, Copy, Element)]
+    struct Meters(u32);
+    impl Meters {
+        fn unit() -> u32 {
+            100
+        }
+        fn max(a: u32) -> u32 {
+            a
+        }
+        fn from(n: u32) -> Self {
+            Self(n + 100)
+        }
+    }
+    #[device_fn]
+    trait Measure {
+        fn unit() -> u32;
+        fn max(_: u32) -> u32 {
+            0
+        }
+    }
+    #[device_fn]
+    impl Measure for Meters {
+        fn unit() -> u32 {
+            1
+        }
+    }
+    #[device_fn]
+    impl From<u32> for Meters {
+        fn from(n: u32) -> Self {
+            Self(n)
+        }
+    }
+    #[kernel]
+    fn required(out: &mut [u32]) {
+        out[0] = Meters::unit();
+    }
+    #[kernel]
+    fn provided(out: &mut [u32]) {
+        out[0] = Meters::max(1);
+    }
+    #[kernel]
+    fn converts(out: &mut [u32]) {
+        out[0] = Meters::from(1).0;
+    }
+    assert_refused(required, &["Meters::unit` is not a `#[device_fn]`", "Measure>::unit"]);
+    assert_refused(provided, &["Meters::max` is not a `#[device_fn]`", "Measure>::max"]);
+    assert_refused(converts, &["Meters::from` is not a `#[device_fn]`"]);
+}
+
+#[test]
+fn a_swap_that_is_not_stds() {
+    mod mem {
+        pub fn swap(a: &mut u32, b: &mut u32) {
+            *a += *b;
+        }
+    }
+    #[kernel]
+    fn exchange(out: &mut [u32]) {
+        mem::swap(&mut out[0], &mut 5);
+    }
+    assert_refused(exchange, &["`mem::swap` is std's", "a_swap_that_is_not_stds::mem::swap"]);
+}
+
+#[test]
+fn a_private_field_that_deref_supplies() {
+    mod bodies {
+        #[derive(Clone, Copy, gridloom::lang::Element)]
+        pub struct Particle {
+            pub mass: u32,
+        }
+        #[derive(Clone, Copy, gridloom::lang::Element)]
+        pub struct Cluster {
+            mass: u32,
+            core: Particle,
+        }
+        impl std::ops::Deref for Cluster {
+            type Target = Particle;
+
+            fn deref(&self) -> &Particle {
+                &self.core
+            }
+        }
+        pub const CLUSTER: Cluster = Cluster { mass: 100, core: Particle { mass: 1 } };
+    }
+    #[kernel]
+    fn weigh(out: &mut [u32]) {
+        let cluster = &bodies::CLUSTER;
+        out[0] = cluster.mass;
+    }
+    assert_refused(weigh, &["cannot reach `mass` through `Deref`"]);
+}
+
+#[test]
 fn recursion_through_a_generic_reference() {
     #[device_fn]
     fn again<T: Copy>(value: T, n: u32) -> T {

@@ -86,6 +86,79 @@ fn a_loop_with_a_subgroup_operation_ends_for_the_whole_subgroup() {
 }
 
 #[kernel]
+fn look_up(x: &[u32], at: usize, steps: &mut [u32]) {
+    steps[global_id(0)] = x[at];
+}
+
+#[device_fn]
+fn strides_to(end: u32, step: u32) -> u32 {
+    let (mut at, mut mixed) = (0, 1u32);
+    while at < end {
+        at += step;
+        mixed = mixed.wrapping_mul(3) ^ at;
+    }
+    mixed
+}
+
+#[kernel]
+fn stride(steps: &[u32], out: &mut [u32]) {
+    out[global_id(0)] = strides_to(10, steps[global_id(0)]);
+}
+
+#[test]
+fn a_loop_on_a_faulted_input_gives_the_first_fault() {
+    each_device(|device| {
+        let x = Array::from_slice(device, &[3])?;
+        let zeros = || Array::zeros(device, [4]);
+        let (mut bad, mut good, mut out) = (zeros()?, zeros()?, zeros()?);
+        let first_fault = ["`look_up`", "index 1", "`x` of length 1"];
+        look_up(&x, 1, &mut bad).launch(4)?;
+        look_up(&x, 0, &mut good).launch(4)?;
+        let derived = (&bad * 2).eval()?;
+        // Neither the host nor this launch knows of the fault yet, which must not stop it.
+        stride(&good, &mut out).launch(4)?;
+        assert_eq!(out.to_vec()?, [strides_to(10, 3); 4]);
+
+        stride(&derived, &mut out).launch(4)?;
+        assert_fails(out.to_vec(), ErrorKind::Fault, &first_fault);
+        assert_fails(strides_to::map(10, &bad).to_vec(), ErrorKind::Fault, &first_fault);
+
+        let (graph, mut out) = (Graph::new(device), zeros()?);
+        for at in [0, 0, 0, 1] {
+            graph.run(|| {
+                look_up(&x, at, &mut good).launch(4)?;
+                stride(&good, &mut out).launch(4)
+            })?;
+        }
+        assert_fails(out.to_vec(), ErrorKind::Fault, &first_fault);
+        assert_fails(device.sync(), ErrorKind::Fault, &first_fault);
+        Ok(())
+    });
+}
+
+#[kernel]
+fn step_from_a_neighbour(x: &[u32], n: usize, out: &mut [u32]) {
+    let step = local::<u32>();
+    if local_id(0) == 0 {
+        *step = x[n];
+    }
+    barrier();
+    out[global_id(0)] = strides_to(10, *step);
+}
+
+#[kernel]
+fn step_from_a_collective(x: &[u32], n: usize, out: &mut [u32]) {
+    let step = group_min(if local_id(0) == 3 { x[n] } else { 1 });
+    out[global_id(0)] = strides_to(10, step);
+}
+
+#[test]
+fn a_loop_ends_on_the_zero_of_another_items_fault() {
+    assert_ends(step_from_a_neighbour);
+    assert_ends(step_from_a_collective);
+}
+
+#[kernel]
 fn copy_row(x: &[u32], out: &mut [u32]) {
     if global_id(0) == 6 {
         out[global_id(1)] = x[global_id(1)];

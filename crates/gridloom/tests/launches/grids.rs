@@ -150,3 +150,58 @@ fn the_source_and_the_ir_can_be_read() {
         Ok(())
     });
 }
+
+#[test]
+fn items_that_cannot_differ_may_not_update_the_same_elements() {
+    #[kernel]
+    fn by_group(sums: &mut [u32]) {
+        sums[group_id(0)] += 1;
+    }
+    #[kernel]
+    fn by_local_id(sums: &mut [u32]) {
+        sums[local_id(0)] += 1;
+    }
+    #[kernel]
+    fn ignores_its_ticket(count: &[Atomic<u32>], sums: &mut [u32]) {
+        count[0].fetch_add(1);
+        sums[0] += 1;
+    }
+    each_device(|device| {
+        let (mut x, mut count) = (Array::zeros(device, [6])?, Array::zeros(device, [1])?);
+        let parts =
+            ["`count_visits`", "3 items along axis 1", "[2, 3]", "`visits`", "global_id(1)"];
+        assert_fails(count_visits(&mut x).launch([2, 3]), ErrorKind::Launch, &parts);
+        assert_fails(count_visits(&mut x).plan([2, 3]), ErrorKind::Launch, &parts);
+        let pairs = Grid::new(6).group(2);
+        assert_fails(by_group(&mut x).launch(pairs), ErrorKind::Launch, &["2 items of a group"]);
+        assert_fails(by_local_id(&mut x).launch(pairs), ErrorKind::Launch, &["3 groups"]);
+        let launch = ignores_its_ticket(&mut count, &mut x).launch(2);
+        assert_fails(launch, ErrorKind::Launch, &["`sums`"]);
+        assert_eq!(x.to_vec()?, [0; 6]);
+
+        count_visits(&mut x).launch([6, 1])?;
+        by_group(&mut x).launch(Grid::new(3).group(1))?;
+        by_local_id(&mut x).launch(Grid::new(2).group(2))?;
+        assert_eq!(x.to_vec()?, [3, 3, 2, 1, 1, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn items_that_cannot_differ_may_count_atomically_or_take_tickets() {
+    #[kernel]
+    fn count(counts: &[Atomic<u32>]) {
+        counts[global_id(0)].fetch_add(1);
+    }
+    #[kernel]
+    fn by_ticket(next: &[Atomic<u32>], sums: &mut [u32]) {
+        sums[next[0].fetch_add(1) as usize] += 1;
+    }
+    each_device(|device| {
+        let (mut x, mut next) = (Array::zeros(device, [6])?, Array::zeros(device, [1])?);
+        count(&mut x).launch([2, 3])?;
+        by_ticket(&mut next, &mut x).launch([2, 3])?;
+        assert_eq!(x.to_vec()?, [4, 4, 1, 1, 1, 1]);
+        Ok(())
+    });
+}

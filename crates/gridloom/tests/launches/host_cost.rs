@@ -1,4 +1,4 @@
-//! A repeated launch makes no allocation in Rust code.
+//! A repeated launch makes no allocation in Rust code, and a helper frees its own.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -9,6 +9,7 @@ use crate::process::each_idle_device;
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static FREES: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -22,6 +23,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREES.set(FREES.get() + 1);
         // SAFETY: the caller's promises are passed on.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -53,4 +55,22 @@ fn thorough_repeated_launches_do_not_allocate() {
         assert_eq!(allocations[2..], [0, 0], "allocations in each round: {allocations:?}");
         Ok(())
     });
+}
+
+#[test]
+fn a_helper_on_the_host_frees_its_local_memory() {
+    #[device_fn]
+    fn staged(n: u32) -> u32 {
+        let total = local::<u32>();
+        *total = 0;
+        for i in 0..n {
+            let tile: &mut [u32; 8] = local();
+            tile[1] = i;
+            *total += tile[1];
+        }
+        *total
+    }
+    let before = (ALLOCATIONS.get(), FREES.get());
+    assert_eq!(staged(5), 10);
+    assert_eq!(ALLOCATIONS.get() - before.0, FREES.get() - before.1);
 }

@@ -1,7 +1,7 @@
 //! What [`Number::of`](super::Number::of) converts from.
 
 use gridloom_ir::{Scalar, Type};
-use gridloom_macros::device_fn;
+use gridloom_macros::built_in;
 
 use crate::lang::builtin::identity;
 use crate::lang::element::{Element, Primitive};
@@ -13,7 +13,7 @@ use crate::lang::trace::{Operator, op};
 pub trait Cast: Widen {}
 
 /// Gives the exact value as a primitive. It seals [`Cast`].
-#[device_fn]
+#[built_in]
 pub trait Widen: Element {
     /// The type itself, if it is a primitive.
     type Primitive: Exact;
@@ -48,7 +48,7 @@ pub enum Widest {
 }
 
 /// The last step of a conversion. It seals [`Number`](super::Number).
-#[device_fn]
+#[built_in]
 pub trait Narrow: Element {
     /// `value as Self`.
     #[traced(convert(Self::layout()))]

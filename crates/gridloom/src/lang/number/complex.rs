@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use gridloom_ir::Type;
-use gridloom_macros::{device_fn, twins};
+use gridloom_macros::{built_in, device_fn, twins};
 use num_complex::Complex;
 
 use super::cast::{Exact, Narrow};
@@ -130,18 +130,18 @@ impl<T: ComplexPart> PartialEq for Complex<T> {
 
 /// The methods of [`Complex`] that a device has.
 #[allow(missing_docs, reason = "num-complex documents them")]
-#[device_fn]
+#[built_in]
 pub trait ComplexMethods<T>: Copy {
     fn new(re: T, im: T) -> Self;
     fn i() -> Self;
     fn cis(phase: T) -> Self;
     fn from_polar(r: T, theta: T) -> Self;
     fn to_polar(self) -> (T, T);
-    fn conj(self) -> Self;
-    fn inv(self) -> Self;
-    fn scale(self, factor: T) -> Self;
-    fn unscale(self, divisor: T) -> Self;
-    fn norm_sqr(self) -> T;
+    fn conj(&self) -> Self;
+    fn inv(&self) -> Self;
+    fn scale(&self, factor: T) -> Self;
+    fn unscale(&self, divisor: T) -> Self;
+    fn norm_sqr(&self) -> T;
     fn norm(self) -> T;
     fn arg(self) -> T;
     fn exp(self) -> Self;
@@ -152,7 +152,7 @@ pub trait ComplexMethods<T>: Copy {
     fn is_finite(self) -> bool;
 }
 
-#[device_fn]
+#[built_in]
 impl<T: ComplexPart> ComplexMethods<T> for Complex<T> {
     fn new(re: T, im: T) -> Self {
         Self { re, im }
@@ -174,23 +174,23 @@ impl<T: ComplexPart> ComplexMethods<T> for Complex<T> {
         (self.norm(), self.arg())
     }
 
-    fn conj(self) -> Self {
+    fn conj(&self) -> Self {
         Self::new(self.re, -self.im)
     }
 
-    fn inv(self) -> Self {
+    fn inv(&self) -> Self {
         self.conj() / self.norm_sqr()
     }
 
-    fn scale(self, factor: T) -> Self {
-        self * factor
+    fn scale(&self, factor: T) -> Self {
+        *self * factor
     }
 
-    fn unscale(self, divisor: T) -> Self {
-        self / divisor
+    fn unscale(&self, divisor: T) -> Self {
+        *self / divisor
     }
 
-    fn norm_sqr(self) -> T {
+    fn norm_sqr(&self) -> T {
         self.re * self.re + self.im * self.im
     }
 

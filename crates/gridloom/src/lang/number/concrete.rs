@@ -5,7 +5,7 @@ use gridloom_macros::twins;
 
 use crate::lang::builtin::{self, integer};
 use crate::lang::element::Data;
-use crate::lang::trace::{Body, Frame, Operator, Twin, op};
+use crate::lang::trace::{Body, ByValue, Certain, Frame, Operator, Twin, op};
 
 /// Unsigned integers.
 #[twins]
@@ -80,18 +80,27 @@ pub trait Convert: Sized {
     where
         Self: From<A> + Operator<op::From, A>,
     {
-        Twin::new(|frame: &mut Frame| Self::trace(&[frame.argument()]))
+        Twin::new(|frame: &mut Frame| {
+            frame.stands_for(&<Self as From<A>>::from);
+            Self::trace(&[frame.argument()])
+        })
     }
 
     /// The twin of `into`.
-    fn into_on_device<B: Operator<op::From, Self>>(self) -> Twin<B, impl Body>
+    fn into_on_device<B: Operator<op::From, Self>>(self) -> Twin<B, impl Body, ByValue<Self>>
     where
         Self: Into<B>,
     {
         Twin::new(|frame: &mut Frame| {
+            frame.stands_for(&<Self as Into<B>>::into);
             frame.by_value::<Self>();
             B::trace(&[frame.argument()])
         })
+    }
+
+    /// The macros check for an inherent `into` themselves.
+    fn into_is_certain(&self) -> Certain {
+        Certain
     }
 }
 

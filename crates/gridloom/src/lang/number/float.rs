@@ -3,7 +3,7 @@
 use std::ops::Neg;
 
 use gridloom_ir::{BinaryOp, UnaryOp};
-use gridloom_macros::device_fn;
+use gridloom_macros::built_in;
 
 use super::forward;
 use super::integer::Integer;
@@ -14,7 +14,7 @@ use crate::lang::builtin::{binary, float, unary};
 ///
 /// std has unstable methods named `erf`, `erfc`, `gamma` and `ln_gamma`, so on a concrete float
 /// write `Float::erf(x)`. Generic code can write `x.erf()`.
-#[device_fn]
+#[built_in]
 pub trait Float: Real<Sum = Self> + Neg<Output = Self> {
     /// The unsigned integer of the same size.
     type Bits: Integer;

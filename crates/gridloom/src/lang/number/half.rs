@@ -3,7 +3,7 @@
 //! An `f32` has over twice their precision, so `+`, `-`, `*`, `/` and `sqrt` still round correctly.
 
 use gridloom_ir::{Scalar, Type};
-use gridloom_macros::{device_fn, twins};
+use gridloom_macros::{built_in, twins};
 use half::{bf16, f16};
 
 use super::cast::{Cast, Comparable, Exact, Narrow, Widen};
@@ -23,7 +23,7 @@ const REBIAS: u32 = (127 - 15) << 23;
 
 /// The conversions of the half crate's types that a device has.
 #[allow(missing_docs, reason = "half documents them")]
-#[device_fn]
+#[built_in]
 pub trait HalfMethods: Float {
     fn to_f32(self) -> f32;
     fn from_f32(value: f32) -> Self;
@@ -33,7 +33,7 @@ pub trait HalfMethods: Float {
     }
 }
 
-#[device_fn]
+#[built_in]
 impl HalfMethods for f16 {
     fn to_f32(self) -> f32 {
         let magnitude = u32::from(self.to_bits() & !SIGN);
@@ -61,7 +61,7 @@ impl HalfMethods for f16 {
     }
 }
 
-#[device_fn]
+#[built_in]
 impl HalfMethods for bf16 {
     fn to_f32(self) -> f32 {
         f32::from_bits(u32::from(self.to_bits()) << 16)
@@ -78,7 +78,7 @@ impl HalfMethods for bf16 {
 /// every inexact result odd.
 struct Rounding;
 
-#[device_fn]
+#[built_in]
 impl Rounding {
     /// `bits >> by`, to nearest with ties to even.
     fn shift(bits: u32, by: u32) -> u32 {
@@ -122,7 +122,7 @@ macro_rules! as_f32 {
         unary: $($unary:ident)*;
         binary: $($binary:ident)*;
     ) => {
-        #[device_fn]
+        #[built_in]
         impl $Trait for $Half {
             $($items)*
 
@@ -183,7 +183,7 @@ macro_rules! halves {
         impl Element for $Half {}
         impl Cast for $Half {}
 
-        #[device_fn]
+        #[built_in]
         impl Widen for $Half {
             type Primitive = f32;
 
@@ -192,7 +192,7 @@ macro_rules! halves {
             }
         }
 
-        #[device_fn]
+        #[built_in]
         impl Narrow for $Half {
             fn narrow<P: Exact>(value: P) -> Self {
                 Self::from_f32(if P::FITS_F32 {
@@ -203,7 +203,7 @@ macro_rules! halves {
             }
         }
 
-        #[device_fn]
+        #[built_in]
         impl Number for $Half {
             type Sum = Self;
 

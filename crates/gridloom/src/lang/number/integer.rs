@@ -7,7 +7,7 @@ use std::ops::{
 };
 
 use gridloom_ir::{BinaryOp, UnaryOp};
-use gridloom_macros::device_fn;
+use gridloom_macros::built_in;
 
 use super::forward;
 use super::real::Real;
@@ -15,7 +15,7 @@ use crate::lang::builtin::{binary, integer, pow, unary};
 use crate::lang::trace::{Operator, op};
 
 /// A signed or unsigned integer of up to 64 bits, with the bitwise operators and shifts by a `u32`.
-#[device_fn]
+#[built_in]
 pub trait Integer:
     Real
     + Eq

@@ -1,7 +1,7 @@
 //! The traits that generic device code is written against.
 //!
 //! A `#[traced]` method is built by the tracer for scalars. Any other type gets its own twins from
-//! a `#[device_fn] impl`, and its operators from `#[device_fn] impl`s of the standard traits.
+//! a `#[built_in] impl`, and its operators from `#[twins] impl`s of the standard traits.
 
 mod cast;
 mod complex;

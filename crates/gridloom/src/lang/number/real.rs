@@ -4,7 +4,7 @@ use std::fmt::{Debug, Display};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
 use gridloom_ir::BinaryOp;
-use gridloom_macros::device_fn;
+use gridloom_macros::built_in;
 
 use super::cast::{Cast, Exact, Narrow, Widest};
 use crate::lang::builtin;
@@ -14,7 +14,7 @@ use crate::lang::trace::{Operator, op};
 /// An integer, a float or a complex number: an element with `+`, `-`, `*`, `/` and `==`.
 ///
 /// This trait is sealed, and so are those that build on it.
-#[device_fn]
+#[built_in]
 pub trait Number:
     Element
     + Debug
@@ -49,13 +49,13 @@ pub trait Number:
 }
 
 /// Conversion from any number, which may be complex.
-#[device_fn]
+#[built_in]
 pub trait Convertible: Sized {
     /// As [`Number::of`]. A complex number becomes real by losing its imaginary part.
     fn converted<U: Number>(self) -> U;
 }
 
-#[device_fn]
+#[built_in]
 impl<T: Cast> Convertible for T {
     fn converted<U: Number>(self) -> U {
         U::of(self)
@@ -63,7 +63,7 @@ impl<T: Cast> Convertible for T {
 }
 
 /// The twins of a [`Number`]'s operators. `Neg` serves code that adds that bound.
-#[device_fn]
+#[built_in]
 pub trait Arithmetic:
     Sized
     + Add<Output = Self>
@@ -97,7 +97,7 @@ pub type Working<T> = <T as Arithmetic>::Working;
 ///
 /// It also has `min`, `max`, `clamp` and `abs`, as in std. An unsigned integer is its own `abs`.
 /// The [`Sum`](Number::Sum) of a `Real` is a `Real`, and generic code needs no bound to say so.
-#[device_fn]
+#[built_in]
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer or a float")]
 pub trait Real:
     Number<Sum: Ordered> + PartialOrd + Rem<Output = Self> + RemAssign + Cast + Ordered
@@ -153,7 +153,7 @@ pub trait Real:
 }
 
 // `Real: Number<Sum: Real>` would be a cycle. This says the same, as a sum is its own `Sum`.
-#[device_fn]
+#[built_in]
 #[diagnostic::do_not_recommend]
 impl<T: Ordered<Sum: Ordered>> Real for T {
     const MIN: Self = T::REAL_MIN;
@@ -165,7 +165,7 @@ impl<T: Ordered<Sum: Ordered>> Real for T {
 /// `min`, `max`, `clamp` and `abs` are only here: in the prelude, they would make `1.max(2)`
 /// ambiguous. The other items are those of `Real`, renamed so that generic code finds just one.
 #[allow(missing_docs, reason = "`Real` documents its items")]
-#[device_fn]
+#[built_in]
 pub trait Ordered:
     Number
     + PartialOrd
@@ -228,7 +228,7 @@ pub trait Ordered:
 
 macro_rules! reals {
     ($($rust:ty)*: sum in $sum:ty, ordered by $order:ident, abs $abs:expr, signum $signum:expr) => {$(
-        #[device_fn]
+        #[built_in]
         impl Number for $rust {
             type Sum = $sum;
 

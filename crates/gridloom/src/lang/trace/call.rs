@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem;
 
-use super::identity::identity;
 use super::order::Moment;
 use super::place;
+use super::resolve::identity;
 use super::term::Term;
 use super::tracer::{self, locate};
 use super::val::{Id, Val, is_reference};
@@ -34,9 +34,10 @@ pub(super) fn conjure<F: Body>() -> F {
 ///
 /// It has the original's parameters, so a witness that calls it finds the same function, with the
 /// same generic arguments, as the original call. Its type then carries the body out of the witness.
-pub struct Twin<R, F>(PhantomData<(*const R, *const F)>);
+/// For a method, `M` says how it takes `self`.
+pub struct Twin<R, F, M = ()>(PhantomData<(*const R, *const F, *const M)>);
 
-impl<R, F: Body> Twin<R, F> {
+impl<R, F: Body, M> Twin<R, F, M> {
     /// The twin with this body.
     pub fn new(_: F) -> Self {
         Self::inferred()
@@ -52,16 +53,16 @@ impl<R, F: Body> Twin<R, F> {
         self
     }
 
-    /// Calls an associated function or an operator.
+    /// Calls an operator, or a function that the tracer itself names.
     #[track_caller]
     pub fn call(self, arguments: &[Id]) -> Val<R> {
         self.enter(Frame::new(arguments, None, None))
     }
 
-    /// Calls a free function, which the original call knows as `original`.
+    /// Calls a function by its path, which the original call knows as `original`.
     #[track_caller]
     pub fn call_function<O>(self, original: &O, arguments: &[Id]) -> Val<R> {
-        self.enter(Frame::new(arguments, None, Some(FreeFunction::of(original))))
+        self.enter(Frame::new(arguments, None, Some(HostFunction::of(original))))
     }
 
     /// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
@@ -77,15 +78,15 @@ impl<R, F: Body> Twin<R, F> {
     }
 }
 
-/// A free function as the host sees it. Each function has a type of its own.
+/// A function as the host sees it. Each function has a type of its own.
 #[derive(Clone, Copy)]
-pub(super) struct FreeFunction {
+pub(super) struct HostFunction {
     id: TypeId,
     /// For messages only: two functions may have the same path.
     path: &'static str,
 }
 
-impl FreeFunction {
+impl HostFunction {
     fn of<O>(_: &O) -> Self {
         Self { id: identity::<O>(), path: type_name::<O>() }
     }
@@ -97,15 +98,15 @@ pub struct Frame {
     arguments: Vec<Id>,
     /// In a method call, the moment between the receiver and the other arguments.
     receiver: Option<Moment>,
-    /// In a call of a free function, the function that the host would call.
-    called_as: Option<FreeFunction>,
+    /// In a call by a path, the function that the host would call.
+    called_as: Option<HostFunction>,
 }
 
 impl Frame {
     pub(super) fn new(
         arguments: &[Id],
         receiver: Option<Moment>,
-        called_as: Option<FreeFunction>,
+        called_as: Option<HostFunction>,
     ) -> Self {
         Self { arguments: arguments.iter().rev().copied().collect(), receiver, called_as }
     }
@@ -139,12 +140,12 @@ impl Frame {
     }
 
     /// Checks that the original call means `original` too. A plain function can hide an imported
-    /// device function from the host while the twin, which is found as a type, stays in sight.
+    /// device function, or a trait's, from the host while the twin stays in sight.
     pub fn stands_for<O>(&self, original: &O) {
-        self.expect_called_as(FreeFunction::of(original));
+        self.expect_called_as(HostFunction::of(original));
     }
 
-    fn expect_called_as(&self, original: FreeFunction) {
+    fn expect_called_as(&self, original: HostFunction) {
         if let Some(called) = self.called_as.filter(|called| called.id != original.id) {
             tracer::refuse(format_args!(
                 "`{}` is not a `#[device_fn]`, and it hides `{}`, which is one",

@@ -8,7 +8,6 @@
 
 mod call;
 mod flow;
-mod identity;
 pub(super) mod num;
 pub(super) mod operator;
 mod order;
@@ -17,6 +16,7 @@ pub(super) mod place;
 pub(super) mod pointer;
 mod range;
 mod report;
+pub(super) mod resolve;
 pub(super) mod session;
 pub(super) mod term;
 pub(super) mod tracer;
@@ -24,12 +24,14 @@ mod val;
 
 pub use call::{Body, Frame, Twin};
 pub use flow::{Exit, when};
-pub use operator::{Operator, contains, op};
+pub use operator::{Operator, contains, is_the_standard_trait, op};
 pub use order::{now, reorder};
 pub use range::range;
 pub use report::{assert, print};
+pub use resolve::coerce::Field;
+pub use resolve::method::{Absent, AnyConversion, ByMut, ByRef, ByValue, Certain, Uncertain};
 pub use session::{configure, function};
 pub use val::{
-    Id, Val, array, constant, never, repeat, structure, swap, tuple, typed, typed_place, unit,
-    unset, witness,
+    Id, Val, array, constant, never, repeat, structure, swap, tuple, typed, typed_only,
+    typed_place, unit, unset, witness,
 };

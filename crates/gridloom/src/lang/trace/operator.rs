@@ -67,6 +67,9 @@ impl<A> Val<A> {
     }
 }
 
+/// Compiles only if both are the same function.
+pub fn is_the_standard_trait<F>(_: &F, _: &F) {}
+
 /// `(start..end).contains(item)`, or the same with `..=`.
 pub fn contains<T>(start: Val<T>, end: Val<T>, item: Val<&T>, inclusive: bool) -> Val<bool>
 where

@@ -85,9 +85,7 @@ pub fn field(place: &Term, name: &str) -> Term {
         Term::Memory(pointer) => pointer.field(name).map(Term::from),
         _ => Some(Term::NEVER),
     };
-    found.unwrap_or_else(|| {
-        Term::refused(format_args!("a device cannot reach `{name}` through `Deref`"))
-    })
+    found.unwrap_or_else(|| Term::refused(format_args!("a device has no field `{name}` here")))
 }
 
 /// The length of an array or a slice, or the shape of a view.

@@ -13,17 +13,22 @@ pub fn assert(condition: Val<bool>, message: &str) -> Val<()> {
     unit()
 }
 
-/// Prints each value, with its decimals if given, after its text; and then `last`.
+/// Prints each value after its text, and then `last`. A value has its decimals, if they are given,
+/// and whether it is shown by `{:?}`.
 #[track_caller]
-pub fn print(values: &[(&str, Id, Option<u8>)], last: &str) -> Val<()> {
+pub fn print(values: &[(&str, Id, Option<u8>, bool)], last: &str) -> Val<()> {
     locate();
     let text = |text: &str| (!text.is_empty()).then(|| Piece::Text(text.to_owned()));
     let mut pieces = Vec::new();
-    for &(before, value, decimals) in values {
+    for &(before, value, decimals, debug) in values {
         let num = value.num();
-        let decimals = decimals.filter(|_| num.scalar().is_float());
         pieces.extend(text(before));
-        pieces.extend(num.value().map(|value| Piece::Value(value, decimals)));
+        pieces.extend(num.value().map(
+            |value| match decimals.filter(|_| !num.scalar().is_integer()) {
+                None if debug => Piece::Debug(value),
+                decimals => Piece::Value(value, decimals),
+            },
+        ));
     }
     pieces.extend(text(last));
     tracer::push(Stmt::Print(pieces));

@@ -8,6 +8,7 @@ use gridloom_ir::Type;
 
 use super::num::Num;
 use super::place;
+use super::resolve::identity;
 use super::term::{Binding, Term};
 use super::tracer::{self, locate};
 use crate::lang::bytes;
@@ -234,6 +235,11 @@ pub fn typed<T>(_: T) -> Val<T> {
     witness()
 }
 
+/// [`typed`] for a tuple's only part, which nothing can coerce.
+pub fn typed_only<T>(_: (T,)) -> Val<T> {
+    witness()
+}
+
 /// [`typed`] for a place.
 pub fn typed_place<T: ?Sized>(_: &T) -> Val<T> {
     witness()
@@ -297,10 +303,16 @@ pub fn constant<T: Literal>(value: T) -> Val<T> {
     value.trace().val()
 }
 
-/// `std::mem::swap(a, b)`.
+/// `mem::swap(a, b)`, where the original calls `called`.
 #[track_caller]
-pub fn swap(a: Id, b: Id) -> Val<()> {
+pub fn swap<C, S>(_called: &C, _standard: &S, a: Id, b: Id) -> Val<()> {
     locate();
+    if identity::<C>() != identity::<S>() {
+        tracer::refuse(format_args!(
+            "on a device `mem::swap` is std's, so call `{}` by another path",
+            type_name::<C>()
+        ));
+    }
     place::swap(&a.dereference().term(), &b.dereference().term());
     unit()
 }

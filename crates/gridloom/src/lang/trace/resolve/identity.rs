@@ -9,7 +9,7 @@ use std::mem;
 /// `TypeId::of` takes only `'static` types, but the type of a device function includes its generic
 /// arguments, which may be references. Instances that differ only in lifetimes are the same code,
 /// so they should count as one function. The id must never be used to justify a cast.
-pub(super) fn identity<T>() -> TypeId {
+pub(in crate::lang) fn identity<T>() -> TypeId {
     let marker: &dyn Identified = &PhantomData::<T>;
     // SAFETY: only the lifetime bound changes, which is no part of the pointer or its vtable. The
     // marker holds no `T`, and `id` reads nothing, so no borrow is used after it has ended.
