@@ -1,7 +1,6 @@
 //! Calls, which are inlined by running the callee's twin.
 
 use std::any::{TypeId, type_name};
-use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::mem;
 
@@ -11,11 +10,6 @@ use super::resolve::identity;
 use super::term::Term;
 use super::tracer::{self, locate};
 use super::val::{Id, Val, is_reference};
-
-thread_local! {
-    /// The functions being traced, outermost first: the type of each one's body, and its name.
-    static CALLS: RefCell<Vec<(TypeId, &'static str)>> = const { RefCell::new(Vec::new()) };
-}
 
 /// The closure that traces a function. It captures nothing, so its type is all there is to it.
 pub trait Body: Fn(&mut Frame) -> Id + Copy {}
@@ -113,29 +107,27 @@ impl Frame {
 
     /// Traces `body`, whose type is `identity`, unless that would recurse.
     pub(super) fn run(mut self, body: &dyn Fn(&mut Self) -> Id, identity: TypeId) -> Id {
-        CALLS.with_borrow(|calls| {
-            if let Some(first) = calls.iter().position(|call| call.0 == identity) {
-                let cycle: Vec<_> = calls[first..].iter().map(|call| call.1).collect();
-                let (name, cycle) = (cycle[0], cycle.join("` calls `"));
-                tracer::refuse(format_args!(
-                    "a device cannot recurse, but `{cycle}` calls `{name}`"
-                ));
-            }
+        let cycle: Vec<_> = tracer::with(|tracer| {
+            tracer.calls.iter().skip_while(|call| call.0 != identity).map(|call| call.1).collect()
         });
+        if let Some(name) = cycle.first() {
+            let cycle = cycle.join("` calls `");
+            tracer::refuse(format_args!("a device cannot recurse, but `{cycle}` calls `{name}`"));
+        }
         if tracer::is_discarding() {
             return Id::of(Term::NEVER);
         }
         let caller = tracer::with(|tracer| (tracer.here, tracer.pinned));
-        CALLS.with_borrow_mut(|calls| calls.push((identity, "")));
+        tracer::with(|tracer| tracer.calls.push((identity, "")));
         let result = body(&mut self);
-        CALLS.with_borrow_mut(Vec::pop);
+        tracer::with(|tracer| tracer.calls.pop());
         tracer::with(|tracer| (tracer.here, tracer.pinned) = caller);
         result
     }
 
     /// Says which function this is, and whether its faults point at its caller.
     pub fn introduce(&self, name: &'static str, track_caller: bool) {
-        CALLS.with_borrow_mut(|calls| calls.last_mut().map(|call| call.1 = name));
+        tracer::with(|tracer| tracer.calls.last_mut().map(|call| call.1 = name));
         tracer::with(|tracer| tracer.pinned = track_caller);
     }
 

@@ -1,22 +1,13 @@
 //! Branches and jumps. A twin runs every arm once, each into a block of its own.
 
-use std::cell::RefCell;
 use std::marker::PhantomData;
 
-use gridloom_ir::{Block, Builder, Label, Stmt};
-use rustc_hash::FxHashMap;
+use gridloom_ir::{Builder, Label, Stmt};
 
 use super::num::Num;
 use super::term::Term;
 use super::tracer::{self, build, locate};
 use super::val::{Id, Val, never, unit};
-
-thread_local! {
-    /// The first arms of the `if`s whose second arms are being traced.
-    static FIRST_ARMS: RefCell<Vec<Block>> = const { RefCell::new(Vec::new()) };
-    /// The open exits that have been jumped to, with the variables that carry their values.
-    static TAKEN: RefCell<FxHashMap<Label, Term>> = RefCell::default();
-}
 
 /// An `if` whose first arm comes next.
 #[derive(Clone, Copy)]
@@ -49,7 +40,7 @@ impl When {
     }
 
     fn switch_arms(self) {
-        FIRST_ARMS.with_borrow_mut(|arms| arms.push(build(Builder::close_block)));
+        tracer::with(|tracer| tracer.first_arms.push(tracer.builder.close_block()));
         self.open_arm(false);
     }
 }
@@ -65,7 +56,7 @@ impl<T> Then<T> {
 
 fn join(When { test, dead }: When, first: Id, second: Id) -> Id {
     let otherwise = build(Builder::close_block);
-    let then = FIRST_ARMS.with_borrow_mut(Vec::pop).unwrap_or_default();
+    let then = tracer::with(|tracer| tracer.first_arms.pop()).unwrap_or_default();
     tracer::with(|tracer| tracer.dead = dead);
     let Num::Value(condition) = test else {
         let (block, value) = if test == true.into() { (then, first) } else { (otherwise, second) };
@@ -158,15 +149,16 @@ fn open() -> Label {
 
 /// Forgets the jumps to `label`, and gives the variables that they set, if there were any.
 pub(super) fn take_jumps(label: Label) -> Option<Term> {
-    TAKEN.with_borrow_mut(|taken| taken.remove(&label))
+    tracer::with(|tracer| tracer.jumps.remove(&label))
 }
 
 fn leave(label: Label, value: Id) {
     if tracer::is_discarding() {
         return;
     }
-    TAKEN
-        .with_borrow_mut(|taken| deliver(taken.entry(label).or_insert(Term::NEVER), &value.term()));
+    let mut variables = take_jumps(label).unwrap_or(Term::NEVER);
+    deliver(&mut variables, &value.term());
+    tracer::with(|tracer| tracer.jumps.insert(label, variables));
     tracer::push(Stmt::Break(label));
 }
 

@@ -3,10 +3,7 @@
 //! An array starts out as one scalar or variable for each element. If it then meets an index that
 //! is not a constant, its binding is *spilled*: the trace runs again with that array in memory.
 
-use std::cell::RefCell;
-
 use gridloom_ir::{Memory, Region, RegionId, SiteKind, Space, Type};
-use rustc_hash::FxHashSet;
 
 use super::num::Num;
 use super::pointer::Pointer;
@@ -15,11 +12,6 @@ use super::tracer::{self, build};
 
 /// What messages call memory that no `let` names.
 pub const UNNAMED: &str = "array";
-
-thread_local! {
-    /// The bindings whose arrays lie in memory.
-    pub static SPILLED: RefCell<FxHashSet<Binding>> = RefCell::default();
-}
 
 /// The place that a `let` or a parameter makes for `value`.
 pub fn bind(value: &Term, binding: Binding, mutable: bool) -> Term {
@@ -33,7 +25,7 @@ pub fn bind(value: &Term, binding: Binding, mutable: bool) -> Term {
                 .map(|(name, field)| (name.clone(), bind(field, binding, mutable)))
                 .collect(),
         ),
-        Term::Array(..) if SPILLED.with_borrow(|spilled| spilled.contains(&binding)) => {
+        Term::Array(..) if tracer::with(|tracer| tracer.spilled.contains(&binding)) => {
             copy_to_private(value, binding.name)
         }
         Term::Array(items, _) => Term::Array(
@@ -166,7 +158,7 @@ fn in_memory(place: &Term) -> Term {
     match (bits.zip(place.layout()), binding) {
         (Some((bits, ty)), _) => declare(name, ty, Space::Constant(bits)),
         (None, Some(binding)) => {
-            SPILLED.with_borrow_mut(|spilled| spilled.insert(*binding));
+            tracer::with(|tracer| tracer.spilled.insert(*binding));
             Term::NEVER
         }
         (None, None) => copy_to_private(place, name),

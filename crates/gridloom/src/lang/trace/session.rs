@@ -4,13 +4,13 @@ use std::any::TypeId;
 use std::mem;
 
 use gridloom_ir::{Builder, Constant, Kernel, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::call::{Body, Frame, Twin, conjure};
 use super::num::Num;
-use super::place::SPILLED;
 use super::term::Term;
 use super::tracer::{self, Tracer};
-use super::val::{Id, TERMS};
+use super::val::Id;
 use crate::Result;
 use crate::lang::element::Data;
 use crate::lang::function::Function;
@@ -19,20 +19,16 @@ use crate::lang::function::Function;
 fn record<R>(builder: &mut Builder, has_grid: bool, trace: impl Fn() -> R) -> Result<R> {
     let Kernel { params, regions, sites, .. } = builder.kernel();
     let (params, regions, sites) = (params.len(), regions.len(), sites.len());
-    SPILLED.take();
+    let mut spilled = FxHashSet::default();
     loop {
-        let spilled = SPILLED.with_borrow(|spilled| spilled.len());
+        let spilled_before = spilled.len();
         builder.open_block();
-        tracer::with(|tracer| *tracer = Tracer::new(mem::take(builder), has_grid));
-        let result = trace();
-        TERMS.take();
-        let error;
-        (*builder, error) =
-            tracer::with(|tracer| (mem::take(&mut tracer.builder), tracer.error.take()));
+        let (result, tracer) = Tracer::new(mem::take(builder), has_grid, spilled).run(&trace);
+        (*builder, spilled) = (tracer.builder, tracer.spilled);
         let body = builder.close_block();
-        if SPILLED.with_borrow(|now| now.len() == spilled) {
+        if spilled.len() == spilled_before {
             body.into_iter().for_each(|statement| builder.push(statement));
-            return error.map_or(Ok(result), Err);
+            return tracer.error.map_or(Ok(result), Err);
         }
         let kernel = builder.kernel_mut();
         kernel.params.truncate(params);

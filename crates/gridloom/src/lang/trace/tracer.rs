@@ -1,17 +1,22 @@
 //! The kernel that this thread is building, and where in the user's source it has got to.
 
+use std::any::TypeId;
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::mem::{self, ManuallyDrop};
 use std::panic::Location;
 
-use gridloom_ir::{Block, Builder, Site, SiteId, SiteKind, SourceLine, Stmt, Value};
+use gridloom_ir::{Block, Builder, Label, Site, SiteId, SiteKind, SourceLine, Stmt, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::term::{Binding, Term};
 use crate::lang::MAP_CALLER;
 use crate::{Error, ErrorKind};
 
 thread_local! {
-    static TRACER: RefCell<Tracer> = RefCell::new(Tracer::new(Builder::default(), false));
+    /// It has no destructor, so that other thread-locals can trace in theirs. Between traces it
+    /// owns no memory.
+    static TRACER: RefCell<ManuallyDrop<Tracer>> = RefCell::new(ManuallyDrop::new(Tracer::idle()));
 }
 
 /// The state of one trace.
@@ -30,11 +35,21 @@ pub struct Tracer {
     /// Lengths and group sizes, which are known to be below 2⁶³.
     pub sizes: FxHashSet<Value>,
     pub here: SourceLine,
+    /// What each [`Id`](super::Id) stands for.
+    pub terms: Vec<Term>,
+    /// The bindings whose arrays lie in memory.
+    pub spilled: FxHashSet<Binding>,
+    /// The functions being traced, outermost first: the type of each one's body, and its name.
+    pub calls: Vec<(TypeId, &'static str)>,
+    /// The first arms of the `if`s whose second arms are being traced.
+    pub first_arms: Vec<Block>,
+    /// The open exits that have been jumped to, with the variables that carry their values.
+    pub jumps: FxHashMap<Label, Term>,
     sites: FxHashMap<Site, SiteId>,
 }
 
 impl Tracer {
-    pub fn new(builder: Builder, has_grid: bool) -> Self {
+    pub fn new(builder: Builder, has_grid: bool, spilled: FxHashSet<Binding>) -> Self {
         Self {
             builder,
             error: None,
@@ -44,14 +59,29 @@ impl Tracer {
             dead: false,
             sizes: FxHashSet::default(),
             here: MAP_CALLER,
+            terms: Vec::new(),
+            spilled,
+            calls: Vec::new(),
+            first_arms: Vec::new(),
+            jumps: FxHashMap::default(),
             sites: FxHashMap::default(),
         }
+    }
+
+    fn idle() -> Self {
+        Self::new(Builder::default(), false, FxHashSet::default())
+    }
+
+    /// Makes this the thread's tracer while `trace` runs, and gives it back.
+    pub fn run<R>(self, trace: impl FnOnce() -> R) -> (R, Self) {
+        with(|tracer| *tracer = self);
+        (trace(), with(|tracer| mem::replace(tracer, Self::idle())))
     }
 }
 
 /// Lends the tracer to a closure, which must not ask for it again.
 pub fn with<R>(work: impl FnOnce(&mut Tracer) -> R) -> R {
-    TRACER.with_borrow_mut(work)
+    TRACER.with_borrow_mut(|tracer| work(tracer))
 }
 
 /// Lends the builder to a closure.

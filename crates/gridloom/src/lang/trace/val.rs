@@ -1,7 +1,6 @@
 //! The handle that a twin holds in place of each of the original's values and places.
 
 use std::any::type_name;
-use std::cell::RefCell;
 use std::marker::PhantomData;
 
 use gridloom_ir::Type;
@@ -20,10 +19,6 @@ const MAX_TERMS: usize = 1 << 21;
 /// The largest array that an item may make for itself, in bytes.
 const MAX_PRIVATE_ARRAY: usize = 1 << 18;
 
-thread_local! {
-    pub(super) static TERMS: RefCell<Vec<Term>> = const { RefCell::new(Vec::new()) };
-}
-
 /// A [`Val`] without its type.
 #[derive(Clone, Copy)]
 pub struct Id(usize);
@@ -31,19 +26,20 @@ pub struct Id(usize);
 impl Id {
     pub(in crate::lang) fn of(term: impl Into<Term>) -> Self {
         let term = term.into();
-        TERMS.with_borrow_mut(|terms| {
-            if terms.len() >= MAX_TERMS {
-                tracer::refuse(
-                    "the kernel is too large once its calls are inlined and its loops unrolled",
-                );
-            }
-            terms.push(term);
-            Self(terms.len() - 1)
-        })
+        let index = tracer::with(|tracer| {
+            tracer.terms.push(term);
+            tracer.terms.len() - 1
+        });
+        if index >= MAX_TERMS {
+            tracer::refuse(
+                "the kernel is too large once its calls are inlined and its loops unrolled",
+            );
+        }
+        Self(index)
     }
 
     pub(in crate::lang) fn term(self) -> Term {
-        TERMS.with_borrow(|terms| terms[self.0].clone())
+        tracer::with(|tracer| tracer.terms[self.0].clone())
     }
 
     pub(super) fn num(self) -> Num {
@@ -82,7 +78,7 @@ impl Id {
                     tracer::refuse("on a device, a reference must be set where it is declared");
                 }
                 let place = place::bind(&value, binding, true);
-                TERMS.with_borrow_mut(|terms| terms[self.0] = place);
+                tracer::with(|tracer| tracer.terms[self.0] = place);
             }
             place => place.assign(&value.term()),
         }
