@@ -4,7 +4,7 @@ use gridloom_ir::Collective::{ExclusiveScan, InclusiveScan, Reduce};
 use gridloom_ir::{BinaryOp, Collective, Op, Scalar, Scope, Stmt, Value};
 use gridloom_macros::device_fn;
 
-use super::builtin::for_type_of;
+use super::builtin::{float, for_type_of, signum};
 use super::element::Element;
 use super::grid::require_grid;
 use super::number::{Number, Real};
@@ -47,8 +47,18 @@ fn combine(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
     value.map(&mut |leaf| {
         let leaf = Num::from(leaf.clone());
         let collective = kind(for_type_of(leaf, op));
-        together(leaf.scalar(), [leaf], |[leaf]| Op::Collective(scope, collective, leaf)).into()
+        let of = |num| together(leaf.scalar(), [num], |[it]| Op::Collective(scope, collective, it));
+        if op == BinaryOp::Mul && leaf.scalar().is_float() { product(leaf, of) } else { of(leaf) }
+            .into()
     })
+}
+
+/// In a tree, a zero could meet a part that has overflowed, and give NaN. So the zeros, infinities
+/// and NaNs are also multiplied apart, with only the signs of the other factors.
+fn product(factor: Num, multiply: impl Fn(Num) -> Num) -> Num {
+    let is_ordinary = |num: Num| float::is_finite(num) & num.differs(0);
+    let special = multiply(is_ordinary(factor).select(signum(factor), factor));
+    is_ordinary(special).select(multiply(factor), special)
 }
 
 /// A type that a collective operation takes.

@@ -7,8 +7,10 @@ use crate::common::each_device;
 use crate::wide::Wide;
 use crate::{Lines, Worst, in_both_precisions, range_of, seeds, times_two_to};
 
-/// Each makes a number of up to about 1 from a uniform one and the type's epsilon.
-const KINDS: [(&str, fn(f64, f64) -> f64); 5] = [
+/// Makes a number of up to about 1 from a uniform one and the type's epsilon.
+type Draw = fn(f64, f64) -> f64;
+
+const KINDS: [(&str, Draw); 5] = [
     ("equal numbers", |_, _| 0.1),
     ("uniform numbers", |u, _| u),
     ("both signs", |u, _| 2.0 * u - 1.0),

@@ -145,3 +145,23 @@ fn a_kernels_own_scan_of_weights_never_falls() {
         Ok(())
     });
 }
+
+#[kernel]
+fn products_in_a_group(factors: &[f32], products: &mut [[f32; 2]]) {
+    let factor = factors[global_id(0)];
+    products[global_id(0)] = [group_inclusive_product(factor), group_product(factor)];
+}
+
+#[test]
+fn a_kernels_own_product_stays_zero_after_a_zero() {
+    each_device(|device| {
+        let factors = Array::from_slice(device, &[2.0, -3.0, 0.0, 1.0, 1e30, 1e30, 1e30, 1e30])?;
+        let mut products = Array::zeros(device, [8])?;
+        products_in_a_group(&factors, &mut products).launch(Grid::new(8).group(8))?;
+        assert_eq!(
+            products.to_vec()?,
+            [2.0, -6.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0].map(|it| [it, 0.0])
+        );
+        Ok(())
+    });
+}
