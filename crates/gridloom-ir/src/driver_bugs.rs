@@ -40,8 +40,6 @@ driver_bugs! {
     LacksInfinityAndNan,
     /// `mul_add` rounds twice.
     UnfusedMulAdd,
-    /// Kernels cannot print.
-    CannotPrint,
 
     // Lowering works around these.
 

@@ -3,12 +3,9 @@
 use std::sync::mpsc;
 use std::{env, process, thread};
 
-use gridloom_backends::Info;
-use gridloom_ir::{Builder, CompareOp, DriverBug, NativeQuery, Piece, Stmt};
+use gridloom_ir::{Builder, CompareOp, NativeQuery, Piece, Stmt};
 
-use crate::harness::{
-    Device, add, add_kernel, dispatch, drivers, each_device, each_device_with, id,
-};
+use crate::harness::{Device, add, add_kernel, dispatch, drivers, each_device, id};
 
 const CHILD: &str = "GRIDLOOM_TEST_CHILD";
 
@@ -88,14 +85,13 @@ fn printed_text_stays_text() {
     b.push(Stmt::Print(pieces.concat()));
     let kernel = b.finish();
 
-    let prints = |info: &Info| !info.bugs.has(DriverBug::CannotPrint);
     let output = in_child(|| {
-        each_device_with("printing", prints, |device| {
+        each_device(|device| {
             device.submit(&[dispatch(&device.compile(&kernel), vec![], [1, 1])]);
             device.0.sync().unwrap();
         });
     });
     let line = format!("{TEXT}-5;{};{};true;false;1.5;0.13;\n", u64::MAX, i64::MIN);
-    assert_eq!(output.matches(&line).count(), drivers().filter(|it| prints(&it.info)).count());
+    assert_eq!(output.matches(&line).count(), drivers().count());
     assert!(output.contains(&line), "{output}");
 }

@@ -44,7 +44,7 @@ pub fn twin_name(name: &Ident) -> Ident {
 
 /// The name of the method that says whether another method can hide `name`.
 pub fn certainty_name(name: &Ident) -> Ident {
-    format_ident!("{}_is_certain", name, span = name.span())
+    format_ident!("certainty_of_{}", name, span = name.span())
 }
 
 /// What stands for `self` in a twin.

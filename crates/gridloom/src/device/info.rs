@@ -45,7 +45,7 @@ pub enum Departure {
     UnfusedMulAdd,
     /// The driver ends long loops early, which is reported as a fault.
     CapsLoops,
-    /// Kernels cannot print.
+    /// Kernels cannot print. No device has this, since the host does the printing.
     CannotPrint,
     /// `f32` arithmetic rounds toward zero, as OpenCL's embedded profile allows.
     RoundsTowardZero,
@@ -163,7 +163,6 @@ impl DeviceInfo {
             (DriverBug::InexactDivision, Departure::InexactDivision),
             (DriverBug::UnfusedMulAdd, Departure::UnfusedMulAdd),
             (DriverBug::CapsLoops, Departure::CapsLoops),
-            (DriverBug::CannotPrint, Departure::CannotPrint),
             (DriverBug::RoundsTowardZero, Departure::RoundsTowardZero),
             (DriverBug::LacksInfinityAndNan, Departure::LacksInfinityAndNan),
         ]

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use gridloom_ir::analysis::{Features, Stage, buffers_deciding_loops, verify};
 use gridloom_ir::lower::{ExecutionModel, Lowering, PrintLog, Variant};
-use gridloom_ir::{DriverBug, Kernel, ParamId};
+use gridloom_ir::{Kernel, ParamId};
 
 use super::parameters::ParameterSize;
 use super::printing;
@@ -37,7 +37,6 @@ impl DeviceKernel {
         let lacking = [
             ("f64", features.f64 && !info.limits.f64),
             ("64-bit atomics", features.atomics_64 && !info.limits.atomics_64),
-            ("printing", features.prints && info.bugs.has(DriverBug::CannotPrint)),
         ];
         if let Some((feature, _)) = lacking.into_iter().find(|&(_, lacks)| lacks) {
             let message =

@@ -110,7 +110,7 @@ fn spell_out_byte_order(text: &mut Vec<u8>) {
 /// The type, if it is one such as records or dates. npyz would call some of those damaged.
 fn other_than_numbers(text: &str) -> Option<&str> {
     let (found, _) = text.strip_prefix("{'descr': ")?.rsplit_once(", 'fortran_order'")?;
-    let kind = found.trim_start_matches(['\'', '<', '>', '|']);
+    let kind = found.trim_start_matches(['\'', '"', '<', '>', '|']);
     (!kind.starts_with(['b', 'i', 'u', 'f', 'c'])).then_some(found)
 }
 

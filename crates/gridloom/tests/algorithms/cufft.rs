@@ -58,7 +58,7 @@ fn a_failure_of_cufft_is_named() {
 fn plans_are_freed_before_an_allocation_fails() {
     let mut log = on_machine(&gpu_with(90, both_releases()), || {
         let device = three_lines_of_eight().unwrap().device().clone();
-        assert_fails(Array::<u8>::uninit(&device, [1 << 31]), ErrorKind::OutOfMemory, "");
+        assert_fails(Array::<u8>::uninit(&device, [3 << 28]), ErrorKind::OutOfMemory, "");
     });
     log.retain(|line| line.contains("plan"));
     assert_eq!(log, ["freed a plan"]);

@@ -58,7 +58,11 @@ fn errors(source: &Path) -> String {
         .expect("rustc runs");
     let text = String::from_utf8_lossy(&output.stderr).replace('\\', "/");
     let errors = text.split("\n\n").take_while(|error| !error.starts_with("error: aborting"));
-    let trimmed = errors.filter_map(|error| error.split("\nnote: required by a bound").next());
+    let quotations = ["\nnote: required by a bound", "\nnote: function defined here"];
+    let trimmed = errors.map(|error| {
+        &error
+            [..quotations.iter().filter_map(|start| error.find(start)).min().unwrap_or(error.len())]
+    });
     trimmed.collect::<Vec<_>>().join("\n\n") + "\n"
 }
 

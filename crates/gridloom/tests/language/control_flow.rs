@@ -187,7 +187,7 @@ fn unrolled_loops_agree_with_the_host() {
 }
 
 #[test]
-#[allow(unreachable_patterns)]
+#[allow(unreachable_patterns, clippy::manual_range_patterns)]
 fn a_guard_runs_for_each_alternative_that_matches() {
     #[device_fn]
     fn tries(a: u32, b: u32) -> [u32; 2] {
@@ -197,7 +197,7 @@ fn a_guard_runs_for_each_alternative_that_matches() {
             (0 | 0..=1, (1, _) | (_, true)) if bump(&mut count) > 30 => 2,
             _ => 3,
         };
-        let also = matches!(b % 2, 0 | 0..2 if bump(&mut count) % 4 == 0);
+        let also = matches!(b % 2, 0 | 0..2 if bump(&mut count).is_multiple_of(4));
         [arm + 10 * u32::from(also), count]
     }
     compare!(tries);

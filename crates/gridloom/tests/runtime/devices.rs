@@ -91,8 +91,9 @@ fn per_axis_limits_are_in_the_order_of_a_grid() {
     each_device(|device| {
         let narrow = device.limited_to(&device.limits().with_group_extents([1, 2, 4]));
         let mut x = filled(&narrow, 4, 0)?;
-        add(1, &mut x).plan(Grid::new([4, 4]).group([2, 4]))?;
-        let refused = add(1, &mut x).plan(Grid::new([4, 4]).group([4, 2]));
+        let ones = x.clone();
+        triple(&ones, &mut x).plan(Grid::new([4, 4]).group([2, 4]))?;
+        let refused = triple(&ones, &mut x).plan(Grid::new([4, 4]).group([4, 2]));
         assert_error(refused, ErrorKind::Limit, &[]);
         Ok(())
     });

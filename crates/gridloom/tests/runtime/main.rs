@@ -10,6 +10,7 @@ mod caches;
 mod devices;
 mod faults;
 mod graphs;
+mod heap;
 mod memory;
 mod other_machines;
 mod profiles;

@@ -2,8 +2,7 @@
 //!
 //! `GRIDLOOM_TEST_SOAK_SECONDS=1200` goes on for that long on each device.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,6 +10,7 @@ use fastrand::Rng;
 use gridloom::prelude::*;
 use gridloom::{ErrorKind, Result};
 
+use crate::heap::HEAP_BYTES;
 use crate::process::each_idle_device;
 use crate::support::{add, assert_error, filled, fours, triple};
 
@@ -20,28 +20,6 @@ const LEAST_ROUNDS: usize = 8;
 
 /// What queues, logs and pools may still add to their capacity after the first half.
 const SLACK_BYTES: usize = 1 << 20;
-
-static HEAP_BYTES: AtomicUsize = AtomicUsize::new(0);
-
-struct Measuring;
-
-// SAFETY: the system's allocator does all the work.
-unsafe impl GlobalAlloc for Measuring {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        HEAP_BYTES.fetch_add(layout.size(), Relaxed);
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HEAP_BYTES.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's promises are passed on.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Measuring = Measuring;
 
 /// What the threads have in common.
 struct Shared {

@@ -48,7 +48,7 @@ int cuCtxGetCurrent(void **context) { *context = current; return 0; }
 int cuCtxSetCurrent(void *context) { current = context; return 0; }
 int cuCtxSynchronize(void) IN_CONTEXT()
 
-int cuMemAlloc_v2(void **address, size_t bytes) IN_CONTEXT(if (bytes > 1 << 30) return 2; *address = malloc(bytes))
+int cuMemAlloc_v2(void **address, size_t bytes) IN_CONTEXT(if (bytes > 1 << 29) return 2; *address = malloc(bytes))
 int cuMemFree_v2(void *address) IN_CONTEXT(free(address))
 int cuMemHostAlloc(void **start, size_t bytes, unsigned flags) IN_CONTEXT(*start = malloc(bytes))
 int cuMemFreeHost(void *start) IN_CONTEXT(free(start))

@@ -145,7 +145,7 @@ fn ever_new_expressions_keep_a_bounded_number_of_kernels() -> Result<()> {
     let (x, capacity) =
         (Array::from_slice(&device, &[1u32])?, cache_capacity(device.backend_info()));
     for number in 0..5 * capacity as u32 {
-        let append = |e: Expr<u32>, bit| if number >> bit & 1 == 1 { e ^ &x } else { e | &x };
+        let append = |e: Expr<u32>, bit: u32| if number >> bit & 1 == 1 { e ^ &x } else { e | &x };
         (0..10).fold(Expr::clone(&x), append).eval()?;
         assert!(flaky.live_programs() <= 3 * capacity + 1, "after {number} expressions");
     }

@@ -99,7 +99,7 @@ pub trait Convert: Sized {
     }
 
     /// The macros check for an inherent `into` themselves.
-    fn into_is_certain(&self) -> Certain {
+    fn certainty_of_into(&self) -> Certain {
         Certain
     }
 }
