@@ -138,6 +138,11 @@ fn implementation(mut item: ItemImpl, origin: Origin, errors: &mut Vec<Error>) -
     let of_trait = item.trait_.as_ref().map(|implemented| implemented.0.to_token_stream());
     let of_trait = of_trait.filter(|_| origin == Origin::User);
     for mut member in mem::take(&mut item.items) {
+        if matches!(member, ImplItem::Macro(_)) && of_trait.is_some() {
+            let message = "a device would miss a method that this macro overrides: \
+                           have the macro write the whole `#[device_fn] impl`";
+            errors.push(Error::new_spanned(&member, message));
+        }
         if let ImplItem::Fn(method) = &mut member {
             if operators.is_none() {
                 let function =

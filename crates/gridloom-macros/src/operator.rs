@@ -74,6 +74,9 @@ pub fn twins(item: &ItemImpl, has_original: bool, errors: &mut Vec<Error>) -> Op
             "ge" => "Ge",
             _ => &name,
         };
+        if let Some(condition) = method.attrs.iter().find(|it| twin::is_condition(it)) {
+            errors.push(Error::new_spanned(condition, "put this on the operator's whole `impl`"));
+        }
         let mut method = method.clone();
         SpellOutput(item).visit_impl_item_fn_mut(&mut method);
         let function =

@@ -4,7 +4,9 @@ use proc_macro2::Span;
 use quote::format_ident;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, ExprForLoop, Ident, Item, parse_quote, parse_quote_spanned};
+use syn::{
+    Attribute, Block, Expr, ExprForLoop, Ident, Item, Stmt, parse_quote, parse_quote_spanned,
+};
 
 use crate::twin::bare;
 
@@ -39,7 +41,7 @@ pub fn own_local_memory(body: &mut Block) {
                 let storage = format_ident!("local_memory_{}", self.0.len(), span = span);
                 *expr = parse_quote_spanned!(span=> #storage.lend_to(#callee).run());
                 self.0.push(storage);
-            } else {
+            } else if !matches!(expr, Expr::Const(_)) {
                 visit_mut::visit_expr_mut(self, expr);
             }
         }
@@ -50,7 +52,9 @@ pub fn own_local_memory(body: &mut Block) {
     let mut calls = Calls(Vec::new());
     calls.visit_block_mut(body);
     let declare = |storage| parse_quote!(let mut #storage = ::gridloom::__private::twin::HostLocal::default(););
-    body.stmts.splice(..0, calls.0.iter().map(declare));
+    let items =
+        body.stmts.iter().take_while(|statement| matches!(statement, Stmt::Item(_))).count();
+    body.stmts.splice(items..items, calls.0.iter().map(declare));
     if !calls.0.is_empty() {
         let import = parse_quote!(
             #[allow(unused_imports)]

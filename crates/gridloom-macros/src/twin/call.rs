@@ -97,7 +97,7 @@ impl Context {
         // another trait's method in place of theirs.
         let original = quote!((#place).#name #turbofish #arguments);
         let original = if name == "into" && operands.is_empty() {
-            quote_spanned!(name.span()=> { let _: __t::AnyConversion = #original; #twin })
+            quote_spanned!(name.span()=> #twin.converting(#original))
         } else {
             let import = import.iter().filter(|_| name == "abs");
             quote!({ #(#import)* #twin.returning(#original) })

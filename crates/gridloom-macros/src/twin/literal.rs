@@ -8,7 +8,9 @@ use syn::{Block, Expr, ExprCast, Lit, Stmt, Type, UnOp, parse_quote};
 /// The operand of a cast, with the type spelled out of any literal that takes it from the cast.
 pub fn typed_by_cast(cast: &ExprCast) -> Expr {
     let mut operand = (*cast.expr).clone();
-    spell_type(&mut operand, &cast.ty);
+    if !matches!(*cast.ty, Type::Infer(_)) {
+        spell_type(&mut operand, &cast.ty);
+    }
     operand
 }
 

@@ -15,11 +15,11 @@ mod pattern;
 mod probe;
 mod syntax;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    Attribute, Block, Error, Expr, FnArg, GenericParam, Generics, Ident, Receiver, ReceiverKind,
-    ReturnType, Safety, Signature, Type, Visibility, parse_quote,
+    Attribute, Block, Error, Expr, FnArg, GenericParam, Generics, Ident, Meta, Receiver,
+    ReceiverKind, ReturnType, Safety, Signature, Type, Visibility, parse_quote,
 };
 
 use context::{Context, Target};
@@ -77,7 +77,7 @@ impl Function<'_> {
     }
 
     fn conditions(&self) -> impl Iterator<Item = &Attribute> {
-        self.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+        self.attrs.iter().filter(|attribute| is_condition(attribute))
     }
 
     /// A function with the original's parameters that returns the twin's body.
@@ -234,7 +234,15 @@ fn receiver_type(receiver: &Receiver) -> Type {
 ///
 /// `overflowing_literals` stays on, as it would expose a literal traced with the wrong type.
 pub fn allowances() -> TokenStream {
-    quote!(#[allow(unused, unused_qualifications, non_snake_case, non_camel_case_types, unreachable_pub, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
+    quote!(#[allow(unused, unused_qualifications, non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
+}
+
+/// Whether an attribute may remove its item: `cfg`, or a `cfg_attr` that leads to one.
+pub fn is_condition(attribute: &Attribute) -> bool {
+    let Meta::List(list) = &attribute.meta else { return false };
+    let is_cfg = |token| matches!(token, TokenTree::Ident(name) if name == "cfg");
+    list.path.is_ident("cfg")
+        || list.path.is_ident("cfg_attr") && list.tokens.clone().into_iter().any(is_cfg)
 }
 
 /// `::<T, N>`, without lifetimes, which may be late-bound.

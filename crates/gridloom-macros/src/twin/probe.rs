@@ -55,15 +55,15 @@ impl Context {
             mod __probes {
                 use ::gridloom::__private::twin::{Absent, Uncertain};
 
-                pub struct Nothing;
+                pub(super) struct Nothing;
 
                 #(
                     // Being inherent, this wins over any trait that every type has.
                     impl Nothing {
-                        pub fn #names(self) -> Absent { Absent }
+                        pub(super) fn #names(self) -> Absent { Absent }
                     }
 
-                    pub trait #traits {
+                    pub(super) trait #traits {
                         fn #names(self) -> Absent where Self: Sized { Absent }
                         fn #certainties(&mut self) -> Uncertain { Uncertain }
                     }
@@ -91,7 +91,7 @@ pub fn standard_macro(call: &Macro) -> TokenStream {
     let library = if in_core { quote!(::core) } else { quote!(::std) };
     quote_spanned!(span=> {
         use #path as #alias;
-        mod __standard { pub use #library::#name as #alias; }
+        mod __standard { pub(crate) use #library::#name as #alias; }
         { use __standard::*; use #alias as _; }
     })
 }

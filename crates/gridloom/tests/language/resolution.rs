@@ -164,3 +164,57 @@ fn standard_macros_and_the_users_own_local_keep_their_meaning() {
         assert_matches_host(device, &integer_pairs(), checked, checked::map, PartialEq::eq)
     });
 }
+
+#[test]
+fn a_method_that_a_condition_removes_has_no_twin() {
+    #[device_fn]
+    trait Rank {
+        fn rank() -> u32 {
+            1
+        }
+    }
+    #[device_fn]
+    impl Rank for Particle {
+        #[cfg_attr(test, cfg(false))]
+        fn rank() -> u32 {
+            2
+        }
+    }
+    #[device_fn]
+    fn ranked(a: u32, b: u32) -> u32 {
+        a ^ b ^ Particle::rank()
+    }
+    each_device(|device| {
+        assert_matches_host(device, &integer_pairs(), ranked, ranked::map, PartialEq::eq)
+    });
+}
+
+#[test]
+fn the_half_types_own_min_and_max_agree_with_the_host_on_nan() {
+    #[device_fn]
+    fn extremes(a: u32, b: u32) -> [u16; 2] {
+        let (a, b) = (f16::of(a), bf16::of(b));
+        [f16::NAN.max(a).to_bits(), bf16::NAN.min(b).to_bits()]
+    }
+    each_device(|device| {
+        assert_matches_host(device, &integer_pairs(), extremes, extremes::map, PartialEq::eq)
+    });
+}
+
+#[test]
+#[allow(clippy::needless_borrow)]
+fn extra_references_are_followed() {
+    #[device_fn]
+    fn first(items: &[u32]) -> u32 {
+        items[0]
+    }
+    #[device_fn]
+    fn nested(a: u32, b: u32) -> u32 {
+        let array = &&[a, b];
+        let slice: &[u32] = &[b, a];
+        array.len() as u32 ^ first(&&slice)
+    }
+    each_device(|device| {
+        assert_matches_host(device, &integer_pairs(), nested, nested::map, PartialEq::eq)
+    });
+}

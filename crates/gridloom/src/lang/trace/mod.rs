@@ -29,7 +29,7 @@ pub use order::{now, reorder};
 pub use range::range;
 pub use report::{assert, print};
 pub use resolve::coerce::Field;
-pub use resolve::method::{Absent, AnyConversion, ByMut, ByRef, ByValue, Certain, Uncertain};
+pub use resolve::method::{Absent, ByMut, ByRef, ByValue, Certain, Uncertain};
 pub use session::{configure, function};
 pub use val::{
     Id, Val, array, constant, never, repeat, structure, swap, tuple, typed, typed_only,

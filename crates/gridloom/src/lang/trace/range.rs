@@ -8,6 +8,7 @@ use super::flow::{self, Exit};
 use super::num::Num;
 use super::tracer::{self, build, locate};
 use super::val::{Id, Val};
+use crate::lang::Integer;
 
 /// An `#[unroll]` loop of more steps than this is left to the driver's compiler.
 const MAX_UNROLLED: i128 = 1024;
@@ -19,7 +20,7 @@ pub struct Range<T>(Steps, PhantomData<*const T>);
 pub struct For<T>(State, PhantomData<*const T>);
 
 /// `start..end`, or `start..=end`.
-pub fn range<T>(start: Val<T>, end: Val<T>, inclusive: bool) -> Range<T> {
+pub fn range<T: Integer>(start: Val<T>, end: Val<T>, inclusive: bool) -> Range<T> {
     Range(Steps::new(start.0, end.0, inclusive), PhantomData)
 }
 

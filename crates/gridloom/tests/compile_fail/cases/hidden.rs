@@ -164,6 +164,45 @@ mod function_over_constructor {
     }
 }
 
+mod methods_that_a_twin_would_miss {
+    use gridloom::prelude::*;
+
+    #[derive(Clone, Copy, Element)]
+    struct Count(u32);
+
+    #[device_fn]
+    trait Weight {
+        fn weight() -> u32 {
+            1
+        }
+    }
+
+    macro_rules! heavy {
+        () => {
+            fn weight() -> u32 {
+                2
+            }
+        };
+    }
+
+    #[device_fn]
+    impl Weight for Count {
+        heavy!();
+    }
+
+    #[device_fn]
+    impl PartialEq for Count {
+        fn eq(&self, other: &Self) -> bool {
+            self.0 == other.0
+        }
+
+        #[cfg(any())]
+        fn ne(&self, _: &Self) -> bool {
+            true
+        }
+    }
+}
+
 #[gridloom::lang::device_fn]
 fn escaping_local_memory() -> &'static mut [u32; 4] {
     gridloom::lang::local()

@@ -43,6 +43,8 @@ coercions! {
     [T: ?Sized] &mut T => &T;
     [T: ?Sized] &&T => &T;
     [T: ?Sized] &&mut T => &T;
+    [T: ?Sized] &&&T => &T;
+    [T: ?Sized] &&&mut T => &T;
     [T: ?Sized] &mut &T => &T;
     [T: ?Sized] &mut &mut T => &T;
     [T: ?Sized] &mut &mut T => &mut T;

@@ -17,7 +17,6 @@
 
 use std::marker::PhantomData;
 
-use crate::lang::element::Data;
 use crate::lang::trace::call::Twin;
 use crate::lang::trace::val::{Val, witness};
 
@@ -76,7 +75,12 @@ impl<R, F, M: Receiver> Twin<R, F, M> {
         witness()
     }
 
-    /// Takes the answer of that place.
+    /// Takes what the original call of `into` gives.
+    pub fn converting(self, _: AnyConversion<M::Owner>) -> Self {
+        self
+    }
+
+    /// Takes the answer of the place of `Self`.
     pub fn require(&self, _: impl IsCertain<M::Owner>) {}
 }
 
@@ -168,11 +172,19 @@ ways! {
     &'a mut [T; L] => ByMut<[T]>: [[T; L], Self, &'a Self, &'a mut Self, &'a [T; L], &'a [T]];
 }
 
-/// What `Into` converts anything to, and an inherent method named `into` does not.
-pub struct AnyConversion;
+ways! {
+    ['b: 'a, T: 'b, const L: usize]
+    &'a &'b [T; L] => ByRef<[T]>:
+        [[T; L], Self, &'a Self, &'a mut Self, &'b [T; L], &'a mut &'b [T; L], &'b mut [T; L]];
+    &'a &'b mut [T; L] => ByRef<[T]>:
+        [[T; L], Self, &'a Self, &'a mut Self, &'b mut [T; L], &'a mut &'b mut [T; L], &'b [T; L]];
+}
 
-impl<T: Data> From<T> for AnyConversion {
+/// What `Into` converts any `T` to, and an inherent method named `into` does not.
+pub struct AnyConversion<T: ?Sized>(PhantomData<T>);
+
+impl<T> From<T> for AnyConversion<T> {
     fn from(_: T) -> Self {
-        Self
+        Self(PhantomData)
     }
 }
