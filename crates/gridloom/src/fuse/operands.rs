@@ -23,6 +23,7 @@ pub(super) struct Operands {
 impl Operands {
     /// Also marks the entries that the evaluation will compute.
     pub(super) fn fill(&mut self, dag: &Dag<'_>) {
+        self.tensors.reserve_exact(dag.stored_count);
         for entry in dag.entries() {
             match (entry.stored, entry.kind) {
                 (Some(tensor), kind) => {

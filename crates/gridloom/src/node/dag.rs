@@ -1,5 +1,6 @@
 //! The nodes of one evaluation, numbered so that inputs come before their users.
 
+use std::mem;
 use std::ops::Index;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,6 +21,8 @@ pub(crate) struct Dag<'a> {
     pub(crate) roots: SmallVec<[EntryId; 2]>,
     /// How many of the roots the caller has a handle on that it will drop.
     owned_roots: usize,
+    /// How many entries are stored already.
+    pub(crate) stored_count: usize,
     /// Whether an earlier evaluation has computed any node that this one would.
     pub(super) repeats_work: bool,
     /// Whether any node is [`Kind::Overwritten`].
@@ -45,9 +48,14 @@ pub(crate) struct Entry<'a> {
     uses: usize,
 }
 
+/// A graph's depth tells how much room it needs, up to here. Most of a deeper one may be remembered.
+const MOST_EXPECTED_DEPTH: usize = 1000;
+
 /// The numbers of the nodes that have several holders, and so may be met again.
 #[derive(Default)]
 struct Shared {
+    /// How many to make room for, if there are more than a few.
+    expected: usize,
     /// The first few, which are quicker to search than to hash.
     few: SmallVec<[(*const Node, EntryId); 8]>,
     rest: FxHashMap<*const Node, EntryId>,
@@ -69,6 +77,7 @@ impl Shared {
         if self.few.len() < self.few.inline_size() {
             self.few.push((Arc::as_ptr(node), id));
         } else {
+            self.rest.reserve(mem::take(&mut self.expected));
             self.rest.insert(Arc::as_ptr(node), id);
         }
     }
@@ -131,14 +140,16 @@ type Stack<T> = SmallVec<[T; 16]>;
 
 impl<'a> Dag<'a> {
     pub(crate) fn new(roots: &[&'a Arc<Node>], handles: Handles, locked: &'a Locked) -> Self {
+        let depth = roots.first().map_or(0, |root| root.depth as usize).min(MOST_EXPECTED_DEPTH);
         let mut dag = Self {
-            entries: Vec::with_capacity(16),
+            entries: Vec::with_capacity(16.max(2 * depth + 1)),
             roots: SmallVec::new(),
             owned_roots: if handles == Handles::Owned { roots.len() } else { 0 },
+            stored_count: 0,
             repeats_work: false,
             reads_overwritten: false,
         };
-        let mut shared = Shared::default();
+        let mut shared = Shared { expected: depth, ..Shared::default() };
         for root in roots {
             let id = shared.get(root).unwrap_or_else(|| dag.add(root, &mut shared, locked));
             dag.roots.push(id);
@@ -149,7 +160,8 @@ impl<'a> Dag<'a> {
     /// A depth-first walk on an explicit stack. Taking the deepest input first puts each small
     /// term next to its user, so that cutting a long chain leaves few temporaries alive.
     fn add(&mut self, root: &'a Arc<Node>, shared: &mut Shared, locked: &'a Locked) -> EntryId {
-        let (mut users, mut numbered) = (Stack::new(), Stack::new());
+        let mut users = Stack::with_capacity((root.depth as usize).min(MOST_EXPECTED_DEPTH));
+        let mut numbered = Stack::new();
         let mut visit = Visit::new(root, locked);
         loop {
             let id = if let Some(input) = visit.next_input() {
@@ -159,7 +171,7 @@ impl<'a> Dag<'a> {
                         self.push(leaf, SmallVec::new(), shared)
                     }
                     Err(deeper) => {
-                        users.push(std::mem::replace(&mut visit, deeper));
+                        users.push(mem::replace(&mut visit, deeper));
                         continue;
                     }
                 }
@@ -183,6 +195,7 @@ impl<'a> Dag<'a> {
     ) -> EntryId {
         let id = self.entries.len();
         shared.note(node, id);
+        self.stored_count += usize::from(stored.is_some());
         if !inputs.is_empty() {
             self.repeats_work |= node.was_computed.load(Relaxed);
             self.reads_overwritten |= matches!(kind, Kind::Overwritten(_));

@@ -248,8 +248,11 @@ impl Drop for Node {
 
 fn unlink(mut orphans: Vec<Arc<Node>>) {
     while let Some(orphan) = orphans.pop() {
-        if let Some(mut node) = Arc::into_inner(orphan) {
-            orphans.extend(mem::take(&mut node.definition.owned().inputs));
+        if let Some(node) = &mut Arc::into_inner(orphan) {
+            let inputs = &mut node.definition.owned().inputs;
+            while let Some(input) = inputs.pop() {
+                orphans.push(input);
+            }
             node.depth = 0;
         }
     }

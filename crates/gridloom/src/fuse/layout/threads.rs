@@ -21,6 +21,8 @@ const LOADS_IN_FLIGHT: usize = 4;
 const STRIP_GROUP: usize = 128;
 /// The group of a scan. A wider one spends longer at its barriers.
 const SCAN_GROUP: usize = 64;
+/// The elements of a scan that an item keeps in registers.
+const SCAN_HELD: usize = 16;
 /// An input of this many elements stays in the cache.
 const CACHED_ELEMENTS: usize = 1 << 20;
 /// The fewest items that share a row, if it is long enough: their loads fill a 32-byte sector.
@@ -112,8 +114,7 @@ impl Model for Threads {
     }
 
     fn scan_shape(&self) -> ScanShape {
-        let x = |name, usual| std::env::var(name).map_or(usual, |it: String| it.parse().unwrap());
-        ScanShape { widest_group: x("XG", SCAN_GROUP), runs: 2, held: x("XH", 16) }
+        ScanShape { widest_group: SCAN_GROUP, runs: 2, held: SCAN_HELD }
     }
 }
 
