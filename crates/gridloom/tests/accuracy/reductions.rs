@@ -137,7 +137,8 @@ fn products<T: Float>(device: &Device) -> Result<()> {
                 let (mut exact, mut size) = (Wide::of(1.0), 0.0);
                 for (i, (&factor, got)) in line.iter().zip(got).enumerate() {
                     exact = exact * Wide::of(factor);
-                    size = exact.high.abs() * (i as f64 + 1.0) / 2.0;
+                    // A result may be pinned to the end of its chunk, and share that one's error.
+                    size = exact.high.abs() * line.len().min(i + 1024) as f64 / 2.0;
                     running.note::<T>(exact.error_of(got), size, || format!("{i} of {layout:?}"));
                 }
                 whole.note::<T>(exact.error_of(total.to_f64()), size, || format!("{layout:?}"));
