@@ -103,6 +103,7 @@ const TABLE: &[Entry] = &[
     entry(OCLGRIND, WrongWhenOptimising, "21.10 gets one random kernel in 5,000 wrong"),
     entry(OCLGRIND, InexactCbrt, "21.10 is 3 ULP off in `f64`"),
     entry(OCLGRIND, NotThreadSafe, "21.10 has no locks, and runs kernels on the waiting thread"),
+    entry(OCLGRIND, CrashesAsThreadsEnd, "21.10 pushes each call on a thread-local stack"),
 
     entry(POCL, FalseSubgroupSizes, "7.1 lists every size, yet a sub-group is as wide as a group"),
     entry(POCL, CompilesAtLaunch, "it compiles for each new group size, on a thread of its own"),

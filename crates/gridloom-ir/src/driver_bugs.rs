@@ -103,6 +103,8 @@ driver_bugs! {
 
     /// The driver is not thread-safe, so no two calls overlap.
     NotThreadSafe,
+    /// Calls from a thread-local's destructor corrupt memory, so another thread makes them.
+    CrashesAsThreadsEnd,
     /// `clFinish` does not wait for flushed commands, so a marker is queued first.
     FinishReturnsEarly,
     /// Timestamps mean nothing, so the host's clock is used.

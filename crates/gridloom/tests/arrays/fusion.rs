@@ -118,7 +118,9 @@ fn thorough_a_scan_computes_its_input_as_it_goes() {
     each_device(|device| {
         let len = 1 << 20;
         let totals = (varied(device, &[len])? * 2.0).floor().cumsum(0);
-        assert!(cost_of(device, &totals)?.1 < 4 * len + 4 * len / 100);
+        // There are two totals for each chunk that a group holds, so small groups take more.
+        let percent = if device.limits().group_size() < 256 { 7 } else { 1 };
+        assert!(cost_of(device, &totals)?.1 < 4 * len + 4 * len * percent / 100);
         let mut total = 0.0;
         let expected = varied(device, &[len])?.to_vec()?.into_iter().map(|x| {
             total += (2.0 * x).floor();

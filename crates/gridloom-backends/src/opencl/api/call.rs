@@ -8,6 +8,7 @@ use cl3::OpenClRuntime;
 use cl3::error_codes::{CL_SUCCESS, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text};
 
 use super::gate::Pass;
+use super::thread_locals::with_live_thread_locals;
 use crate::{DriverBug, DriverBugs};
 
 /// Any OpenCL object.
@@ -55,6 +56,19 @@ impl Driver {
         Turn { _alone: self.bugs.has(DriverBug::NotThreadSafe).then(lock), _pass }
     }
 
+    /// Makes one call, in a turn of its own. It gives `None` if the loader lacks the function.
+    ///
+    /// # Safety
+    /// `call` does nothing but call the driver, as that function's contract allows.
+    pub unsafe fn call<T>(self, call: impl FnOnce() -> Option<T>) -> Option<T> {
+        let _turn = self.turn();
+        if !self.bugs.has(DriverBug::CrashesAsThreadsEnd) {
+            return call();
+        }
+        // SAFETY: OpenCL's objects belong to no thread.
+        unsafe { with_live_thread_locals(call) }.flatten()
+    }
+
     /// Holds one turn over all the calls that are made through the driver given to `calls`.
     pub fn in_one_turn<T>(self, calls: impl FnOnce(Self) -> T) -> T {
         let _turn = self.turn();
@@ -71,12 +85,10 @@ pub fn found<T>(function: &'static str, result: Option<T>) -> Outcome<T> {
 #[macro_export]
 macro_rules! opencl_raw {
     ($driver:expr, $function:ident($($argument:expr),*)) => {{
-        let _turn = $driver.turn();
-        // cl3 declares these as safe functions. They are not, so ask for an `unsafe` block.
-        let _: () = std::ptr::read(&());
+        let driver = $driver;
         $crate::opencl::api::call::found(
             stringify!($function),
-            $driver.loader.$function($($argument),*),
+            driver.call(|| driver.loader.$function($($argument),*)),
         )
     }};
 }

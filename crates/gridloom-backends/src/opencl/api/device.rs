@@ -148,7 +148,8 @@ impl Context {
             _: usize,
             hear: *mut c_void,
         ) {
-            if !message.is_null() {
+            // Oclgrind passes no data with a build's log.
+            if !message.is_null() && !hear.is_null() {
                 // SAFETY: the message is a C string, and `hear` is the static that was passed.
                 unsafe { (*hear.cast::<F>())(&CStr::from_ptr(message).to_string_lossy()) };
             }

@@ -13,6 +13,7 @@ mod memory;
 mod program;
 mod queue;
 mod reflection;
+mod thread_locals;
 
 pub use call::{Failure, Outcome};
 pub use command_buffer::{CommandBuffer, CommandBuffers, MutableCommand, Patch};

@@ -3,6 +3,7 @@
 //! A file is a header, a blank line, and a case as a failing test prints it. In the header:
 //! - `without: NAMES` is the value of `GRIDLOOM_SKIP_WORKAROUNDS` under which the case goes wrong.
 //! - `wrong on: NAME`, once for each driver, is `cuda` or a driver of `scripts/install-drivers`.
+//! - `only with: AVX-512` is for a bug of Intel's runtime that no other instruction set shows.
 //! - A line that starts with `#` is a comment.
 
 use std::collections::BTreeSet;
@@ -40,7 +41,7 @@ const FILES: &[(&str, &str)] = files![
     "widened_comparison"
 ];
 
-/// A bug may show with one instruction set only, so the drivers compile for AVX2 on every host.
+/// A bug may show with one instruction set only, so the drivers compile for AVX2 unless a case says.
 const AVX2: [(&str, &str); 3] = [
     ("CL_CONFIG_CPU_TARGET_ARCH", "core-avx2"),
     ("POCL_LLVM_CPU_NAME", "haswell"),
@@ -94,8 +95,19 @@ fn check_workarounds_are_needed(driver: &str, api: &str, variables: &[(&str, &st
         Stored::all().filter(|stored| stored.field("wrong on").any(|it| it == driver)).collect();
     assert!(!cases.is_empty(), "no stored case names {driver}");
     for stored @ Stored { name, case, .. } in &cases {
+        let mut variables = variables.to_vec();
+        if let Some(instructions) = stored.field("only with").next() {
+            if !cpu::candidate(false).info.name.contains(instructions) {
+                continue;
+            }
+            variables.push(("CL_CONFIG_CPU_TARGET_ARCH", "skx"));
+        }
         let run_without = |bugs| {
-            run_in_child(case, api, &[variables, &[("GRIDLOOM_SKIP_WORKAROUNDS", bugs)]].concat())
+            run_in_child(
+                case,
+                api,
+                &[&variables, &[("GRIDLOOM_SKIP_WORKAROUNDS", bugs)][..]].concat(),
+            )
         };
         assert_eq!(run_without(""), Outcome::Right, "{name} on {driver}");
         let bugs = stored.field("without").next().expect("it names a bug");
