@@ -114,6 +114,36 @@ fn repeated_stencils_are_stored_rather_than_multiplied() {
 }
 
 #[test]
+fn thorough_a_result_is_ready_for_an_earlier_kernel_that_starts_from_it() {
+    each_device(|device| {
+        let len = 1 << 20;
+        let raised = Expr::<i32>::arange(device, len as usize).eval()? + 1;
+        // This is cheap, so both the maximum's kernel and the last one compute it.
+        let doubled = &raised * 2;
+        let (raised, shifted) = eval((&raised, doubled.max() - &doubled))?;
+        assert!(raised.to_vec()?.into_iter().eq(1..=len));
+        assert!(shifted.to_vec()?.into_iter().eq((0..len).rev().map(|i| 2 * i)));
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_a_long_reduction_is_finished_before_a_scan_of_the_same_rows_uses_it() {
+    each_device(|device| {
+        let small = device.limited_to(&device.limits().with_group_size(64).with_local_bytes(1024));
+        for (device, len) in
+            [device, &small].into_iter().flat_map(|it| [(it, 70_000), (it, 300_000)])
+        {
+            let x = Expr::<i64>::arange(device, 3 * len).reshape([3, len]).eval()?;
+            let totals = (x.max_axis(1).insert_axis(1) - &x).cumsum(1);
+            let triangle = (len * (len - 1) / 2) as i64;
+            assert_eq!(totals.eval()?.slice(s![.., -1]).to_vec()?, [triangle; 3], "{len}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn thorough_a_scan_computes_its_input_as_it_goes() {
     each_device(|device| {
         let len = 1 << 20;

@@ -30,6 +30,8 @@ pub(super) struct Scheduler<'a> {
     slot_of: SmallVec<[Option<SlotId>; 16]>,
     /// The slots of the outputs of calls that nothing has asked for so far.
     unread: Vec<SlotId>,
+    /// The nodes that a kernel has taken from the tasks, to write beside its own.
+    taken_along: Vec<NodeId>,
     /// Whether some kernel writes several nodes, which then share its faults.
     shares_kernels: bool,
 }
@@ -47,6 +49,7 @@ impl<'a> Scheduler<'a> {
             tasks: SmallVec::new(),
             slot_of: smallvec![None; graph.len()],
             unread: Vec::new(),
+            taken_along: Vec::new(),
             shares_kernels: false,
         }
     }
@@ -122,6 +125,11 @@ impl<'a> Scheduler<'a> {
 
     fn store(&mut self, id: NodeId, last_reader: Option<usize>) -> SlotId {
         if let Some(slot) = self.slot_of[id] {
+            // The kernel that took it along runs after this reader, which needs it stored sooner.
+            if let Some(place) = self.taken_along.iter().position(|&taken| taken == id) {
+                self.taken_along.swap_remove(place);
+                self.add_task(id);
+            }
             return slot;
         }
         let (node, slots) = (&self.graph[id], &mut self.schedule.slots);
@@ -134,9 +142,13 @@ impl<'a> Scheduler<'a> {
             slots.push(slot);
         }
         if node.len > 0 {
-            self.tasks.insert(self.tasks.partition_point(|&task| task < id), id);
+            self.add_task(id);
         }
         *self.slot_of[id].insert(first)
+    }
+
+    fn add_task(&mut self, id: NodeId) {
+        self.tasks.insert(self.tasks.partition_point(|&task| task < id), id);
     }
 
     fn job_for(&mut self, id: NodeId, target: Target<'_>) -> Result<Job> {
@@ -204,6 +216,7 @@ impl<'a> Scheduler<'a> {
             if instance > 0 {
                 let place = self.tasks.iter().rposition(|&task| task == node);
                 self.tasks.remove(place.expect("a companion is a task"));
+                self.taken_along.push(node);
                 self.shares_kernels = true;
             }
             let slot = Source::Slot(self.slot_of[node].expect("a task has a slot"));

@@ -39,8 +39,10 @@ impl Growth<'_, '_> {
             return Decision::Store;
         }
         if reduction.is_some_and(|reduction| reduction.split.is_some()) {
-            // The scheduler offers one as an output only beside others that are split alike.
-            return if output.is_some() { Decision::Compute } else { Decision::Store };
+            // The scheduler offers one as an output only beside others that are split alike. No
+            // group has the other groups' chunks, so nothing in this kernel may read it.
+            let is_read = self.context.marks[id].uses > 0;
+            return if output.is_some() && !is_read { Decision::Compute } else { Decision::Store };
         }
 
         let used_elsewhere = self.context.marks[id].uses < node.uses;
