@@ -86,6 +86,12 @@ impl Dialect for Cuda {
         format!("{name}{{{members}}}")
     }
 
+    fn loads_bytes_as_words(&self) -> bool {
+        // NVRTC 12.9 and 13.0 lose the sign of every fourth result after a load of 16 `i8`s. Words
+        // also take fewer instructions.
+        true
+    }
+
     fn bitcast(&self, value: &str, to: Scalar) -> String {
         match to {
             Scalar::F32 => format!("__uint_as_float({value})"),

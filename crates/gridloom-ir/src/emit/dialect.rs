@@ -53,6 +53,11 @@ pub(super) trait Dialect {
     /// A vector of this type, from members separated by commas.
     fn vector(&self, name: &str, members: &str) -> String;
 
+    /// Whether a vector of bytes is loaded as 32-bit words, which shifts then take apart.
+    fn loads_bytes_as_words(&self) -> bool {
+        false
+    }
+
     /// A float's bits as a `u32` or `u64`, or the reverse.
     fn bitcast(&self, value: &str, to: Scalar) -> String;
 

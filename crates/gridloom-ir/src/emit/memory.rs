@@ -160,31 +160,41 @@ impl Emitter<'_> {
         self.assign(address, &target, &self.value(value));
     }
 
-    /// The type of a vector of `values`, and the one at `address`.
-    fn vector_at(&self, address: &Address, values: &[Value]) -> (String, String) {
-        let scalar = stored(self.kernel.type_of(values[0]));
-        let name = format!("{scalar}x{}", values.len());
-        self.define_once(self.dialect.vector_type(&name, scalar, values.len()));
+    /// The type of a vector of `lanes` times `lane`, and the one at the address of a `scalar`.
+    fn vector_at(
+        &self,
+        address: &Address,
+        scalar: Scalar,
+        (lane, lanes): (Scalar, usize),
+    ) -> (String, String) {
+        let name = format!("{lane}x{lanes}");
+        self.define_once(self.dialect.vector_type(&name, lane, lanes));
         let qualifier = self.dialect.qualifier(self.place(address.memory).0);
         let vector = format!("*({qualifier}{name} *)&{}", self.element(address, scalar));
         (name, vector)
     }
 
     pub fn load_vector(&mut self, values: &[Value], address: &Address) {
-        let scalar = self.kernel.type_of(values[0]);
-        let (name, vector) = self.vector_at(address, values);
-        let zeros = commas(values.iter().map(|_| self.number(stored(scalar), 0)));
+        let (scalar, count) = (stored(self.kernel.type_of(values[0])), values.len());
+        let in_words = scalar.size() == 1 && count >= 4 && self.dialect.loads_bytes_as_words();
+        let (lane, lanes) = if in_words { (Scalar::U32, count / 4) } else { (scalar, count) };
+        let (name, vector) = self.vector_at(address, scalar, (lane, lanes));
+        let zeros = commas((0..lanes).map(|_| self.number(lane, 0)));
         let loaded = self.guarded(address, vector, &self.dialect.vector(&name, &zeros));
         let whole = format!("vector{}", values[0].0);
         self.line(format!("const {name} {whole} = {loaded};"));
-        for (lane, &value) in values.iter().enumerate() {
-            self.bind(value, &format!("{whole}.s{lane:x}"));
+        for (place, &value) in values.iter().enumerate() {
+            let member = match in_words {
+                true => format!("({scalar})({whole}.s{} >> {})", place / 4, place % 4 * 8),
+                false => format!("{whole}.s{place:x}"),
+            };
+            self.bind(value, &member);
         }
     }
 
     pub fn store_vector(&mut self, address: &Address, values: &[Value]) {
         let scalar = stored(self.kernel.type_of(values[0]));
-        let (name, vector) = self.vector_at(address, values);
+        let (name, vector) = self.vector_at(address, scalar, (scalar, values.len()));
         let members = commas(values.iter().map(|&value| self.value_as(value, scalar)));
         self.assign(address, &vector, &self.dialect.vector(&name, &members));
     }

@@ -114,6 +114,17 @@ fn repeated_stencils_are_stored_rather_than_multiplied() {
 }
 
 #[test]
+fn bytes_that_are_loaded_as_vectors_keep_their_signs() {
+    each_device(|device| {
+        let [a, b] = [7, 90].map(|step| Vec::from_iter((0..1 << 16).map(|i| (i * step / 3) as i8)));
+        let difference = Array::from_slice(device, &a)? - Array::from_slice(device, &b)?;
+        let expected = a.iter().zip(b).map(|(a, b)| a.wrapping_sub(b).max(-7));
+        assert!(difference.maximum(-7).to_vec()?.into_iter().eq(expected));
+        Ok(())
+    });
+}
+
+#[test]
 fn thorough_a_result_is_ready_for_an_earlier_kernel_that_starts_from_it() {
     each_device(|device| {
         let len = 1 << 20;
