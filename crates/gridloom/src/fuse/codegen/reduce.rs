@@ -12,8 +12,8 @@ use crate::Result;
 use crate::fuse::key::{Cooperators, Step, StepId};
 use crate::node::{Extreme, Reducer};
 
-/// An item adds this many floats plainly, and then adds their subtotal to a [`CompensatedSum`].
-const PLAIN_TERMS: usize = 16;
+/// An item adds this many tiles plainly, and then adds their subtotal to a [`CompensatedSum`].
+const PLAIN_TILES: usize = 16;
 
 /// The running result of one copy of one reduction.
 struct Accumulator {
@@ -42,9 +42,8 @@ impl Generator<'_> {
         if sums.is_empty() {
             self.for_each_position(loop_axis, Participation::Busy, accumulate)?;
         } else {
-            let turns = PLAIN_TERMS.div_ceil(mapping.copies());
             let absorb = |b: &mut Builder| sums.iter().for_each(|sum| sum.absorb(b));
-            self.for_each_position_in_blocks(loop_axis, turns, accumulate, absorb)?;
+            self.for_each_position_in_blocks(loop_axis, PLAIN_TILES, accumulate, absorb)?;
             sums.iter().for_each(|sum| sum.finish(&mut self.builder));
         }
 
