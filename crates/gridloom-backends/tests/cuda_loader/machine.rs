@@ -108,6 +108,7 @@ pub fn on_machine_with(mocks: &[Mock], real: &[PathBuf], child: impl FnOnce()) -
         .args(["--exact", "--nocapture", "--include-ignored", thread::current().name().unwrap()])
         .env(CHILD, "1")
         .env("LD_LIBRARY_PATH", path)
+        .env_remove("GRIDLOOM_LIMITS")
         .output()
         .unwrap();
     let log = String::from_utf8_lossy(&output.stderr);

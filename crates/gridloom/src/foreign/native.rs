@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 
 use gridloom_backends::foreign;
 
@@ -70,7 +71,12 @@ impl<'a> NativeCall<'a> {
         (tensors.iter().try_for_each(|(tensor, _)| device.expect_same(tensor.device())))
             .and_then(|()| {
                 device.lend(name, &tensors, at, |shared, buffers| {
-                    work(&Handles { device: device.clone(), shared, buffers, offsets })
+                    work(&Handles {
+                        device: AssertUnwindSafe(device.clone()),
+                        shared,
+                        buffers,
+                        offsets,
+                    })
                 })
             })
             .map_err(|cause| {
@@ -88,7 +94,8 @@ impl fmt::Debug for NativeCall<'_> {
 /// The handles of a [`NativeCall`]. Its arrays are numbered from 0, in the order they were added.
 #[derive(Debug)]
 pub struct Handles {
-    device: Device,
+    /// It is only waited for, which a panic cannot leave half done.
+    device: AssertUnwindSafe<Device>,
     shared: foreign::Handles,
     buffers: Vec<*mut c_void>,
     offsets: Vec<usize>,
