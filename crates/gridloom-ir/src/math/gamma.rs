@@ -6,8 +6,8 @@
 use std::f64::consts::{PI, TAU};
 
 use super::float::{Float, append};
-use crate::UnaryOp::{Abs, Exp, Floor, Ln, RoundTiesEven, Sin};
-use crate::{BinaryOp, Builder, CompareOp, Value};
+use crate::UnaryOp::{Abs, Exp, Ln, RoundTiesEven, Sin};
+use crate::{BinaryOp, Builder, Value};
 
 /// Stirling's series starts here.
 const LARGE: u8 = 10;
@@ -49,7 +49,7 @@ pub fn ln_gamma(b: &mut Builder, x: Value) -> Value {
         let negative = (x.like(PI) / (size * sin_pi(x)).unary(Abs)).unary(Ln) - positive;
         // Below 30 the terms of `negative` may cancel, but `Γ` itself is within range.
         positive
-            .unless(x.is_below(0.0), negative.unless(is_integer(x), f64::INFINITY))
+            .unless(x.is_below(0.0), negative.unless(x.is_integer(), f64::INFINITY))
             .unless(size.is_below(30.0), ln_of_small(x))
             .unless(size.is_below(1e-20), -ln)
     })
@@ -57,12 +57,12 @@ pub fn ln_gamma(b: &mut Builder, x: Value) -> Value {
 
 fn ln_of_small(x: Float<'_>) -> Float<'_> {
     let ln = of_any(x).unary(Abs).unary(Ln);
-    ln.unless(x.is_below(0.0), ln.unless(is_integer(x), f64::INFINITY))
+    ln.unless(x.is_below(0.0), ln.unless(x.is_integer(), f64::INFINITY))
 }
 
 fn of_any(x: Float<'_>) -> Float<'_> {
     let gamma = of_large(x).unless(x.unary(Abs).is_below(f64::from(LARGE)), of_small(x));
-    gamma.unless(x.is_below(0.0), gamma.unless(is_integer(x), f64::NAN))
+    gamma.unless(x.is_below(0.0), gamma.unless(x.is_integer(), f64::NAN))
 }
 
 fn of_small(x: Float<'_>) -> Float<'_> {
@@ -101,9 +101,5 @@ fn correction(size: Float<'_>) -> Float<'_> {
 fn sin_pi(x: Float<'_>) -> Float<'_> {
     let nearest = x.unary(RoundTiesEven);
     let sine = ((x - nearest) * PI).unary(Sin);
-    (-sine).unless(is_integer(nearest * 0.5), sine)
-}
-
-fn is_integer(x: Float<'_>) -> Value {
-    x.unary(Floor).compare(CompareOp::Eq, x)
+    (-sine).unless((nearest * 0.5).is_integer(), sine)
 }

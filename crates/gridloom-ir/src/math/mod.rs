@@ -1,14 +1,20 @@
-//! Float functions written as IR, for a back end whose own are missing or miss their bounds.
+//! Float functions written as IR. Each appends straight-line code, and there are two kinds.
 //!
-//! Each takes an `f32` or an `f64`, and appends straight-line code. It relies only on arithmetic
-//! and on the more common functions, such as `exp`, `ln`, `powf` and `sin`. It needs neither a fused
-//! multiply-add nor correctly rounded division.
+//! - [`inline`] is for a back end that has no maths library. Its formulas, in `fused/`, use only
+//!   exact operations, so they give the same bits everywhere. They need a fused multiply-add.
+//! - [`cbrt`], [`erfc`], [`gamma`] and [`ln_gamma`] are for a driver whose own miss their bounds.
+//!   They call the driver's more common functions, such as `exp`, `ln`, `powf` and `sin`, and need
+//!   neither a fused multiply-add nor correctly rounded division.
 
+mod bits;
 mod cbrt;
 mod erfc;
 mod float;
+mod fused;
 mod gamma;
+mod inline;
 
 pub use cbrt::cbrt;
 pub use erfc::erfc;
 pub use gamma::{gamma, ln_gamma};
+pub use inline::inline;
