@@ -53,6 +53,8 @@ pub struct Info {
     pub native_collectives: bool,
     /// Whether it runs atomics on floats itself, so that lowering leaves them in place.
     pub native_float_atomics: bool,
+    /// Whether it converts to and from `f16` itself, so that lowering leaves that in place.
+    pub native_halves: bool,
     /// What its native graphs can do, if [`Backend::record`] makes any.
     pub native_graphs: Option<NativeGraphs>,
     /// Whether compiling a kernel takes long enough to be worth a thread of its own.
@@ -80,6 +82,7 @@ impl Info {
             subgroup_width: self.limits.subgroup_width,
             native_collectives: self.native_collectives,
             native_float_atomics: self.native_float_atomics,
+            native_halves: self.native_halves,
             bugs: self.bugs,
         }
     }

@@ -16,6 +16,12 @@ pub enum UnaryOp {
     CountOnes,
     LeadingZeros,
     TrailingZeros,
+    /// From a `u32` that holds an `f16`'s bits, and zeros above them, to the bits of the `f32`.
+    /// A NaN becomes quiet and keeps its payload.
+    HalfToSingle,
+    /// From a `u32` that holds an `f32`'s bits to those of the nearest `f16`, with ties to even, and
+    /// zeros above them. A NaN becomes quiet and keeps the top of its payload.
+    SingleToHalf,
     // Floats only, exact.
     Sqrt,
     Floor,

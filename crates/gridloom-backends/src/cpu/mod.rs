@@ -100,6 +100,7 @@ fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
         execution: ExecutionModel::LockStep,
         native_collectives: true,
         native_float_atomics: true,
+        native_halves: false,
         // Each command runs as it comes, so there is no cost of submission to save.
         native_graphs: None,
         compiles_slowly: false,

@@ -100,6 +100,7 @@ impl Description {
             execution: ExecutionModel::Threads,
             native_collectives: false,
             native_float_atomics: false,
+            native_halves: false,
             native_graphs: command_buffers.map(|buffers| NativeGraphs {
                 patches_arguments: buffers.patches_arguments(),
                 patches_sizes: buffers.patches_range() && buffers.patches_group(),

@@ -54,6 +54,7 @@ impl Interval {
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, _) => {
                 up_to(ty.bits() as usize)
             }
+            Op::Unary(UnaryOp::SingleToHalf, _) => up_to(u16::MAX.into()),
             Op::Select(_, a, b) => {
                 Some(Self::new(of(a).low.min(of(b).low), of(a).high.max(of(b).high)))
             }

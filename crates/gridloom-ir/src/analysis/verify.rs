@@ -207,6 +207,7 @@ fn unary_takes(op: UnaryOp, ty: Scalar) -> bool {
         UnaryOp::Not => !ty.is_float(),
         UnaryOp::Abs => ty.is_float() || ty.is_signed(),
         UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => ty.is_integer(),
+        UnaryOp::HalfToSingle | UnaryOp::SingleToHalf => ty == Scalar::U32,
         _ => ty.is_float(),
     }
 }

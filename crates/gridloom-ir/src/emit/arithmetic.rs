@@ -136,7 +136,7 @@ impl Emitter<'_> {
                 let below = convert(below, word, unsigned);
                 format!("{}({})", function(BitFunction::CountOnes), convert(below, unsigned, word))
             }
-            _ => unreachable!("{op:?} is for floats"),
+            _ => unreachable!("{op:?} is for floats, or is lowered away"),
         };
         self.wrap(expression, scalar)
     }

@@ -6,6 +6,7 @@ mod exported;
 mod float_atomics;
 mod grid;
 mod group_collectives;
+mod halves;
 mod hidden;
 mod hoist_checks;
 mod loop_exits;
@@ -45,6 +46,8 @@ pub struct Target {
     pub native_collectives: bool,
     /// Atomics on floats stay as they are.
     pub native_float_atomics: bool,
+    /// Conversions to and from `f16` stay as they are.
+    pub native_halves: bool,
     /// What its driver gets wrong.
     pub bugs: DriverBugs,
 }
@@ -87,6 +90,9 @@ impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
     pub fn new(mut kernel: Kernel, target: Target) -> Self {
         functions::run(&mut kernel, target.bugs);
+        if !target.native_halves {
+            halves::run(&mut kernel);
+        }
         hoist_checks::run(&mut kernel);
         // In lock step, each exit costs a mask.
         if target.execution == ExecutionModel::Threads {

@@ -66,9 +66,35 @@ fn integer_unary(op: UnaryOp, a: Constant) -> Option<Constant> {
         UnaryOp::CountOnes => a.bits().count_ones().into(),
         UnaryOp::LeadingZeros => (a.bits().leading_zeros() - (64 - ty.bits())).into(),
         UnaryOp::TrailingZeros => a.bits().trailing_zeros().min(ty.bits()).into(),
+        UnaryOp::HalfToSingle => half_to_single(x as u32).into(),
+        UnaryOp::SingleToHalf => single_to_half(x as u32).into(),
         _ => return None,
     };
     Some(Constant::of(ty, result))
+}
+
+fn half_to_single(half: u32) -> u32 {
+    let (exponent, fraction) = ((half >> 10) & 0x1F, half & 0x3FF);
+    let size = match exponent {
+        0 => libm::scalbnf(fraction as f32, -24).to_bits(),
+        0x1F if fraction == 0 => f32::INFINITY.to_bits(),
+        0x1F => 0x7FC0_0000 | (fraction << 13),
+        _ => libm::scalbnf((0x400 | fraction) as f32, exponent as i32 - 25).to_bits(),
+    };
+    ((half & 0x8000) << 16) | size
+}
+
+fn single_to_half(single: u32) -> u32 {
+    let number = f32::from_bits(single).abs();
+    let size = if number.is_nan() {
+        0x7E00 | ((single >> 13) & 0x3FF)
+    } else {
+        // The count of last places includes the leading one, which carries into the exponent.
+        let exponent = libm::ilogbf(number).clamp(-14, 16);
+        let places = libm::scalbnf(number, 10 - exponent).round_ties_even() as u32;
+        places.saturating_add(((exponent + 14) as u32) << 10).min(0x7C00)
+    };
+    ((single >> 16) & 0x8000) | size
 }
 
 fn integer_binary(op: BinaryOp, a: Constant, b: Constant) -> Option<Constant> {
@@ -99,7 +125,12 @@ fn float_unary(op: UnaryOp, a: Constant) -> Option<Constant> {
     let function: fn(f64) -> f64 = match op {
         UnaryOp::Neg => return Some(Constant::from_bits(a.scalar(), a.bits() ^ sign)),
         UnaryOp::Abs => return Some(Constant::from_bits(a.scalar(), a.bits() & !sign)),
-        UnaryOp::Not | UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => {
+        UnaryOp::Not
+        | UnaryOp::CountOnes
+        | UnaryOp::LeadingZeros
+        | UnaryOp::TrailingZeros
+        | UnaryOp::HalfToSingle
+        | UnaryOp::SingleToHalf => {
             return None;
         }
         UnaryOp::Sqrt => f64::sqrt,
@@ -126,7 +157,8 @@ fn float_unary(op: UnaryOp, a: Constant) -> Option<Constant> {
         UnaryOp::Cosh => libm::cosh,
         UnaryOp::Tanh => libm::tanh,
         UnaryOp::Asinh => libm::asinh,
-        UnaryOp::Acosh => libm::acosh,
+        // libm gives numbers for some negative arguments.
+        UnaryOp::Acosh => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
         UnaryOp::Atanh => libm::atanh,
         UnaryOp::Erf => libm::erf,
         UnaryOp::Erfc => libm::erfc,

@@ -7,6 +7,7 @@ const PLAIN: Target = Target {
     subgroup_width: 1,
     native_collectives: false,
     native_float_atomics: false,
+    native_halves: false,
     execution: ExecutionModel::Threads,
     bugs: DriverBugs::NONE,
 };

@@ -109,6 +109,7 @@ impl Language {
             subgroup_width: if self == Self::CudaC && rank == 1 { 32 } else { 1 },
             native_collectives: false,
             native_float_atomics: false,
+            native_halves: false,
             bugs: match self {
                 Self::OpenClC => ANY_OPENCL_DRIVER.bugs,
                 Self::CudaC => Cuda::WORKAROUNDS,

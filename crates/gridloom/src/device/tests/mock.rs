@@ -70,6 +70,7 @@ impl Rig {
                 execution: ExecutionModel::Threads,
                 native_collectives: false,
                 native_float_atomics: false,
+                native_halves: false,
                 native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
                 compiles_slowly: true,
                 pools_local_memory: true,
