@@ -2,24 +2,19 @@
 //!
 //! An `f32` has over twice their precision, so `+`, `-`, `*`, `/` and `sqrt` still round correctly.
 
-use gridloom_ir::{Scalar, Type};
+use gridloom_ir::{Scalar, Type, UnaryOp};
 use gridloom_macros::{built_in, twins};
 use half::{bf16, f16};
 
 use super::cast::{Cast, Comparable, Exact, Narrow, Widen};
 use super::compound_assignments;
 use super::float::Float;
-use super::real::{Arithmetic, Number, Ordered, Real};
+use super::real::{Arithmetic, Number, Ordered};
 use crate::lang::element::{Data, Element, struct_layout};
 use crate::lang::trace::num::Num;
 use crate::lang::trace::term::Term;
 
 const SIGN: u16 = 0x8000;
-const F32_INFINITY: u32 = 0x7F80_0000;
-/// The bits of an `f32`'s fraction that an `f16` lacks.
-const DROPPED: u32 = 13;
-/// The difference between the two exponent biases, where an `f32` has its exponent.
-const REBIAS: u32 = (127 - 15) << 23;
 
 /// The conversions of the half crate's types that a device has.
 #[allow(missing_docs, reason = "half documents them")]
@@ -35,29 +30,14 @@ pub trait HalfMethods: Float {
 
 #[built_in]
 impl HalfMethods for f16 {
+    #[traced(half_to_single)]
     fn to_f32(self) -> f32 {
-        let magnitude = u32::from(self.to_bits() & !SIGN);
-        let widened = if magnitude >= 0x7C00 {
-            (magnitude << DROPPED) | F32_INFINITY
-        } else if magnitude >= 0x0400 {
-            (magnitude << DROPPED) + REBIAS
-        } else {
-            (magnitude as f32 * const { 1.0 / (1 << 24) as f32 }).to_bits()
-        };
-        f32::from_bits((u32::from(self.to_bits() & SIGN) << 16) | widened)
+        Self::to_f32(self)
     }
 
+    #[traced(single_to_half)]
     fn from_f32(value: f32) -> Self {
-        let magnitude = value.abs().to_bits();
-        let narrowed = if magnitude > F32_INFINITY {
-            0x7E00 | ((magnitude >> DROPPED) & 0x03FF)
-        } else if magnitude >= REBIAS + (0x0400 << DROPPED) {
-            Rounding::shift(magnitude - REBIAS, DROPPED).minimum(0x7C00)
-        } else {
-            // The last place of 0.5 is the least `f16`, so this addition does the rounding.
-            (value.abs() + 0.5).to_bits() - 0.5f32.to_bits()
-        };
-        Self::from_bits(((value.to_bits() >> 16) as u16 & SIGN) | narrowed as u16)
+        Self::from_f32(value)
     }
 }
 
@@ -113,6 +93,15 @@ fn bits_of(half: Term) -> Term {
 
 fn with_bits(bits: Num) -> Term {
     Term::tuple([bits.into()])
+}
+
+fn half_to_single(half: Term) -> Num {
+    let bits = Num::from(bits_of(half)).cast(Scalar::U32);
+    bits.unary(UnaryOp::HalfToSingle).bitcast(Scalar::F32)
+}
+
+fn single_to_half(single: Num) -> Term {
+    with_bits(single.bitcast(Scalar::U32).unary(UnaryOp::SingleToHalf).cast(Scalar::U16))
 }
 
 /// Implements a trait with the given items, and the listed methods as those of `f32`.
