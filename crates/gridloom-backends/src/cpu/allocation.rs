@@ -5,9 +5,9 @@ use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::lookahead::CACHE_LINE;
 use crate::{Error, Result};
 
+const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// The memory that this process can have.
@@ -17,6 +17,16 @@ pub static MEMORY_BYTES: LazyLock<usize> =
 /// The system promises more memory than it has, and kills whoever touches too much of it. Counting
 /// turns that into an error.
 static ALLOCATED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// The memory behind a parameter or a region during a dispatch.
+#[derive(Clone, Copy)]
+pub struct Area {
+    pub start: *mut u8,
+    pub bytes: usize,
+}
+
+// SAFETY: it is only an address, and whoever follows it answers for that.
+unsafe impl Send for Area {}
 
 /// Zeroed bytes that start on a cache line. Pages cost nothing until they are touched.
 pub struct Allocation {
@@ -57,8 +67,8 @@ impl Allocation {
         self.start
     }
 
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    pub fn area(&self) -> Area {
+        Area { start: self.start, bytes: self.bytes }
     }
 }
 

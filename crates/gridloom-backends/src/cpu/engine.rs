@@ -1,15 +1,14 @@
 //! Runs commands on the calling thread, with help from workers when that pays.
 
+use std::iter;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use std::{iter, mem};
 
 use super::allocation::Allocation;
 use super::program::{Compiled, Context};
-use super::simd::Isa;
 use super::workers::Workers;
-use crate::{Buffer, Command, Dispatch, Error, Result};
+use crate::{Buffer, Command, Dispatch, Result};
 
 /// Work that takes less than this is done sooner than it is shared.
 const WORTH_SHARING: Duration = Duration::from_micros(20);
@@ -18,7 +17,6 @@ const WORTH_SHARING: Duration = Duration::from_micros(20);
 const PIECE: usize = 1 << 20;
 
 pub struct Engine {
-    isa: Isa,
     checked: bool,
     threads: usize,
     context: Context,
@@ -50,9 +48,9 @@ pub fn address(buffer: &Buffer, offset: usize) -> *mut u8 {
 }
 
 impl Engine {
-    pub fn new(isa: Isa, threads: usize, checked: bool) -> Self {
+    pub fn new(threads: usize, checked: bool) -> Self {
         let workers = Some(Workers::new(threads - 1));
-        Self { isa, checked, threads, context: Context::default(), workers }
+        Self { checked, threads, context: Context::default(), workers }
     }
 
     /// # Safety
@@ -116,20 +114,16 @@ impl Engine {
     /// # Safety
     /// As for [`Backend::submit`](crate::Backend::submit).
     unsafe fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
-        let (kernel, isa) = (dispatch.program.native::<Compiled>(), self.isa);
+        let kernel = dispatch.program.native::<Compiled>();
         // Checked mode keeps one history of memory, and printed lines keep their order.
         let threads = if self.checked || kernel.prints { 1 } else { self.threads };
         let tiling = kernel.tiling(dispatch, threads);
         let tiles = tiling.len();
         // SAFETY: the caller's promise.
-        let mut running = unsafe { kernel.start(&mut self.context, isa, dispatch, &tiling)? };
+        let mut running = unsafe { kernel.start(&mut self.context, dispatch, &tiling)? };
         if threads == 1 || tiles == 1 {
             running.run(0..tiles);
-            if self.checked {
-                let shadow = mem::take(&mut self.context.machine.shadow);
-                return shadow.report.map_or(Ok(()), |report| Err(Error::Checked(report)));
-            }
-            return Ok(());
+            return running.finish();
         }
 
         // Go alone while the pace so far says that the rest will not take long.
@@ -147,7 +141,7 @@ impl Engine {
         if done < tiles {
             self.share(done..tiles, &|context, dealer| {
                 // SAFETY: the caller's promise.
-                let running = unsafe { kernel.start(context, isa, dispatch, &tiling) };
+                let running = unsafe { kernel.start(context, dispatch, &tiling) };
                 // A worker that lacks scratch memory leaves the tiles to the caller, who has it.
                 if let Ok(mut running) = running {
                     dealer.batches().for_each(|batch| running.run(batch));

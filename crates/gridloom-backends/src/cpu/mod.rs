@@ -1,66 +1,31 @@
-//! The CPU device, which runs a kernel one operation at a time over blocks of lanes.
+//! The CPU device.
 //!
-//! A dispatch is cut into tiles of up to 1024 items (`tiling`), which threads share
-//! (`engine`). A tile runs as one block with a lane for each item. `compile` turns each
-//! statement into a closure that handles all the lanes, so the cost of interpreting is paid once
-//! a block, and the work itself is a vector loop over the first-level cache (`simd`).
-//!
-//! Most values never become lanes (`form`). What is the same for all items stays a scalar, an
-//! index stays `base + lane * step`, and comparing the two gives a range of lanes. So bounds checks
-//! cost the same for a block as for one item, and a contiguous load is just a pointer.
-//!
-//! Lanes that diverge are masked (`mask`), and work shrinks to the span of those still active.
-//! All lanes move in step, so a barrier costs nothing.
+//! A dispatch is cut into tiles of items (`tiling`), which threads share (`engine`). Each thread
+//! finds the kernel's memory (`program`) and runs its tiles (`interpreter`).
 
-mod access;
 mod allocation;
-mod arithmetic;
-mod atomics;
-mod checked;
-mod collectives;
-mod compile;
-mod control;
-mod division;
 mod engine;
-mod fill;
-mod fold;
-mod form;
-mod functions;
-mod joined;
+mod interpreter;
 mod library;
-mod liveness;
-mod lookahead;
-mod loop_variables;
-mod machine;
-mod mask;
-mod math;
-mod prepare;
-mod print;
 mod program;
-mod registers;
-mod shadow;
-mod simd;
-mod strided;
 #[cfg(test)]
 mod tests;
 mod tiling;
-mod transfer;
 mod workers;
 
 use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use std::{slice, thread};
+use std::{iter, slice, thread};
 
 use gridloom_ir::Kernel;
 
 use self::allocation::{Allocation, MEMORY_BYTES};
-use self::collectives::SUBGROUP_WIDTH;
 use self::engine::{Engine, address};
-use self::mask::MAX_LANES;
+use self::interpreter::SUBGROUP_WIDTH;
 use self::program::Compiled;
-use self::simd::Isa;
+use self::tiling::MAX_LANES;
 use crate::{
     Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, DriverBugs, Error,
     ExecutionModel, Host, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
@@ -69,28 +34,27 @@ use crate::{
 /// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races,
 /// reads of unwritten local memory, and accesses beyond a buffer.
 pub fn candidate(checked: bool) -> Candidate {
-    let isa = Isa::available().pop().unwrap_or(Isa::PORTABLE);
-    candidate_with(isa, thread::available_parallelism().map_or(1, NonZero::get), checked)
+    candidate_with(thread::available_parallelism().map_or(1, NonZero::get), checked)
 }
 
 /// For tests: the CPU device on each instruction set that this processor has.
 pub fn on_each_instruction_set(threads: usize) -> impl Iterator<Item = Candidate> {
-    Isa::available().into_iter().map(move |isa| candidate_with(isa, threads, false))
+    iter::once(candidate_with(threads, false))
 }
 
-fn candidate_with(isa: Isa, threads: usize, checked: bool) -> Candidate {
-    let info = describe(isa, threads, checked);
+fn candidate_with(threads: usize, checked: bool) -> Candidate {
+    let info = describe(threads, checked);
     Candidate {
         info: info.clone(),
-        open: Arc::new(move || Ok(Arc::new(Cpu::new(info.clone(), isa, checked)))),
+        open: Arc::new(move || Ok(Arc::new(Cpu::new(info.clone(), checked)))),
     }
 }
 
-fn describe(isa: Isa, threads: usize, checked: bool) -> Info {
+fn describe(threads: usize, checked: bool) -> Info {
     Info {
         api: Api::Cpu,
         kind: DeviceKind::Cpu,
-        name: format!("{} CPU ({})", std::env::consts::ARCH, isa.name()),
+        name: format!("{} CPU (interpreter)", std::env::consts::ARCH),
         platform: if checked { "gridloom, checked" } else { "gridloom" }.into(),
         version: env!("CARGO_PKG_VERSION").into(),
         compute_units: threads,
@@ -136,8 +100,8 @@ struct Cpu {
 }
 
 impl Cpu {
-    fn new(info: Info, isa: Isa, checked: bool) -> Self {
-        let engine = Mutex::new(Engine::new(isa, info.compute_units, checked));
+    fn new(info: Info, checked: bool) -> Self {
+        let engine = Mutex::new(Engine::new(info.compute_units, checked));
         Self { info, checked, engine }
     }
 

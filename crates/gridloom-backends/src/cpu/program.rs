@@ -5,26 +5,20 @@ use std::sync::atomic::AtomicBool;
 
 use gridloom_ir::{Kernel, NativeQuery, Op, ParamKind, Region, Space, Stmt, walk};
 
-use super::allocation::Allocation;
-use super::compile::{Code, compile};
-use super::form::{Affine, Form};
-use super::machine::{Area, Machine, Slot};
-use super::mask::MAX_LANES;
-use super::prepare::prepare;
-use super::simd::{Isa, Lane, by_size};
-use super::tiling::{Grouping, Tile, Tiling};
+use super::allocation::{Allocation, Area};
+use super::interpreter::{self, Interpreter, Machine};
+use super::tiling::{Grouping, MAX_LANES, Tiling};
 use crate::{Argument, Dispatch, Result};
 
 /// The private memory that a block should stay within, to stay in the second-level cache.
 const PRIVATE_BYTES: usize = 256 << 10;
 
-/// A buffer of this size is worth prefetching.
-const FAR_BYTES: usize = 64 << 10;
-
 /// What a thread keeps between dispatches, so that a dispatch allocates nothing.
 #[derive(Default)]
 pub struct Context {
-    pub machine: Machine,
+    interpreter: interpreter::State,
+    /// The memory of each parameter, and then of each region.
+    areas: Vec<Area>,
     /// Local and private memory.
     scratch: Option<Allocation>,
 }
@@ -37,10 +31,8 @@ enum Backing {
 }
 
 pub struct Compiled {
-    code: Code,
+    interpreter: Interpreter,
     regions: Vec<Backing>,
-    variables: usize,
-    labels: usize,
     grouping: Grouping,
     pub prints: bool,
     /// Whether one block may take long, so that nothing is gained by timing the first.
@@ -68,12 +60,9 @@ impl Compiled {
             ) => grouping = Grouping::Cooperative,
             _ => {}
         });
-        let kernel = &prepare(kernel);
         Ok(Self {
-            code: compile(kernel, checked),
+            interpreter: Interpreter::new(kernel, checked),
             regions: kernel.regions.iter().map(Backing::of).collect::<Result<_>>()?,
-            variables: kernel.variables.len(),
-            labels: kernel.labels as usize,
             grouping,
             prints,
             has_loops,
@@ -82,11 +71,11 @@ impl Compiled {
     }
 
     pub fn tiling(&self, dispatch: &Dispatch, threads: usize) -> Tiling {
-        let private_bytes = self.regions.iter().fold(0, |sum, region| match region {
+        let private_bytes = self.regions.iter().fold(0usize, |sum, region| match region {
             Backing::Private { bytes_per_item } => bytes_per_item.saturating_add(sum),
             _ => sum,
         });
-        let mut lanes = PRIVATE_BYTES.checked_div(private_bytes).unwrap_or(MAX_LANES);
+        let mut lanes = Interpreter::TILE_ITEMS.min(PRIVATE_BYTES / private_bytes.max(1));
         if self.has_loops {
             // A few items may be a lot of work, of which every thread should get some.
             let items: usize = dispatch.groups.iter().chain(&dispatch.group).product();
@@ -102,53 +91,42 @@ impl Compiled {
     pub unsafe fn start<'a>(
         &'a self,
         context: &'a mut Context,
-        isa: Isa,
         dispatch: &'a Dispatch,
         tiling: &'a Tiling,
     ) -> Result<Running<'a>> {
         self.bind(context, dispatch, tiling.lanes())?;
-        let machine = &mut context.machine;
-        machine.isa = isa;
-        machine.reset(self.code.slots, self.variables, self.labels);
-        let uniform = |number: usize| Form::Uniform(number as u64);
-        machine.define(Slot::LANE, Form::Affine(Affine { base: 0, step: 1, skip: 0 }));
-        machine.define(Slot::LANES, uniform(tiling.lanes()));
-        for (dimension, (size, count)) in (0..).zip(dispatch.group.iter().zip(dispatch.groups)) {
-            machine.define(Slot::local_size(dimension), uniform(*size));
-            machine.define(Slot::group_count(dimension), uniform(count));
-        }
-        machine.enter(Tile { origin: [0; 3], extent: [1; 3] });
-        machine.run(&self.code.prologue);
-        Ok(Running { code: &self.code, machine, tiling })
+        let Context { interpreter: state, areas, .. } = context;
+        // SAFETY: the caller's promise. The areas are in the dispatch, the context and this kernel,
+        // which all stay borrowed.
+        let machine = unsafe { self.interpreter.start(state, areas, dispatch, tiling.lanes())? };
+        Ok(Running { machine, tiling })
     }
 
     /// Finds the memory of each parameter and region.
     fn bind(&self, context: &mut Context, dispatch: &Dispatch, lanes: usize) -> Result<()> {
-        let areas = &mut context.machine.areas;
+        let areas = &mut context.areas;
         loop {
             let scratch = context.scratch.as_ref();
             let (start, room) =
-                scratch.map_or((std::ptr::null_mut(), 0), |s| (s.start(), s.bytes()));
+                scratch.map_or((std::ptr::null_mut(), 0), |s| (s.start(), s.area().bytes));
             let mut used = 0usize;
             let mut carve = |bytes: usize| {
-                let area = Area::near(start.wrapping_add(used));
+                let area = Area { start: start.wrapping_add(used), bytes };
                 used = used.saturating_add(bytes.div_ceil(64).saturating_mul(64));
                 area
             };
             areas.clear();
             areas.extend(dispatch.arguments.iter().map(|argument| match argument {
-                Argument::Value(bytes) => Area::near(bytes.as_ptr().cast_mut()),
-                Argument::Buffer(buffer) => {
-                    let buffer = buffer.native::<Allocation>();
-                    let bytes = buffer.bytes();
-                    Area { start: buffer.start(), is_far: bytes >= FAR_BYTES, bytes }
+                Argument::Value(bytes) => {
+                    Area { start: bytes.as_ptr().cast_mut(), bytes: bytes.len() }
                 }
+                Argument::Buffer(buffer) => buffer.native::<Allocation>().area(),
                 Argument::Local(bytes) => carve(*bytes),
             }));
             areas.extend(self.regions.iter().map(|region| match region {
                 Backing::Local { bytes } => carve(*bytes),
                 Backing::Private { bytes_per_item } => carve(bytes_per_item.saturating_mul(lanes)),
-                Backing::Constant(table) => Area::near(table.start()),
+                Backing::Constant(table) => table.area(),
             }));
             if used <= room {
                 return Ok(());
@@ -169,8 +147,10 @@ impl Backing {
                 let table = Allocation::new(bytes)?;
                 for (leaf, bits) in region.ty.leaves().into_iter().zip(patterns) {
                     let at = table.start().wrapping_add(leaf.offset);
-                    // SAFETY: a type's leaves are aligned and lie within its size.
-                    by_size!(leaf.scalar.size(), T => unsafe { at.cast::<T>().write(T::of_bits(*bits)) });
+                    let (bytes, size) = (bits.to_ne_bytes(), leaf.scalar.size());
+                    let low = if cfg!(target_endian = "big") { &bytes[8 - size..] } else { &bytes };
+                    // SAFETY: a type's leaves lie within its size.
+                    unsafe { at.copy_from_nonoverlapping(low.as_ptr(), size) };
                 }
                 Self::Constant(table)
             }
@@ -180,17 +160,18 @@ impl Backing {
 
 /// A thread that is ready to run tiles of a dispatch.
 pub struct Running<'a> {
-    code: &'a Code,
-    machine: &'a mut Machine,
+    machine: Machine<'a>,
     tiling: &'a Tiling,
 }
 
 impl Running<'_> {
     /// Runs tiles that no other thread runs.
     pub fn run(&mut self, tiles: Range<usize>) {
-        for number in tiles {
-            self.machine.enter(self.tiling.tile(number));
-            self.machine.run(&self.code.body);
-        }
+        tiles.for_each(|number| self.machine.run(self.tiling.tile(number)));
+    }
+
+    /// Fails with the first thing that checked mode found.
+    pub fn finish(self) -> Result<()> {
+        self.machine.finish()
     }
 }

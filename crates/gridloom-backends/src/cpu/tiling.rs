@@ -2,8 +2,11 @@
 
 use std::array;
 
-use super::mask::MAX_LANES;
-use super::simd::CHUNK;
+/// The most items in a tile, and so in a group.
+pub const MAX_LANES: usize = 1024;
+
+/// Where there is a choice, a tile's rows are a multiple of this many items.
+const CHUNK: usize = 32;
 
 /// A box of items. Its lanes count along dimension 0 first.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,6 +17,11 @@ pub struct Tile {
 }
 
 impl Tile {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.extent.iter().product()
+    }
+
     /// The global id of a lane.
     pub fn item(&self, lane: usize) -> [usize; 3] {
         let [width, height, _] = self.extent;

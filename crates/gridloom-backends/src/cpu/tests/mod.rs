@@ -1,18 +1,22 @@
 //! Tests that run lowered kernels on every instruction set that this processor has.
 
 mod cooperation;
-mod math;
 mod panics;
+
+use std::sync::Arc;
 
 use gridloom_ir::{Access, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Value};
 
-use super::simd::Isa;
-use super::{Cpu, describe};
+use super::{candidate, on_each_instruction_set};
 use crate::{Argument, Backend, Command, Dispatch, Error, Result};
 
 /// A device for each instruction set, with more threads than most machines have cores.
-fn devices(checked: bool) -> impl Iterator<Item = Cpu> {
-    Isa::available().into_iter().map(move |isa| Cpu::new(describe(isa, 3, checked), isa, checked))
+fn devices(checked: bool) -> impl Iterator<Item = Arc<dyn Backend>> {
+    let candidates = match checked {
+        true => vec![candidate(true)],
+        false => on_each_instruction_set(3).collect(),
+    };
+    candidates.into_iter().map(|candidate| (candidate.open)().unwrap())
 }
 
 fn buffer(builder: &mut Builder, name: &str, access: Access) -> Memory {
@@ -27,7 +31,7 @@ fn native(builder: &mut Builder, query: NativeQuery, dimension: u8) -> Value {
 
 /// Runs a kernel whose parameters are all buffers of `u32`, and gives what they then hold.
 fn run(
-    cpu: &Cpu,
+    cpu: &Arc<dyn Backend>,
     kernel: &Kernel,
     (groups, group): ([usize; 3], [usize; 3]),
     contents: &[Vec<u32>],
@@ -65,10 +69,6 @@ impl Dice {
 
     pub fn below(&mut self, limit: usize) -> usize {
         self.bits() as usize % limit
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
     }
 }
 
