@@ -5,6 +5,8 @@ use std::ptr::NonNull;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use region::Protection;
+
 use crate::{Error, Result};
 
 const CACHE_LINE: usize = 64;
@@ -28,10 +30,22 @@ pub struct Area {
 // SAFETY: it is only an address, and whoever follows it answers for that.
 unsafe impl Send for Area {}
 
-/// Zeroed bytes that start on a cache line. Pages cost nothing until they are touched.
+/// The end of an allocation that lies against an inaccessible page.
+#[derive(Clone, Copy)]
+pub enum Guard {
+    Start,
+    End,
+}
+
+/// The memory around an allocation's bytes.
+enum Block {
+    Heap(NonNull<u8>, Layout),
+    Guarded { _pages: region::Allocation },
+}
+
+/// Zeroed bytes. Pages cost nothing until they are touched.
 pub struct Allocation {
-    block: NonNull<u8>,
-    layout: Layout,
+    block: Block,
     start: *mut u8,
     bytes: usize,
 }
@@ -42,25 +56,25 @@ unsafe impl Send for Allocation {}
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
+    /// Bytes that start on a cache line.
     pub fn new(bytes: usize) -> Result<Self> {
-        // The allocator would write the zeros itself if it were asked for the alignment.
-        let align = if bytes >= 2 * HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
-        let layout =
-            Layout::array::<u8>(bytes.saturating_add(align)).map_err(|_| Error::OutOfMemory)?;
+        Self::counted(bytes, || on_heap(bytes))
+    }
+
+    /// For tests: bytes that lie against an inaccessible page, so that an access beyond that end
+    /// stops the process. They are aligned to 4 bytes, and to 8 if their number is a multiple of 8.
+    pub fn guarded(bytes: usize, guard: Guard) -> Result<Self> {
+        Self::counted(bytes, || between_guard_pages(bytes, guard))
+    }
+
+    fn counted(bytes: usize, allocate: impl FnOnce() -> Option<(Block, *mut u8)>) -> Result<Self> {
         let grow = |total: usize| total.checked_add(bytes).filter(|total| *total <= *MEMORY_BYTES);
         ALLOCATED_BYTES.fetch_update(Relaxed, Relaxed, grow).map_err(|_| Error::OutOfMemory)?;
-        // SAFETY: the layout is not empty.
-        let Some(block) = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }) else {
+        let Some((block, start)) = allocate() else {
             ALLOCATED_BYTES.fetch_sub(bytes, Relaxed);
             return Err(Error::OutOfMemory);
         };
-        let start = block.as_ptr().map_addr(|address| address.next_multiple_of(align));
-        #[cfg(target_os = "linux")]
-        if align == HUGE_PAGE {
-            // SAFETY: the range is ours, and the advice does not change its contents.
-            unsafe { libc::madvise(start.cast(), bytes, libc::MADV_HUGEPAGE) };
-        }
-        Ok(Self { block, layout, start, bytes })
+        Ok(Self { block, start, bytes })
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -74,10 +88,41 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated this block with this layout.
-        unsafe { alloc::dealloc(self.block.as_ptr(), self.layout) };
+        if let Block::Heap(block, layout) = self.block {
+            // SAFETY: `on_heap` allocated this block with this layout.
+            unsafe { alloc::dealloc(block.as_ptr(), layout) };
+        }
         ALLOCATED_BYTES.fetch_sub(self.bytes, Relaxed);
     }
+}
+
+fn on_heap(bytes: usize) -> Option<(Block, *mut u8)> {
+    // The allocator would write the zeros itself if it were asked for the alignment.
+    let align = if bytes >= 2 * HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
+    let layout = Layout::array::<u8>(bytes.saturating_add(align)).ok()?;
+    // SAFETY: the layout is not empty.
+    let block = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+    let start = block.as_ptr().map_addr(|address| address.next_multiple_of(align));
+    #[cfg(target_os = "linux")]
+    if align == HUGE_PAGE {
+        // SAFETY: the range is ours, and the advice does not change its contents.
+        unsafe { libc::madvise(start.cast(), bytes, libc::MADV_HUGEPAGE) };
+    }
+    Some((Block::Heap(block, layout), start))
+}
+
+fn between_guard_pages(bytes: usize, guard: Guard) -> Option<(Block, *mut u8)> {
+    let page = region::page::size();
+    let open = bytes.max(1).checked_next_multiple_of(page)?;
+    let mut pages = region::alloc(open.checked_add(2 * page)?, Protection::NONE).ok()?;
+    let first = pages.as_mut_ptr::<u8>().wrapping_add(page);
+    // SAFETY: these pages have just been mapped, and nothing else refers to them.
+    unsafe { region::protect(first, open, Protection::READ_WRITE) }.ok()?;
+    let start = match guard {
+        Guard::Start => first,
+        Guard::End => first.wrapping_add(open - bytes.next_multiple_of(4)),
+    };
+    Some((Block::Guarded { _pages: pages }, start))
 }
 
 /// What is assumed of a system that does not say; its allocator is left to refuse.

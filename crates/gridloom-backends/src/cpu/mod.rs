@@ -15,13 +15,14 @@ mod workers;
 
 use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use std::{iter, slice, thread};
+use std::{env, iter, slice, thread};
 
 use gridloom_ir::Kernel;
 
-use self::allocation::{Allocation, MEMORY_BYTES};
+use self::allocation::{Allocation, Guard, MEMORY_BYTES};
 use self::engine::{Engine, address};
 use self::interpreter::SUBGROUP_WIDTH;
 use self::program::Compiled;
@@ -33,24 +34,32 @@ use crate::{
 
 /// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races,
 /// reads of unwritten local memory, and accesses beyond a buffer.
+///
+/// For tests, the variable `GRIDLOOM_TEST_GUARD_PAGES` puts each buffer against a guard page.
 pub fn candidate(checked: bool) -> Candidate {
-    candidate_with(thread::available_parallelism().map_or(1, NonZero::get), checked)
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
+    let guard_pages = env::var_os("GRIDLOOM_TEST_GUARD_PAGES").is_some();
+    candidate_with(Options { threads, checked, guard_pages })
 }
 
-/// For tests: the CPU device on each instruction set that this processor has.
+/// For tests: the CPU device on each instruction set that this processor has. Each buffer lies
+/// against an inaccessible page.
 pub fn on_each_instruction_set(threads: usize) -> impl Iterator<Item = Candidate> {
-    iter::once(candidate_with(threads, false))
+    iter::once(candidate_with(Options { threads, checked: false, guard_pages: true }))
 }
 
-fn candidate_with(threads: usize, checked: bool) -> Candidate {
-    let info = describe(threads, checked);
-    Candidate {
-        info: info.clone(),
-        open: Arc::new(move || Ok(Arc::new(Cpu::new(info.clone(), checked)))),
-    }
+#[derive(Clone, Copy)]
+struct Options {
+    threads: usize,
+    checked: bool,
+    guard_pages: bool,
 }
 
-fn describe(threads: usize, checked: bool) -> Info {
+fn candidate_with(options: Options) -> Candidate {
+    Candidate { info: describe(options), open: Arc::new(move || Ok(Arc::new(Cpu::new(options)))) }
+}
+
+fn describe(Options { threads, checked, guard_pages }: Options) -> Info {
     Info {
         api: Api::Cpu,
         kind: DeviceKind::Cpu,
@@ -71,7 +80,7 @@ fn describe(threads: usize, checked: bool) -> Info {
         pools_local_memory: false,
         cuda_release: None,
         is_built_in: true,
-        checks_accesses: checked,
+        checks_accesses: checked || guard_pages,
         limits: Limits {
             group_size: MAX_LANES,
             group_extents: [MAX_LANES; 3],
@@ -95,14 +104,16 @@ fn describe(threads: usize, checked: bool) -> Info {
 /// Its queue is always empty: every call does its work before it returns.
 struct Cpu {
     info: Info,
-    checked: bool,
+    options: Options,
+    /// Whether the next buffer has its guard page at its start. The two ends take turns.
+    guards_start: AtomicBool,
     engine: Mutex<Engine>,
 }
 
 impl Cpu {
-    fn new(info: Info, checked: bool) -> Self {
-        let engine = Mutex::new(Engine::new(info.compute_units, checked));
-        Self { info, checked, engine }
+    fn new(options: Options) -> Self {
+        let engine = Mutex::new(Engine::new(options.threads, options.checked));
+        Self { info: describe(options), options, guards_start: AtomicBool::new(false), engine }
     }
 
     fn engine(&self) -> MutexGuard<'_, Engine> {
@@ -116,7 +127,11 @@ impl Backend for Cpu {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Buffer> {
-        Allocation::new(bytes).map(Buffer::new)
+        if !self.options.guard_pages {
+            return Allocation::new(bytes).map(Buffer::new);
+        }
+        let guard = if self.guards_start.fetch_not(Relaxed) { Guard::Start } else { Guard::End };
+        Allocation::guarded(bytes, guard).map(Buffer::new)
     }
 
     unsafe fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
@@ -152,7 +167,7 @@ impl Backend for Cpu {
     }
 
     fn compile(&self, kernel: &Kernel, _: Option<&dyn BinaryCache>) -> Result<Program> {
-        Ok(Program::new(Compiled::new(kernel, self.checked)?, MAX_LANES, 0))
+        Ok(Program::new(Compiled::new(kernel, self.options.checked)?, MAX_LANES, 0))
     }
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use gridloom_ir::{Access, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Value};
 
-use super::{candidate, on_each_instruction_set};
+use super::{address, candidate, on_each_instruction_set};
 use crate::{Argument, Backend, Command, Dispatch, Error, Result};
 
 /// A device for each instruction set, with more threads than most machines have cores.
@@ -74,11 +74,29 @@ impl Dice {
 
 #[test]
 fn an_allocation_beyond_memory_is_an_error() {
-    let cpu = devices(false).next().unwrap();
-    for bytes in [cpu.info().limits.memory_bytes + 1, usize::MAX] {
-        assert!(matches!(cpu.allocate(bytes), Err(Error::OutOfMemory)));
+    for cpu in devices(false).chain(devices(true)) {
+        for bytes in [cpu.info().limits.memory_bytes + 1, usize::MAX] {
+            assert!(matches!(cpu.allocate(bytes), Err(Error::OutOfMemory)));
+        }
+        assert!(cpu.allocate(1).is_ok());
     }
-    assert!(cpu.allocate(1).is_ok());
+}
+
+#[test]
+fn buffers_take_turns_to_end_and_to_start_at_a_guard_page() {
+    let cpu = devices(false).next().unwrap();
+    // A query fails where the system counts an inaccessible page as not mapped.
+    let is_open = |at: *mut u8| region::query(at).is_ok_and(|pages| pages.is_readable());
+    for (bytes, slack, align) in [(1, 3, 4), (12, 0, 4), (24, 0, 8), (1 << 16, 0, 8)] {
+        let buffers = [(); 2].map(|()| cpu.allocate(bytes).unwrap());
+        let [ending, starting] = buffers.each_ref().map(|buffer| address(buffer, 0));
+        assert!(!is_open(ending.wrapping_add(bytes + slack)));
+        assert!(!is_open(starting.wrapping_sub(1)));
+        for start in [ending, starting] {
+            assert!(is_open(start) && is_open(start.wrapping_add(bytes - 1)));
+            assert_eq!(start.addr() % align, 0);
+        }
+    }
 }
 
 #[test]

@@ -5,8 +5,8 @@ use gridloom_ir::DriverBug::{FlushesDenormals, InexactDivision};
 use gridloom_ir::analysis::{Features, Stage, check_uniformity, verify};
 use gridloom_ir::lower::{Lowering, Target, Variant};
 use gridloom_ir::{
-    Block, Constant, FaultRecord, Hidden, Kernel, Op, Param, ParamKind, Scalar, Site, SiteId,
-    SiteKind, Stmt, simplify,
+    Access, Block, Constant, FaultRecord, Hidden, Kernel, Op, Param, ParamKind, Scalar, Site,
+    SiteId, SiteKind, Stmt, simplify,
 };
 
 use super::case::Case;
@@ -16,6 +16,8 @@ use crate::harness::{Device, value};
 /// The elements that lie around an argument in its buffer, which must stay as they are.
 const MARGIN: usize = 3;
 const MARGIN_BYTE: u8 = 0x5a;
+
+type Margins = (Vec<u8>, Vec<u8>);
 
 /// Whether the device has all that the case needs, and computes its floats exactly.
 pub fn suits(case: &Case, Info { limits, bugs, .. }: &Info) -> bool {
@@ -71,7 +73,7 @@ impl<'a> Trial<'a> {
                     ParamKind::Value(_) => Argument::Value(data.into()),
                     ParamKind::Local { .. } => Argument::Local(data.len()),
                     ParamKind::Buffer { .. } => {
-                        let (before, after) = margins(kind);
+                        let (before, after) = self.margins(device, kind);
                         device.input(&[before, data, after].concat())
                     }
                 }
@@ -91,9 +93,23 @@ impl<'a> Trial<'a> {
         }
         let mut all = self.lowered.params.iter().zip(&arguments).zip(&expected.arguments);
         all.try_for_each(|((param, argument), elements)| {
-            compare(device, param, argument, elements)
+            compare(device, param, self.margins(device, &param.kind), argument, elements)
         })?;
         Ok(true)
+    }
+
+    /// What lies before and after a buffer argument.
+    fn margins(&self, device: &Device, kind: &ParamKind) -> Margins {
+        let ParamKind::Buffer { element, windowed, access, .. } = kind else {
+            return Margins::default();
+        };
+        // A margin shows a stray store, but keeps a stray load from a guard page. So where the device
+        // catches those, inputs have none after them, and nor do the outputs of half the kernels.
+        let is_tight = device.0.info().checks_accesses
+            && (*access == Access::Read || self.case.kernel.values.len().is_multiple_of(2));
+        let margin =
+            |is_there: bool| vec![MARGIN_BYTE; usize::from(is_there) * MARGIN * element.size()];
+        (margin(*windowed), margin(!is_tight))
     }
 
     /// As in a launch of one pass.
@@ -162,22 +178,17 @@ fn bytes(constant: &Constant) -> Vec<u8> {
     bytes
 }
 
-/// What lies before and after a buffer argument.
-fn margins(kind: &ParamKind) -> (Vec<u8>, Vec<u8>) {
-    let ParamKind::Buffer { element, windowed, .. } = kind else { return Default::default() };
-    let margin = vec![MARGIN_BYTE; MARGIN * element.size()];
-    (if *windowed { margin.clone() } else { Vec::new() }, margin)
-}
-
 fn compare(
     device: &Device,
     Param { name, kind, .. }: &Param,
+    (before, after): Margins,
     argument: &Argument,
     expected: &[Option<Constant>],
 ) -> Result<(), String> {
-    let Argument::Buffer(buffer) = argument else { return Ok(()) };
-    let (before, after) = margins(kind);
-    let size = after.len() / MARGIN;
+    let (Argument::Buffer(buffer), ParamKind::Buffer { element, .. }) = (argument, kind) else {
+        return Ok(());
+    };
+    let size = element.size();
     let seen: Vec<u8> = device.read(buffer, before.len() + expected.len() * size + after.len());
     if !(seen.starts_with(&before) && seen.ends_with(&after)) {
         return Err(format!("it wrote outside `{name}`"));
