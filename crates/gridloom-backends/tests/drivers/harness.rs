@@ -7,7 +7,8 @@ use gridloom_backends::{
     Argument, Backend, Buffer, Candidate, Command, Dispatch, Info, Program, cuda, opencl,
 };
 use gridloom_ir::{
-    Access, BinaryOp, Builder, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Type, Value,
+    Access, BinaryOp, Builder, Constant, Kernel, Memory, NativeQuery, Op, ParamKind, Scalar, Type,
+    Value,
 };
 
 pub struct Device(pub Arc<dyn Backend>);
@@ -94,6 +95,14 @@ pub fn dispatch(program: &Program, arguments: Vec<Argument>, sizes: [usize; 2]) 
 
 pub fn value<T: Pod>(value: T) -> Argument {
     Argument::Value(bytemuck::bytes_of(&value).into())
+}
+
+pub fn bytes(constant: &Constant) -> Vec<u8> {
+    let mut bytes = constant.bits().to_le_bytes()[..constant.scalar().size()].to_vec();
+    if cfg!(target_endian = "big") {
+        bytes.reverse();
+    }
+    bytes
 }
 
 pub fn buffer(b: &mut Builder, element: impl Into<Type>, access: Access) -> Memory {

@@ -1,8 +1,8 @@
-//! The emitter and the OpenCL and CUDA back ends, on kernels that are lowered by hand.
+//! The emitter and the back ends, on kernels that are lowered by hand.
 //!
-//! Each test runs on every device found; `OCL_ICD_VENDORS` chooses the OpenCL drivers. A test that
-//! needs a driver is ignored by default, and fails without one. One that needs more says so at the
-//! start of its name, for `--skip`:
+//! The tests in `cpu` need no driver. Each of the others runs on every device found;
+//! `OCL_ICD_VENDORS` chooses the OpenCL drivers. A test that needs a driver is ignored by default,
+//! and fails without one. One that needs more says so at the start of its name, for `--skip`:
 //!
 //! ```sh
 //! cargo test --test drivers -- --include-ignored --skip planted_race --skip needs_
@@ -11,6 +11,7 @@
 mod arithmetic;
 mod binaries;
 mod control;
+mod cpu;
 mod functions;
 mod harness;
 mod memory;

@@ -11,7 +11,7 @@ use gridloom_ir::{
 
 use super::case::Case;
 use super::reference::Expected;
-use crate::harness::{Device, value};
+use crate::harness::{Device, bytes, value};
 
 /// The elements that lie around an argument in its buffer, which must stay as they are.
 const MARGIN: usize = 3;
@@ -103,8 +103,8 @@ impl<'a> Trial<'a> {
         let ParamKind::Buffer { element, windowed, access, .. } = kind else {
             return Margins::default();
         };
-        // A margin shows a stray store, but keeps a stray load from a guard page. So where the device
-        // catches those, inputs have none after them, and nor do the outputs of half the kernels.
+        // A margin shows a stray store, but keeps a stray load from the guard page. On a device
+        // that catches those, no input has a margin after it, nor the outputs of half the kernels.
         let is_tight = device.0.info().checks_accesses
             && (*access == Access::Read || self.case.kernel.values.len().is_multiple_of(2));
         let margin =
@@ -168,14 +168,6 @@ fn locate_accesses(block: &mut Block, site: SiteId) {
         }
         statement.blocks_mut().for_each(|inner| locate_accesses(inner, site));
     }
-}
-
-fn bytes(constant: &Constant) -> Vec<u8> {
-    let mut bytes = constant.bits().to_le_bytes()[..constant.scalar().size()].to_vec();
-    if cfg!(target_endian = "big") {
-        bytes.reverse();
-    }
-    bytes
 }
 
 fn compare(
