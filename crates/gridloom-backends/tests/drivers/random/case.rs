@@ -39,6 +39,18 @@ impl Grid {
             (&[1, 2, 2], &[2, 1, 2]),
         ];
         let (groups, group) = pick(rng, &shapes);
+        Self::of_shape(rng, groups, group, whole_groups)
+    }
+
+    /// A grid whose rows have 30 to 200 items in each group: several vectors, and a ragged end.
+    pub fn with_long_rows(rng: &mut Rng, whole_groups: bool) -> Self {
+        let width = if rng.u8(..4) == 0 { pick(rng, &[32, 64, 128]) } else { rng.usize(30..=200) };
+        let (groups, group) = ([rng.usize(1..=2), rng.usize(1..=3)], [rng.usize(1..=3), width]);
+        let first = rng.usize(..2);
+        Self::of_shape(rng, &groups[first..], &group[first..], whole_groups)
+    }
+
+    fn of_shape(rng: &mut Rng, groups: &[usize], group: &[usize], whole_groups: bool) -> Self {
         let (ragged, offset) = (rng.bool(), rng.u8(..3) == 0);
         let extent = |(groups, &size)| groups * size - if ragged { rng.usize(..size) } else { 0 };
         let range = groups.iter().zip(group).map(extent).collect();

@@ -20,6 +20,7 @@ use gridloom_backends::{Candidate, cpu};
 use gridloom_ir::DriverBugs;
 use gridloom_ir::lower::{ExecutionModel, Target};
 
+use self::author::Style;
 use self::case::Case;
 use self::reference::Expected;
 use self::trial::{Trial, suits};
@@ -37,7 +38,10 @@ enum Outcome {
 #[ignore = "needs a driver"]
 fn programs_match_the_reference_on_the_drivers() {
     each_device(|device| {
-        check_all(generate(0..16, &[device.0.info().target()]), std::slice::from_ref(device));
+        check_all(
+            generate(0..16, &[Style::Mixed], &[device.0.info().target()]),
+            std::slice::from_ref(device),
+        );
     });
 }
 
@@ -50,21 +54,27 @@ fn thorough_programs_match_the_reference_on_the_cpu_device() {
     let emulated = Target { execution: ExecutionModel::Threads, native_collectives: false, ..own };
     let narrow = Target { subgroup_width: 1, ..emulated };
     let wary = Target { bugs: DriverBugs::ALL, ..narrow };
-    check_all(generate(0..200, &[own, own, emulated, narrow, wary]), &devices);
+    let styles = [Style::Mixed, Style::Mixed, Style::Linear];
+    check_all(generate(0..300, &styles, &[own, own, emulated, narrow, wary]), &devices);
 }
 
 fn open(candidate: Candidate) -> Device {
     Device((candidate.open)().unwrap())
 }
 
-/// A named case for each seed. The cases take the `targets` in turn.
-fn generate(usual: Range<u64>, targets: &[Target]) -> impl Iterator<Item = (String, Case, Target)> {
+/// A named case for each seed. The cases take the `styles` and the `targets` in turn.
+fn generate(
+    usual: Range<u64>,
+    styles: &[Style],
+    targets: &[Target],
+) -> impl Iterator<Item = (String, Case, Target)> {
     let seeds = env::var("GRIDLOOM_TEST_SEEDS").map_or(usual, |chosen| {
         let (start, end) = chosen.split_once("..").expect("seeds are a range, such as 100..200");
         start.parse().unwrap()..end.parse().unwrap()
     });
     seeds.map(|seed| {
-        (format!("seed {seed}"), author::write(seed), targets[seed as usize % targets.len()])
+        let style = styles[seed as usize % styles.len()];
+        (format!("seed {seed}"), author::write(seed, style), targets[seed as usize % targets.len()])
     })
 }
 

@@ -326,7 +326,7 @@ impl Text for Case {
 #[test]
 fn a_case_reads_back_as_it_was_written() {
     for seed in 0..40 {
-        let case = super::author::write(seed);
+        let case = super::author::write(seed, super::Style::Mixed);
         let mut copy = read(&write(&case));
         // The text leaves out where in the generator each check was made.
         copy.kernel.sites.iter_mut().zip(&case.kernel.sites).for_each(|(a, b)| a.at = b.at);

@@ -5,7 +5,7 @@ use gridloom_ir::{
     Region, Scalar, Site, SiteKind, Space, Stmt, Type, Value,
 };
 
-use super::{Author, INTEGERS, Level};
+use super::{Author, INTEGERS, Level, Style};
 use crate::random::case::Grid;
 
 /// An array, or a group's part of one.
@@ -118,7 +118,11 @@ impl Author {
     fn anywhere(&mut self, level: Level, array: Array) -> Address {
         let scalar = self.pick(&[Scalar::U32, Scalar::U64]);
         let (mut index, len) = (self.value(level, scalar), self.b.cast(array.len, scalar));
-        let in_bounds = self.rng.bool();
+        let is_linear = self.style == Style::Linear && level == Level::Item && !self.one_in(4);
+        if is_linear {
+            index = self.linear_index(len);
+        }
+        let in_bounds = if is_linear { self.one_in(4) } else { self.rng.bool() };
         if in_bounds {
             let last = self.b.binary_with(BinaryOp::Sub, len, 1);
             let (op, bound) =
@@ -131,6 +135,31 @@ impl Author {
             self.check(holds, SiteKind::Index("array".into()), Some(details));
         }
         self.address(array, index, Some(holds))
+    }
+
+    /// `base + step * id`, summed over the axes. It is likely to cross an end of `0..len`.
+    fn linear_index(&mut self, len: Value) -> Value {
+        let (scalar, near) = (self.b.type_of(len), self.pick(&[0, 0, 1, -1, -5, -40, 70]));
+        let mut index = match self.rng.u8(..5) {
+            0 => self.value(Level::Group, scalar),
+            1 | 2 => self.b.binary_with(BinaryOp::Add, len, near - 1),
+            _ => self.b.constant_like(len, near),
+        };
+        for axis in 0..self.rank {
+            let query = self.pick(&[GridQuery::GlobalId, GridQuery::GlobalId, GridQuery::LocalId]);
+            let id = self.b.define(Scalar::U64, Op::Grid(query, axis));
+            let id = self.b.cast(id, scalar);
+            let step = match self.one_in(8) {
+                true => self.value(Level::Group, scalar),
+                false => {
+                    let step = self.pick(&[1, 1, 1, 1, -1, -1, 0, 2, 3, 4, -2, 17, 200]);
+                    self.b.constant_like(id, step)
+                }
+            };
+            let along = self.b.binary(BinaryOp::Mul, id, step);
+            index = self.b.binary(BinaryOp::Add, index, along);
+        }
+        index
     }
 
     pub(super) fn check(&mut self, holds: Value, kind: SiteKind, details: Option<[Value; 2]>) {

@@ -27,8 +27,18 @@ enum Level {
     Group,
 }
 
+/// What a program is rich in.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Style {
+    #[default]
+    Mixed,
+    /// Long rows, and indices that are linear in the ids, which become vector accesses on a CPU.
+    Linear,
+}
+
 #[derive(Default)]
 struct Author {
+    style: Style,
     rng: Rng,
     b: Builder,
     arguments: Vec<Vec<Constant>>,
@@ -54,13 +64,16 @@ struct Author {
     tallies: Vec<(Array, AtomicOp)>,
 }
 
-pub fn write(seed: u64) -> Case {
+pub fn write(seed: u64, style: Style) -> Case {
     let mut rng = Rng::with_seed(seed);
     let (cooperates, uses_floats, may_fault) = (rng.bool(), rng.u8(..4) == 0, rng.u8(..3) == 0);
-    let grid = Grid::random(&mut rng, cooperates);
+    let grid = match style {
+        Style::Mixed => Grid::random(&mut rng, cooperates),
+        Style::Linear => Grid::with_long_rows(&mut rng, cooperates),
+    };
     let (b, rank) = (Builder::new("random"), grid.range.len() as u8);
     let mut author =
-        Author { rng, b, rank, cooperates, uses_floats, may_fault, ..Author::default() };
+        Author { style, rng, b, rank, cooperates, uses_floats, may_fault, ..Author::default() };
     if author.one_in(4) {
         author.b.kernel_mut().required_group = Some(grid.group.clone());
     }
