@@ -36,6 +36,7 @@ fn every_workload_passes_its_own_check() {
     for expected in ["triad", "black_scholes", "distance", "small_step"] {
         assert!(names.iter().any(|name| name == expected), "{names:?}");
     }
+    assert!(!names.iter().any(|name| name.ends_with("/plain")), "{names:?}");
 }
 
 #[test]
@@ -53,6 +54,17 @@ fn the_awkward_variants_pass_their_checks_and_run_only_on_request() {
     let variant = "softmax/50257_columns".to_owned();
     assert!(measured(&["awkward"]).contains(&variant));
     assert!(!measured(&["fusion"]).contains(&variant));
+}
+
+#[test]
+fn real_kernels_and_cliffs_agree_with_their_plain_twins() {
+    for (group, programs) in [("real_kernels", 9), ("cliffs", 8)] {
+        let names = measured(&[group]);
+        assert_eq!(names.len(), 2 * programs, "{names:?}");
+        for [kernel, plain] in names.as_chunks().0 {
+            assert_eq!(*plain, format!("{kernel}/plain"));
+        }
+    }
 }
 
 #[test]

@@ -15,6 +15,8 @@ pub struct Sizes {
     pub matrix: usize,
     /// Calls between two synchronisations.
     pub batch: u32,
+    /// For workloads with extents of their own.
+    pub scale: Scale,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -34,7 +36,16 @@ impl Scale {
             Self::Cpu => (1 << 25, 4096, 8192, 2048, 1 << 16, 1 << 15, 1 << 22, 1024, 2),
             Self::Gpu => (1 << 28, 16384, 32768, 4096, 1 << 21, 1 << 18, 1 << 26, 8192, 20),
         };
-        Sizes { vector, side, rows, columns, points, wide, sorted, matrix, batch }
+        Sizes { vector, side, rows, columns, points, wide, sorted, matrix, batch, scale: self }
+    }
+
+    /// The extent that is meant for this scale.
+    pub fn choose(self, tiny: usize, cpu: usize, gpu: usize) -> usize {
+        match self {
+            Self::Tiny => tiny,
+            Self::Cpu => cpu,
+            Self::Gpu => gpu,
+        }
     }
 }
 

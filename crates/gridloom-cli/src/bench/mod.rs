@@ -1,5 +1,6 @@
 //! `gridloom bench`: times workloads on one device, and checks their results.
 
+mod cliffs;
 mod cumsum;
 mod figures;
 mod fusion;
@@ -8,8 +9,10 @@ mod inputs;
 mod kernels;
 mod matmul;
 mod measure;
+mod real_kernels;
 mod report;
 mod sorting;
+mod twins;
 mod workload;
 
 use std::io::Write;
@@ -34,6 +37,8 @@ const GROUPS: &[Group] = &[
         is_usual: true,
     },
     Group { name: "kernels", workloads: kernels::workloads, is_usual: true },
+    Group { name: "real_kernels", workloads: real_kernels::workloads, is_usual: false },
+    Group { name: "cliffs", workloads: cliffs::workloads, is_usual: false },
     Group { name: "graphs", workloads: graphs::workloads, is_usual: true },
 ];
 
