@@ -18,6 +18,7 @@ Table = dict[str, Column]
 
 WITH_PEERS = ["fusion", "algorithms", "awkward"]
 ALONE = ["kernels", "graphs", "figures"]
+WITH_PLAIN = ["real_kernels", "cliffs"]
 
 # It would spend minutes compiling this one.
 LEFT_OUT = {"torch-compile": "wide_sum"}
@@ -63,12 +64,40 @@ def speedups(ours: Column, peers: Table) -> Column:
     }
 
 
+def beside_plain(table: Table) -> Table:
+    """Moves the rows `NAME/plain` into a column, and adds their times over each device's."""
+    plain = {
+        name.removesuffix("/plain"): time
+        for column in table.values()
+        for name, time in column.items()
+        if name.endswith("/plain")
+    }
+    if not plain:
+        return table
+    kernels = {
+        device: {name: time for name, time in column.items() if name in plain}
+        for device, column in table.items()
+    }
+    ratios = {
+        f"plain / {device}": with_mean(speedups(column, {"plain": plain}))
+        for device, column in kernels.items()
+        if column
+    }
+    return kernels | {"plain": plain} | ratios
+
+
+def with_mean(ratios: Column) -> Column:
+    return ratios | {"geometric mean": statistics.geometric_mean(ratios.values())}
+
+
 def print_table(title: str, table: Table) -> None:
     def print_row(*cells: str) -> None:
         print("|", " | ".join(cells), "|")
 
     def cell(number: float | None) -> str:
-        return "" if number is None else f"{number:,.{0 if number >= 10 else 2}f}"
+        if number is None:
+            return ""
+        return f"{number:,.{0 if number >= 10 else 2 if number >= 0.1 else 3}f}"
 
     print_row(title, *table)
     print_row("---", *["--:"] * len(table))
@@ -107,16 +136,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", choices=SIZES)
     parser.add_argument("--devices", nargs="+", required=True, help="such as cuda:0")
-    parser.add_argument("--peers", nargs="+", required=True, choices=PEERS)
+    parser.add_argument("--peers", nargs="+", default=[], choices=PEERS)
     usual = [group for group in WITH_PEERS + ALONE if group != "awkward"]
     parser.add_argument(
-        "--groups", nargs="+", default=usual, choices=WITH_PEERS + ALONE
+        "--groups", nargs="+", default=usual, choices=WITH_PEERS + ALONE + WITH_PLAIN
     )
     parser.add_argument("--gridloom", default=GRIDLOOM)
     parser.add_argument(
         "--chart", type=Path, help="an image file to draw the ratios in"
     )
     options = parser.parse_args()
+    if not options.peers and set(options.groups) & set(WITH_PEERS):
+        parser.error(f"the groups {', '.join(WITH_PEERS)} need --peers")
 
     ours = {
         group: {
@@ -145,8 +176,9 @@ def main() -> None:
             table = theirs | table
             for device, column in ratios.items():
                 charted[device] |= column
-                mean = {"geometric mean": statistics.geometric_mean(column.values())}
-                table[f"best peer / {device}"] = column | mean
+                table[f"best peer / {device}"] = with_mean(column)
+        elif group in WITH_PLAIN:
+            table = beside_plain(table)
         print_table(group if group == "figures" else f"{group}, µs", table)
     if options.chart and names:
         draw(charted, options.chart)
