@@ -25,7 +25,7 @@ pub mod math;
 mod ops;
 mod print;
 mod query;
-mod rewrite;
+pub mod rewrite;
 mod simplify;
 mod statement;
 mod types;

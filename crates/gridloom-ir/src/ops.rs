@@ -143,10 +143,6 @@ pub enum Scope {
     Group,
     /// Each sub-group.
     Subgroup,
-    /// Each row of a group of two axes. Only for `Reduce`, on a back end with native collectives.
-    Row,
-    /// Likewise, each column.
-    Column,
 }
 
 /// How items combine a value each, in the row-major order of their local ids.

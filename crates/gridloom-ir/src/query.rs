@@ -6,7 +6,7 @@ use crate::{
 
 impl Stmt {
     /// The memory that the statement touches, and the type that it touches it as.
-    pub(crate) fn access(&self, kernel: &Kernel) -> Option<(Address, Scalar)> {
+    pub fn access(&self, kernel: &Kernel) -> Option<(Address, Scalar)> {
         let (address, value) = match self {
             Self::Let(value, Op::Load(address))
             | Self::Let(value, Op::Atomic(_, address, _) | Op::CompareExchange(address, ..))
@@ -31,7 +31,7 @@ impl Stmt {
     }
 
     /// The values that the statement itself defines.
-    pub(crate) fn results(&self) -> &[Value] {
+    pub fn results(&self) -> &[Value] {
         match self {
             Self::Let(value, _) | Self::For { counter: value, .. } => std::slice::from_ref(value),
             Self::LoadVector(values, _) => values,
@@ -62,7 +62,8 @@ impl Stmt {
         }
     }
 
-    pub(crate) fn is_loop(&self) -> bool {
+    /// Whether it is a `Loop` or a `For`.
+    pub fn is_loop(&self) -> bool {
         matches!(self, Self::Loop { .. } | Self::For { .. })
     }
 
@@ -71,7 +72,7 @@ impl Stmt {
     }
 
     /// For a barrier or a collective, the items that must reach it together.
-    pub(crate) fn sync_scope(&self) -> Option<Scope> {
+    pub fn sync_scope(&self) -> Option<Scope> {
         match *self {
             Self::Let(_, Op::Shuffle(..) | Op::Ballot(_) | Op::Collective(Scope::Subgroup, ..)) => {
                 Some(Scope::Subgroup)
@@ -92,7 +93,7 @@ impl Kernel {
     }
 
     /// Whether nothing changes this memory while the kernel runs.
-    pub(crate) fn is_read_only(&self, memory: Memory) -> bool {
+    pub fn is_read_only(&self, memory: Memory) -> bool {
         match memory {
             Memory::Param(id) => {
                 matches!(self.param(id).kind, ParamKind::Buffer { access: Access::Read, .. })

@@ -79,7 +79,7 @@ pub enum Op {
     /// Atomically stores the second value if memory holds the first; gives what it held.
     CompareExchange(Address, Value, Value),
     /// Needs control flow that is uniform within the scope. A lowered kernel has these only for
-    /// a scope other than [`Scope::Subgroup`], and only for a back end with native collectives.
+    /// [`Scope::Group`], and only for a back end with native collectives.
     Collective(Scope, Collective, Value),
     /// The first value as held by the item at a `u64` row-major position in the group, which is
     /// uniform and is taken modulo the group's size. Lowered like [`Op::Collective`].

@@ -147,3 +147,18 @@ fn container_bytes() -> Option<usize> {
         .into_iter()
         .find_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok())
 }
+
+/// Memory that one thread uses during a dispatch, and keeps for the next.
+#[derive(Default)]
+pub struct Scratch(Option<Allocation>);
+
+impl Scratch {
+    /// The start of this many bytes or more, whose contents are unspecified.
+    pub fn at_least(&mut self, bytes: usize) -> Result<*mut u8> {
+        self.0.take_if(|kept| kept.area().bytes < bytes);
+        match &self.0 {
+            Some(kept) => Ok(kept.start()),
+            None => Ok(self.0.insert(Allocation::new(bytes)?).start()),
+        }
+    }
+}

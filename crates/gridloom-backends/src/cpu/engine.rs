@@ -117,12 +117,12 @@ impl Engine {
         let kernel = dispatch.program.native::<Compiled>();
         // Checked mode keeps one history of memory, and printed lines keep their order.
         let threads = if self.checked || kernel.prints { 1 } else { self.threads };
-        let tiling = kernel.tiling(dispatch, threads);
-        let tiles = tiling.len();
+        let job = kernel.job(dispatch, threads)?;
+        let blocks = job.blocks();
         // SAFETY: the caller's promise.
-        let mut running = unsafe { kernel.start(&mut self.context, dispatch, &tiling)? };
-        if threads == 1 || tiles == 1 {
-            running.run(0..tiles);
+        let mut running = unsafe { job.start(&mut self.context)? };
+        if threads == 1 || blocks == 1 {
+            running.run(0..blocks);
             return running.finish();
         }
 
@@ -130,19 +130,19 @@ impl Engine {
         let began = Instant::now();
         let mut done = 0;
         let mut alone = !kernel.has_loops || kernel.was_brief.load(Relaxed);
-        while alone && done < tiles {
-            let end = tiles.min((8 * done).max(1));
+        while alone && done < blocks {
+            let end = blocks.min((8 * done).max(1));
             running.run(done..end);
             done = end;
-            let left = (tiles - done) as f64 / done as f64;
-            alone = done + 1 >= tiles
+            let left = (blocks - done) as f64 / done as f64;
+            alone = done + 1 >= blocks
                 || began.elapsed().as_secs_f64() * left < WORTH_SHARING.as_secs_f64();
         }
-        if done < tiles {
-            self.share(done..tiles, &|context, dealer| {
+        if done < blocks {
+            self.share(done..blocks, &|context, dealer| {
                 // SAFETY: the caller's promise.
-                let running = unsafe { kernel.start(context, dispatch, &tiling) };
-                // A worker that lacks scratch memory leaves the tiles to the caller, who has it.
+                let running = unsafe { job.start(context) };
+                // A worker that lacks scratch memory leaves the blocks to the caller, who has it.
                 if let Ok(mut running) = running {
                     dealer.batches().for_each(|batch| running.run(batch));
                 }

@@ -1,16 +1,16 @@
 //! The CPU device.
 //!
-//! A dispatch is cut into tiles of items (`tiling`), which threads share (`engine`). Each thread
-//! finds the kernel's memory (`program`) and runs its tiles (`interpreter`).
+//! Kernels become machine code through `gridloom_jit`, or else go to the `interpreter` (`mode`).
+//! Either cuts a dispatch into blocks of items (`program`), which threads share (`engine`).
 
 mod allocation;
 mod engine;
 mod interpreter;
 mod library;
+mod mode;
 mod program;
 #[cfg(test)]
 mod tests;
-mod tiling;
 mod workers;
 
 use std::num::NonZero;
@@ -18,62 +18,80 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use std::{env, iter, slice, thread};
+use std::{env, slice, thread};
 
 use gridloom_ir::Kernel;
+use gridloom_jit::SUBGROUP_WIDTH;
 
 use self::allocation::{Allocation, Guard, MEMORY_BYTES};
 use self::engine::{Engine, address};
-use self::interpreter::SUBGROUP_WIDTH;
+use self::mode::Mode;
 use self::program::Compiled;
-use self::tiling::MAX_LANES;
 use crate::{
     Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, DriverBugs, Error,
     ExecutionModel, Host, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
 };
 
-/// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races,
-/// reads of unwritten local memory, and accesses beyond a buffer.
+/// The most items in a group.
+const MAX_GROUP: usize = 1024;
+
+/// The CPU device, which opens unless `GRIDLOOM_ISA` is wrong. If `checked`, it runs on one thread
+/// and reports data races, reads of unwritten local memory, and accesses beyond a buffer.
 ///
 /// For tests, the variable `GRIDLOOM_TEST_GUARD_PAGES` puts each buffer against a guard page.
 pub fn candidate(checked: bool) -> Candidate {
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let guard_pages = env::var_os("GRIDLOOM_TEST_GUARD_PAGES").is_some();
-    candidate_with(Options { threads, checked, guard_pages })
+    let with = |mode| candidate_with(Options { threads, mode, guard_pages });
+    match if checked { Ok(vec![Mode::Checked]) } else { Mode::available() } {
+        Ok(mut modes) => with(modes.remove(0)),
+        Err(error) => Candidate {
+            open: Arc::new(move || Err(error.clone())),
+            ..with(Mode::Interpreted("not usable".into()))
+        },
+    }
 }
 
-/// For tests: the CPU device on each instruction set that this processor has. Each buffer lies
-/// against an inaccessible page.
+/// For tests: the CPU device on each instruction set that `GRIDLOOM_ISA` allows, and on the
+/// interpreter. Each buffer lies against an inaccessible page.
+///
+/// # Panics
+/// If that variable is wrong.
 pub fn on_each_instruction_set(threads: usize) -> impl Iterator<Item = Candidate> {
-    iter::once(candidate_with(Options { threads, checked: false, guard_pages: true }))
+    let modes = Mode::available().unwrap_or_else(|error| panic!("{error}"));
+    modes.into_iter().map(move |mode| candidate_with(Options { threads, mode, guard_pages: true }))
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Options {
     threads: usize,
-    checked: bool,
+    mode: Mode,
     guard_pages: bool,
 }
 
 fn candidate_with(options: Options) -> Candidate {
-    Candidate { info: describe(options), open: Arc::new(move || Ok(Arc::new(Cpu::new(options)))) }
+    Candidate {
+        info: describe(&options),
+        open: Arc::new(move || Ok(Arc::new(Cpu::new(options.clone())))),
+    }
 }
 
-fn describe(Options { threads, checked, guard_pages }: Options) -> Info {
+fn describe(&Options { threads, ref mode, guard_pages }: &Options) -> Info {
+    let checked = matches!(mode, Mode::Checked);
     Info {
         api: Api::Cpu,
         kind: DeviceKind::Cpu,
-        name: format!("{} CPU (interpreter)", std::env::consts::ARCH),
+        name: format!("{} CPU ({mode})", std::env::consts::ARCH),
         platform: if checked { "gridloom, checked" } else { "gridloom" }.into(),
         version: env!("CARGO_PKG_VERSION").into(),
         compute_units: threads,
         is_integrated: false,
         has_watchdog: false,
-        preferred_group: MAX_LANES,
+        preferred_group: MAX_GROUP,
         execution: ExecutionModel::LockStep,
         native_collectives: true,
         native_float_atomics: true,
-        native_halves: false,
+        native_halves: true,
         // Each command runs as it comes, so there is no cost of submission to save.
         native_graphs: None,
         compiles_slowly: false,
@@ -82,8 +100,8 @@ fn describe(Options { threads, checked, guard_pages }: Options) -> Info {
         is_built_in: true,
         checks_accesses: checked || guard_pages,
         limits: Limits {
-            group_size: MAX_LANES,
-            group_extents: [MAX_LANES; 3],
+            group_size: MAX_GROUP,
+            group_extents: [MAX_GROUP; 3],
             group_counts: [isize::MAX as usize; 3],
             launch_items: isize::MAX as usize,
             local_bytes: 256 << 10,
@@ -112,8 +130,9 @@ struct Cpu {
 
 impl Cpu {
     fn new(options: Options) -> Self {
-        let engine = Mutex::new(Engine::new(options.threads, options.checked));
-        Self { info: describe(options), options, guards_start: AtomicBool::new(false), engine }
+        let engine =
+            Mutex::new(Engine::new(options.threads, matches!(options.mode, Mode::Checked)));
+        Self { info: describe(&options), options, guards_start: AtomicBool::new(false), engine }
     }
 
     fn engine(&self) -> MutexGuard<'_, Engine> {
@@ -167,7 +186,7 @@ impl Backend for Cpu {
     }
 
     fn compile(&self, kernel: &Kernel, _: Option<&dyn BinaryCache>) -> Result<Program> {
-        Ok(Program::new(Compiled::new(kernel, self.options.checked)?, MAX_LANES, 0))
+        Ok(Program::new(Compiled::new(kernel, &self.options.mode)?, MAX_GROUP, 0))
     }
 
     unsafe fn submit(&self, commands: &[Command]) -> Result<()> {

@@ -1,39 +1,31 @@
-//! A compiled kernel, and how one thread runs its share of a dispatch.
+//! A kernel as the CPU device holds it, and how one thread runs its share of a dispatch.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use gridloom_ir::{Kernel, NativeQuery, Op, ParamKind, Region, Space, Stmt, walk};
+use gridloom_ir::rewrite::contains;
+use gridloom_ir::{Kernel, ParamId, Stmt};
+use gridloom_jit as jit;
 
-use super::allocation::{Allocation, Area};
-use super::interpreter::{self, Interpreter, Machine};
-use super::tiling::{Grouping, MAX_LANES, Tiling};
-use crate::{Argument, Dispatch, Result};
-
-/// The private memory that a block should stay within, to stay in the second-level cache.
-const PRIVATE_BYTES: usize = 256 << 10;
+use super::allocation::{Allocation, Scratch};
+use super::interpreter::{self, Interpreter, Machine, Tiling};
+use super::mode::Mode;
+use crate::{Argument, Dispatch, Error, Result};
 
 /// What a thread keeps between dispatches, so that a dispatch allocates nothing.
 #[derive(Default)]
 pub struct Context {
     interpreter: interpreter::State,
-    /// The memory of each parameter, and then of each region.
-    areas: Vec<Area>,
-    /// Local and private memory.
-    scratch: Option<Allocation>,
+    scratch: Scratch,
 }
 
-/// The memory behind a region.
-enum Backing {
-    Local { bytes: usize },
-    Private { bytes_per_item: usize },
-    Constant(Allocation),
+enum Code {
+    Native(jit::Program),
+    Interpreted(Interpreter),
 }
 
 pub struct Compiled {
-    interpreter: Interpreter,
-    regions: Vec<Backing>,
-    grouping: Grouping,
+    code: Code,
     pub prints: bool,
     /// Whether one block may take long, so that nothing is gained by timing the first.
     pub has_loops: bool,
@@ -42,136 +34,131 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub fn new(kernel: &Kernel, checked: bool) -> Result<Self> {
-        let (mut prints, mut has_loops) = (false, false);
-        let has_local_memory = kernel.regions.iter().any(|region| region.space == Space::Local)
-            || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Local { .. }));
-        let mut grouping = if has_local_memory { Grouping::Cooperative } else { Grouping::Ignored };
-        walk(&kernel.body, &mut |statement| match statement {
-            Stmt::Print(_) => prints = true,
-            Stmt::Loop { .. } | Stmt::For { .. } => has_loops = true,
-            Stmt::Let(_, Op::Native(NativeQuery::LocalId | NativeQuery::GroupId, _)) => {
-                grouping = grouping.max(Grouping::Queried);
+    pub fn new(kernel: &Kernel, mode: &Mode) -> Result<Self> {
+        let code = match *mode {
+            Mode::Native(isa) => Code::Native(jit::Program::new(kernel.clone(), isa)),
+            _ => {
+                Code::Interpreted(Interpreter::new(kernel.clone(), matches!(mode, Mode::Checked))?)
             }
-            Stmt::Barrier
-            | Stmt::Let(
-                _,
-                Op::Collective(..) | Op::Broadcast(..) | Op::Shuffle(..) | Op::Ballot(_),
-            ) => grouping = Grouping::Cooperative,
-            _ => {}
-        });
+        };
         Ok(Self {
-            interpreter: Interpreter::new(kernel, checked),
-            regions: kernel.regions.iter().map(Backing::of).collect::<Result<_>>()?,
-            grouping,
-            prints,
-            has_loops,
+            code,
+            prints: contains(&kernel.body, |statement| matches!(statement, Stmt::Print(_))),
+            has_loops: contains(&kernel.body, Stmt::is_loop),
             was_brief: AtomicBool::new(false),
         })
     }
 
-    pub fn tiling(&self, dispatch: &Dispatch, threads: usize) -> Tiling {
-        let private_bytes = self.regions.iter().fold(0usize, |sum, region| match region {
-            Backing::Private { bytes_per_item } => bytes_per_item.saturating_add(sum),
-            _ => sum,
-        });
-        let mut lanes = Interpreter::TILE_ITEMS.min(PRIVATE_BYTES / private_bytes.max(1));
-        if self.has_loops {
-            // A few items may be a lot of work, of which every thread should get some.
-            let items: usize = dispatch.groups.iter().chain(&dispatch.group).product();
-            lanes = lanes.min(items.div_ceil(threads).max(MAX_LANES / 8));
+    pub fn job<'a>(&'a self, dispatch: &'a Dispatch, threads: usize) -> Result<Job<'a>> {
+        Ok(match &self.code {
+            Code::Native(program) => Job::Native(program.job(dispatch, threads)?),
+            Code::Interpreted(interpreter) => {
+                Job::Interpreted(interpreter, dispatch, interpreter.tiling(dispatch))
+            }
+        })
+    }
+}
+
+/// A dispatch that has been cut into blocks.
+pub enum Job<'a> {
+    Native(jit::Job<'a, Dispatch>),
+    Interpreted(&'a Interpreter, &'a Dispatch, Tiling),
+}
+
+impl Job<'_> {
+    pub fn blocks(&self) -> usize {
+        match self {
+            Self::Native(job) => job.blocks(),
+            Self::Interpreted(.., tiling) => tiling.len(),
         }
-        Tiling::new(dispatch.groups, dispatch.group, self.grouping, lanes)
     }
 
-    /// Readies a thread to run tiles of a dispatch.
+    /// Readies a thread to run blocks.
     ///
     /// # Safety
     /// The dispatch is of this kernel and is fit for [`Backend::submit`](crate::Backend::submit).
     pub unsafe fn start<'a>(
         &'a self,
-        context: &'a mut Context,
-        dispatch: &'a Dispatch,
-        tiling: &'a Tiling,
+        Context { interpreter: state, scratch }: &'a mut Context,
     ) -> Result<Running<'a>> {
-        self.bind(context, dispatch, tiling.lanes())?;
-        let Context { interpreter: state, areas, .. } = context;
-        // SAFETY: the caller's promise. The areas are in the dispatch, the context and this kernel,
-        // which all stay borrowed.
-        let machine = unsafe { self.interpreter.start(state, areas, dispatch, tiling.lanes())? };
-        Ok(Running { machine, tiling })
-    }
-
-    /// Finds the memory of each parameter and region.
-    fn bind(&self, context: &mut Context, dispatch: &Dispatch, lanes: usize) -> Result<()> {
-        let areas = &mut context.areas;
-        loop {
-            let scratch = context.scratch.as_ref();
-            let (start, room) =
-                scratch.map_or((std::ptr::null_mut(), 0), |s| (s.start(), s.area().bytes));
-            let mut used = 0usize;
-            let mut carve = |bytes: usize| {
-                let area = Area { start: start.wrapping_add(used), bytes };
-                used = used.saturating_add(bytes.div_ceil(64).saturating_mul(64));
-                area
-            };
-            areas.clear();
-            areas.extend(dispatch.arguments.iter().map(|argument| match argument {
-                Argument::Value(bytes) => {
-                    Area { start: bytes.as_ptr().cast_mut(), bytes: bytes.len() }
+        // SAFETY: the caller's promise. The scratch memory starts a cache line, and stays borrowed.
+        unsafe {
+            Ok(match self {
+                Self::Native(job) => {
+                    Running::Native(job.start(scratch.at_least(job.scratch_bytes())?))
                 }
-                Argument::Buffer(buffer) => buffer.native::<Allocation>().area(),
-                Argument::Local(bytes) => carve(*bytes),
-            }));
-            areas.extend(self.regions.iter().map(|region| match region {
-                Backing::Local { bytes } => carve(*bytes),
-                Backing::Private { bytes_per_item } => carve(bytes_per_item.saturating_mul(lanes)),
-                Backing::Constant(table) => table.area(),
-            }));
-            if used <= room {
-                return Ok(());
-            }
-            context.scratch = None;
-            context.scratch = Some(Allocation::new(used)?);
+                Self::Interpreted(interpreter, dispatch, tiling) => Running::Interpreted(
+                    interpreter.start(state, scratch, dispatch, tiling.lanes())?,
+                    tiling,
+                ),
+            })
         }
     }
 }
 
-impl Backing {
-    fn of(region: &Region) -> Result<Self> {
-        let bytes = region.ty.size();
-        Ok(match &region.space {
-            Space::Local => Self::Local { bytes },
-            Space::Private => Self::Private { bytes_per_item: bytes },
-            Space::Constant(patterns) => {
-                let table = Allocation::new(bytes)?;
-                for (leaf, bits) in region.ty.leaves().into_iter().zip(patterns) {
-                    let at = table.start().wrapping_add(leaf.offset);
-                    let (bytes, size) = (bits.to_ne_bytes(), leaf.scalar.size());
-                    let low = if cfg!(target_endian = "big") { &bytes[8 - size..] } else { &bytes };
-                    // SAFETY: a type's leaves lie within its size.
-                    unsafe { at.copy_from_nonoverlapping(low.as_ptr(), size) };
-                }
-                Self::Constant(table)
-            }
-        })
-    }
-}
-
-/// A thread that is ready to run tiles of a dispatch.
-pub struct Running<'a> {
-    machine: Machine<'a>,
-    tiling: &'a Tiling,
+/// A thread that is ready to run blocks of a dispatch.
+pub enum Running<'a> {
+    Native(jit::Running<'a>),
+    Interpreted(Machine<'a>, &'a Tiling),
 }
 
 impl Running<'_> {
-    /// Runs tiles that no other thread runs.
-    pub fn run(&mut self, tiles: Range<usize>) {
-        tiles.for_each(|number| self.machine.run(self.tiling.tile(number)));
+    /// Runs blocks that no other thread runs.
+    pub fn run(&mut self, blocks: Range<usize>) {
+        match self {
+            Self::Native(running) => running.run(blocks),
+            Self::Interpreted(machine, tiling) => {
+                blocks.for_each(|number| machine.run(tiling.tile(number)))
+            }
+        }
     }
 
     /// Fails with the first thing that checked mode found.
     pub fn finish(self) -> Result<()> {
-        self.machine.finish()
+        match self {
+            Self::Native(_) => Ok(()),
+            Self::Interpreted(machine, _) => machine.finish(),
+        }
+    }
+}
+
+impl jit::Launch for Dispatch {
+    fn groups(&self) -> [usize; 3] {
+        self.groups
+    }
+
+    fn group(&self) -> [usize; 3] {
+        self.group
+    }
+
+    fn number(&self, param: ParamId, offset: usize, size: usize) -> u64 {
+        let Argument::Value(bytes) = &self.arguments[param.0 as usize] else { return 0 };
+        bytes[offset..offset + size].iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))
+    }
+
+    fn bytes(&self, param: ParamId) -> usize {
+        match &self.arguments[param.0 as usize] {
+            Argument::Value(bytes) => bytes.len(),
+            Argument::Buffer(buffer) => buffer.native::<Allocation>().area().bytes,
+            Argument::Local(bytes) => *bytes,
+        }
+    }
+
+    fn buffer(&self, param: ParamId) -> *mut u8 {
+        let Argument::Buffer(buffer) = &self.arguments[param.0 as usize] else {
+            return std::ptr::null_mut();
+        };
+        buffer.native::<Allocation>().start()
+    }
+}
+
+impl From<jit::Error> for Error {
+    fn from(error: jit::Error) -> Self {
+        match error {
+            // The system gave executable memory when the device opened.
+            jit::Error::Refused(_) => Self::OutOfMemory,
+            jit::Error::Encoding(_) => Self::Compile(error.to_string()),
+            jit::Error::Inspection(..) => Self::InvalidInput(error.to_string()),
+        }
     }
 }

@@ -10,28 +10,37 @@ pub const MAX_GROUP: usize = 1 << 20;
 
 /// The integers from `low` to `high`, both included. A `bool` is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Interval {
+pub struct Interval {
+    /// The least.
     pub low: i128,
+    /// The greatest.
     pub high: i128,
 }
 
 impl Interval {
-    pub(crate) fn new(low: i128, high: i128) -> Self {
+    /// From its ends.
+    pub fn new(low: i128, high: i128) -> Self {
         Self { low, high }
     }
 
-    pub(crate) fn exactly(value: i128) -> Self {
+    /// One value.
+    pub fn exactly(value: i128) -> Self {
         Self::new(value, value)
     }
 
     /// Every value of a type. Nothing is known of a float.
-    pub(crate) fn all(scalar: Scalar) -> Self {
+    pub fn all(scalar: Scalar) -> Self {
         let low = Constant::lowest(scalar).as_integer().unwrap_or(i128::MIN);
         Self::new(low, Constant::highest(scalar).as_integer().unwrap_or(i128::MAX))
     }
 
     pub(crate) fn single(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
+    }
+
+    /// Whether it has every value of another.
+    pub fn includes(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
     }
 
     /// The values in both, if there are any.
@@ -41,7 +50,7 @@ impl Interval {
     }
 
     /// Bounds the result of an operation, given bounds on its operands.
-    pub(crate) fn of(kernel: &Kernel, ty: Scalar, op: Op, of: impl Fn(Value) -> Self) -> Self {
+    pub fn of(kernel: &Kernel, ty: Scalar, op: Op, of: impl Fn(Value) -> Self) -> Self {
         let all = Self::all(ty);
         let up_to = |high: usize| Some(Self::new(0, high as i128));
         let unwrapped = match op {
@@ -76,7 +85,7 @@ impl Interval {
             _ => None,
         };
         // Whatever may wrap could be anything.
-        unwrapped.filter(|result| all.low <= result.low && result.high <= all.high).unwrap_or(all)
+        unwrapped.filter(|&result| all.includes(result)).unwrap_or(all)
     }
 
     fn binary(op: BinaryOp, a: Self, b: Self, bits: u32) -> Option<Self> {

@@ -1,8 +1,8 @@
 //! Checks the IR's invariants, so that a mistake in building a kernel never reaches a driver.
 
 use crate::{
-    Address, AtomicOp, BinaryOp, Collective, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar,
-    Scope, Stmt, UnaryOp, Value,
+    Address, AtomicOp, BinaryOp, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar, Scope,
+    Stmt, UnaryOp, Value,
 };
 
 /// Which operations a kernel may have.
@@ -152,11 +152,6 @@ impl Verifier<'_> {
                 if offset % ty.size() == 0 && offset + ty.size() <= whole.size()),
             Op::Get(variable) => self.kernel.variables.get(variable.0 as usize) == Some(&ty),
             Op::Unary(op, _) => closed && unary_takes(op, ty),
-            Op::Collective(
-                Scope::Row | Scope::Column,
-                Collective::InclusiveScan(_) | Collective::ExclusiveScan(_),
-                _,
-            ) => false,
             Op::Collective(_, collective, _) => closed && binary_takes(collective.operator(), ty),
             Op::Binary(op, ..) => closed && binary_takes(op, ty),
             Op::Compare(_, a, b) => ty == Scalar::Bool && type_of(a) == type_of(b),

@@ -13,7 +13,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Uniformity;
-use crate::rewrite::{Edit, Table, contains, rewrite};
+use crate::rewrite::{Edit, Table, contains, copy, rewrite};
 use crate::{BinaryOp, Block, Builder, CompareOp, Kernel, Op, Scalar, Stmt, Value, walk};
 
 /// A longer loop gains too little to be compiled twice.
@@ -53,10 +53,17 @@ pub(super) fn run(kernel: &mut Kernel) {
         }
         let condition = hoister.all;
         let yes = b.constant(true);
-        let then = copy_assuming(b, statement, &hoisted, yes);
+        let hoisted: Vec<_> = hoisted.into_iter().map(|holds| (holds, yes)).collect();
+        let mut then = copy(b, std::slice::from_ref(statement), &hoisted);
+        drop_checks(&mut then, yes);
         b.push(Stmt::If { condition, then, otherwise: vec![statement.clone()] });
         Edit::Remove
     });
+}
+
+fn drop_checks(block: &mut Block, of: Value) {
+    block.retain(|statement| !matches!(statement, Stmt::Check { holds, .. } if *holds == of));
+    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(|inner| drop_checks(inner, of));
 }
 
 /// What every iteration checks, or guards an access with because of an earlier check.
@@ -174,34 +181,4 @@ fn grow(b: &mut Builder, op: BinaryOp, x: [Value; 2], y: [Value; 2]) -> [Value; 
         b.compare_with(CompareOp::Lt, bits, 1 << if op == BinaryOp::Add { 63 } else { 32 });
     let trusted = b.binary(BinaryOp::And, x[1], y[1]);
     [b.binary(op, x[0], y[0]), b.binary(BinaryOp::And, trusted, is_small)]
-}
-
-/// A statement with new values and labels, in which `yes` stands for each of `conditions`.
-fn copy_assuming(b: &mut Builder, statement: &Stmt, conditions: &[Value], yes: Value) -> Block {
-    let (mut values, mut labels) = (Table::default(), FxHashMap::default());
-    let mut copy = vec![statement.clone()];
-    let mut pending = vec![&mut copy];
-    // A block is renamed after the blocks around it, which define what it uses.
-    while let Some(block) = pending.pop() {
-        block.retain(|it| !matches!(it, Stmt::Check { holds, .. } if conditions.contains(holds)));
-        for statement in block {
-            statement.visit_operands_mut(|value| match conditions.contains(value) {
-                true => *value = yes,
-                false => values.resolve(value),
-            });
-            for value in statement.results_mut() {
-                values.insert(*value, b.fresh_value(b.type_of(*value)));
-                values.resolve(value);
-            }
-            match statement {
-                Stmt::Scope { label, .. } | Stmt::Loop { label, .. } | Stmt::For { label, .. } => {
-                    *label = *labels.entry(*label).or_insert_with(|| b.fresh_label());
-                }
-                Stmt::Break(label) => *label = labels.get(label).copied().unwrap_or(*label),
-                _ => {}
-            }
-            pending.extend(statement.blocks_mut());
-        }
-    }
-    copy
 }

@@ -108,7 +108,10 @@ impl Lowering {
         if target.bugs.has(DriverBug::CapsLoops) {
             loop_cap::run(&mut kernel);
         }
-        merge_checks::run(&mut kernel);
+        // In lock step, a check shares one test with the access that follows it.
+        if target.execution == ExecutionModel::Threads {
+            merge_checks::run(&mut kernel);
+        }
         if target.bugs.has(DriverBug::ConditionalBarriers) {
             straighten_barriers::run(&mut kernel);
         }

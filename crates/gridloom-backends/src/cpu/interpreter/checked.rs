@@ -6,7 +6,7 @@ use gridloom_ir::{Access, Hidden, Memory, ParamId, ParamKind, Scalar, Space, Typ
 use super::access::Place;
 use super::machine::Machine;
 use super::shadow::{Event, Finding, Shadow, Touch};
-use crate::cpu::tiling::Tile;
+use super::tiling::Tile;
 
 impl Machine<'_> {
     /// Whether an access may go ahead. In checked mode, notes the first thing that is wrong.

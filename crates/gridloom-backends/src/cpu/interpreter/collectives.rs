@@ -4,28 +4,20 @@
 
 use std::cell::Cell;
 
-use gridloom_ir::{Collective, Scalar, Scope};
+use gridloom_ir::{Collective, Scalar};
+use gridloom_jit::SUBGROUP_WIDTH;
 
 use super::arithmetic::{self, Function, once};
 use super::lanes::Lanes;
 use super::machine::{Row, fill};
 
-/// The items in a sub-group, as on the commonest GPUs.
-pub const SUBGROUP_WIDTH: usize = 32;
-
-/// Replaces each item's value with its result. The group's rows have `width` items.
-pub fn combine(scope: Scope, collective: Collective, scalar: Scalar, items: &Row, width: usize) {
+/// Replaces each item's value with its result.
+pub fn combine(collective: Collective, scalar: Scalar, items: &Row) {
     let op = arithmetic::exact(collective.operator(), scalar);
-    match (collective, scope) {
-        (Collective::Reduce(_), Scope::Row) => {
-            items.chunks(width).for_each(|row| reduce(op, row, 1));
-        }
-        (Collective::Reduce(_), Scope::Column) => {
-            (0..width).for_each(|column| reduce(op, &items[column..], width));
-        }
-        (Collective::Reduce(_), _) => reduce(op, items, 1),
-        (Collective::InclusiveScan(_), _) => scan(op, items),
-        (Collective::ExclusiveScan(operator), _) => {
+    match collective {
+        Collective::Reduce(_) => reduce(op, items),
+        Collective::InclusiveScan(_) => scan(op, items),
+        Collective::ExclusiveScan(operator) => {
             scan(op, items);
             let mut before = operator.identity(scalar).bits();
             items.iter().for_each(|item| before = item.replace(before));
@@ -33,19 +25,18 @@ pub fn combine(scope: Scope, collective: Collective, scalar: Scalar, items: &Row
     }
 }
 
-/// Gives every `step`th item their total, by folding the upper half onto the lower repeatedly.
+/// Gives every item their total, by folding the upper half onto the lower repeatedly.
 /// For five items that is `((a0 + a4) + a2) + (a1 + a3)`.
-fn reduce(op: Function<2>, items: &Row, step: usize) {
-    let item = |at: usize| &items[at * step];
-    let mut len = items.len().div_ceil(step);
+fn reduce(op: Function<2>, items: &Row) {
+    let mut len = items.len();
     while len > 1 {
         let half = len.next_power_of_two() / 2;
         for at in 0..len - half {
-            item(at).set(once(op, item(at).get(), item(at + half).get()));
+            items[at].set(once(op, items[at].get(), items[at + half].get()));
         }
         len = half;
     }
-    items.iter().step_by(step).for_each(|item| item.set(items[0].get()));
+    items.iter().for_each(|item| item.set(items[0].get()));
 }
 
 /// Sklansky's scan: in blocks of 2, 4, 8 and so on, the upper half takes in the lower half's total.

@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::{array, iter};
 
-use super::SUBGROUP_WIDTH;
-use crate::cpu::tiling::MAX_LANES;
+use gridloom_jit::SUBGROUP_WIDTH;
+
+use crate::cpu::MAX_GROUP;
 
 /// A bit for each lane of a tile.
 #[derive(Clone, Copy)]
-pub struct Lanes([u64; MAX_LANES / 64]);
+pub struct Lanes([u64; MAX_GROUP / 64]);
 
 impl Lanes {
     pub const NONE: Self = Self([0; _]);

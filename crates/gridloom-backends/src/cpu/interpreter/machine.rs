@@ -13,8 +13,8 @@ use super::arithmetic::{self, Function, once};
 use super::collectives;
 use super::lanes::Lanes;
 use super::shadow::Shadow;
+use super::tiling::Tile;
 use crate::cpu::allocation::Area;
-use crate::cpu::tiling::Tile;
 use crate::{Dispatch, Error, Result};
 
 /// The bits of a value or a variable in each lane, extended with zeros.
@@ -177,9 +177,9 @@ impl<'a> Machine<'a> {
             Op::CompareExchange(address, expected, new) => {
                 self.compare_exchange(value, address, [expected, new], active);
             }
-            Op::Collective(scope, collective, a) => {
+            Op::Collective(_, collective, a) => {
                 copy(out, self.row(a), active);
-                collectives::combine(scope, collective, scalar, out, self.tile.extent[0]);
+                collectives::combine(collective, scalar, out);
             }
             Op::Broadcast(a, position) => {
                 let (a, position) = (self.row(a), self.row(position));

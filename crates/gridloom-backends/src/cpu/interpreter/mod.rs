@@ -12,22 +12,28 @@ mod checked;
 mod collectives;
 mod lanes;
 mod machine;
+mod memory;
 mod shadow;
+mod tiling;
 
 use std::cell::Cell;
 
-use gridloom_ir::Kernel;
+use gridloom_ir::analysis::cooperates;
+use gridloom_ir::{Kernel, math};
 
-pub use self::collectives::SUBGROUP_WIDTH;
 use self::lanes::Lanes;
 pub use self::machine::Machine;
+use self::memory::Backing;
 use self::shadow::Shadow;
-use super::allocation::Area;
+pub use self::tiling::Tiling;
+use super::allocation::{Area, Scratch};
 use crate::{Dispatch, Error, Result};
 
 /// A kernel that is ready to be interpreted.
 pub struct Interpreter {
     kernel: Kernel,
+    regions: Vec<Backing>,
+    cooperates: bool,
     checked: bool,
 }
 
@@ -36,31 +42,34 @@ pub struct Interpreter {
 pub struct State {
     rows: Vec<Cell<u64>>,
     waiting: Vec<Lanes>,
+    areas: Vec<Area>,
 }
 
 impl Interpreter {
-    /// The items that make a good tile: enough to pay for picking an operation, and few enough for
-    /// the rows to stay in the cache.
-    pub const TILE_ITEMS: usize = 256;
+    pub fn new(mut kernel: Kernel, checked: bool) -> Result<Self> {
+        // Generated code has the same formulas, and so the same bits.
+        math::inline(&mut kernel);
+        let regions = kernel.regions.iter().map(Backing::of).collect::<Result<_>>()?;
+        Ok(Self { cooperates: cooperates(&kernel), kernel, regions, checked })
+    }
 
-    pub fn new(kernel: &Kernel, checked: bool) -> Self {
-        Self { kernel: kernel.clone(), checked }
+    pub fn tiling(&self, dispatch: &Dispatch) -> Tiling {
+        Tiling::new(dispatch.groups, dispatch.group, self.cooperates, self.kernel.private_bytes())
     }
 
     /// Readies a thread to run tiles of at most `lanes` items.
     ///
     /// # Safety
     /// The dispatch is of this kernel and is fit for [`Backend::submit`](crate::Backend::submit).
-    /// `areas` has the memory of each parameter and then of each region, where a private region has
-    /// room for `lanes` copies. That memory outlives the machine.
     pub unsafe fn start<'a>(
         &'a self,
         state: &'a mut State,
-        areas: &'a [Area],
+        scratch: &'a mut Scratch,
         dispatch: &'a Dispatch,
         lanes: usize,
     ) -> Result<Machine<'a>> {
-        let (kernel, State { rows, waiting }) = (&self.kernel, state);
+        let (kernel, State { rows, waiting, areas }) = (&self.kernel, state);
+        memory::bind(areas, scratch, dispatch, &self.regions, lanes)?;
         let cells = (kernel.values.len() + kernel.variables.len()) * lanes;
         if let Some(more) = cells.checked_sub(rows.len()) {
             rows.try_reserve_exact(more).map_err(|_| Error::OutOfMemory)?;

@@ -36,35 +36,6 @@ fn collectives_work_at_every_size_of_group() {
 }
 
 #[test]
-fn rows_and_columns_of_a_group_are_reduced_apart() {
-    let b = &mut Builder::new("lines");
-    let input = buffer(b, "in", Access::Read);
-    let [x, y] = [0, 1].map(|dimension| native(b, NativeQuery::LocalId, dimension));
-    let width = native(b, NativeQuery::LocalSize, 0);
-    let before = b.binary(BinaryOp::Mul, y, width);
-    let id = b.binary(BinaryOp::Add, before, x);
-    let value = b.load(Scalar::U32, input, id);
-    for scope in [Scope::Row, Scope::Column] {
-        let op = Op::Collective(scope, Collective::Reduce(BinaryOp::Add), value);
-        let (out, result) = (buffer(b, "out", Access::Disjoint), b.define(Scalar::U32, op));
-        b.store(out, id, result);
-    }
-    for cpu in devices(false) {
-        for (width, rows) in [(1, 5), (5, 1), (3, 341), (100, 10), (33, 31), (1023, 1), (512, 2)] {
-            let mut dice = Dice(width as u64);
-            let input: Vec<_> = (0..width * rows).map(|_| dice.below(1000) as u32).collect();
-            let contents = vec![input.clone(); 3];
-            let seen = run(&cpu, b.kernel(), ([1, 1, 1], [width, rows, 1]), &contents).unwrap();
-            for item in 0..width * rows {
-                let row: u32 = input[item - item % width..][..width].iter().sum();
-                let column: u32 = input[item % width..].iter().step_by(width).sum();
-                assert_eq!([seen[1][item], seen[2][item]], [row, column], "{rows} x {width}");
-            }
-        }
-    }
-}
-
-#[test]
 fn every_lane_of_an_atomic_gets_its_own_turn() {
     const ITEMS: usize = 1 << 17;
     // With one counter the index is uniform; with more it varies.

@@ -181,6 +181,11 @@ fn broadcasts_shuffles_and_ballots_reach_the_right_items() {
             exchange.expect(op, items.chunks(size).flat_map(|group| vec![group[from]; size]));
         }
 
+        // Lowering makes the group flat in a kernel that has sub-groups.
+        if shape[0] < size {
+            exchange.check();
+            continue;
+        }
         let (items, votes) = (random(Scalar::U32), random(Scalar::Bool));
         let subgroups = |all: &[Constant]| -> Vec<Vec<_>> {
             all.chunks(size).flat_map(|group| group.chunks(SUBGROUP)).map(<[_]>::to_vec).collect()

@@ -122,7 +122,6 @@ impl Generator<'_> {
                     has_work = Some(is_busy);
                     Some(counter)
                 }
-                AxisMapping::PaddedItems { axis } => Some(self.padded_counter(axis, extent)),
                 AxisMapping::Shared { by, tile, held: true } => {
                     Some(self.held_counter(tile, by, extent))
                 }

@@ -1,8 +1,8 @@
 //! Reductions: each item accumulates its elements in order, then a group combines its items.
 
 use gridloom_ir::{
-    BinaryOp, Builder, Collective, CompareOp, Constant, Op, Scalar, Scope, Stmt, SubgroupQuery,
-    Value, Variable,
+    BinaryOp, Builder, Collective, CompareOp, Constant, Op, Scalar, Scope, SubgroupQuery, Value,
+    Variable,
 };
 
 use super::combine::{combine, combine_all, identity, is_finite, operator_for, select_leaves};
@@ -147,15 +147,9 @@ fn read(builder: &mut Builder, accumulator: &Accumulator) -> Leaves {
 fn total_of(builder: &mut Builder, cooperators: Cooperators, op: BinaryOp, own: Value) -> Value {
     let scalar = builder.type_of(own);
     let op = operator_for(op, scalar);
-    let over = |scope| Op::Collective(scope, Collective::Reduce(op), own);
     match cooperators {
-        Cooperators::Group(_) => builder.define(scalar, over(Scope::Group)),
-        Cooperators::Axis(axis) => {
-            let total =
-                builder.define(scalar, over([Scope::Column, Scope::Row][usize::from(axis)]));
-            // A line past the end has read another's elements, which may now be overwritten.
-            builder.push(Stmt::Barrier);
-            total
+        Cooperators::Group(_) | Cooperators::Axis(_) => {
+            builder.define(scalar, Op::Collective(Scope::Group, Collective::Reduce(op), own))
         }
         Cooperators::SubgroupSlice(size) => (0..size.ilog2()).fold(own, |total, step| {
             let lane = builder.define(Scalar::U64, Op::Subgroup(SubgroupQuery::LaneId));

@@ -86,13 +86,6 @@ impl Generator<'_> {
         self.tile_counter(tile, cooperators, first, extent, (runs - 1).max(1))
     }
 
-    /// An item past the end repeats the last, which is in the same group.
-    pub(super) fn padded_counter(&mut self, axis: u8, extent: Value) -> Counter {
-        let own = self.grid(GridQuery::GlobalId, axis);
-        let last = self.builder.binary_with(BinaryOp::Sub, extent, 1);
-        self.counter_within(&[own], extent, last)
-    }
-
     /// Also gives whether the sub-group has any work. Its slices stay together for their shuffles,
     /// so one past the end repeats the first.
     pub(super) fn slice_counter(

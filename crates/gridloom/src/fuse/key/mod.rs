@@ -54,8 +54,6 @@ pub(crate) enum AxisMapping {
     SubgroupSlices { size: usize, copies: usize },
     /// The items along one axis of the grid, a tile each.
     Items { tile: Tile, axis: u8 },
-    /// Likewise, one each, but those past the end stay for their group's collectives.
-    PaddedItems { axis: u8 },
     /// Some items of a group, a tile each. If one tile is enough the row is `held` in registers,
     /// and all its uses share one read; otherwise each use is a loop.
     Shared { by: Cooperators, tile: Tile, held: bool },
@@ -159,7 +157,7 @@ impl AxisMapping {
         match self {
             Self::Items { tile, .. } | Self::Shared { tile, .. } => tile.copies,
             Self::Unrolled(copies) | Self::SubgroupSlices { copies, .. } => copies,
-            Self::Groups | Self::PaddedItems { .. } | Self::Loop => 1,
+            Self::Groups | Self::Loop => 1,
         }
     }
 

@@ -2,6 +2,9 @@
 //!
 //! Such items gain nothing from taking several elements each, and lose much by dividing indices. So
 //! a group is made of whole rows, or of part of one.
+//!
+//! The CPU device runs a group in strips of items, each through the whole of a loop before the next
+//! starts. A group that loops is therefore one strip wide, and so reads memory in order.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -17,6 +20,12 @@ use crate::node::shape::AxisSet;
 /// The most blocks of lanes that a row is held in, within the first-level cache.
 const HELD_BLOCKS: usize = 8;
 
+/// The items that run at once, on the widest processors.
+const STRIP: usize = 64;
+
+/// Lanes that are at most this many elements apart are still loaded as whole vectors.
+const NARROW_ROW: usize = 8;
+
 pub(super) struct LockStep;
 
 impl Model for LockStep {
@@ -24,11 +33,15 @@ impl Model for LockStep {
         4
     }
 
+    fn most_cooperators(&self) -> usize {
+        STRIP
+    }
+
     fn moves_vectors(&self) -> bool {
         false
     }
 
-    /// A group takes several short rows at a step.
+    /// Each item takes a narrow row at a step.
     fn column_cooperators(
         &self,
         tuning: Tuning,
@@ -37,13 +50,14 @@ impl Model for LockStep {
         run: usize,
     ) -> Option<usize> {
         let side_by_side = (0..=input.streaming_axis?).rev().take_while(|&it| !axes.contains(it));
-        let rows = tuning.rows_of(side_by_side.map(|axis| input.shape[axis]).product());
-        (rows > 1 && run > SHORT_AXIS.max(4 * rows)).then_some(rows)
+        let width: usize = side_by_side.map(|axis| input.shape[axis]).product();
+        (width <= NARROW_ROW && run > 4 * STRIP).then_some(tuning.reducing_group())
     }
 
     /// Those that are too short to fill the lanes, leaving one axis to spread over them.
     fn take_serial_axes(&self, axes: &mut Axes, fixed: usize) -> Axes {
-        let first = (fixed + 1..axes.len()).find(|&first| extent_of(&axes[first..]) < SHORT_AXIS);
+        let first =
+            (fixed + 1..axes.len()).find(|&first| extent_of(&axes[first..]) <= NARROW_ROW / 2);
         axes.drain(first.unwrap_or(axes.len())..).collect()
     }
 
@@ -66,7 +80,7 @@ impl Model for LockStep {
         AxisMapping::Loop
     }
 
-    fn several_to_a_group(
+    fn share_specially(
         &self,
         tiler: &Tiler<'_>,
         axes: &Axes,
@@ -81,16 +95,20 @@ impl Model for LockStep {
     }
 
     fn reduction_shape(&self, tiler: &Tiler<'_>, run: usize, vector: usize) -> LoopShape {
-        let shape = LoopShape::new(run, Tile::vector(vector), tiler.tuning.group);
-        // Whole blocks need no masks, and then a few cost less in line than in a loop.
-        if tiler.kernel.expansion.writes_rows || run.is_multiple_of(shape.group) {
-            return LoopShape { most_held: HELD_BLOCKS.min(tiler.most_copies), ..shape };
+        let (tile, most_held) = (Tile::vector(vector), HELD_BLOCKS.min(tiler.most_copies));
+        // A row that is used again is held in the first-level cache.
+        if tiler.kernel.expansion.writes_rows && run <= most_held * tiler.tuning.group {
+            return LoopShape { most_held, ..LoopShape::new(run, tile, tiler.tuning.group) };
         }
-        shape
+        LoopShape::new(run, tile, tiler.tuning.reducing_group())
     }
 
     fn scan_shape(&self) -> ScanShape {
-        ScanShape { widest_group: usize::MAX, runs: 1, held: 4 }
+        ScanShape {
+            widest_group: std::env::var("GL_SG").map_or(STRIP, |it| it.parse().unwrap()),
+            runs: 1,
+            held: std::env::var("GL_SH").map_or(4, |it| it.parse().unwrap()),
+        }
     }
 }
 
@@ -105,27 +123,27 @@ fn over_short_rows(tuning: Tuning, axes: &mut Axes, fixed: usize) -> Option<[Spr
     Some([(down, tuning.rows_of(across.1)), (across, across.1)].map(spread))
 }
 
-/// A group reduces as many whole rows as fit, so that short ones stream like a long one.
+/// A group is as wide as a row that it writes, so that each item holds one element.
 fn along_rows(tiler: &Tiler<'_>, axes: &Axes, outer: &Axes) -> Option<Sharing> {
-    let (run, rows, tuning) = (extent_of(axes), extent_of(outer), tiler.tuning);
-    if run > tuning.group || rows == 1 || tiler.chunk().is_some() || tiler.vector_width(axes) > 1 {
-        return None;
-    }
-    let height = tuning.rows_of(run).min(floor_power_of_two(rows));
-    Some(Sharing {
-        reduced: AxisMapping::Shared { by: Cooperators::Axis(1), tile: Tile::SINGLE, held: true },
-        outer: AxisMapping::PaddedItems { axis: 0 },
+    let run = extent_of(axes);
+    let suits = tiler.kernel.expansion.writes_rows
+        && run <= tiler.tuning.group
+        && tiler.chunk().is_none()
+        && tiler.vector_width(axes) == 1;
+    suits.then(|| Sharing {
+        reduced: AxisMapping::Shared { by: Cooperators::Axis(0), tile: Tile::SINGLE, held: true },
+        outer: AxisMapping::Groups,
         columns: None,
-        group: height * run,
-        grid: Grid::new([rows.next_multiple_of(height), run]).group([height, run]),
+        group: run,
+        grid: Grid::new(extent_of(outer) * run).group(run),
     })
 }
 
-/// Where results lie side by side in short rows, a group takes several rows at a step.
+/// Where results lie side by side in narrow rows, each item adds whole rows to a total for each.
 fn down_columns(tiler: &Tiler<'_>, axes: &Axes, outer: &mut Axes, fixed: usize) -> Option<Sharing> {
     let (&(column, width), kernel) = (outer[fixed..].last()?, tiler.kernel);
     let mut loads = kernel.loads.iter().filter(|load| load.address.coefficient(column) != 0);
-    let suits = width <= tiler.tuning.group / 2
+    let suits = width <= NARROW_ROW.min(tiler.most_copies)
         && !kernel.expansion.writes_rows
         && loads.clone().any(|load| streams_along(load, outer))
         && !loads.any(|load| streams_along(load, axes));
@@ -133,13 +151,17 @@ fn down_columns(tiler: &Tiler<'_>, axes: &Axes, outer: &mut Axes, fixed: usize) 
         return None;
     }
     let run = tiler.chunk().unwrap_or(extent_of(axes));
-    let height = tiler.tuning.rows_of(width).min(floor_power_of_two(run));
+    let group = tiler.tuning.reducing_group().min(floor_power_of_two(run));
     let columns = Some(outer.pop().into_iter().collect());
     Some(Sharing {
-        reduced: AxisMapping::Shared { by: Cooperators::Axis(0), tile: Tile::SINGLE, held: false },
+        reduced: AxisMapping::Shared {
+            by: Cooperators::Group(group),
+            tile: Tile::SINGLE,
+            held: false,
+        },
         outer: AxisMapping::Groups,
         columns,
-        group: height * width,
-        grid: Grid::new([extent_of(outer) * height, width]).group([height, width]),
+        group,
+        grid: Grid::new(extent_of(outer) * group).group(group),
     })
 }

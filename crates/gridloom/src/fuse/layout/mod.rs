@@ -90,8 +90,9 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     if let Some(sharing) = sharing {
         loop_axes[shared.unwrap_or(0)].mapping = sharing.reduced;
         (outer_mapping, group, grid) = (sharing.outer, sharing.group, sharing.grid);
-        let mapping = AxisMapping::PaddedItems { axis: 1 };
-        loop_axes.extend(sharing.columns.map(|axes| MappedAxes { axes, mapping }));
+        let unrolled =
+            |axes: Axes| MappedAxes { mapping: AxisMapping::Unrolled(extent_of(&axes)), axes };
+        loop_axes.extend(sharing.columns.map(unrolled));
     } else {
         let is_long =
             chunk.is_some() || loops.len() == 1 && loop_axes[0].mapping == AxisMapping::Loop;

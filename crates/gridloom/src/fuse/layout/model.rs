@@ -25,6 +25,9 @@ pub(super) trait Model {
     /// How many groups it takes to keep one compute unit busy to the end.
     fn groups_per_unit(&self) -> usize;
 
+    /// The most items that gain from sharing a long reduction.
+    fn most_cooperators(&self) -> usize;
+
     /// Whether one item gains by moving several consecutive elements at once.
     fn moves_vectors(&self) -> bool;
 
@@ -47,8 +50,9 @@ pub(super) trait Model {
     /// The mapping of a long reduction that an item takes alone.
     fn solitary_loop(&self, tiler: &Tiler<'_>) -> AxisMapping;
 
-    /// Gives one group several reductions over `axes`, if that beats a group for each.
-    fn several_to_a_group(
+    /// Shares short or narrow reductions over `axes` in a way of the model's own, if one beats a
+    /// usual group for each.
+    fn share_specially(
         &self,
         tiler: &Tiler<'_>,
         axes: &Axes,

@@ -16,7 +16,7 @@ pub(super) struct Sharing {
     pub(super) reduced: AxisMapping,
     /// Who takes the axes outside it.
     pub(super) outer: AxisMapping,
-    /// The last of the outer axes, if it is set apart to lie along the rows of a group.
+    /// The last of the outer axes, if each item goes through all of it.
     pub(super) columns: Option<Axes>,
     pub(super) group: usize,
     pub(super) grid: Grid,
@@ -43,11 +43,11 @@ impl LoopShape {
 impl Tiler<'_> {
     /// Shares the loop over `axes`. The first `fixed` of the `outer` axes choose its chunk.
     pub(super) fn share(&self, axes: &Axes, outer: &mut Axes, fixed: usize) -> Sharing {
-        let several = match self.is_scan() {
+        let special = match self.is_scan() {
             true => None,
-            false => self.tuning.model.several_to_a_group(self, axes, outer, fixed),
+            false => self.tuning.model.share_specially(self, axes, outer, fixed),
         };
-        several.unwrap_or_else(|| self.in_groups(axes, extent_of(outer)))
+        special.unwrap_or_else(|| self.in_groups(axes, extent_of(outer)))
     }
 
     pub(super) fn is_scan(&self) -> bool {

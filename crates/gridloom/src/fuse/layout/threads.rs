@@ -41,6 +41,10 @@ impl Model for Threads {
         16
     }
 
+    fn most_cooperators(&self) -> usize {
+        usize::MAX
+    }
+
     fn moves_vectors(&self) -> bool {
         true
     }
@@ -83,7 +87,7 @@ impl Model for Threads {
         AxisMapping::alone(tiler.scalars(LOADS_IN_FLIGHT))
     }
 
-    fn several_to_a_group(
+    fn share_specially(
         &self,
         tiler: &Tiler<'_>,
         axes: &Axes,

@@ -66,6 +66,11 @@ impl Tuning {
         Self { group: floor_power_of_two(self.group.min(widest_group)), widest_group, ..self }
     }
 
+    /// The group that shares a long reduction: a power of two.
+    pub(super) fn reducing_group(self) -> usize {
+        self.group.min(self.model.most_cooperators())
+    }
+
     /// The widest group for a scan: a power of two.
     pub(super) fn scan_group(self) -> usize {
         floor_power_of_two(self.group.min(self.most_scanning))
@@ -90,7 +95,7 @@ impl Tuning {
                 Some(axis) => input.shape[axis] < SHORT_AXIS && few_results,
                 None => few_results,
             };
-        if cooperates { self.group } else { 1 }
+        if cooperates { self.reducing_group() } else { 1 }
     }
 
     /// How many items should share each result, where they gain from it although the results lie

@@ -2,11 +2,12 @@
 
 use std::array;
 
-/// The most items in a tile, and so in a group.
-pub const MAX_LANES: usize = 1024;
+/// The items that make a good tile: enough to pay for picking an operation, and few enough for the
+/// rows to stay in the cache.
+const TILE_ITEMS: usize = 256;
 
-/// Where there is a choice, a tile's rows are a multiple of this many items.
-const CHUNK: usize = 32;
+/// The private memory that a tile should stay within.
+const PRIVATE_BYTES: usize = 256 << 10;
 
 /// A box of items. Its lanes count along dimension 0 first.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,20 +31,6 @@ impl Tile {
     }
 }
 
-/// How much a kernel cares about its groups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grouping {
-    /// It uses global ids alone.
-    Ignored,
-    /// It asks for local or group ids, which are cheapest in a tile that is one group.
-    Queried,
-    /// Its items cooperate, so a tile must be one group.
-    Cooperative,
-}
-
-/// From this size, a group is worth a block of its own.
-const LARGE_GROUP: usize = 128;
-
 /// Equal tiles that cover a dispatch; those at its far edges are cut short.
 pub struct Tiling {
     items: [usize; 3],
@@ -52,22 +39,17 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    /// Tiles of at most `lanes` items, where the kernel leaves a choice.
-    pub fn new(groups: [usize; 3], group: [usize; 3], grouping: Grouping, lanes: usize) -> Self {
+    /// Each tile is one group if the items `cooperate`.
+    pub fn new(
+        groups: [usize; 3],
+        group: [usize; 3],
+        cooperate: bool,
+        private_bytes: usize,
+    ) -> Self {
         let items: [usize; 3] = array::from_fn(|dimension| groups[dimension] * group[dimension]);
-        let lanes = lanes.clamp(CHUNK, MAX_LANES) / CHUNK * CHUNK;
-        let extent = match grouping {
-            Grouping::Cooperative => group,
-            Grouping::Queried if (LARGE_GROUP..=lanes).contains(&group.iter().product()) => group,
-            _ => {
-                // A tile is as tall as a group, which is how a launch asks for locality in 2-D.
-                let width = items[0].min((lanes / group[1]).max(CHUNK) / CHUNK * CHUNK);
-                let height = if width * 4 > lanes && group[1] == 1 { 1 } else { lanes / width };
-                let height = height.min(items[1]);
-                let depth = if width * height < CHUNK { lanes / (width * height) } else { 1 };
-                [width, height, depth.min(items[2])]
-            }
-        };
+        let lanes = (PRIVATE_BYTES / private_bytes.max(1)).clamp(1, TILE_ITEMS);
+        let width = items[0].min(lanes);
+        let extent = if cooperate { group } else { [width, items[1].min(lanes / width), 1] };
         let counts = array::from_fn(|dimension| items[dimension].div_ceil(extent[dimension]));
         Self { items, extent, counts }
     }

@@ -1,0 +1,22 @@
+//! Passes over a lowered kernel, which do what a GPU's compiler would do by itself.
+
+mod promote_arrays;
+mod split_vectors;
+mod unchanged_stores;
+mod unroll;
+
+use gridloom_ir::{Kernel, math, simplify};
+
+pub use self::unroll::counted_turns;
+
+pub fn run(kernel: &mut Kernel) {
+    split_vectors::run(kernel);
+    if unroll::run(kernel) {
+        simplify(kernel);
+    }
+    if promote_arrays::run(kernel) {
+        simplify(kernel);
+    }
+    unchanged_stores::run(kernel);
+    math::inline(kernel);
+}

@@ -1,0 +1,157 @@
+//! What a routine may assume of the launches that it serves. Sizes are left out where they can be,
+//! so that new ones seldom compile anything.
+
+use std::array;
+
+use gridloom_ir::{Hidden, Kernel, NativeQuery, Op, Param, ParamId, ParamKind, Space, Stmt, walk};
+
+use crate::Launch;
+use crate::tree::is_extent;
+
+/// The items in a sub-group, as on the commonest GPUs.
+pub const SUBGROUP_WIDTH: usize = 32;
+
+/// The most items in a strip, so that a general register has a bit for each.
+pub const MOST_LANES: usize = 64;
+
+/// The bound on a small launch's extents and bytes, which lets indices be computed in 32 bits.
+pub const SMALL: usize = 1 << 30;
+
+/// The items in a tile, unless each is a lot of work.
+const TILE_ITEMS: usize = 1024;
+
+/// The boxes of items that a grid is cut into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blocks {
+    /// Groups of this shape, for a kernel that can tell them apart.
+    Groups([usize; 3]),
+    /// Boxes of any size, whose width is a multiple of a strip's unless they end the row.
+    Tiles {
+        /// The widest strips that fill a row of the grid.
+        whole_lanes: usize,
+        /// Whether a tile may have several rows.
+        is_tall: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub blocks: Blocks,
+    /// The widest strip that a row has work for: a power of two.
+    pub row: usize,
+    pub is_small: bool,
+}
+
+/// What a kernel's launches are told apart by.
+pub struct Traits {
+    cooperates: bool,
+    /// For each dimension, whether the kernel asks for a local or a group id.
+    asks: [bool; 3],
+    has_loops: bool,
+    /// The parameter with the number of items that have work, along each dimension.
+    ranges: [Option<ParamId>; 3],
+    private_bytes: usize,
+}
+
+impl Traits {
+    pub fn of(kernel: &Kernel) -> Self {
+        let mut cooperates = kernel.regions.iter().any(|region| region.space == Space::Local)
+            || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Local { .. }));
+        let (mut asks, mut has_loops, mut ids) = ([false; 3], false, Vec::new());
+        let (mut numbers, mut ranges) = (Vec::new(), [None; 3]);
+        walk(&kernel.body, &mut |statement| match *statement {
+            Stmt::Barrier
+            | Stmt::Let(
+                _,
+                Op::Collective(..) | Op::Broadcast(..) | Op::Shuffle(..) | Op::Ballot(_),
+            ) => cooperates = true,
+            Stmt::Let(_, Op::Native(NativeQuery::LocalId | NativeQuery::GroupId, dimension)) => {
+                asks[usize::from(dimension)] = true
+            }
+            Stmt::Loop { .. } | Stmt::For { .. } => has_loops = true,
+            Stmt::Let(value, Op::Native(NativeQuery::GlobalId, dimension)) => {
+                ids.push((value, usize::from(dimension)))
+            }
+            Stmt::Let(value, Op::Param(id, _))
+                if matches!(kernel.param(id).hidden, Some(Hidden::Range(_))) =>
+            {
+                numbers.push((value, id))
+            }
+            Stmt::Let(_, Op::Compare(_, a, b)) => {
+                if let (Some(id), Some(range)) =
+                    (ids.iter().find(|it| it.0 == a), numbers.iter().find(|it| it.0 == b))
+                {
+                    ranges[id.1].get_or_insert(range.1);
+                }
+            }
+            _ => {}
+        });
+        Self { cooperates, asks, has_loops, ranges, private_bytes: kernel.private_bytes() }
+    }
+
+    /// The items along a dimension that are likely to have work.
+    fn busy(&self, launch: &impl Launch, dimension: usize) -> usize {
+        let all = launch.groups()[dimension] * launch.group()[dimension];
+        self.ranges[dimension].map_or(all, |range| all.min(launch.number(range, 0, 8) as usize))
+    }
+
+    pub fn shape(&self, kernel: &Kernel, launch: &impl Launch) -> Shape {
+        let (group, groups) = (launch.group(), launch.groups());
+        let items: [usize; 3] = array::from_fn(|dimension| group[dimension] * groups[dimension]);
+        let by_groups =
+            self.cooperates || (0..3).any(|dimension| self.asks[dimension] && group[dimension] > 1);
+        let blocks = match by_groups {
+            true => Blocks::Groups(group),
+            false => Blocks::Tiles {
+                whole_lanes: 1 << (items[0] | MOST_LANES).trailing_zeros(),
+                is_tall: group[1] > 1,
+            },
+        };
+        // A group with several rows is how a launch asks for locality in 2-D.
+        let widest = match blocks {
+            Blocks::Groups(_) => group[0],
+            Blocks::Tiles { .. } => TILE_ITEMS / group[1],
+        };
+        let widest = if by_groups { widest } else { widest.max(MOST_LANES / 4) };
+        let is_small = |(id, param): (u32, &Param)| match param.kind {
+            ParamKind::Value(_) => {
+                !is_extent(param.hidden) || launch.number(ParamId(id), 0, 8) <= SMALL as u64
+            }
+            _ => launch.bytes(ParamId(id)) < SMALL,
+        };
+        Shape {
+            blocks,
+            row: self.busy(launch, 0).min(widest).min(MOST_LANES).next_power_of_two(),
+            is_small: items.iter().all(|&items| items <= SMALL)
+                && self.private_bytes < SMALL / 2048
+                && (0..).zip(&kernel.params).all(is_small),
+        }
+    }
+
+    /// The extent of a block, for strips of this many `lanes`.
+    pub fn block(
+        &self,
+        shape: &Shape,
+        launch: &impl Launch,
+        lanes: usize,
+        threads: usize,
+    ) -> [usize; 3] {
+        if let Blocks::Groups(group) = shape.blocks {
+            return group;
+        }
+        let (height, mut items) = (launch.group()[1], TILE_ITEMS);
+        if self.has_loops && threads > 1 {
+            // A few items may be a lot of work, of which every thread should get some.
+            let busy: usize = (0..3).map(|dimension| self.busy(launch, dimension)).product();
+            items = items.min(busy.div_ceil(4 * threads));
+        }
+        let width = (items / height).max(1).next_multiple_of(lanes);
+        [width, height.min(items.div_ceil(width.min(self.busy(launch, 0)).max(1))).max(1), 1]
+    }
+}
+
+impl Shape {
+    pub fn group(&self) -> Option<[usize; 3]> {
+        if let Blocks::Groups(group) = self.blocks { Some(group) } else { None }
+    }
+}
