@@ -1,6 +1,6 @@
 //! Lays the blocks out with the cold ones last, and puts the moves of each edge in order.
 
-use crate::allocate::{Allocation, Move, Step};
+use crate::allocate::{Allocation, Move, Placed, Step};
 use crate::machine::Function;
 use crate::target::{Assembler, Place, Target};
 
@@ -11,8 +11,7 @@ pub fn run(
     target: &dyn Target,
     lists: bool,
 ) -> crate::Result<(Vec<u8>, String)> {
-    let (blocks, Allocation { blocks: placed, constants, spare, .. }) =
-        (&function.blocks, allocation);
+    let (blocks, Allocation { blocks: all, constants, spare, .. }) = (&function.blocks, allocation);
     let mut is_reached = vec![false; blocks.len()];
     blocks.iter().flat_map(|block| &block.exit.edges).for_each(|edge| is_reached[edge.to] = true);
     let mut order: Vec<_> =
@@ -20,12 +19,12 @@ pub fn run(
     order.sort_by_key(|&number| blocks[number].is_cold);
 
     let steps =
-        placed.iter().map(|it| it.steps.len() + it.moves[0].len() + it.moves[1].len() + 2).sum();
+        all.iter().map(|it| it.steps.len() + it.moves[0].len() + it.moves[1].len() + 3).sum();
     let mut assembler = target.assembler(constants, 2 * blocks.len(), steps, lists);
     let mut detours = Vec::new();
     for (position, &number) in order.iter().enumerate() {
         let (placed, edges, next) =
-            (&placed[number], &blocks[number].exit.edges, order.get(position + 1));
+            (&all[number], &blocks[number].exit.edges, order.get(position + 1));
         assembler.bind(number);
         for step in &placed.steps {
             match step {
@@ -51,8 +50,19 @@ pub fn run(
             assembler.branch(test, far == 0, label);
         }
         move_together(&mut *assembler, &placed.moves[near], spare);
-        if Some(&edges[near].to) != next {
-            assembler.jump(edges[near].to);
+        let mut to = edges[near].to;
+        // A loop that tests at its head tests again here, which saves a jump in each turn.
+        if let Placed { steps, test: Some(test), moves } = &all[to]
+            && to <= number
+            && steps.is_empty()
+            && moves.iter().all(Vec::is_empty)
+        {
+            let [yes, no] = [0, 1].map(|edge| blocks[to].exit.edges[edge].to);
+            assembler.branch(test, yes < no, yes.min(no));
+            to = yes.max(no);
+        }
+        if Some(&to) != next {
+            assembler.jump(to);
         }
     }
     for (label, moves, to) in detours {

@@ -86,6 +86,7 @@ impl Program {
         prepare::run(&mut kernel);
         let (traits, mut tree) = (Traits::of(&kernel), tree::build(&kernel));
         tree::prune::run(&mut tree);
+        tree::flatten::run(&mut tree.body);
         kernel.body = Vec::new();
         let tables = kernel.regions.iter_mut().map(take_table).collect();
         Self { isa, kernel, tree, traits, tables, variants: Mutex::default() }
@@ -170,7 +171,7 @@ impl<L: Launch> Job<'_, L> {
         let locals: usize = (0..self.program.kernel.params.len() as u32)
             .map(|id| self.local_bytes(ParamId(id)))
             .sum();
-        array_bytes.saturating_add(frame_bytes + locals + 2 * MARGIN)
+        array_bytes.saturating_add(frame_bytes + locals + 3 * MARGIN)
     }
 
     /// Readies a thread to run blocks.
@@ -182,7 +183,7 @@ impl<L: Launch> Job<'_, L> {
     pub unsafe fn start(&self, scratch: *mut u8) -> Running<'_> {
         let (routine, launch) = (&self.variant.routine, self.launch);
         let frame = scratch.wrapping_add(MARGIN + routine.array_bytes);
-        let mut next_local = frame.wrapping_add(routine.frame_bytes);
+        let mut next_local = frame.wrapping_add(routine.frame_bytes + MARGIN);
         for (position, &input) in routine.interface.inputs.iter().enumerate() {
             let word = match input {
                 Input::FirstBlock(_) | Input::BlockCount => continue,

@@ -3,8 +3,8 @@
 //! A routine is `fn(frame)`. It runs consecutive blocks of the grid, and keeps nothing on the stack.
 //!
 //! ```text
-//! | margin | arrays | inputs | spill slots | local arguments | margin |
-//!                   ^ frame
+//! | margin | arrays | margin | inputs | spill slots | margin | local arguments | margin |
+//!                            ^ frame
 //! ```
 
 use gridloom_ir::{Memory, ParamId, Scalar};
@@ -14,7 +14,8 @@ use crate::runtime::Task;
 use crate::shape::MOST_LANES;
 use crate::vectorise::LONGEST_STEP;
 
-/// The inactive lanes of a strip may load from this far beyond an array.
+/// The inactive lanes of a strip may load from this far beyond an array, and store back what they
+/// loaded.
 pub const MARGIN: usize = MOST_LANES * LONGEST_STEP * 8;
 
 /// A word at the start of the frame. Numbers are dimensions.

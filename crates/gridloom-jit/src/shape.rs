@@ -3,7 +3,9 @@
 
 use std::array;
 
-use gridloom_ir::{Hidden, Kernel, NativeQuery, Op, Param, ParamId, ParamKind, Space, Stmt, walk};
+use gridloom_ir::{
+    Hidden, Kernel, Memory, NativeQuery, Op, Param, ParamId, ParamKind, Space, Stmt, walk,
+};
 
 use crate::Launch;
 use crate::tree::is_extent;
@@ -16,6 +18,15 @@ pub const MOST_LANES: usize = 64;
 
 /// The bound on a small launch's extents and bytes, which lets indices be computed in 32 bits.
 pub const SMALL: usize = 1 << 30;
+
+/// Buffers of this size together do not stay in the cache.
+const CACHE_BYTES: usize = 4 << 20;
+
+/// A buffer of this size stays there even so.
+const NEAR_BYTES: usize = 8 << 10;
+
+/// Launches with up to this many such buffers are not told apart by their number.
+const FEW_STREAMS: usize = 16;
 
 /// The items in a tile, unless each is a lot of work.
 const TILE_ITEMS: usize = 1024;
@@ -40,6 +51,10 @@ pub struct Shape {
     /// The widest strip that a row has work for: a power of two.
     pub row: usize,
     pub is_small: bool,
+    /// A bit for each parameter, modulo 64, that is a buffer which will not be in the cache.
+    far: u64,
+    /// About how many those are: a power of two.
+    pub streams: usize,
 }
 
 /// What a kernel's launches are told apart by.
@@ -119,9 +134,21 @@ impl Traits {
             }
             _ => launch.bytes(ParamId(id)) < SMALL,
         };
+        let sizes = || (0..kernel.params.len() as u32).map(|id| (id, launch.bytes(ParamId(id))));
+        let (mut far, mut streams) = (0, 0usize);
+        let total = sizes().fold(0usize, |total, (_, bytes)| total.saturating_add(bytes));
+        if total > CACHE_BYTES {
+            for (id, _) in sizes()
+                .filter(|&(_, bytes)| bytes > NEAR_BYTES.max(total / 8 / kernel.params.len()))
+            {
+                (far, streams) = (far | 1 << (id % 64), streams + 1);
+            }
+        }
         Shape {
             blocks,
             row: self.busy(launch, 0).min(widest).min(MOST_LANES).next_power_of_two(),
+            far,
+            streams: streams.next_power_of_two().max(FEW_STREAMS),
             is_small: items.iter().all(|&items| items <= SMALL)
                 && self.private_bytes < SMALL / 2048
                 && (0..).zip(&kernel.params).all(is_small),
@@ -151,6 +178,10 @@ impl Traits {
 }
 
 impl Shape {
+    pub fn is_far(&self, memory: Memory) -> bool {
+        matches!(memory, Memory::Param(ParamId(id)) if self.far >> (id % 64) & 1 == 1)
+    }
+
     pub fn group(&self) -> Option<[usize; 3]> {
         if let Blocks::Groups(group) = self.blocks { Some(group) } else { None }
     }

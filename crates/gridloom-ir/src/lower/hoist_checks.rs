@@ -176,9 +176,10 @@ impl<'a> Hoister<'a> {
 
 /// A sum or a product, which is trusted if its operands are, and are too small for it to wrap.
 fn grow(b: &mut Builder, op: BinaryOp, x: [Value; 2], y: [Value; 2]) -> [Value; 2] {
-    let bits = b.binary(BinaryOp::Or, x[0], y[0]);
-    let is_small =
-        b.compare_with(CompareOp::Lt, bits, 1 << if op == BinaryOp::Add { 63 } else { 32 });
-    let trusted = b.binary(BinaryOp::And, x[1], y[1]);
-    [b.binary(op, x[0], y[0]), b.binary(BinaryOp::And, trusted, is_small)]
+    let [x_is_safe, y_is_safe] = [x, y].map(|[operand, trusted]| {
+        let is_small =
+            b.compare_with(CompareOp::Lt, operand, 1 << if op == BinaryOp::Add { 63 } else { 32 });
+        b.binary(BinaryOp::And, trusted, is_small)
+    });
+    [b.binary(op, x[0], y[0]), b.binary(BinaryOp::And, x_is_safe, y_is_safe)]
 }

@@ -13,7 +13,7 @@ impl Allocator<'_> {
     /// Starts the current block, if anything leads to it.
     pub(super) fn enter(&mut self) -> bool {
         let (function, arrivals) = (self.function, mem::take(&mut self.arrivals[self.block]));
-        let Some(likeliest) = arrivals.iter().max_by_key(|it| !function.blocks[it.from].is_cold)
+        let Some(likeliest) = arrivals.iter().min_by_key(|it| function.blocks[it.from].is_cold)
         else {
             return false;
         };

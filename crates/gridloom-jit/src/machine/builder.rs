@@ -30,6 +30,8 @@ struct LabelState {
     waiting: Vec<(usize, usize)>,
     /// The block of a loop's head, which is placed before the edges to it.
     head: Option<usize>,
+    /// The first block to start after the label was made.
+    first_block: usize,
 }
 
 pub struct Builder {
@@ -42,6 +44,8 @@ pub struct Builder {
     variables: Vec<Reg>,
     /// The heads of the open loops. The block before a head leads to it.
     loops: Vec<usize>,
+    /// The head of the latest loop to start, or 0.
+    last_loop: usize,
     /// For each block, one that dominates it.
     dominators: Vec<usize>,
     /// For each block, whether it is known to dominate the latest.
@@ -67,6 +71,7 @@ impl Builder {
             labels: Vec::new(),
             variables: Vec::new(),
             loops: Vec::new(),
+            last_loop: 0,
             dominators: vec![0],
             dominates: vec![true],
             homes: Vec::new(),
@@ -228,7 +233,12 @@ impl Builder {
 
     pub fn label(&mut self) -> Label {
         let variables = (0..self.variables.len()).collect();
-        self.labels.push(LabelState { variables, waiting: Vec::new(), head: None });
+        self.labels.push(LabelState {
+            variables,
+            waiting: Vec::new(),
+            head: None,
+            first_block: self.dominators.len(),
+        });
         Label(self.labels.len() - 1)
     }
 
@@ -301,9 +311,12 @@ impl Builder {
                 mem::take(&mut edge.args)
             })
             .collect();
-        let mut merged = passed[0].clone();
+        let (mut merged, first_block) = (passed[0].clone(), self.labels[label.0].first_block);
         for (which, merged) in merged.iter_mut().enumerate() {
-            if passed.iter().any(|args| args[which] != *merged) {
+            // A loop's value leaves it as a parameter, or it would seem live throughout the loop.
+            let leaves_loop =
+                self.last_loop >= first_block && self.homes[merged.0 as usize] >= first_block;
+            if leaves_loop || passed.iter().any(|args| args[which] != *merged) {
                 let is_float = passed.iter().any(|args| self.kind(args[which]) == Kind::Float);
                 *merged = self.parameter(if is_float { Kind::Float } else { self.kind(*merged) });
                 for (&(from, position), args) in waiting.iter().zip(&passed) {
@@ -355,7 +368,12 @@ impl Builder {
         self.place(before);
         let (is_reachable, head) = (self.is_reachable(), self.dominators.len());
         let variables = changed.iter().map(|variable| variable.0).collect();
-        self.labels.push(LabelState { variables, waiting: Vec::new(), head: Some(head) });
+        self.labels.push(LabelState {
+            variables,
+            waiting: Vec::new(),
+            head: Some(head),
+            first_block: head,
+        });
         let label = Label(self.labels.len() - 1);
         let args: Vec<_> = initial.iter().map(|&(_, reg)| reg).collect();
         self.jump(label, &args);
@@ -363,7 +381,7 @@ impl Builder {
         if !is_reachable {
             return (label, args);
         }
-        self.start_block([head - 1].into_iter());
+        self.last_loop = self.start_block([head - 1].into_iter());
         for &variable in changed {
             self.variables[variable.0] = self.parameter(self.kind(self.get(variable)));
         }

@@ -23,14 +23,21 @@ impl Builder {
         let has_any = self.compare_with(CompareOp::Ne, Ty::U64, bits, 0);
         self.jump_unless(has_any, none);
         let kind = |reg| if self.kind(reg) == Kind::Vector { Kind::Float } else { self.kind(reg) };
-        let carried: Vec<_> = initial.iter().chain([&bits]).map(|&reg| (kind(reg), reg)).collect();
+        let mut carried: Vec<_> = initial.iter().map(|&reg| (kind(reg), reg)).collect();
+        // Where the lanes are the first so many, the loop counts them. Otherwise it clears their bits.
+        let count = self
+            .integer(Scalar::U64, bits)
+            .filter(|bits| bits & (bits + 1) == 0)
+            .map(i128::count_ones);
+        carried.push((Kind::Integer, if count.is_some() { self.number(Ty::U64, 0) } else { bits }));
         let (head, carried) = self.begin_loop(&[], &carried);
         let (carried, left) = (&carried[..initial.len()], carried[initial.len()]);
-        let lane = self.unary(UnaryOp::TrailingZeros, Ty::U64, left);
-        let next = body(self, lane, carried);
-        let below = self.binary_with(Sub, Ty::U64, left, 1);
-        let (left, last) = (self.binary(And, Ty::U64, left, below), self.label());
-        let goes_on = self.compare_with(CompareOp::Ne, Ty::U64, left, 0);
+        let lane =
+            if count.is_some() { left } else { self.unary(UnaryOp::TrailingZeros, Ty::U64, left) };
+        let (next, last) = (body(self, lane, carried), self.label());
+        let stepped = self.binary_with(if count.is_some() { Add } else { Sub }, Ty::U64, left, 1);
+        let left = if count.is_some() { stepped } else { self.binary(And, Ty::U64, left, stepped) };
+        let goes_on = self.compare_with(CompareOp::Ne, Ty::U64, left, count.unwrap_or(0));
         self.jump_unless(goes_on, last);
         self.jump(head, &[&next[..], &[left]].concat());
         self.end_loop();

@@ -133,6 +133,12 @@ impl Builder {
         self.effect(Op::Store(addressing), ty, &args);
     }
 
+    pub fn prefetch(&mut self, at: Pointer) {
+        let ty = Ty::vector(Scalar::U32);
+        let (addressing, args) = self.operands(ty, &[], at);
+        self.effect(Op::Prefetch(addressing), ty, &args);
+    }
+
     /// Where vectors are narrowed with saturation, their upper bytes must be zero.
     fn for_storing(&mut self, ty: Ty, value: Reg) -> Reg {
         match ty.is_vector && !self.target.has_mask_registers() {

@@ -177,6 +177,8 @@ pub enum Op {
     Gather(Addressing),
     /// Likewise as `MaskedStore`. The highest lane writes last.
     Scatter(Addressing),
+    /// Starts to bring an address into the cache. It need not be valid.
+    Prefetch(Addressing),
     /// Takes the addend and an address, and gives what was there.
     FetchAdd,
     /// Takes the expected value, the new one and an address, and gives what was there.
@@ -189,7 +191,16 @@ impl Op {
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(self) -> bool {
         use Op::*;
-        matches!(self, Store(_) | MaskedStore(_) | Scatter(_) | FetchAdd | CompareExchange | Call)
+        matches!(
+            self,
+            Store(_)
+                | MaskedStore(_)
+                | Scatter(_)
+                | Prefetch(_)
+                | FetchAdd
+                | CompareExchange
+                | Call
+        )
     }
 
     /// Whether its first two operands may change places.

@@ -11,6 +11,7 @@
 
 mod bounds;
 mod build;
+pub mod flatten;
 mod forms;
 pub mod interleave;
 mod memories;
@@ -202,6 +203,11 @@ pub fn walk<'a>(block: &'a [Node], visit: &mut impl FnMut(&'a Node)) {
         visit(node);
         node.blocks().for_each(|inner| walk(inner, visit));
     }
+}
+
+/// The nodes of a block, at any depth.
+pub fn count(block: &[Node]) -> usize {
+    block.len() + block.iter().flat_map(Node::blocks).map(|inner| count(inner)).sum::<usize>()
 }
 
 /// Whether any node of a block, at any depth, passes a test.

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use gridloom_ir::{Op, Value};
+use gridloom_ir::{AtomicOp, Op, Value};
 
 use super::{Node, Tree};
 
@@ -50,6 +50,12 @@ fn sweep(block: &mut Vec<Node>, is_needed: &impl Fn(&Value) -> bool, kept: &[Vec
         if let Node::Loop { label, initial: passed, .. } | Node::Jump(label, passed) = node {
             let mut kept = kept[label.0 as usize].iter();
             passed.retain(|_| kept.next() == Some(&true));
+        }
+        // An atomic store is a swap whose result is unused, and every aligned store is atomic.
+        if let Node::Let(held, Op::Atomic(AtomicOp::Swap, address, value)) = *node
+            && !is_needed(&held)
+        {
+            *node = Node::Store(address, value);
         }
         !matches!(node, Node::Let(value, op) if !has_effect(*op) && !is_needed(value))
     });

@@ -5,12 +5,13 @@ use gridloom_ir::{AtomicOp, Op, Scalar, Value};
 use super::{Area, Form, Forms, Node, Tree, contains, is_pure};
 use crate::Context;
 use crate::shape::{MOST_LANES, SUBGROUP_WIDTH};
+use crate::vectorise::LONGEST_STEP;
 
 /// The turns that a loop is taken to make, unless they are known.
 const USUAL_TURNS: f32 = 16.0;
 
 /// The private memory of a strip should stay in the first-level cache.
-const PRIVATE_BYTES: usize = 16 << 10;
+const PRIVATE_BYTES: usize = 32 << 10;
 
 /// A strip's code should stay within about this many vector operations.
 const MOST_CODE: usize = 6000;
@@ -23,10 +24,6 @@ pub fn choose(context: &Context<'_>, tree: &Tree, forms: &Forms) -> usize {
     let mut model =
         Model { context, tree, forms, width: width as f32, has_divergent_loop: false, code: 0 };
     let Cost { scalar, vector } = model.block(&tree.body, 1.0);
-    if let Ok(n) = std::env::var("GL_PARTS") {
-        let n: usize = n.parse().unwrap();
-        return (n * width).clamp(1, MOST_LANES);
-    }
     if scalar * width.min(context.shape.row) as f32 <= vector {
         return 1;
     }
@@ -35,7 +32,7 @@ pub fn choose(context: &Context<'_>, tree: &Tree, forms: &Forms) -> usize {
     let limits = [
         if model.has_divergent_loop { MOST_LANES / 2 / width } else { MOST_LANES / width },
         context.shape.row / width,
-        (registers / model.pressure().max(1)).clamp(2, 4),
+        (3 * registers / 2 / model.pressure().max(1)).clamp(2, 8),
         PRIVATE_BYTES / width / context.kernel.private_bytes().max(1),
         MOST_CODE / model.code.max(1),
     ];
@@ -116,7 +113,9 @@ impl Model<'_> {
                         | Node::Store(..),
                         _,
                     ) => match step {
-                        Some(step) if step <= self.width / 2.0 => 2.0 + 4.0 * (step - 1.0).max(0.0),
+                        Some(step) if step <= self.width.min(LONGEST_STEP as f32) => {
+                            2.0 * step.max(1.0)
+                        }
                         _ => self.width * if node.results().is_empty() { 5.0 } else { 3.5 },
                     },
                     // A locked instruction costs as much in a lane as alone, but lanes can share one.

@@ -47,10 +47,14 @@ impl Strip<'_> {
         self.guard(address).map(|guard| self.active_where(guard, true)).or(self.active.clone())
     }
 
-    /// Whether the inactive lanes may load too. The frame has room for them on both sides.
+    /// Whether an access is to this thread's own memory, which has room for inactive lanes around it.
+    fn is_in_frame(&self, address: Address) -> bool {
+        !matches!(self.context.memories.area(address.memory), Area::ReadOnly | Area::Global)
+    }
+
+    /// Whether the inactive lanes of an access with no guard may load too.
     fn may_load_all(&self, address: Address, step: i64) -> bool {
-        step == 0
-            || !matches!(self.context.memories.area(address.memory), Area::ReadOnly | Area::Global)
+        step == 0 || self.is_in_frame(address)
     }
 
     /// Whether an access can use whole vectors if all lanes are active, and cannot otherwise.
@@ -68,7 +72,8 @@ impl Strip<'_> {
                     is_masked,
                 )
             };
-            (is_store || (is_load && !self.may_load_all(address, step)))
+            ((is_store && !(step == 1 && self.is_in_frame(address)))
+                || (is_load && !self.may_load_all(address, step)))
                 && suits(false)
                 && !suits(true)
         })
@@ -122,6 +127,7 @@ impl Strip<'_> {
             step.filter(|&step| strided::suits(&self.out.b, lane, step, false, needed.is_some()));
         let strided = |this: &mut Self, step| {
             let (from, parts) = (this.pointer(address, lane), this.parts_of(lane));
+            this.prefetch_run(address, lane, from, step);
             strided::load(&mut this.out.b, lane, from, step, parts, needed)
         };
         self.strided_or(address.index, step, strided, |this| {
@@ -162,6 +168,7 @@ impl Strip<'_> {
     }
 
     fn gather(&mut self, lane: Scalar, address: Address, mask: Option<&[Reg]>) -> Parts {
+        self.prefetch_lanes(address, lane);
         let (start, (index_type, indices)) =
             (self.out.start_of(address.memory), self.indices(address.index));
         let (b, word) = (&mut self.out.b, Ty::vector(lane).word());
@@ -206,12 +213,26 @@ impl Strip<'_> {
         }
         let (mask, lanes) = (self.mask_for(address), self.lanes(value));
         let (mask, lanes) = (mask.as_deref(), self.out.b.cast(Ty::vector(own), lane, &lanes));
+        if let Some(mask) = mask
+            && self.form(address.index) == Form::Linear(1)
+            && self.is_in_frame(address)
+            && self.guard(address).is_none()
+            && self.context.shape.is_small
+        {
+            // A load that follows a masked store waits longer than one that follows a whole one.
+            let to = self.pointer(address, lane);
+            let (b, ty) = (&mut self.out.b, Ty::vector(lane));
+            let held = strided::load(b, lane, to, 1, lanes.len(), None);
+            let blended = b.select_lanes(ty, mask, &lanes, &held);
+            return strided::store(b, lane, to, 1, &blended, None);
+        }
         let step = self
             .form(address.index)
             .step()
             .filter(|&step| strided::suits(&self.out.b, lane, step, true, mask.is_some()));
         let strided = |this: &mut Self, step| {
             let to = this.pointer(address, lane);
+            this.prefetch_run(address, lane, to, step);
             strided::store(&mut this.out.b, lane, to, step, &lanes, mask);
             Parts::new()
         };

@@ -6,7 +6,7 @@ use gridloom_ir::{Label, Value};
 
 use super::Strip;
 use crate::machine::{self, Parts, Reg, Source, Ty, Variable};
-use crate::tree::{Form, Node, contains, is_pure, leaves, walk};
+use crate::tree::{Form, Node, contains, count, is_pure, leaves, walk};
 
 /// The most enclosing branches that may each copy the nodes that follow them.
 const MOST_COPIES: usize = 4;
@@ -70,17 +70,23 @@ impl<'a> Strip<'a> {
         let (before, done) = (self.remaining(), self.out.b.label());
         self.copies += 1;
         // The arm that does more is taken to be the usual one.
-        let size = |arm: &[Node]| if leaves(arm) { arm.len() } else { arm.len() + rest.len() };
+        let size = |arm: &[Node]| count(arm) + if leaves(arm) { 0 } else { count(rest) };
         for outcome in if size(arms[0]) >= size(arms[1]) { [true, false] } else { [false, true] } {
             let (other, is_throughout) = (self.out.b.label(), self.throughout(condition, outcome));
             self.out.b.jump_unless(is_throughout, other);
-            self.block(arms[usize::from(!outcome)]);
+            let arm = arms[usize::from(!outcome)];
+            self.seldom(size(arm) <= 1, |this| {
+                this.block(arm);
+                this.active = None;
+                this.drop_departed(&before);
+                this.block(rest);
+                this.out.b.jump(done, &[]);
+            });
             self.active = None;
-            self.drop_departed(&before);
-            self.block(rest);
-            self.out.b.jump(done, &[]);
-            self.active = None;
+            // Only the strips that the usual copy does not take get this far.
+            let was_cold = self.out.b.start_cold(size(arms[usize::from(outcome)]) <= 1);
             self.out.b.place(other);
+            self.out.b.end_cold(was_cold);
         }
         let has_loop = [arms[0], arms[1], rest]
             .iter()
@@ -256,7 +262,10 @@ impl<'a> Strip<'a> {
         self.unpack(carried, &regs);
         self.narrow_to_remaining(&before);
         self.destinations[label.0 as usize] = Some(Destination::Together(head, carried));
+        let counters = self.counters_of(carried, body);
+        let outer = mem::replace(&mut self.counters, counters);
         self.block(body);
+        self.counters = outer;
         self.out.b.jump(self.idle, &[]);
         self.out.b.end_loop();
     }

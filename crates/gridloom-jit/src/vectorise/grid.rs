@@ -8,7 +8,7 @@ use gridloom_ir::{CompareOp, Memory, NativeQuery, Op, Scalar};
 use super::{Output, Strip, collectives};
 use crate::Context;
 use crate::machine::{Builder, Function, Kind, Label, Reg, Ty};
-use crate::routine::{Input, Interface};
+use crate::routine::{Input, Interface, MARGIN};
 use crate::shape::Blocks;
 use crate::tree::regions::Region;
 use crate::tree::{Area, Forms, Node, Tree, Unit, interleave, width};
@@ -60,6 +60,7 @@ fn confine_to_row(tree: &mut Tree, blocks: Blocks) {
 /// `next` is where a region names its successor.
 pub fn generate(context: &Context<'_>, plans: &[Plan], next: Memory) -> (Function, Interface) {
     let mut b = Builder::new(context.target);
+    b.reserve(MARGIN);
     let copies = match context.shape.group() {
         Some(group) if plans.len() > 1 => interleave::copies_for(group),
         _ => plans[0].lanes,
@@ -162,6 +163,7 @@ fn run_strips(context: &Context<'_>, out: &mut Output, plan: &Plan, block: [Reg;
         idle,
         destinations: vec![None; tree.labels as usize],
         divergent: Vec::new(),
+        counters: Vec::new(),
         copies: 0,
         may_speculate: true,
         is_speculating: false,

@@ -9,6 +9,7 @@ mod collectives;
 mod control;
 mod grid;
 mod likely;
+mod prefetch;
 mod speculate;
 mod strided;
 mod values;
@@ -93,6 +94,8 @@ struct Strip<'a> {
     destinations: Vec<Option<Destination<'a>>>,
     /// The open labels that lanes reach apart.
     divergent: Vec<Label>,
+    /// The counters of the innermost loop, each with its step.
+    counters: Vec<(Value, Value)>,
     /// How many enclosing branches have copied the nodes that follow them.
     copies: usize,
     /// False inside both copies of a run of checks and accesses.

@@ -19,7 +19,7 @@ pub(super) fn suits(b: &Builder, lane: Scalar, step: i64, is_store: bool, is_mas
         -1 => !is_masked,
         _ => {
             !is_masked
-                && step.unsigned_abs() as usize <= LONGEST_STEP.min(b.width() / 2)
+                && step.unsigned_abs() as usize <= LONGEST_STEP.min(b.width())
                 && (!is_store || can_mask)
         }
     }

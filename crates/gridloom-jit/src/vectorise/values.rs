@@ -112,6 +112,11 @@ impl Strip<'_> {
                 && operands.iter().all(|&it| bounds.fits(it, word))
         };
         let word = [Scalar::I32, Scalar::U32].into_iter().find(|&word| fit(word));
+        let is_limit = |limit, of| {
+            self.form(limit) == Form::Uniform
+                && bounds.get(of).low >= 0
+                && bounds.fits(of, Scalar::I32)
+        };
         match (op, word) {
             (Op::Shuffle(source, lane), _) => self.shuffle(source, lane),
             (Op::Compare(comparison, a, b), Some(word)) => {
@@ -121,6 +126,23 @@ impl Strip<'_> {
                 a.into_iter()
                     .zip(b)
                     .map(|(a, b)| self.out.b.compare(comparison, word, a, b))
+                    .collect()
+            }
+            (Op::Compare(comparison, a, b), None)
+                if from == Scalar::U64 && (is_limit(a, b) || is_limit(b, a)) =>
+            {
+                // A limit beyond 32 bits is above every lane, as is the greatest `u32`.
+                let clamp = |it| match self.form(it) {
+                    Form::Uniform => {
+                        let limit = self.out.b.binary_with(Min, Ty::U64, self.first(it), u32::MAX);
+                        self.counting(Scalar::U32, limit, 0)
+                    }
+                    _ => self.low(it),
+                };
+                let [a, b] = [a, b].map(clamp);
+                a.into_iter()
+                    .zip(b)
+                    .map(|(a, b)| self.out.b.compare(comparison, ty.of(Scalar::U32), a, b))
                     .collect()
             }
             (Op::Cast(a), Some(word))
@@ -215,9 +237,15 @@ impl Strip<'_> {
                 parts.map(|at| b.mul_add(ty, [0, 1, 2].map(|it| operands[it][at]))).collect()
             }
             Op::Compare(op, ..) => {
-                let masks: Parts =
-                    parts.map(|at| b.compare(op, from, first[at], operands[1][at])).collect();
-                b.narrow_masks(from, &masks)
+                // Masks are joined as they are made, since they have few registers.
+                let count = if from.is_wide() { 2 } else { 1 };
+                let pairs = first.chunks(count).zip(operands[1].chunks(count));
+                let compare = |(x, y): (&[Reg], &[Reg])| {
+                    let masks: Parts =
+                        x.iter().zip(y).map(|(&x, &y)| b.compare(op, from, x, y)).collect();
+                    b.narrow_masks(from, &masks)
+                };
+                pairs.flat_map(compare).collect()
             }
             Op::Select(..) => b.select_lanes(ty, first, &operands[1], &operands[2]),
             Op::Cast(_) => b.cast(from, ty.lane, first),

@@ -209,6 +209,7 @@ impl Assembler for Encoder {
                 self.load(inst, out, at)
             }
             Op::Store(at) | Op::MaskedStore(at) | Op::Scatter(at) => self.store(inst, at),
+            Op::Prefetch(at) => self.emit(Prefetcht1_m8, &[address(at, &inst.args, 8)]),
             Op::FetchAdd | Op::CompareExchange => self.atomic(inst, out),
             Op::Compare(_) => self.set_flag(inst, out),
             _ if inst.ty.is_vector

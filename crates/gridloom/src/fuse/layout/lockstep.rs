@@ -56,8 +56,7 @@ impl Model for LockStep {
 
     /// Those that are too short to fill the lanes, leaving one axis to spread over them.
     fn take_serial_axes(&self, axes: &mut Axes, fixed: usize) -> Axes {
-        let first =
-            (fixed + 1..axes.len()).find(|&first| extent_of(&axes[first..]) <= NARROW_ROW / 2);
+        let first = (fixed + 1..axes.len()).find(|&first| extent_of(&axes[first..]) <= NARROW_ROW);
         axes.drain(first.unwrap_or(axes.len())..).collect()
     }
 
@@ -104,11 +103,7 @@ impl Model for LockStep {
     }
 
     fn scan_shape(&self) -> ScanShape {
-        ScanShape {
-            widest_group: std::env::var("GL_SG").map_or(STRIP, |it| it.parse().unwrap()),
-            runs: 1,
-            held: std::env::var("GL_SH").map_or(4, |it| it.parse().unwrap()),
-        }
+        ScanShape { widest_group: STRIP, runs: 1, held: 4 }
     }
 }
 
