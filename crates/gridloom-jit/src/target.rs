@@ -20,6 +20,7 @@ pub enum Place {
 }
 
 impl Place {
+    #[cfg(target_arch = "x86_64")]
     pub fn is_register(self) -> bool {
         matches!(self, Self::General(_) | Self::Vector(_) | Self::Mask(_))
     }
