@@ -63,6 +63,7 @@ fn a_senseless_variable_is_an_error_that_offers_good_values() {
         ("GRIDLOOM_DEVICE", "cpu"),
         ("GRIDLOOM_LIMITS", "opencl-embedded"),
         ("GRIDLOOM_CHECK", "1 (on)"),
+        ("GRIDLOOM_ISA", "interpreter"),
     ] {
         let failure = devices(&[]).env(variable, "banana").assert().code(1);
         let message = String::from_utf8_lossy(&failure.get_output().stderr);

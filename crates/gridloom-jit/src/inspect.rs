@@ -6,12 +6,12 @@
 use std::fmt::{Arguments, Write as _};
 use std::fs::{self, OpenOptions};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write as _;
+use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::{env, process};
 
+use crate::Context;
 use crate::executable::Executable;
-use crate::{Context, Error, Result};
 
 pub struct Listing<'a> {
     name: &'a str,
@@ -40,29 +40,33 @@ impl<'a> Listing<'a> {
         }
     }
 
-    pub fn save(self, code: &Executable) -> Result<()> {
-        let blame = |path: &Path, error| Error::Inspection(path.display().to_string(), error);
-        if let Some((folder, text)) = self.wanted {
-            let mut hasher = DefaultHasher::new();
-            text.hash(&mut hasher);
-            let words = self
-                .name
-                .split(|letter: char| !letter.is_ascii_alphanumeric())
-                .filter(|word| !word.is_empty());
-            let stem: String = words.collect::<Vec<_>>().join("_").chars().take(64).collect();
-            let path = folder.join(format!("{stem}-{:016x}.txt", hasher.finish()));
-            fs::create_dir_all(&folder)
-                .and_then(|()| fs::write(&path, text))
-                .map_err(|error| blame(&path, error))?;
+    /// A file that cannot be written is no reason to fail a launch.
+    pub fn save(self, code: &Executable) {
+        if let Some((folder, text)) = &self.wanted
+            && let Err(error) = save_listing(folder, self.name, text)
+        {
+            tracing::warn!(%error, ?folder, "cannot save a listing for GRIDLOOM_ASSEMBLY");
         }
-        if variable("GRIDLOOM_PERF_MAP").is_some_and(|value| value.as_os_str() != "0") {
-            let (path, (address, length)) =
-                (PathBuf::from(format!("/tmp/perf-{}.map", process::id())), code.extent());
-            let line = format!("{address:x} {length:x} gridloom::{}\n", self.name.escape_debug());
-            let map = OpenOptions::new().append(true).create(true).open(&path);
-            map.and_then(|mut map| map.write_all(line.as_bytes()))
-                .map_err(|error| blame(&path, error))?;
+        if variable("GRIDLOOM_PERF_MAP").is_some_and(|value| value.as_os_str() != "0")
+            && let Err(error) = name_for_perf(self.name, code)
+        {
+            tracing::warn!(%error, "cannot write the map for GRIDLOOM_PERF_MAP");
         }
-        Ok(())
     }
+}
+
+fn save_listing(folder: &Path, name: &str, text: &str) -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    let words =
+        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let stem: String = words.collect::<Vec<_>>().join("_").chars().take(64).collect();
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join(format!("{stem}-{:016x}.txt", hasher.finish())), text)
+}
+
+fn name_for_perf(name: &str, code: &Executable) -> io::Result<()> {
+    let (path, (address, length)) = (format!("/tmp/perf-{}.map", process::id()), code.extent());
+    let line = format!("{address:x} {length:x} gridloom::{}\n", name.escape_debug());
+    OpenOptions::new().append(true).create(true).open(path)?.write_all(line.as_bytes())
 }

@@ -4,7 +4,7 @@
 //! Where vectors would not pay, a strip is one item, and its code is scalar.
 //!
 //! A [`Program`] holds a kernel as a `tree`. The first launch of each `shape` compiles that to a
-//! routine, by the passes that [`compile`] lists. Each form between them can be printed.
+//! routine, by the passes that `translate` and `compile` list. Each form between them can be printed.
 //!
 //! Results do not depend on the instruction set or on the width of a strip, but for the payload of
 //! a NaN and the order in which items race.
@@ -23,12 +23,12 @@ mod routine;
 mod runtime;
 mod shape;
 mod target;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod vectorise;
 #[cfg(target_arch = "x86_64")]
 mod x86;
-
-use std::io;
 
 use gridloom_ir::{Constant, Kernel, ParamId, Scalar};
 
@@ -36,8 +36,9 @@ use self::executable::Executable;
 pub use self::executable::check_executable_memory;
 use self::inspect::Listing;
 pub use self::isa::Isa;
+use self::machine::Function;
 pub use self::program::{Job, Launch, Program, Running};
-use self::routine::Routine;
+use self::routine::{Interface, Routine};
 pub use self::shape::SUBGROUP_WIDTH;
 use self::shape::Shape;
 use self::target::Target;
@@ -54,9 +55,6 @@ pub enum Error {
     /// The instruction set cannot express the code, which is a bug in this crate.
     #[error("cannot encode {0}")]
     Encoding(String),
-    /// A listing or the map for `perf` was asked for, and cannot be written.
-    #[error("cannot write {0}: {1}")]
-    Inspection(String, io::Error),
 }
 
 type Result<T> = std::result::Result<T, Error>;
@@ -74,9 +72,12 @@ struct Context<'a> {
     small_argument: &'a dyn Fn(ParamId, usize, Scalar) -> Option<Constant>,
 }
 
-/// Runs the passes.
-fn compile(context: &Context<'_>, tree: &Tree) -> Result<Routine> {
-    let mut listing = Listing::new(context);
+/// Runs the passes from a tree to machine code. Also gives the width of each region's strips.
+fn translate(
+    context: &Context<'_>,
+    tree: &Tree,
+    listing: &mut Listing<'_>,
+) -> (Function, Interface, Vec<usize>) {
     let Regions { mut regions, memories, next } = regions::split(context, tree);
     let context = &Context { memories: &memories, ..*context };
     let group = context.shape.group().filter(|_| regions.len() > 1);
@@ -90,6 +91,13 @@ fn compile(context: &Context<'_>, tree: &Tree) -> Result<Routine> {
     let (mut function, interface) = vectorise::generate(context, &plans, next);
     machine::tidy::run(&mut function);
     listing.add(format_args!("before register allocation"), || function.to_string());
+    (function, interface, plans.iter().map(|plan| plan.lanes).collect())
+}
+
+/// Runs all the passes that depend on a launch.
+fn compile(context: &Context<'_>, tree: &Tree) -> Result<Routine> {
+    let mut listing = Listing::new(context);
+    let (function, interface, widths) = translate(context, tree, &mut listing);
     let allocation = allocate::run(&function, context.target);
     let (array_bytes, frame_bytes, start) =
         (function.array_bytes, allocation.frame_bytes, allocation.constants.len());
@@ -98,6 +106,6 @@ fn compile(context: &Context<'_>, tree: &Tree) -> Result<Routine> {
     listing.add(format_args!("assembly"), || assembly);
 
     let code = Executable::new(&bytes, start)?;
-    listing.save(&code)?;
-    Ok(Routine { code, interface, array_bytes, frame_bytes, lanes: plans[0].lanes })
+    listing.save(&code);
+    Ok(Routine { code, interface, array_bytes, frame_bytes, lanes: widths[0] })
 }

@@ -50,9 +50,9 @@ struct Variant {
 pub struct Program {
     isa: Isa,
     /// Without its body, and without the contents of its tables.
-    kernel: Kernel,
-    tree: Tree,
-    traits: Traits,
+    pub(crate) kernel: Kernel,
+    pub(crate) tree: Tree,
+    pub(crate) traits: Traits,
     /// For each region, its bytes if it is a table.
     tables: Vec<Vec<u64>>,
     variants: Mutex<Vec<Arc<Variant>>>,
@@ -155,6 +155,11 @@ impl<L: Launch> Job<'_, L> {
     /// The number of blocks, which may run in any order and on any threads.
     pub fn blocks(&self) -> usize {
         self.blocks.iter().product()
+    }
+
+    #[cfg(test)]
+    pub(crate) fn routine(&self) -> &Routine {
+        &self.variant.routine
     }
 
     /// The bytes that an argument takes in the frame.

@@ -35,8 +35,8 @@ impl Task {
     /// # Safety
     /// There is a word for each operand.
     unsafe fn run(&self, words: *mut u64) {
-        // SAFETY: the caller's promise.
         let operand = |position: usize, scalar| {
+            // SAFETY: the caller's promise.
             Constant::from_bits(scalar, unsafe { words.add(position).read() })
         };
         match self {

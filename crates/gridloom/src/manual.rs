@@ -15,6 +15,9 @@ mod arrays {}
 #[doc = include_str!("../../../docs/conformance.md")]
 mod conformance {}
 
+#[doc = include_str!("../../../docs/cpu.md")]
+mod cpu {}
+
 #[doc = include_str!("../../../docs/devices.md")]
 mod devices {}
 

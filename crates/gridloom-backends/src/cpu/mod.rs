@@ -35,30 +35,33 @@ use crate::{
 /// The most items in a group.
 const MAX_GROUP: usize = 1024;
 
-/// The CPU device, which opens unless `GRIDLOOM_ISA` is wrong. If `checked`, it runs on one thread
-/// and reports data races, reads of unwritten local memory, and accesses beyond a buffer.
+/// The CPU device, which always opens. If `checked`, it runs on one thread and reports data races,
+/// reads of unwritten local memory, and accesses beyond a buffer.
 ///
 /// For tests, the variable `GRIDLOOM_TEST_GUARD_PAGES` puts each buffer against a guard page.
 pub fn candidate(checked: bool) -> Candidate {
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let guard_pages = env::var_os("GRIDLOOM_TEST_GUARD_PAGES").is_some();
-    let with = |mode| candidate_with(Options { threads, mode, guard_pages });
-    match if checked { Ok(vec![Mode::Checked]) } else { Mode::available() } {
-        Ok(mut modes) => with(modes.remove(0)),
-        Err(error) => Candidate {
-            open: Arc::new(move || Err(error.clone())),
-            ..with(Mode::Interpreted("not usable".into()))
-        },
-    }
+    let mode = match checked {
+        true => Mode::Checked,
+        false => Mode::requested().ok().flatten().unwrap_or_else(|| Mode::usable().remove(0)),
+    };
+    candidate_with(Options { threads, mode, guard_pages })
 }
 
-/// For tests: the CPU device on each instruction set that `GRIDLOOM_ISA` allows, and on the
-/// interpreter. Each buffer lies against an inaccessible page.
+/// Fails if `GRIDLOOM_ISA` names nothing that runs here. A [`candidate`] then ignores it.
+pub fn check_environment() -> Result<()> {
+    Mode::requested().map(drop)
+}
+
+/// For tests: the CPU device on each instruction set and on the interpreter, or on what
+/// `GRIDLOOM_ISA` names. Each buffer lies against an inaccessible page.
 ///
 /// # Panics
 /// If that variable is wrong.
 pub fn on_each_instruction_set(threads: usize) -> impl Iterator<Item = Candidate> {
-    let modes = Mode::available().unwrap_or_else(|error| panic!("{error}"));
+    let requested = Mode::requested().unwrap_or_else(|error| panic!("{error}"));
+    let modes = requested.map_or_else(Mode::usable, |mode| vec![mode]);
     modes.into_iter().map(move |mode| candidate_with(Options { threads, mode, guard_pages: true }))
 }
 

@@ -18,29 +18,31 @@ pub enum Mode {
 }
 
 impl Mode {
-    /// Those that this process can use and the variable allows, the fastest first.
-    pub fn available() -> Result<Vec<Self>> {
-        let isas = Isa::available();
-        let (usable, reason) = match check_executable_memory() {
-            Ok(()) if isas.is_empty() => (&[][..], "this processor has no code generator".into()),
-            Ok(()) => (&isas[..], format!("by {VARIABLE}")),
-            Err(refusal) => (&[][..], refusal.to_string()),
+    /// Those that this process can use, the fastest first.
+    pub fn usable() -> Vec<Self> {
+        let (isas, reason) = match (Isa::available(), check_executable_memory()) {
+            (isas, _) if isas.is_empty() => (isas, "no code generator for this processor".into()),
+            (isas, Ok(())) => (isas, format!("by {VARIABLE}")),
+            (_, Err(refusal)) => (Vec::new(), refusal.to_string()),
         };
-        let mut modes: Vec<_> =
-            usable.iter().copied().map(Self::Native).chain([Self::Interpreted(reason)]).collect();
+        isas.into_iter().map(Self::Native).chain([Self::Interpreted(reason)]).collect()
+    }
+
+    /// The one that the variable names, if it is set.
+    pub fn requested() -> Result<Option<Self>> {
         let Some(asked) = env::var_os(VARIABLE).filter(|asked| !asked.is_empty()) else {
-            return Ok(modes);
+            return Ok(None);
         };
-        let names: Vec<_> = modes.iter().map(Self::word).collect();
-        let word = asked.to_string_lossy().trim().replace('-', "").to_lowercase();
-        modes.retain(|mode| mode.word() == word);
-        if modes.is_empty() {
-            let (asked, names) = (asked.display(), names.join(", "));
-            return Err(Error::InvalidInput(format!(
-                "{VARIABLE}: `{asked}` is none of those that run here: {names}"
-            )));
-        }
-        Ok(modes)
+        let (modes, word) =
+            (Self::usable(), asked.to_string_lossy().trim().replace('-', "").to_lowercase());
+        let found = modes.iter().find(|mode| mode.word() == word).cloned();
+        found.map(Some).ok_or_else(|| {
+            let (asked, words) =
+                (asked.display(), modes.iter().map(Self::word).collect::<Vec<_>>().join(", "));
+            Error::InvalidInput(format!(
+                "{VARIABLE}: `{asked}` is none of those that run here: {words}"
+            ))
+        })
     }
 
     /// What the variable calls it.

@@ -158,7 +158,6 @@ impl From<jit::Error> for Error {
             // The system gave executable memory when the device opened.
             jit::Error::Refused(_) => Self::OutOfMemory,
             jit::Error::Encoding(_) => Self::Compile(error.to_string()),
-            jit::Error::Inspection(..) => Self::InvalidInput(error.to_string()),
         }
     }
 }

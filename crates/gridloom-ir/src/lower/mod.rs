@@ -28,8 +28,8 @@ pub use print_log::PrintLog;
 /// How a device runs the items of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ExecutionModel {
-    /// In lock step, as the SIMD lanes of one thread. Barriers are free, but every branch or exit
-    /// that items may take differently costs a mask. The CPU device works this way.
+    /// In lock step, as the SIMD lanes of one thread. Every branch or exit that items may take
+    /// differently costs a mask. The CPU device works this way.
     LockStep,
     /// As independent threads, which meet only at barriers and collectives.
     Threads,

@@ -119,6 +119,7 @@ impl Assembler for Encoder {
             Op::Load(at) => self.load(inst, out, at),
             Op::LoadSplat(at) => self.load_splat(inst, out, at),
             Op::Store(at) => self.store(inst, at),
+            Op::Prefetch(at) => self.prefetch(inst, at),
             Op::FetchAdd | Op::CompareExchange => self.atomic(inst, out),
             Op::Compare(_) => self.general(inst, out),
             _ if inst.ty.is_vector || inst.ty.lane.is_float() => self.vector(inst, out),

@@ -91,6 +91,11 @@ impl Encoder {
         self.access(Access::store(ty), value, at, args);
     }
 
+    /// `prfm pldl2keep`, which is addressed as a load of 8 bytes into register 2.
+    pub(super) fn prefetch(&mut self, inst: &Inst<Place>, at: Addressing) {
+        self.access(Access { code: 0xF880_0000, scale: 3 }, 2, at, &inst.args);
+    }
+
     /// `ld1r` takes neither an index nor an offset.
     pub(super) fn load_splat(&mut self, inst: &Inst<Place>, out: u8, at: Addressing) {
         let ld1r = 0x4D40_C800 | u32::from(inst.ty.is_wide()) << 10;

@@ -40,13 +40,13 @@ impl Liveness {
         let mut this = Self { starts, lives: vec![Life::default(); function.kinds.len()] };
         let mut loops: Vec<RangeInclusive<u32>> = Vec::new();
         for (number, block) in function.blocks.iter().enumerate() {
-            let mut position = this.starts[number];
+            let position = this.starts[number];
             loops.retain(|open| open.contains(&position));
             loops.extend(block.loop_end.map(|last| this.span(number, last)));
             let weight = if block.is_cold { 0 } else { 1 << (2 * loops.len()).min(20) };
             block.params.iter().for_each(|&param| this.define(param, position));
-            for inst in block.insts.iter().chain(&block.exit.test) {
-                position += 1;
+            for (position, inst) in (position + 1..).zip(block.insts.iter().chain(&block.exit.test))
+            {
                 for reg in operands_in_registers(inst, function, target) {
                     this.record(reg, Use { position, weight }, &loops);
                 }

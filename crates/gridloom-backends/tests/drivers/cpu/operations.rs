@@ -74,6 +74,26 @@ fn apply_to_one(sheet: &mut Sheet, x: Value) {
     for &op in unary_ops(from) {
         sheet.apply(from, Op::Unary(op, x));
     }
+    match from {
+        Scalar::U16 => {
+            let half = sheet.apply(Scalar::U32, Op::Cast(x));
+            sheet.apply(Scalar::U32, Op::Unary(UnaryOp::HalfToSingle, half));
+        }
+        Scalar::F32 => {
+            let single = sheet.apply(Scalar::U32, Op::Bitcast(x));
+            sheet.apply(Scalar::U32, Op::Unary(UnaryOp::SingleToHalf, single));
+        }
+        _ => {}
+    }
+    if from.is_integer() {
+        // Two shifts that make a rotation become one instruction.
+        let [up, down] =
+            [(BinaryOp::Shl, 5), (BinaryOp::Shr, from.bits() - 5)].map(|(op, amount)| {
+                let amount = sheet.uniform(Source::Constant, Constant::of(from, amount.into()));
+                sheet.apply(from, Op::Binary(op, x, amount))
+            });
+        sheet.apply(from, Op::Binary(BinaryOp::Or, up, down));
+    }
     for to in SCALARS.into_iter().filter(|&to| to != from) {
         let cast = sheet.apply(to, Op::Cast(x));
         // A store of a narrow result would hide stray bits above it in the register.
