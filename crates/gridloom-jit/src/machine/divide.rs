@@ -52,14 +52,7 @@ impl Builder {
             return self.pure(Op::Binary(Div), ty, &[a, divisor]);
         }
         if ty.is_wide() {
-            let scalar = Ty::U64;
-            let divide = |this: &mut Self, lanes: &[Reg]| this.quotient(scalar, lanes[0], lanes[1]);
-            return self.map_lanes(
-                None,
-                &[(ty.lane, &[a]), (ty.lane, &[divisor])],
-                ty.lane,
-                divide,
-            )[0];
+            return self.wide_quotient(a, divisor);
         }
         if let Some(divisor) = self.splatted(ty.lane, divisor) {
             return self.quotient_by_uniform(a, divisor);
@@ -68,6 +61,33 @@ impl Builder {
         let [a, b] = [a, divisor].map(|it| self.cast(ty, Scalar::F64, &[it]));
         let exact = [0, 1].map(|half| self.binary(Div, ty.of(Scalar::F64), a[half], b[half]));
         self.cast(ty.of(Scalar::F64), ty.lane, &exact)[0]
+    }
+
+    /// Of vectors of `u64`s. Most are small enough to be divided as `f64`s.
+    fn wide_quotient(&mut self, a: Reg, b: Reg) -> Reg {
+        let (ty, float, [is_large, done]) =
+            (Ty::vector(Scalar::U64), Ty::vector(Scalar::F64), [(); 2].map(|()| self.label()));
+        let either = self.binary(Or, ty, a, b);
+        let upper = self.binary_with(Shr, ty, either, 52);
+        let is_zero = self.compare_with(Eq, ty.of(Scalar::U32), upper, 0);
+        let are_small = self.every_lane(&[is_zero]);
+        self.jump_unless(are_small, is_large);
+        // The fraction of 2⁵² plus such a number is that number.
+        let bias = self.number(float, 1u64 << 52);
+        let [x, y] = [a, b].map(|it| {
+            let biased = self.binary(Or, ty, it, bias);
+            self.binary(Sub, float, biased, bias)
+        });
+        let exact = self.binary(Div, float, x, y);
+        let whole = self.unary(UnaryOp::Floor, float, exact);
+        let biased = self.binary(Add, float, whole, bias);
+        let quotient = self.binary(Xor, ty, biased, bias);
+        self.jump(done, &[quotient]);
+        self.place(is_large);
+        let divide = |this: &mut Self, lanes: &[Reg]| this.quotient(Ty::U64, lanes[0], lanes[1]);
+        let quotient = self.map_lanes(None, &[(ty.lane, &[a]), (ty.lane, &[b])], ty.lane, divide);
+        self.jump(done, &quotient);
+        self.place(done).pop().unwrap_or(quotient[0])
     }
 
     fn quotient_by_constant(&mut self, ty: Ty, a: Reg, divisor: u64) -> Reg {

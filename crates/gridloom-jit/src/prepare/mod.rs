@@ -1,5 +1,6 @@
 //! Passes over a lowered kernel, which do what a GPU's compiler would do by itself.
 
+mod global_ids;
 mod promote_arrays;
 mod split_vectors;
 mod unchanged_stores;
@@ -11,7 +12,7 @@ pub use self::unroll::counted_turns;
 
 pub fn run(kernel: &mut Kernel) {
     split_vectors::run(kernel);
-    if unroll::run(kernel) {
+    if global_ids::run(kernel) | unroll::run(kernel) {
         simplify(kernel);
     }
     if promote_arrays::run(kernel) {

@@ -47,6 +47,8 @@ pub enum Unit {
     Item,
     /// Some that are consecutive in a row, and run in step.
     Strip,
+    /// All those of a row of a group, which run at different times.
+    Row,
     /// All those of a group, which run at different times.
     Group,
 }
@@ -165,7 +167,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn form_of(&self, scalar: Scalar, op: Op) -> Form {
-        let (in_strip, operands) = (self.unit == Unit::Strip, op.operands());
+        let (in_strip, in_row, operands) =
+            (self.unit == Unit::Strip, self.unit != Unit::Group, op.operands());
         let all =
             |test: fn(Form) -> bool| operands.iter().all(|&value| test(self.forms.form(value)));
         match op {
@@ -176,8 +179,9 @@ impl<'a> Analysis<'a> {
             Op::Native(NativeQuery::LocalId, _) if self.context.shape.group().is_none() => {
                 Form::Uniform
             }
-            Op::Native(_, 0) | Op::Subgroup(SubgroupQuery::LaneId) if in_strip => Form::Linear(1),
-            Op::Native(..) | Op::Ballot(_) if in_strip => Form::Uniform,
+            Op::Native(_, 0) | Op::Subgroup(SubgroupQuery::LaneId) if in_row => Form::Linear(1),
+            Op::Native(..) if in_row => Form::Uniform,
+            Op::Ballot(_) | Op::Broadcast(..) if in_strip => Form::Uniform,
             Op::Load(address) | Op::Atomic(AtomicOp::Load, address, _) => {
                 let is_steady =
                     in_strip || self.context.memories.area(address.memory) == Area::ReadOnly;
@@ -236,8 +240,8 @@ impl<'a> Analysis<'a> {
             Op::Binary(Shl, a, b) => {
                 Some((step(a) << self.number(b).filter(|amount| (0..32).contains(amount))?, true))
             }
-            Op::Binary(op, a, b) if step(a) == 1 && step(b) == 0 && !scalar.is_signed() => {
-                Some((self.dividing(op, b)?, false))
+            Op::Binary(op, a, b) if step(a).abs() == 1 && step(b) == 0 => {
+                Some((self.dividing(op, b)? * step(a), false))
             }
             _ => None,
         }

@@ -1,8 +1,7 @@
 //! Lays the items' copies of each private scalar side by side, so that an index which they share
 //! makes one vector access.
 //!
-//! Without barriers only one strip is alive at a time, and needs copies for its lanes alone. The
-//! tree asks for those as `Op::Subgroup`: `LaneId` is the lane, and `Size` the lanes of a strip.
+//! Without barriers only one strip is alive at a time, and needs copies for its lanes alone.
 
 use std::mem;
 

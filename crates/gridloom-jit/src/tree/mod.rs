@@ -30,7 +30,8 @@ pub use self::memories::{Area, Memories};
 
 #[derive(Clone, Debug)]
 pub enum Node {
-    /// Never a collective or a broadcast, which are [`Barrier`](Self::Barrier)s.
+    /// A group's collectives and broadcasts are [`Barrier`](Self::Barrier)s. Here, a broadcast gives
+    /// the strip's first lane, and sub-group queries are about the strip: `LaneId` and `Size`.
     Let(Value, Op),
     Store(Address, Value),
     Print(Vec<Piece>),

@@ -6,7 +6,9 @@
 //! A value that outlives its region is computed again if that is cheap, and is otherwise kept in the
 //! frame: once if the whole group has the same, or else for each item.
 
-use gridloom_ir::{Address, Label, Memory, Op, Piece, Value};
+use gridloom_ir::{
+    Address, BinaryOp, Constant, Label, Memory, Op, Piece, Scalar, SubgroupQuery, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -48,13 +50,13 @@ pub fn split(context: &Context<'_>, tree: &Tree) -> Regions {
         let regions = vec![Region { tree: tree.clone(), exchange: None, successors: vec![1] }];
         return Regions { regions, memories, next };
     }
-    let (in_strip, in_group) =
-        (Forms::of(context, tree, Unit::Strip), Forms::of(context, tree, Unit::Group));
+    let (in_row, in_group) =
+        (Forms::of(context, tree, Unit::Row), Forms::of(context, tree, Unit::Group));
     let mut chains = vec![None; tree.types.len()];
     tree.walk(&mut |node| {
         if let Node::Let(value, op) = *node
             && is_pure(op)
-            && in_strip.form(value) != Form::Varying
+            && in_row.form(value) != Form::Varying
         {
             let chain =
                 op.operands().iter().filter_map(|it| chains[it.0 as usize]).max().unwrap_or(0) + 1;
@@ -63,6 +65,7 @@ pub fn split(context: &Context<'_>, tree: &Tree) -> Regions {
     });
     let mut splitter = Splitter {
         whole: tree,
+        in_row,
         in_group,
         chains,
         memories,
@@ -84,6 +87,7 @@ pub fn split(context: &Context<'_>, tree: &Tree) -> Regions {
 
 struct Splitter<'a> {
     whole: &'a Tree,
+    in_row: Forms,
     in_group: Forms,
     /// For each value that is computed again, the length of its chain.
     chains: Vec<Option<u32>>,
@@ -200,15 +204,35 @@ impl<'a, 'b> Copier<'a, 'b> {
                 let load = Node::Let(copy, Op::Load(self.start_of(home)));
                 // The first strip may overwrite what the others have yet to read.
                 if self.splitter.is_shared(value) {
-                    self.tree.prologue.push(load)
+                    self.tree.prologue.push(load);
+                    copy
                 } else {
-                    out.push(load)
+                    out.push(load);
+                    self.with_form(value, copy, out)
                 }
-                copy
             }
         };
         self.remember(value, copy);
         copy
+    }
+
+    /// An integer that has been `loaded` for each item, as its first lane plus the step that it had.
+    fn with_form(&mut self, value: Value, loaded: Value, out: &mut Vec<Node>) -> Value {
+        let scalar = self.tree.type_of(loaded);
+        let step = match self.splitter.in_row.form(value) {
+            _ if !scalar.is_integer() || scalar.size() < 4 => return loaded,
+            Form::Uniform => 0,
+            Form::Linear(step) => step,
+            _ => return loaded,
+        };
+        let first = self.tree.define(out, scalar, Op::Broadcast(loaded, self.zero));
+        let lane = self.tree.define(out, Scalar::U64, Op::Subgroup(SubgroupQuery::LaneId));
+        let (lane, step) = (
+            self.tree.define(out, scalar, Op::Cast(lane)),
+            self.tree.constant(out, Constant::of(scalar, step.into())),
+        );
+        let offset = self.tree.define(out, scalar, Op::Binary(BinaryOp::Mul, lane, step));
+        self.tree.define(out, scalar, Op::Binary(BinaryOp::Add, first, offset))
     }
 
     fn values(&mut self, values: &[Value], out: &mut Vec<Node>) -> Vec<Value> {

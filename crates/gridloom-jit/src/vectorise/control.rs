@@ -1,4 +1,4 @@
-//! Branches, scopes and loops. Lanes that part ways run one side after the other, under masks.
+//! Branches and scopes. Lanes that part ways run one side after the other, under masks.
 
 use std::mem;
 
@@ -6,10 +6,10 @@ use gridloom_ir::{Label, Value};
 
 use super::Strip;
 use crate::machine::{self, Parts, Reg, Source, Ty, Variable};
-use crate::tree::{Form, Node, contains, count, is_pure, leaves, walk};
+use crate::tree::{Form, Node, contains, count, is_pure, leaves};
 
-/// The most enclosing branches that may each copy the nodes that follow them.
-const MOST_COPIES: usize = 4;
+/// The most enclosing branches and loops that may each have a copy without masks.
+pub(super) const MOST_COPIES: usize = 4;
 
 /// An arm of this many pure nodes costs less than asking whether any lane takes it.
 const SHORT_ARM: usize = 8;
@@ -37,7 +37,7 @@ impl<'a> Strip<'a> {
     }
 
     /// The type and the number of the registers that pass a value.
-    fn packing(&self, value: Value) -> (Ty, usize) {
+    pub(super) fn packing(&self, value: Value) -> (Ty, usize) {
         match self.form(value) {
             Form::Varying => (self.vector_type(value), self.parts_of(self.tree.type_of(value))),
             _ => (self.scalar_type(value), 1),
@@ -158,7 +158,7 @@ impl<'a> Strip<'a> {
     }
 
     /// For each divergent label, the lanes that have yet to reach it.
-    fn remaining(&self) -> Vec<Parts> {
+    pub(super) fn remaining(&self) -> Vec<Parts> {
         let of = |label: &Label| match &self.destinations[label.0 as usize] {
             Some(Destination::Apart { remaining, .. }) => {
                 remaining.iter().map(|&it| self.out.b.get(it)).collect()
@@ -169,7 +169,7 @@ impl<'a> Strip<'a> {
     }
 
     /// Turns off the lanes that have left for a label since `before`. Tells whether any may have.
-    fn narrow_to_remaining(&mut self, before: &[Parts]) -> bool {
+    pub(super) fn narrow_to_remaining(&mut self, before: &[Parts]) -> bool {
         let changed: Vec<_> = self
             .remaining()
             .into_iter()
@@ -232,42 +232,6 @@ impl<'a> Strip<'a> {
         let regs = results.iter().flatten().map(|&variable| self.out.b.get(variable)).collect();
         self.out.b.end_variable(first);
         regs
-    }
-
-    pub(super) fn repeat(
-        &mut self,
-        label: Label,
-        carried: &'a [Value],
-        initial: &[Value],
-        body: &'a [Node],
-    ) {
-        let (mut changed, mut left_for) = (Vec::new(), Vec::new());
-        walk(body, &mut |node| {
-            if let Node::Jump(to, _) = node
-                && self.divergent.contains(to)
-                && !left_for.contains(to)
-                && let Some(Destination::Apart { results, remaining }) =
-                    &self.destinations[to.0 as usize]
-            {
-                left_for.push(*to);
-                changed.extend(results.iter().flatten().chain(remaining));
-            }
-        });
-        let kinds = carried.iter().map(|&value| self.packing(value));
-        let kinds: Vec<_> =
-            kinds.flat_map(|(ty, parts)| vec![self.out.b.kind_for(ty); parts]).collect();
-        let initial: Vec<_> = kinds.into_iter().zip(self.pack(carried, initial)).collect();
-        let before = self.remaining();
-        let (head, regs) = self.out.b.begin_loop(&changed, &initial);
-        self.unpack(carried, &regs);
-        self.narrow_to_remaining(&before);
-        self.destinations[label.0 as usize] = Some(Destination::Together(head, carried));
-        let counters = self.counters_of(carried, body);
-        let outer = mem::replace(&mut self.counters, counters);
-        self.block(body);
-        self.counters = outer;
-        self.out.b.jump(self.idle, &[]);
-        self.out.b.end_loop();
     }
 
     pub(super) fn jump(&mut self, label: Label, passed: &[Value]) {

@@ -9,6 +9,7 @@ mod collectives;
 mod control;
 mod grid;
 mod likely;
+mod loops;
 mod prefetch;
 mod speculate;
 mod strided;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use self::control::Destination;
 pub use self::grid::{Plan, generate};
+use self::loops::Loop;
 pub use self::strided::LONGEST_STEP;
 use crate::Context;
 use crate::machine::{self, Builder, Kind, Parts, Pointer, Reg, Source, Ty};
@@ -95,8 +97,8 @@ struct Strip<'a> {
     /// The open labels that lanes reach apart.
     divergent: Vec<Label>,
     /// The counters of the innermost loop, each with its step.
-    counters: Vec<(Value, Value)>,
-    /// How many enclosing branches have copied the nodes that follow them.
+    counters: Vec<(Value, Reg)>,
+    /// How many enclosing branches and loops have a copy without masks.
     copies: usize,
     /// False inside both copies of a run of checks and accesses.
     may_speculate: bool,
@@ -145,7 +147,7 @@ impl<'a> Strip<'a> {
             }
             Node::Scope { label, ref results, ref body } => self.scope(label, results, body),
             Node::Loop { label, ref carried, ref initial, ref body, .. } => {
-                self.repeat(label, carried, initial, body)
+                self.repeat(Loop { label, carried, body }, initial)
             }
             Node::Jump(label, ref passed) => self.jump(label, passed),
             Node::Barrier(..) => unreachable!("a region has no barriers"),

@@ -6,12 +6,13 @@
 
 use gridloom_ir::BinaryOp::{Add, And, Mul};
 use gridloom_ir::{Address, NativeQuery, Op, Scalar, Value};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Strip;
 use crate::machine::{Parts, Pointer, Reg, Ty};
 use crate::shape::Blocks;
-use crate::tree::{Form, Node, contains, is_pure};
+use crate::tree::{Form, Node, is_pure, walk};
 
 const CACHE_LINE: usize = 64;
 
@@ -26,23 +27,36 @@ const LONGEST_CHAIN: u32 = 8;
 
 impl Strip<'_> {
     /// The values that each turn of a loop adds the same to, with what it adds.
-    pub(super) fn counters_of(&self, carried: &[Value], body: &[Node]) -> Vec<(Value, Value)> {
+    pub(super) fn counters_of(&mut self, carried: &[Value], body: &[Node]) -> Vec<(Value, Reg)> {
         let Some(Node::Jump(_, passed)) = body.last() else { return Vec::new() };
-        let is_fixed = |step: Value| {
-            self.form(step) == Form::Uniform
-                && !contains(body, &|node| node.results().contains(&step))
-        };
+        let mut inside = FxHashSet::from_iter(carried.iter().copied());
+        walk(body, &mut |node| inside.extend(node.results()));
         let counter = |(&value, &next): (&Value, &Value)| match self.forms.definitions.get(next)? {
             Op::Binary(Add, from, step)
                 if from == value
                     && self.form(value) != Form::Varying
-                    && !carried.contains(&step) =>
+                    && self.tree.type_of(value).is_integer() =>
             {
-                (is_fixed(step) && !self.tree.type_of(value).is_float()).then_some((value, step))
+                Some((value, self.before_loop(step, &inside, LONGEST_CHAIN)?))
             }
             _ => None,
         };
         carried.iter().zip(passed).filter_map(counter).collect()
+    }
+
+    /// A uniform value, if it can be had before a loop that defines those `inside`.
+    fn before_loop(&mut self, value: Value, inside: &FxHashSet<Value>, chain: u32) -> Option<Reg> {
+        if self.form(value) != Form::Uniform {
+            return None;
+        }
+        if inside.contains(&value) {
+            let op = self.forms.definitions.get(value).filter(|&op| is_pure(op) && chain > 0)?;
+            op.operands()
+                .into_iter()
+                .try_for_each(|it| self.before_loop(it, inside, chain - 1).map(drop))?;
+            self.define(value, op);
+        }
+        Some(self.first(value))
     }
 
     /// For an access with a `step`, whose first lane is `at`.
@@ -61,7 +75,7 @@ impl Strip<'_> {
         let later_turn = |this: &mut Self, value| {
             let (ty, &(_, step)) =
                 (this.scalar_type(value), this.counters.iter().find(|it| it.0 == value)?);
-            let turns = this.out.b.binary_with(Mul, ty, this.first(step), distance.div_ceil(bytes));
+            let turns = this.out.b.binary_with(Mul, ty, step, distance.div_ceil(bytes));
             Some(this.out.b.binary(Add, ty, this.first(value), turns))
         };
         let ahead = match self.recompute(address.index, LONGEST_CHAIN, &later_turn) {

@@ -12,7 +12,7 @@ use std::mem;
 use gridloom_ir::{Label, Op, Value};
 
 use super::Strip;
-use crate::machine::Reg;
+use crate::machine::{Reg, Ty};
 use crate::tree::{Form, Node, is_pure};
 
 /// The most registers that a run may define.
@@ -24,6 +24,8 @@ struct Run<'a> {
     nodes: Vec<&'a Node>,
     results: Vec<Value>,
     tests: Vec<Reg>,
+    /// Likely `bool`s under a mask, each with the outcome that it must have in the active lanes.
+    masked: Vec<(Value, bool)>,
     /// Whether the tests include that every lane is active.
     is_full: bool,
 }
@@ -76,7 +78,7 @@ impl<'a> Strip<'a> {
             if !is_simple || is_long || needed.iter().any(|value| run.results.contains(value)) {
                 self.finish(mem::take(&mut run));
             }
-            let mut is_full = false;
+            let mut own = Run::default();
             let test = match (node, check) {
                 (&Node::Let(_, op), _)
                     if is_pure(op) || matches!(op, Op::Shuffle(..) | Op::Ballot(_)) =>
@@ -84,18 +86,24 @@ impl<'a> Strip<'a> {
                     self.node(node);
                     continue;
                 }
-                (_, Some((condition, usual))) => Some(self.in_all_active(condition, usual)),
+                (_, Some((condition, usual))) => Some(self.test_for(condition, usual, &mut own)),
                 _ if self.may_speculate && node.access().is_some() => {
-                    Some(self.test_for_access(node, &mut is_full))
+                    Some(self.test_for_access(node, &mut own))
                 }
                 _ => None,
             };
-            match (node, test.filter(|&test| self.out.b.truth(test).is_none())) {
+            match (
+                node,
+                test.filter(|&test| {
+                    self.out.b.truth(test).is_none_or(|holds| holds && !own.masked.is_empty())
+                }),
+            ) {
                 (_, Some(test)) => {
                     run.nodes.push(node);
                     run.results.extend(node.results());
                     run.tests.push(test);
-                    run.is_full |= is_full;
+                    run.masked.append(&mut own.masked);
+                    run.is_full |= own.is_full;
                 }
                 (Node::If { condition, then, otherwise, .. }, _)
                     if check.is_none() && self.is_worth_copying(*condition) =>
@@ -117,23 +125,32 @@ impl<'a> Strip<'a> {
         self.finish(run);
     }
 
+    /// Whether a `bool` has this outcome in the active lanes, unless that is left to the `run`.
+    fn test_for(&mut self, condition: Value, outcome: bool, run: &mut Run<'a>) -> Reg {
+        if self.active.is_none() || !matches!(self.form(condition), Form::Likely(_)) {
+            return self.in_all_active(condition, outcome);
+        }
+        run.masked.push((condition, outcome));
+        self.out.b.number(Ty::BOOL, 1)
+    }
+
     /// Whether an access can do without its guard, and with what its index is likely to be.
-    fn test_for_access(&mut self, node: &Node, is_full: &mut bool) -> Reg {
+    fn test_for_access(&mut self, node: &Node, run: &mut Run<'a>) -> Reg {
         let (address, value) = node.access().expect("the node is an access");
-        let mut tests = Vec::from_iter(address.guard.map(|guard| self.in_all_active(guard, true)));
+        let mut tests = Vec::from_iter(address.guard.map(|guard| self.test_for(guard, true, run)));
         if self.form(address.index) != Form::Varying {
             tests.push(self.is_strided(address.index));
         }
         if let Some(mask) = self.active.clone()
             && self.gains_without_mask(node, address, value)
         {
-            *is_full = true;
+            run.is_full = true;
             tests.push(self.out.b.every_lane(&mask));
         }
         self.out.b.all_of(tests)
     }
 
-    fn finish(&mut self, Run { nodes, results, tests, is_full }: Run<'a>) {
+    fn finish(&mut self, Run { nodes, results, tests, masked, is_full }: Run<'a>) {
         if nodes.is_empty() {
             return;
         }
@@ -148,6 +165,20 @@ impl<'a> Strip<'a> {
         };
         self.may_speculate = false;
         self.out.b.jump_unless(usual, unusual);
+        if !masked.is_empty() {
+            // A scalar test of all the lanes mostly spares the test of the active ones.
+            let [passed, undecided] = [(); 2].map(|()| self.out.b.label());
+            let tests: Vec<_> =
+                masked.iter().map(|&(it, outcome)| self.throughout(it, outcome)).collect();
+            let in_all = self.out.b.all_of(tests);
+            self.out.b.branch(in_all, passed, undecided);
+            self.out.b.place(undecided);
+            let tests: Vec<_> =
+                masked.iter().map(|&(it, outcome)| self.in_all_active(it, outcome)).collect();
+            let in_active = self.out.b.all_of(tests);
+            self.out.b.branch(in_active, passed, unusual);
+            self.out.b.place(passed);
+        }
         let active = self.active.clone();
         (self.is_speculating, self.active) = (true, active.clone().filter(|_| !is_full));
         copy(self);

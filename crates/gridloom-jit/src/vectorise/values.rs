@@ -61,6 +61,15 @@ impl Strip<'_> {
             Op::Subgroup(query) => {
                 self.out.b.number(ty, if query == SubgroupQuery::Size { self.lanes } else { 0 })
             }
+            Op::Broadcast(of, _) if self.form(of) == Form::Varying => {
+                // A scalar float is the first lane of a vector.
+                let (float, lanes) = (
+                    Ty::scalar(if ty.is_wide() { Scalar::F64 } else { Scalar::F32 }),
+                    self.lanes(of),
+                );
+                self.out.b.bitcast(float, ty.lane, lanes[0])
+            }
+            Op::Broadcast(of, _) => self.first(of),
             Op::Ballot(vote) => {
                 let votes = self.active_where(vote, true);
                 self.out.b.mask_bits(&votes)
@@ -112,11 +121,6 @@ impl Strip<'_> {
                 && operands.iter().all(|&it| bounds.fits(it, word))
         };
         let word = [Scalar::I32, Scalar::U32].into_iter().find(|&word| fit(word));
-        let is_limit = |limit, of| {
-            self.form(limit) == Form::Uniform
-                && bounds.get(of).low >= 0
-                && bounds.fits(of, Scalar::I32)
-        };
         match (op, word) {
             (Op::Shuffle(source, lane), _) => self.shuffle(source, lane),
             (Op::Compare(comparison, a, b), Some(word)) => {
@@ -129,17 +133,9 @@ impl Strip<'_> {
                     .collect()
             }
             (Op::Compare(comparison, a, b), None)
-                if from == Scalar::U64 && (is_limit(a, b) || is_limit(b, a)) =>
+                if from == Scalar::U64 && (self.is_limit(a, b) || self.is_limit(b, a)) =>
             {
-                // A limit beyond 32 bits is above every lane, as is the greatest `u32`.
-                let clamp = |it| match self.form(it) {
-                    Form::Uniform => {
-                        let limit = self.out.b.binary_with(Min, Ty::U64, self.first(it), u32::MAX);
-                        self.counting(Scalar::U32, limit, 0)
-                    }
-                    _ => self.low(it),
-                };
-                let [a, b] = [a, b].map(clamp);
+                let [a, b] = [a, b].map(|it| self.clamped_low(it));
                 a.into_iter()
                     .zip(b)
                     .map(|(a, b)| self.out.b.compare(comparison, ty.of(Scalar::U32), a, b))
@@ -160,7 +156,9 @@ impl Strip<'_> {
                 let low = self.low(a);
                 self.out.b.cast(Ty::vector(Scalar::U32), ty.lane, &low)
             }
-            (Op::Binary(Div | Rem, ..), _) if fit(Scalar::U32) => {
+            (Op::Binary(Div | Rem, a, b), _)
+                if fit(Scalar::U32) || (from == Scalar::U64 && self.is_limit(b, a)) =>
+            {
                 let low = self.low(value);
                 self.out.b.cast(Ty::vector(Scalar::U32), ty.lane, &low)
             }
@@ -174,6 +172,21 @@ impl Strip<'_> {
                 self.apply(ty, op, &operands)
             }
         }
+    }
+
+    /// Whether a `u64` is uniform, and meets one whose lanes are all below the greatest `u32`. It then
+    /// compares and divides the same if it is [clamped](Self::clamped_low) to that.
+    fn is_limit(&self, limit: Value, of: Value) -> bool {
+        let bounds = self.forms.bounds.get(of);
+        self.form(limit) == Form::Uniform && bounds.low >= 0 && bounds.high < u32::MAX.into()
+    }
+
+    fn clamped_low(&mut self, value: Value) -> Parts {
+        if self.form(value) != Form::Uniform {
+            return self.low(value);
+        }
+        let limit = self.out.b.binary_with(Min, Ty::U64, self.first(value), u32::MAX);
+        self.counting(Scalar::U32, limit, 0)
     }
 
     /// The lower 32 bits of each lane of an integer.
@@ -198,6 +211,12 @@ impl Strip<'_> {
             }
             (_, Some(op @ Op::Select(condition, a, b))) => {
                 let operands = [self.lanes(condition), self.low(a), self.low(b)];
+                self.apply(word, op, &operands)
+            }
+            (_, Some(op @ Op::Binary(Div | Rem, a, b)))
+                if ty.lane == Scalar::U64 && self.is_limit(b, a) =>
+            {
+                let operands = [self.low(a), self.clamped_low(b)];
                 self.apply(word, op, &operands)
             }
             (_, Some(op @ Op::Binary(kind, a, b)))

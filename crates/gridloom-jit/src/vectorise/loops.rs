@@ -1,0 +1,136 @@
+//! Loops. One that lanes may leave apart runs under a mask, from the first turn in which some do.
+
+use std::mem;
+
+use gridloom_ir::{Label, Value};
+
+use super::Strip;
+use super::control::{Destination, MOST_COPIES};
+use crate::machine::{Kind, Reg, Variable};
+use crate::tree::{Form, Node, contains, is_pure, walk};
+
+#[derive(Clone, Copy)]
+pub(super) struct Loop<'a> {
+    pub label: Label,
+    pub carried: &'a [Value],
+    pub body: &'a [Node],
+}
+
+/// If a node only jumps out when a condition has some outcome, that condition and its other outcome.
+fn as_exit(node: &Node) -> Option<(Value, bool)> {
+    let Node::If { condition, then, otherwise, .. } = node else { return None };
+    match (&then[..], &otherwise[..]) {
+        ([], [Node::Jump(..)]) => Some((*condition, true)),
+        ([Node::Jump(..)], []) => Some((*condition, false)),
+        _ => None,
+    }
+}
+
+impl<'a> Strip<'a> {
+    pub(super) fn repeat(&mut self, the_loop: Loop<'a>, initial: &[Value]) {
+        let (changed, mut regs) =
+            (self.changed_by(the_loop.body), self.pack(the_loop.carried, initial));
+        let is_opening = |node: &&Node| {
+            as_exit(node).is_some() || matches!(node, Node::Let(_, op) if is_pure(*op))
+        };
+        let opening = the_loop.body.iter().take_while(is_opening).count();
+        let (opening, rest) = the_loop.body.split_at(
+            the_loop.body[..opening]
+                .iter()
+                .rposition(|it| as_exit(it).is_some())
+                .map_or(0, |last| last + 1),
+        );
+        let may_part = opening
+            .iter()
+            .filter_map(as_exit)
+            .any(|(condition, _)| self.form(condition) != Form::Uniform);
+        // Masks cost arithmetic little, so only a loop that touches memory gets a copy without them.
+        if self.active.is_none()
+            && may_part
+            && self.copies < MOST_COPIES
+            && self.changed_by(rest).is_empty()
+            && contains(rest, &|node| node.access().is_some())
+        {
+            regs = self.repeat_while_together(the_loop, &regs, opening, rest);
+        }
+        if self.out.b.is_reachable() {
+            let before = self.remaining();
+            self.turns(the_loop, &changed, &regs, |this, _| {
+                this.narrow_to_remaining(&before);
+                this.block(the_loop.body);
+            });
+        }
+    }
+
+    /// Runs the turns at whose `opening` no lane leaves. Gives the values that the next starts with.
+    fn repeat_while_together(
+        &mut self,
+        the_loop: Loop<'a>,
+        initial: &[Reg],
+        opening: &'a [Node],
+        rest: &'a [Node],
+    ) -> Vec<Reg> {
+        let done = self.out.b.label();
+        self.copies += 1;
+        self.turns(the_loop, &[], initial, |this, carried| {
+            let some_leave = this.out.b.label();
+            for node in opening {
+                match as_exit(node) {
+                    Some((condition, stays)) => {
+                        let all_stay = this.in_all_active(condition, stays);
+                        this.out.b.jump_unless(all_stay, some_leave);
+                    }
+                    None => this.node(node),
+                }
+            }
+            this.block(rest);
+            this.out.b.jump(this.idle, &[]);
+            this.out.b.place(some_leave);
+            this.out.b.jump(done, carried);
+        });
+        (self.copies, self.active) = (self.copies - 1, None);
+        self.out.b.place(done)
+    }
+
+    /// Appends a loop that sets the `changed` variables. `turn` gets the registers that it carries.
+    fn turns(
+        &mut self,
+        Loop { label, carried, body }: Loop<'a>,
+        changed: &[Variable],
+        initial: &[Reg],
+        turn: impl FnOnce(&mut Self, &[Reg]),
+    ) {
+        let kinds = carried.iter().map(|&value| self.packing(value));
+        let kinds: Vec<Kind> =
+            kinds.flat_map(|(ty, parts)| vec![self.out.b.kind_for(ty); parts]).collect();
+        let counters = self.counters_of(carried, body);
+        let (head, regs) = self.out.b.begin_loop(
+            changed,
+            &kinds.into_iter().zip(initial.iter().copied()).collect::<Vec<_>>(),
+        );
+        self.unpack(carried, &regs);
+        self.destinations[label.0 as usize] = Some(Destination::Together(head, carried));
+        let outer = mem::replace(&mut self.counters, counters);
+        turn(self, &regs);
+        self.counters = outer;
+        self.out.b.jump(self.idle, &[]);
+        self.out.b.end_loop();
+    }
+
+    /// The variables of the open divergent labels that a block jumps to.
+    fn changed_by(&self, block: &[Node]) -> Vec<Variable> {
+        let (mut changed, mut labels) = (Vec::new(), Vec::new());
+        walk(block, &mut |node| {
+            if let Node::Jump(to, _) = node
+                && self.divergent.contains(to)
+                && !labels.contains(to)
+                && let Some(Destination::Apart { results, remaining }) =
+                    &self.destinations[to.0 as usize]
+            {
+                labels.push(*to);
+                changed.extend(results.iter().flatten().chain(remaining));
+            }
+        });
+        changed
+    }
+}
