@@ -1,6 +1,6 @@
 //! Turns a kernel's variables into the values that jumps pass.
 
-use gridloom_ir::rewrite::{Table, ends_in_break};
+use gridloom_ir::rewrite::{Table, contains, ends_in_break};
 use gridloom_ir::{
     BinaryOp, CompareOp, Constant, Hidden, Kernel, Label, Memory, Op, Scalar, Stmt, Value,
     Variable, walk,
@@ -193,7 +193,8 @@ impl TreeBuilder<'_> {
         }
     }
 
-    /// The outcome that skips the only arm, if that reports a fault or calls the library.
+    /// The outcome that skips the only arm, if that reports a fault or calls the library. No item
+    /// may leave from the arm, since speculation needs the same lanes active after it as before.
     fn usual_outcome(&self, then: &[Stmt], otherwise: &[Stmt]) -> Option<bool> {
         let claims_record = |statement: &Stmt| {
             matches!(statement, Stmt::Let(_, Op::CompareExchange(at, ..))
@@ -205,9 +206,10 @@ impl TreeBuilder<'_> {
             }
             _ => arm.iter().any(claims_record),
         };
+        let may_leave = |arm| contains(arm, |statement| matches!(statement, Stmt::Break(_)));
         [(true, then, otherwise), (false, otherwise, then)]
             .into_iter()
-            .find(|(_, usual, other)| usual.is_empty() && is_rare(other) && !ends_in_break(other))
+            .find(|(_, usual, other)| usual.is_empty() && is_rare(other) && !may_leave(other))
             .map(|(outcome, ..)| outcome)
     }
 }

@@ -3,6 +3,7 @@
 
 mod accesses;
 mod collectives;
+mod corners;
 mod edges;
 mod operations;
 mod sheet;

@@ -1,0 +1,54 @@
+//! Kernels of shapes that random ones do not take.
+
+use gridloom_ir::{
+    Access, Address, BinaryOp, CompareOp, Constant, Hidden, Memory, NativeQuery, Op, Scalar, Stmt,
+    Value,
+};
+
+use super::{Launch, devices};
+use crate::harness::id;
+
+const ITEMS: usize = 128;
+
+/// A launch with the global id, and a buffer of one `u64` for each item.
+fn start(name: &str) -> (Launch, Value, Memory) {
+    let mut launch = Launch::new(name);
+    let out = launch.buffer(Access::Disjoint, vec![Constant::from(7u64); ITEMS]);
+    let item = id(&mut launch.b, NativeQuery::GlobalId);
+    (launch, item, out)
+}
+
+fn check(launch: &Launch, out: Memory, expected: impl Fn(u64) -> u64) {
+    let expected: Vec<_> = (0..ITEMS as u64).map(expected).collect();
+    for device in devices() {
+        let seen = launch.run(&device, 1, [ITEMS, 1, 1]).bits(out);
+        assert_eq!(seen, expected, "on {}", device.0.info().name);
+    }
+}
+
+/// `if rare { assert!(false); if odd { return } }`, once the assertion has been folded.
+#[test]
+fn items_can_leave_from_an_arm_that_reports_a_fault() {
+    let (mut launch, item, out) = start("leaves_after_fault");
+    let faults = launch.buffer(Access::ReadWrite, vec![0u32.into()]);
+    launch.b.kernel_mut().params[super::position(faults)].hidden = Some(Hidden::Faults);
+    let numbers = launch.buffer(Access::Read, (0..ITEMS as u32).map(Constant::from).collect());
+    let b = &mut launch.b;
+    let (number, exit) = (b.load(Scalar::U32, numbers, item), b.fresh_label());
+    let body = b.block(|b| {
+        let is_rare = b.compare_with(CompareOp::Lt, number, 4);
+        b.when(is_rare, |b| {
+            let (free, claim) = (b.constant(0u32), b.constant(1u32));
+            let record = Address { memory: faults, index: free, guard: None, site: None };
+            b.define(Scalar::U32, Op::CompareExchange(record, free, claim));
+            let leaves = b.compare_with(CompareOp::Lt, number, 2);
+            b.break_if(leaves, exit);
+        });
+        // Enough work for vectors to pay.
+        let work = (0..100).fold(number, |sum, _| b.binary(BinaryOp::Add, sum, number));
+        let work = b.cast(work, Scalar::U64);
+        b.store(out, item, work);
+    });
+    b.push(Stmt::Scope { label: exit, body });
+    check(&launch, out, |item| if item < 2 { 7 } else { 101 * item });
+}
