@@ -17,7 +17,7 @@ use crate::Context;
 use crate::shape::MOST_LANES;
 
 /// No step is longer, so that a strip spans a small part of any type's range.
-const LONGEST_STEP: i64 = 1 << 20;
+const LONGEST_STEP: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -199,7 +199,10 @@ impl<'a> Analysis<'a> {
             _ if all(|form| form == Form::Uniform) => Form::Uniform,
             _ if scalar.is_float() || !all(|form| form != Form::Varying) => Form::Varying,
             _ if all(|form| form.step() == Some(0)) => Form::Likely(0),
-            _ => match self.stepping(scalar, op).filter(|(step, _)| step.abs() <= LONGEST_STEP) {
+            _ => match self
+                .stepping(scalar, op)
+                .filter(|(step, _)| step.unsigned_abs() <= LONGEST_STEP)
+            {
                 Some((0, true)) if all(|form| !matches!(form, Form::Likely(_))) => Form::Uniform,
                 Some((step, true)) if all(|form| !matches!(form, Form::Likely(_))) => {
                     Form::Linear(step)

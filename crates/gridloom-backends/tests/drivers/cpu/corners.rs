@@ -52,3 +52,11 @@ fn items_can_leave_from_an_arm_that_reports_a_fault() {
     b.push(Stmt::Scope { label: exit, body });
     check(&launch, out, |item| if item < 2 { 7 } else { 101 * item });
 }
+
+#[test]
+fn an_id_can_be_multiplied_by_the_sign_bit() {
+    let (mut launch, item, out) = start("sign_bit");
+    let product = launch.b.binary_with(BinaryOp::Mul, item, 1 << 63);
+    launch.b.store(out, item, product);
+    check(&launch, out, |item| item << 63);
+}
