@@ -11,6 +11,10 @@ use smallvec::{SmallVec, smallvec};
 use super::{Block, Edge, Exit, Function, Inst, Kind, Op, Reg, Source, Ty};
 use crate::target::Target;
 
+/// The most `&`s and `|`s of one condition that become branches. A term that is used twice is tested
+/// twice, so there can be exponentially many.
+const MOST_SPLITS: usize = 64;
+
 /// A block that may be jumped to before it is [placed](Builder::place).
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Label(usize);
@@ -258,24 +262,31 @@ impl Builder {
         self.leave(None, &[(label, args)]);
     }
 
-    /// Jumps by a scalar `bool`. Its parts are tested one by one, so it is never computed whole.
+    /// Jumps by a scalar `bool`. Its parts are tested one by one, so it is seldom computed whole.
     pub fn branch(&mut self, condition: Reg, yes: Label, no: Label) {
+        self.short_circuit(condition, yes, no, &mut 0);
+    }
+
+    fn short_circuit(&mut self, condition: Reg, yes: Label, no: Label, splits: &mut usize) {
         if let Some(holds) = self.truth(condition) {
             return self.jump(if holds { yes } else { no }, &[]);
         }
         let (op, ty, args) = match self.definition(condition) {
             _ if self.is_invariant(condition) => self.is_not_zero(condition),
             Some((Op::Binary(BinaryOp::Xor), Ty::BOOL, &[a, b])) if self.truth(b).is_some() => {
-                return self.branch(a, no, yes);
+                return self.short_circuit(a, no, yes, splits);
             }
-            Some((Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), Ty::BOOL, &[a, b])) => {
+            Some((Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), Ty::BOOL, &[a, b]))
+                if *splits < MOST_SPLITS =>
+            {
+                *splits += 1;
                 let undecided = self.label();
                 match op {
-                    BinaryOp::And => self.branch(a, undecided, no),
-                    _ => self.branch(a, yes, undecided),
+                    BinaryOp::And => self.short_circuit(a, undecided, no, splits),
+                    _ => self.short_circuit(a, yes, undecided, splits),
                 }
                 self.place(undecided);
-                return self.branch(b, yes, no);
+                return self.short_circuit(b, yes, no, splits);
             }
             Some((op @ Op::Compare(_), ty, args)) => (op, ty, args.into()),
             _ => self.is_not_zero(condition),

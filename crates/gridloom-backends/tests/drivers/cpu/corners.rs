@@ -60,3 +60,25 @@ fn an_id_can_be_multiplied_by_the_sign_bit() {
     launch.b.store(out, item, product);
     check(&launch, out, |item| item << 63);
 }
+
+/// Two `bool`s that are true, and that the generator knows only to be the same for all items.
+fn loaded_truths(launch: &mut Launch) -> [Value; 2] {
+    let flags = launch.buffer(Access::Read, vec![true.into(); 2]);
+    [0u64, 1].map(|index| {
+        let index = launch.b.constant(index);
+        launch.b.load(Scalar::Bool, flags, index)
+    })
+}
+
+#[test]
+fn a_branch_on_a_condition_with_shared_terms_compiles_in_linear_time() {
+    let (mut launch, item, out) = start("shared_terms");
+    let ([x, y], b) = (loaded_truths(&mut launch), &mut launch.b);
+    let mut state = b.binary(BinaryOp::Or, x, y);
+    for _ in 0..64 {
+        let [left, right] = [x, y].map(|it| b.binary(BinaryOp::And, state, it));
+        state = b.binary(BinaryOp::Or, left, right);
+    }
+    b.when(state, |b| b.store(out, item, item));
+    check(&launch, out, |item| item);
+}
