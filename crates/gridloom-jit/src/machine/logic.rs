@@ -4,6 +4,10 @@ use gridloom_ir::{BinaryOp, CompareOp, Constant, Op as KernelOp, Scalar, Value};
 
 use super::{Builder, Kind, Op, Reg, Ty};
 
+/// The most `&`s that are taken apart to reorder their terms. One that is used twice is taken apart
+/// twice, so there can be exponentially many.
+const MOST_SPLITS: usize = 256;
+
 impl Builder {
     /// `And`, `Or` or `Xor`, on `bool`s or masks.
     pub(super) fn logic(&mut self, op: BinaryOp, ty: Ty, a: Reg, b: Reg) -> Reg {
@@ -82,12 +86,16 @@ impl Builder {
     /// Whether all of some scalar `bool`s hold. Those that loops leave alone are joined first.
     pub fn all_of(&mut self, conditions: impl IntoIterator<Item = Reg>) -> Reg {
         let (mut pending, mut terms) = (Vec::from_iter(conditions), Vec::new());
+        let mut splits = 0;
         while let Some(condition) = pending.pop() {
             match self.definition(condition) {
                 _ if terms.contains(&condition) => {}
                 Some((Op::Binary(BinaryOp::And), Ty::BOOL, both))
-                    if !self.is_invariant(condition) && terms.len() + pending.len() < 32 =>
+                    if !self.is_invariant(condition)
+                        && terms.len() + pending.len() < 32
+                        && splits < MOST_SPLITS =>
                 {
+                    splits += 1;
                     pending.extend(both);
                 }
                 _ => terms.push(condition),

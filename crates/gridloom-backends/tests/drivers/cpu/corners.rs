@@ -82,3 +82,19 @@ fn a_branch_on_a_condition_with_shared_terms_compiles_in_linear_time() {
     b.when(state, |b| b.store(out, item, item));
     check(&launch, out, |item| item);
 }
+
+#[test]
+fn a_guard_with_shared_terms_compiles_in_linear_time() {
+    let (mut launch, item, out) = start("shared_guard");
+    let ([x, y], b) = (loaded_truths(&mut launch), &mut launch.b);
+    let mut guard = b.binary(BinaryOp::Or, x, y);
+    for _ in 0..28 {
+        let [left, right] = [x, y].map(|it| b.binary(BinaryOp::And, guard, it));
+        guard = b.binary(BinaryOp::And, left, right);
+        b.push(Stmt::Store(
+            Address { memory: out, index: item, guard: Some(guard), site: None },
+            item,
+        ));
+    }
+    check(&launch, out, |item| item);
+}
