@@ -83,7 +83,9 @@ impl Strip<'_> {
     }
 
     fn cached(&self, parts: &Option<Parts>) -> Option<Parts> {
-        parts.clone().filter(|parts| parts.iter().all(|&part| self.out.b.is_available(part)))
+        // Unreachable code defines nothing, and would make a value's lanes again for each use.
+        let is_usable = |&part: &Reg| !self.out.b.is_reachable() || self.out.b.is_available(part);
+        parts.clone().filter(|parts| parts.iter().all(is_usable))
     }
 
     pub(super) fn lanes(&mut self, value: Value) -> Parts {

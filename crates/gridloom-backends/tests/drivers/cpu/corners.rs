@@ -98,3 +98,19 @@ fn a_guard_with_shared_terms_compiles_in_linear_time() {
     }
     check(&launch, out, |item| item);
 }
+
+/// In a group of one strip the condition is a constant, so the copy for mixed strips is unreachable.
+#[test]
+fn unreachable_code_compiles_in_linear_time() {
+    let (mut launch, item, out) = start("unreachable");
+    let b = &mut launch.b;
+    let local = id(b, NativeQuery::LocalId);
+    let half = b.binary_with(BinaryOp::Shr, local, 6);
+    let power = (0..30).fold(half, |power, _| b.binary(BinaryOp::Mul, power, power));
+    let is_zero = b.compare_with(CompareOp::Eq, power, 0);
+    b.when(is_zero, |b| b.store(out, item, item));
+    for device in devices() {
+        let seen = launch.run(&device, ITEMS / 16, [16, 1, 1]).bits(out);
+        assert_eq!(seen, Vec::from_iter(0..ITEMS as u64));
+    }
+}
