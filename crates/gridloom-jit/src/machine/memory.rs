@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 
 use super::{Addressing, Builder, Kind, Op, Reg, Source, Ty};
 
+/// The most terms of an index that move into the base or the offset of its address.
+const MOST_TERMS: usize = 64;
+
 /// The address `base + (index << shift) + offset`.
 #[derive(Clone, Copy)]
 pub struct Pointer {
@@ -47,22 +50,28 @@ impl Builder {
 
     /// The place of an element of `size` bytes, by a 64-bit index.
     pub fn indexed(&mut self, start: Pointer, index: Reg, size: usize) -> Pointer {
+        self.indexed_by_sum(start, index, size, MOST_TERMS)
+    }
+
+    /// Moves up to this many `terms` out of the index.
+    fn indexed_by_sum(&mut self, start: Pointer, index: Reg, size: usize, terms: usize) -> Pointer {
         let (start, shift) = (self.without_index(start), size.ilog2() as u8);
         if let Some(known) = self.integer(Scalar::I64, index) {
             return start.plus((known as i64) << shift);
         }
         if let Some((index, addend)) = self.without_addend(Ty::U64, index) {
-            return self.indexed(start.plus(addend << shift), index, size);
+            return self.indexed_by_sum(start.plus(addend << shift), index, size, terms);
         }
         match self.definition(index) {
             // What a loop leaves alone joins the base, outside the loop.
             Some((Op::Binary(BinaryOp::Add), Ty::U64, &[a, b]))
-                if self.is_invariant(a) != self.is_invariant(b)
+                if terms > 0
+                    && self.is_invariant(a) != self.is_invariant(b)
                     && self.is_invariant(start.base) =>
             {
                 let (fixed, moving) = if self.is_invariant(a) { (a, b) } else { (b, a) };
                 let start = self.indexed(start, fixed, size);
-                self.indexed(start, moving, size)
+                self.indexed_by_sum(start, moving, size, terms - 1)
             }
             _ => Pointer { index: Some((index, shift)), ..start },
         }

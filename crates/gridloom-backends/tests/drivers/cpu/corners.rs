@@ -114,3 +114,12 @@ fn unreachable_code_compiles_in_linear_time() {
         assert_eq!(seen, Vec::from_iter(0..ITEMS as u64));
     }
 }
+
+#[test]
+fn an_index_can_be_a_very_long_sum() {
+    let (mut launch, item, out) = start("long_sum");
+    let zero = launch.parameter(0u64.into());
+    let index = (0..50_000).fold(item, |sum, _| launch.b.binary(BinaryOp::Add, sum, zero));
+    launch.b.store(out, index, item);
+    check(&launch, out, |item| item);
+}
