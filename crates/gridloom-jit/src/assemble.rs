@@ -32,7 +32,7 @@ pub fn run(
                 Step::Run(inst) => assembler.instruction(inst),
             }
         }
-        // The edge whose moves go in line: one that turns a loop with some, or else falls through.
+        // The edge whose moves go in line: a back edge that has some, or else falls through.
         let rank = |&edge: &usize| {
             let to = edges[edge].to;
             (to <= number && !placed.moves[edge].is_empty(), Some(&to) == next, !blocks[to].is_cold)
@@ -51,7 +51,7 @@ pub fn run(
         }
         move_together(&mut *assembler, &placed.moves[near], spare);
         let mut to = edges[near].to;
-        // A loop that tests at its head tests again here, which saves a jump in each turn.
+        // A loop that tests at its head tests again here, which saves a jump in each iteration.
         if let Placed { steps, test: Some(test), moves } = &all[to]
             && to <= number
             && steps.is_empty()

@@ -69,7 +69,7 @@ struct Context<'a> {
     target: &'static dyn Target,
     /// The integer at an offset in an argument, if it is small. The routine then serves only the
     /// launches that give the same answer.
-    small_argument: &'a dyn Fn(ParamId, usize, Scalar) -> Option<Constant>,
+    specialised_argument: &'a dyn Fn(ParamId, usize, Scalar) -> Option<Constant>,
 }
 
 /// Runs the passes from a tree to machine code. Also gives the width of each region's strips.

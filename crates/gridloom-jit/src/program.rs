@@ -10,7 +10,7 @@ use gridloom_ir::{Constant, Kernel, Memory, ParamId, ParamKind, Region, Scalar, 
 use crate::routine::{Input, MARGIN, Routine};
 use crate::shape::{Shape, Traits};
 use crate::tree::{self, Memories, Tree};
-use crate::vectorise::LONGEST_STEP;
+use crate::vectorise::MAX_VECTOR_STRIDE;
 use crate::{Context, Isa, Result, compile, prepare};
 
 /// A program with this many routines makes no more for particular arguments.
@@ -58,7 +58,7 @@ pub struct Program {
     variants: Mutex<Vec<Arc<Variant>>>,
 }
 
-fn small_argument(
+fn specialised_argument(
     launch: &impl Launch,
     param: ParamId,
     offset: usize,
@@ -66,7 +66,8 @@ fn small_argument(
 ) -> Option<Constant> {
     let (bits, spare) = (launch.number(param, offset, scalar.size()), 64 - scalar.bits());
     let size = ((bits as i64) << spare >> spare).unsigned_abs();
-    (size <= LONGEST_STEP as u64).then(|| Constant::from_bits(scalar, bits))
+    // Only such a value can make a strided access out of a gather.
+    (size <= MAX_VECTOR_STRIDE as u64).then(|| Constant::from_bits(scalar, bits))
 }
 
 /// Takes the contents out of a table, as memory holds them.
@@ -104,7 +105,7 @@ impl Program {
     fn variant_for(&self, launch: &impl Launch) -> Result<Arc<Variant>> {
         let shape = self.traits.shape(&self.kernel, launch);
         let holds = |&(param, offset, scalar, value): &Assumption| {
-            small_argument(launch, param, offset, scalar) == value
+            specialised_argument(launch, param, offset, scalar) == value
         };
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(variant) =
@@ -114,8 +115,8 @@ impl Program {
         }
         let (assumptions, specialises) =
             (RefCell::new(Vec::new()), variants.len() < MOST_SPECIALISED);
-        let small_argument = &|param, offset, scalar| {
-            let value = specialises.then(|| small_argument(launch, param, offset, scalar))?;
+        let specialised_argument = &|param, offset, scalar| {
+            let value = specialises.then(|| specialised_argument(launch, param, offset, scalar))?;
             if !assumptions.borrow().contains(&(param, offset, scalar, value)) {
                 assumptions.borrow_mut().push((param, offset, scalar, value));
             }
@@ -128,7 +129,7 @@ impl Program {
                 memories: &Memories::of(kernel),
                 shape: &shape,
                 target,
-                small_argument,
+                specialised_argument,
             },
             &self.tree,
         )?;

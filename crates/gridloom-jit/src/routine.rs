@@ -12,11 +12,11 @@ use gridloom_ir::{Memory, ParamId, Scalar};
 use crate::executable::Executable;
 use crate::runtime::Task;
 use crate::shape::MOST_LANES;
-use crate::vectorise::LONGEST_STEP;
+use crate::vectorise::MAX_VECTOR_STRIDE;
 
 /// The inactive lanes of a strip may load from this far beyond an array, and store back what they
 /// loaded.
-pub const MARGIN: usize = MOST_LANES * LONGEST_STEP * 8;
+pub const MARGIN: usize = MOST_LANES * MAX_VECTOR_STRIDE * 8;
 
 /// A word at the start of the frame. Numbers are dimensions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -23,7 +23,7 @@ pub const SMALL: usize = 1 << 30;
 const CACHE_BYTES: usize = 4 << 20;
 
 /// A buffer of this size stays there even so.
-const NEAR_BYTES: usize = 8 << 10;
+const ALWAYS_CACHED_BYTES: usize = 8 << 10;
 
 /// Launches with up to this many such buffers are not told apart by their number.
 const FEW_STREAMS: usize = 16;
@@ -39,7 +39,7 @@ pub enum Blocks {
     /// Boxes of any size, whose width is a multiple of a strip's unless they end the row.
     Tiles {
         /// The widest strips that fill a row of the grid.
-        whole_lanes: usize,
+        row_alignment: usize,
         /// Whether a tile may have several rows.
         is_tall: bool,
     },
@@ -50,9 +50,9 @@ pub struct Shape {
     pub blocks: Blocks,
     /// The widest strip that a row has work for: a power of two.
     pub row: usize,
-    pub is_small: bool,
+    pub has_32_bit_indices: bool,
     /// A bit for each parameter, modulo 64, that is a buffer which will not be in the cache.
-    far: u64,
+    uncached_buffers: u64,
     /// About how many those are: a power of two.
     pub streams: usize,
 }
@@ -61,7 +61,7 @@ pub struct Shape {
 pub struct Traits {
     cooperates: bool,
     /// For each dimension, whether the kernel asks for a local or a group id.
-    asks: [bool; 3],
+    reads_group_ids: [bool; 3],
     has_loops: bool,
     /// The parameter with the number of items that have work, along each dimension.
     ranges: [Option<ParamId>; 3],
@@ -72,7 +72,7 @@ impl Traits {
     pub fn of(kernel: &Kernel) -> Self {
         let mut cooperates = kernel.regions.iter().any(|region| region.space == Space::Local)
             || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Local { .. }));
-        let (mut asks, mut has_loops, mut ids) = ([false; 3], false, Vec::new());
+        let (mut reads_group_ids, mut has_loops, mut ids) = ([false; 3], false, Vec::new());
         let (mut numbers, mut ranges) = (Vec::new(), [None; 3]);
         walk(&kernel.body, &mut |statement| match *statement {
             Stmt::Barrier
@@ -81,7 +81,7 @@ impl Traits {
                 Op::Collective(..) | Op::Broadcast(..) | Op::Shuffle(..) | Op::Ballot(_),
             ) => cooperates = true,
             Stmt::Let(_, Op::Native(NativeQuery::LocalId | NativeQuery::GroupId, dimension)) => {
-                asks[usize::from(dimension)] = true
+                reads_group_ids[usize::from(dimension)] = true
             }
             Stmt::Loop { .. } | Stmt::For { .. } => has_loops = true,
             Stmt::Let(value, Op::Native(NativeQuery::GlobalId, dimension)) => {
@@ -101,11 +101,17 @@ impl Traits {
             }
             _ => {}
         });
-        Self { cooperates, asks, has_loops, ranges, private_bytes: kernel.private_bytes() }
+        Self {
+            cooperates,
+            reads_group_ids,
+            has_loops,
+            ranges,
+            private_bytes: kernel.private_bytes(),
+        }
     }
 
     /// The items along a dimension that are likely to have work.
-    fn busy(&self, launch: &impl Launch, dimension: usize) -> usize {
+    fn items_in_range(&self, launch: &impl Launch, dimension: usize) -> usize {
         let all = launch.groups()[dimension] * launch.group()[dimension];
         self.ranges[dimension].map_or(all, |range| all.min(launch.number(range, 0, 8) as usize))
     }
@@ -113,12 +119,12 @@ impl Traits {
     pub fn shape(&self, kernel: &Kernel, launch: &impl Launch) -> Shape {
         let (group, groups) = (launch.group(), launch.groups());
         let items: [usize; 3] = array::from_fn(|dimension| group[dimension] * groups[dimension]);
-        let by_groups =
-            self.cooperates || (0..3).any(|dimension| self.asks[dimension] && group[dimension] > 1);
+        let by_groups = self.cooperates
+            || (0..3).any(|dimension| self.reads_group_ids[dimension] && group[dimension] > 1);
         let blocks = match by_groups {
             true => Blocks::Groups(group),
             false => Blocks::Tiles {
-                whole_lanes: 1 << (items[0] | MOST_LANES).trailing_zeros(),
+                row_alignment: 1 << (items[0] | MOST_LANES).trailing_zeros(),
                 is_tall: group[1] > 1,
             },
         };
@@ -128,30 +134,30 @@ impl Traits {
             Blocks::Tiles { .. } => TILE_ITEMS / group[1],
         };
         let widest = if by_groups { widest } else { widest.max(MOST_LANES / 4) };
-        let is_small = |(id, param): (u32, &Param)| match param.kind {
+        let has_32_bit_indices = |(id, param): (u32, &Param)| match param.kind {
             ParamKind::Value(_) => {
                 !is_extent(param.hidden) || launch.number(ParamId(id), 0, 8) <= SMALL as u64
             }
             _ => launch.bytes(ParamId(id)) < SMALL,
         };
         let sizes = || (0..kernel.params.len() as u32).map(|id| (id, launch.bytes(ParamId(id))));
-        let (mut far, mut streams) = (0, 0usize);
+        let (mut uncached_buffers, mut streams) = (0, 0usize);
         let total = sizes().fold(0usize, |total, (_, bytes)| total.saturating_add(bytes));
         if total > CACHE_BYTES {
-            for (id, _) in sizes()
-                .filter(|&(_, bytes)| bytes > NEAR_BYTES.max(total / 8 / kernel.params.len()))
-            {
-                (far, streams) = (far | 1 << (id % 64), streams + 1);
+            for (id, _) in sizes().filter(|&(_, bytes)| {
+                bytes > ALWAYS_CACHED_BYTES.max(total / 8 / kernel.params.len())
+            }) {
+                (uncached_buffers, streams) = (uncached_buffers | 1 << (id % 64), streams + 1);
             }
         }
         Shape {
             blocks,
-            row: self.busy(launch, 0).min(widest).min(MOST_LANES).next_power_of_two(),
-            far,
+            row: self.items_in_range(launch, 0).min(widest).min(MOST_LANES).next_power_of_two(),
+            uncached_buffers,
             streams: streams.next_power_of_two().max(FEW_STREAMS),
-            is_small: items.iter().all(|&items| items <= SMALL)
+            has_32_bit_indices: items.iter().all(|&items| items <= SMALL)
                 && self.private_bytes < SMALL / 2048
-                && (0..).zip(&kernel.params).all(is_small),
+                && (0..).zip(&kernel.params).all(has_32_bit_indices),
         }
     }
 
@@ -169,17 +175,22 @@ impl Traits {
         let (height, mut items) = (launch.group()[1], TILE_ITEMS);
         if self.has_loops && threads > 1 {
             // A few items may be a lot of work, of which every thread should get some.
-            let busy: usize = (0..3).map(|dimension| self.busy(launch, dimension)).product();
-            items = items.min(busy.div_ceil(4 * threads));
+            let items_in_range: usize =
+                (0..3).map(|dimension| self.items_in_range(launch, dimension)).product();
+            items = items.min(items_in_range.div_ceil(4 * threads));
         }
         let width = (items / height).max(1).next_multiple_of(lanes);
-        [width, height.min(items.div_ceil(width.min(self.busy(launch, 0)).max(1))).max(1), 1]
+        [
+            width,
+            height.min(items.div_ceil(width.min(self.items_in_range(launch, 0)).max(1))).max(1),
+            1,
+        ]
     }
 }
 
 impl Shape {
-    pub fn is_far(&self, memory: Memory) -> bool {
-        matches!(memory, Memory::Param(ParamId(id)) if self.far >> (id % 64) & 1 == 1)
+    pub fn is_uncached(&self, memory: Memory) -> bool {
+        matches!(memory, Memory::Param(ParamId(id)) if self.uncached_buffers >> (id % 64) & 1 == 1)
     }
 
     pub fn group(&self) -> Option<[usize; 3]> {

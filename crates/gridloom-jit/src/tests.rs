@@ -74,8 +74,13 @@ fn hot_code(kernel: Kernel, isa: Isa, items: usize) -> (usize, Vec<(Op, bool)>) 
     let Program { kernel, tree, traits, .. } = &Program::new(kernel, isa);
     let (shape, memories) =
         (&traits.shape(kernel, &Line { items, number: 1000 }), &Memories::of(kernel));
-    let context =
-        Context { kernel, memories, shape, target: isa.target, small_argument: &|_, _, _| None };
+    let context = Context {
+        kernel,
+        memories,
+        shape,
+        target: isa.target,
+        specialised_argument: &|_, _, _| None,
+    };
     let (function, _, widths) = translate(&context, tree, &mut Listing::new(&context));
     let hot = function.blocks.iter().filter(|block| !block.is_cold).flat_map(|block| &block.insts);
     (widths[0], hot.map(|inst| (inst.op, inst.ty.is_vector)).collect())

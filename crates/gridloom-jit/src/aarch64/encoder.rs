@@ -20,7 +20,7 @@ pub const ZERO: u8 = 31;
 /// `b`, whose distance has 26 bits. That of any other branch has 19.
 const JUMP: u32 = 0x1400_0000;
 /// No step takes more bytes.
-const LONGEST_STEP: usize = 64;
+const MAX_BYTES_PER_STEP: usize = 64;
 
 /// The register that an operand is in. The only immediate that stands for one is zero.
 pub fn number(place: Place) -> u8 {
@@ -58,7 +58,7 @@ impl Encoder {
             bytes: constants,
             labels: vec![None; labels],
             jumps: Vec::new(),
-            is_long: steps * LONGEST_STEP >= 1 << 20,
+            is_long: steps * MAX_BYTES_PER_STEP >= 1 << 20,
             failure: None,
         };
         this.word(0xA9B6_7BFD); // stp x29, x30, [sp, #-160]!

@@ -59,7 +59,7 @@ struct Arrival {
 struct OpenLoop {
     head: usize,
     span: RangeInclusive<u32>,
-    /// As each turn starts.
+    /// As each iteration starts.
     registers: Registers,
 }
 
@@ -269,7 +269,7 @@ impl Allocator<'_> {
     }
 
     fn home_for(&mut self, reg: Reg) -> Place {
-        // The next turn of a loop writes its parameters, after their last use.
+        // The next iteration of a loop writes its parameters, after their last use.
         let head = self.loops.iter().find(|open| *open.span.start() == self.liveness.start(reg));
         let until = self.liveness.end(reg).max(head.map_or(0, |open| *open.span.end()));
         self.homes.find_or_take(reg, self.position, until)

@@ -87,7 +87,7 @@ impl Builder {
         }
     }
 
-    /// Returns from the function.
+    /// Gives the function, whose open block returns.
     pub fn finish(self) -> Function {
         self.function
     }
@@ -324,7 +324,7 @@ impl Builder {
             .collect();
         let (mut merged, first_block) = (passed[0].clone(), self.labels[label.0].first_block);
         for (which, merged) in merged.iter_mut().enumerate() {
-            // A loop's value leaves it as a parameter, or it would seem live throughout the loop.
+            // Loop-closed SSA: otherwise the value's live interval would cover the whole loop.
             let leaves_loop =
                 self.last_loop >= first_block && self.homes[merged.0 as usize] >= first_block;
             if leaves_loop || passed.iter().any(|args| args[which] != *merged) {

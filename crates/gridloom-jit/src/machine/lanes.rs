@@ -12,7 +12,7 @@ pub type Lanes<'a> = (Scalar, &'a [Reg]);
 
 impl Builder {
     /// Runs `body` for each lane of a mask in turn, with the lane's number and the values that the
-    /// turn before gave. Gives those of the last turn.
+    /// iteration before gave. Gives those of the last iteration.
     pub fn each_lane(
         &mut self,
         bits: Reg,

@@ -6,10 +6,10 @@ use gridloom_ir::{Constant, Kernel, Op, Stmt, walk};
 /// The most statements that a loop may become, without and with a hint to unroll it.
 const MOST_STATEMENTS: [u64; 2] = [256, 2048];
 
-/// The most turns of a loop that has no hint.
+/// The most iterations of a loop that has no hint.
 const MOST_TURNS: u64 = 16;
 
-/// The turns that a loop makes unless it is left early, if they are known.
+/// The iterations that a loop makes unless it is left early, if they are known.
 pub fn counted_turns(statement: &Stmt, definitions: &Table<Op>) -> Option<u64> {
     let Stmt::For { start, end, step, .. } = *statement else { return None };
     let [start, end, step] =
@@ -24,7 +24,7 @@ pub fn counted_turns(statement: &Stmt, definitions: &Table<Op>) -> Option<u64> {
 pub fn run(kernel: &mut Kernel) -> bool {
     let (definitions, mut any) = (Table::definitions(&kernel.body), false);
     rewrite(kernel, |b, statement| {
-        let (Some(turns), Stmt::For { label, counter, start, step, unroll, body, .. }) =
+        let (Some(trip_count), Stmt::For { label, counter, start, step, unroll, body, .. }) =
             (counted_turns(statement, &definitions), &*statement)
         else {
             return Edit::Keep;
@@ -34,14 +34,14 @@ pub fn run(kernel: &mut Kernel) -> bool {
             size += 1;
             is_plain &= !inner.is_loop() && inner.sync_scope().is_none();
         });
-        let fits = size.max(1).saturating_mul(turns) <= MOST_STATEMENTS[usize::from(*unroll)];
-        if !(is_plain && fits && (*unroll || turns <= MOST_TURNS)) {
+        let fits = size.max(1).saturating_mul(trip_count) <= MOST_STATEMENTS[usize::from(*unroll)];
+        if !(is_plain && fits && (*unroll || trip_count <= MOST_TURNS)) {
             return Edit::Keep;
         }
         let [start, step] = [start, step].map(|&value| definitions.integer(value).unwrap_or(0));
         let body = b.block(|b| {
-            for turn in 0..i128::from(turns) {
-                let count = b.constant(Constant::of(b.type_of(*counter), start + turn * step));
+            for iteration in 0..i128::from(trip_count) {
+                let count = b.constant(Constant::of(b.type_of(*counter), start + iteration * step));
                 copy(b, body, &[(*counter, count)]).into_iter().for_each(|inner| b.push(inner));
             }
         });

@@ -74,7 +74,7 @@ impl Bounds {
 
 /// The greatest value of an id or an extent.
 fn most_of(kernel: &Kernel, shape: &Shape, op: Op) -> Option<usize> {
-    let extent = if shape.is_small { SMALL } else { MAX_EXTENT };
+    let extent = if shape.has_32_bit_indices { SMALL } else { MAX_EXTENT };
     let size = |dimension: u8| shape.group().map(|group| group[usize::from(dimension)]);
     match op {
         Op::Native(NativeQuery::LocalId | NativeQuery::LocalSize, dimension) => {
@@ -85,7 +85,9 @@ fn most_of(kernel: &Kernel, shape: &Shape, op: Op) -> Option<usize> {
         }
         Op::Native(..) => Some(extent + MOST_LANES),
         Op::Subgroup(SubgroupQuery::LaneId | SubgroupQuery::Size) => Some(MOST_LANES),
-        Op::Param(id, _) if shape.is_small && is_extent(kernel.param(id).hidden) => Some(SMALL),
+        Op::Param(id, _) if shape.has_32_bit_indices && is_extent(kernel.param(id).hidden) => {
+            Some(SMALL)
+        }
         _ => None,
     }
 }

@@ -188,7 +188,7 @@ impl TreeBuilder<'_> {
             label,
             carried,
             initial,
-            turns: counted_turns(statement, &self.definitions),
+            trip_count: counted_turns(statement, &self.definitions),
             body,
         }
     }

@@ -17,7 +17,7 @@ use crate::Context;
 use crate::shape::MOST_LANES;
 
 /// No step is longer, so that a strip spans a small part of any type's range.
-const LONGEST_STEP: u64 = 1 << 20;
+const MAX_LINEAR_STEP: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -201,7 +201,7 @@ impl<'a> Analysis<'a> {
             _ if all(|form| form.step() == Some(0)) => Form::Likely(0),
             _ => match self
                 .stepping(scalar, op)
-                .filter(|(step, _)| step.unsigned_abs() <= LONGEST_STEP)
+                .filter(|(step, _)| step.unsigned_abs() <= MAX_LINEAR_STEP)
             {
                 Some((0, true)) if all(|form| !matches!(form, Form::Likely(_))) => Form::Uniform,
                 Some((step, true)) if all(|form| !matches!(form, Form::Likely(_))) => {
@@ -277,7 +277,7 @@ impl<'a> Analysis<'a> {
         match self.forms.definitions.get(value)? {
             Op::Constant(constant) => Some(constant),
             Op::Param(id, offset) if scalar.is_integer() => {
-                (self.context.small_argument)(id, offset, scalar)
+                (self.context.specialised_argument)(id, offset, scalar)
             }
             op @ Op::Cast(_) => evaluate(scalar, op, |operand| self.known(operand)),
             _ => None,

@@ -10,7 +10,7 @@ use gridloom_ir::{BinaryOp, NativeQuery, Op, Scalar, SubgroupQuery, Value};
 use super::{Area, Memories, Node, Tree};
 
 /// The copies of each scalar, for a group with barriers. A collective may write a vector too many.
-pub fn copies_for(group: [usize; 3]) -> usize {
+pub fn slots_per_scalar(group: [usize; 3]) -> usize {
     group.iter().product::<usize>().next_multiple_of(16) + 16
 }
 
@@ -35,7 +35,7 @@ pub fn run(tree: &mut Tree, memories: &Memories, group: Option<[usize; 3]>) {
                 );
                 item = define(Op::Binary(BinaryOp::Add, before, id));
             }
-            [define(Op::Constant(copies_for(group).into())), item]
+            [define(Op::Constant(slots_per_scalar(group).into())), item]
         }
     };
     append(tree, memories, [copies, item], rest, &mut body);

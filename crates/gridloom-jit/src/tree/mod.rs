@@ -53,7 +53,7 @@ pub enum Node {
         label: Label,
         carried: Vec<Value>,
         initial: Vec<Value>,
-        turns: Option<u64>,
+        trip_count: Option<u64>,
         body: Vec<Node>,
     },
     /// It is the last node of its block.

@@ -70,7 +70,7 @@ pub fn split(context: &Context<'_>, tree: &Tree) -> Regions {
         chains,
         memories,
         next,
-        homes: FxHashMap::default(),
+        saved_in: FxHashMap::default(),
         exchanges: Vec::new(),
     };
     splitter.exchanges =
@@ -94,7 +94,7 @@ struct Splitter<'a> {
     memories: Memories,
     next: Memory,
     /// Where each value that is kept lies.
-    homes: FxHashMap<Value, Memory>,
+    saved_in: FxHashMap<Value, Memory>,
     /// For each region.
     exchanges: Vec<Option<Exchange<Memory>>>,
 }
@@ -110,7 +110,7 @@ impl Splitter<'_> {
         } else {
             Area::Private(self.whole.type_of(value).size())
         };
-        *self.homes.entry(value).or_insert_with(|| self.memories.add(area))
+        *self.saved_in.entry(value).or_insert_with(|| self.memories.add(area))
     }
 
     fn place_exchange(
@@ -202,7 +202,7 @@ impl<'a, 'b> Copier<'a, 'b> {
             _ => {
                 let (home, copy) = (self.splitter.home(value), self.tree.fresh_value(scalar));
                 let load = Node::Let(copy, Op::Load(self.start_of(home)));
-                // The first strip may overwrite what the others have yet to read.
+                // Loaded before any strip runs, since this region may store its next value.
                 if self.splitter.is_shared(value) {
                     self.tree.prologue.push(load);
                     copy
@@ -249,7 +249,10 @@ impl<'a, 'b> Copier<'a, 'b> {
         for (&value, &copy) in values.iter().zip(copies) {
             self.remember(value, copy);
             out.extend(
-                self.splitter.homes.get(&value).map(|&home| Node::Store(self.start_of(home), copy)),
+                self.splitter
+                    .saved_in
+                    .get(&value)
+                    .map(|&home| Node::Store(self.start_of(home), copy)),
             );
         }
     }
@@ -299,14 +302,14 @@ impl<'a, 'b> Copier<'a, 'b> {
     }
 
     fn repeat(&mut self, node: &Node, initial: Vec<Value>, out: &mut Vec<Node>) {
-        let &Node::Loop { label, turns, ref body, .. } = node else { return };
+        let &Node::Loop { label, trip_count, ref body, .. } = node else { return };
         let carried = self.fresh_values(node.results());
         let (mut body, label, jumps) = self.labelled(label, |this, out| {
             this.define(node.results(), &carried, out);
             this.copy(body, out);
         });
         if jumps > 0 {
-            return out.push(Node::Loop { label, carried, initial, turns, body });
+            return out.push(Node::Loop { label, carried, initial, trip_count, body });
         }
         out.push(Node::Scope { label, results: carried, body: vec![Node::Jump(label, initial)] });
         out.append(&mut body);

@@ -5,10 +5,10 @@ use gridloom_ir::{AtomicOp, Op, Scalar, Value};
 use super::{Area, Form, Forms, Node, Tree, contains, is_pure};
 use crate::Context;
 use crate::shape::{MOST_LANES, SUBGROUP_WIDTH};
-use crate::vectorise::LONGEST_STEP;
+use crate::vectorise::MAX_VECTOR_STRIDE;
 
-/// The turns that a loop is taken to make, unless they are known.
-const USUAL_TURNS: f32 = 16.0;
+/// Assumed of a loop whose own is not known.
+const USUAL_TRIP_COUNT: f32 = 16.0;
 
 /// The private memory of a strip should stay in the first-level cache.
 const PRIVATE_BYTES: usize = 32 << 10;
@@ -19,6 +19,11 @@ const MOST_CODE: usize = 6000;
 pub fn choose(context: &Context<'_>, tree: &Tree, forms: &Forms) -> usize {
     if contains(&tree.body, &|node| matches!(node, Node::Let(_, Op::Shuffle(..) | Op::Ballot(_)))) {
         return SUBGROUP_WIDTH;
+    }
+    // Each item's lines stay together, and a large private array is not copied for every lane.
+    let prints = contains(&tree.body, &|node| matches!(node, Node::Print(_)));
+    if prints || context.kernel.private_bytes() > PRIVATE_BYTES {
+        return 1;
     }
     let width = context.target.vector_bytes() / 4;
     let mut model =
@@ -59,20 +64,22 @@ struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// `busy` is the share of the lanes that are likely to be active.
-    fn block(&mut self, block: &[Node], busy: f32) -> Cost {
+    /// `occupancy` is the share of the lanes that are likely to be active.
+    fn block(&mut self, block: &[Node], occupancy: f32) -> Cost {
         let mut total = Cost::default();
         for node in block {
-            let Cost { scalar, vector } = self.node(node, busy);
+            let Cost { scalar, vector } = self.node(node, occupancy);
             total = Cost { scalar: total.scalar + scalar, vector: total.vector + vector };
         }
         total
     }
 
-    fn node(&mut self, node: &Node, busy: f32) -> Cost {
-        let lane_by_lane = Cost { scalar: 2.0, vector: 8.0 * self.width * busy };
+    fn node(&mut self, node: &Node, occupancy: f32) -> Cost {
+        let lane_by_lane = Cost { scalar: 2.0, vector: 8.0 * self.width * occupancy };
         match *node {
-            Node::Let(_, Op::Constant(_) | Op::Param(..)) | Node::Barrier(..) => Cost::default(),
+            Node::Let(_, Op::Constant(_) | Op::Param(..)) | Node::Barrier(..) | Node::Print(_) => {
+                Cost::default()
+            }
             Node::Let(value, op) if is_pure(op) => match self.forms.form(value) {
                 Form::Varying => {
                     self.code += 1;
@@ -80,27 +87,31 @@ impl Model<'_> {
                 }
                 _ => Cost { scalar: 0.5, vector: 0.5 },
             },
-            Node::Print(_) => Cost { scalar: 0.0, vector: f32::INFINITY },
             Node::If { usual: Some(_), .. } => Cost { scalar: 1.0, vector: 2.0 },
             Node::If { condition, ref then, ref otherwise, .. } => {
                 let diverges = self.forms.form(condition) == Form::Varying;
                 let [a, b] = [then, otherwise]
-                    .map(|arm| self.block(arm, if diverges { busy / 2.0 } else { busy }));
+                    .map(|arm| self.block(arm, if diverges { occupancy / 2.0 } else { occupancy }));
                 let (test, share) = if diverges { (4.0, 1.0) } else { (1.0, 0.5) };
                 Cost {
                     scalar: test / 2.0 + (a.scalar + b.scalar) / 2.0,
                     vector: test + (a.vector + b.vector) * share,
                 }
             }
-            Node::Scope { ref body, .. } => self.block(body, busy),
-            Node::Loop { turns, ref body, .. } => {
-                // A vector turns until its slowest lane is done.
-                let diverges = body.iter().any(|inner| self.may_part(inner));
+            Node::Scope { ref body, .. } => self.block(body, occupancy),
+            Node::Loop { trip_count, ref body, .. } => {
+                // A vector iterates until its slowest lane is done.
+                let diverges = body.iter().any(|inner| self.has_divergent_exit(inner));
                 let waiting = if diverges { 1.0 + self.width.log2() / 2.0 } else { 1.0 };
                 self.has_divergent_loop |= diverges;
-                let (turn, turns) =
-                    (self.block(body, busy / waiting), turns.map_or(USUAL_TURNS, |it| it as f32));
-                Cost { scalar: turn.scalar * turns, vector: turn.vector * turns * waiting }
+                let (iteration, trip_count) = (
+                    self.block(body, occupancy / waiting),
+                    trip_count.map_or(USUAL_TRIP_COUNT, |it| it as f32),
+                );
+                Cost {
+                    scalar: iteration.scalar * trip_count,
+                    vector: iteration.vector * trip_count * waiting,
+                }
             }
             Node::Jump(..) => Cost { scalar: 0.5, vector: 1.0 },
             Node::Let(..) | Node::Store(..) => {
@@ -113,22 +124,22 @@ impl Model<'_> {
                         | Node::Store(..),
                         _,
                     ) => match step {
-                        Some(step) if step <= self.width.min(LONGEST_STEP as f32) => {
+                        Some(step) if step <= self.width.min(MAX_VECTOR_STRIDE as f32) => {
                             2.0 * step.max(1.0)
                         }
                         _ => self.width * if node.results().is_empty() { 5.0 } else { 3.5 },
                     },
                     // A locked instruction costs as much in a lane as alone, but lanes can share one.
                     _ if self.context.memories.area(address.memory) == Area::Global => {
-                        let locks = if step == Some(0.0) { 1.0 } else { self.width * busy };
-                        let turns = if step == Some(0.0) && !self.forms.is_used(value) {
+                        let locks = if step == Some(0.0) { 1.0 } else { self.width * occupancy };
+                        let serial = if step == Some(0.0) && !self.forms.is_used(value) {
                             0.0
                         } else {
                             lane_by_lane.vector
                         };
-                        return Cost { scalar: 20.0, vector: 20.0 * locks + turns };
+                        return Cost { scalar: 20.0, vector: 20.0 * locks + serial };
                     }
-                    _ => return Cost { scalar: 4.0, vector: 6.0 * self.width * busy },
+                    _ => return Cost { scalar: 4.0, vector: 6.0 * self.width * occupancy },
                 };
                 Cost { scalar: 1.5, vector }
             }
@@ -136,7 +147,7 @@ impl Model<'_> {
     }
 
     /// Whether a node of a loop's body lets some lanes leave the loop by a test of their own data.
-    fn may_part(&self, node: &Node) -> bool {
+    fn has_divergent_exit(&self, node: &Node) -> bool {
         let leaves = |arm: &Vec<Node>| matches!(arm.last(), Some(Node::Jump(..)));
         match node {
             Node::If { condition, .. } => {

@@ -24,7 +24,7 @@ impl Strip<'_> {
         // The first lane may be inactive, and its index may then have wrapped.
         let may_be_negative =
             self.tree.type_of(index) == Scalar::U32 && self.form(index) != Form::Uniform;
-        match may_be_negative && self.context.shape.is_small {
+        match may_be_negative && self.context.shape.has_32_bit_indices {
             true => self.out.b.indexed_near(start, first, lane.size()),
             false => self.out.b.indexed(start, first, lane.size()),
         }
@@ -32,7 +32,8 @@ impl Strip<'_> {
 
     /// Whether the lanes of an index that has a step are that far apart in memory.
     pub(super) fn is_strided(&mut self, index: Value) -> Reg {
-        let may_wrap = self.tree.type_of(index) == Scalar::U32 && !self.context.shape.is_small;
+        let may_wrap =
+            self.tree.type_of(index) == Scalar::U32 && !self.context.shape.has_32_bit_indices;
         let tests = [Some(self.keep_step(&[index])), may_wrap.then(|| self.does_not_wrap(index))];
         self.out.b.all_of(tests.into_iter().flatten())
     }
@@ -161,7 +162,7 @@ impl Strip<'_> {
 
     /// The lanes of an index, in the narrowest type that is sure to hold them.
     pub(super) fn indices(&mut self, index: Value) -> (Scalar, Parts) {
-        match self.context.shape.is_small {
+        match self.context.shape.has_32_bit_indices {
             true => (Scalar::U32, self.low(index)),
             false => (self.tree.type_of(index), self.lanes(index)),
         }
@@ -172,7 +173,7 @@ impl Strip<'_> {
         let (start, (index_type, indices)) =
             (self.out.start_of(address.memory), self.indices(address.index));
         let (b, word) = (&mut self.out.b, Ty::vector(lane).word());
-        if !self.context.shape.is_small || !b.has_access(Op::Gather, word.lane) {
+        if !self.context.shape.has_32_bit_indices || !b.has_access(Op::Gather, word.lane) {
             return b.map_lanes(mask, &[(index_type, &indices)], lane, |b, index| {
                 let from = b.indexed(start, index[0], lane.size());
                 b.load(Ty::scalar(lane), from)
@@ -217,7 +218,7 @@ impl Strip<'_> {
             && self.form(address.index) == Form::Linear(1)
             && self.is_in_frame(address)
             && self.guard(address).is_none()
-            && self.context.shape.is_small
+            && self.context.shape.has_32_bit_indices
         {
             // A load that follows a masked store waits longer than one that follows a whole one.
             let to = self.pointer(address, lane);
@@ -248,7 +249,10 @@ impl Strip<'_> {
         // One place is nearly always written by one lane.
         let is_one_place = self.form(address.index) == Form::Uniform;
         let (b, ty) = (&mut self.out.b, Ty::vector(lane));
-        if is_one_place || !self.context.shape.is_small || !b.has_access(Op::Scatter, lane) {
+        if is_one_place
+            || !self.context.shape.has_32_bit_indices
+            || !b.has_access(Op::Scatter, lane)
+        {
             return b.for_lanes(mask, &[(index_type, &indices), (lane, values)], |b, scalars| {
                 let to = b.indexed(start, scalars[0], lane.size());
                 b.store(Ty::scalar(lane), to, scalars[1]);

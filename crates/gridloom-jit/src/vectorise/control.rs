@@ -9,7 +9,7 @@ use crate::machine::{self, Parts, Reg, Source, Ty, Variable};
 use crate::tree::{Form, Node, contains, count, is_pure, leaves};
 
 /// The most enclosing branches and loops that may each have a copy without masks.
-pub(super) const MOST_COPIES: usize = 4;
+pub(super) const MAX_VERSIONING_DEPTH: usize = 4;
 
 /// An arm of this many pure nodes costs less than asking whether any lane takes it.
 const SHORT_ARM: usize = 8;
@@ -18,9 +18,9 @@ const SHORT_ARM: usize = 8;
 #[derive(Clone)]
 pub(super) enum Destination<'a> {
     /// All the active lanes go at once, and these values receive what they pass.
-    Together(machine::Label, &'a [Value]),
+    Uniform(machine::Label, &'a [Value]),
     /// Lanes leave what they pass in `results`, and wait until none is `remaining`.
-    Apart { results: Vec<Vec<Variable>>, remaining: Vec<Variable> },
+    Divergent { results: Vec<Vec<Variable>>, remaining: Vec<Variable> },
 }
 
 impl<'a> Strip<'a> {
@@ -56,7 +56,7 @@ impl<'a> Strip<'a> {
     pub(super) fn is_worth_copying(&self, condition: Value) -> bool {
         matches!(self.form(condition), Form::Likely(_))
             && self.active.is_none()
-            && self.copies < MOST_COPIES
+            && self.versioning_depth < MAX_VERSIONING_DEPTH
             && self.may_speculate
     }
 
@@ -68,7 +68,7 @@ impl<'a> Strip<'a> {
         rest: &'a [Node],
     ) {
         let (before, done) = (self.remaining(), self.out.b.label());
-        self.copies += 1;
+        self.versioning_depth += 1;
         // The arm that does more is taken to be the usual one.
         let size = |arm: &[Node]| count(arm) + if leaves(arm) { 0 } else { count(rest) };
         for outcome in if size(arms[0]) >= size(arms[1]) { [true, false] } else { [false, true] } {
@@ -96,7 +96,7 @@ impl<'a> Strip<'a> {
             this.block(rest);
             this.out.b.jump(done, &[]);
         });
-        self.copies -= 1;
+        self.versioning_depth -= 1;
         self.active = None;
         self.out.b.place(done);
     }
@@ -144,15 +144,15 @@ impl<'a> Strip<'a> {
                     let any = self.out.b.any_lane(&mask);
                     self.out.b.jump_unless(any, next);
                 }
-                let idle = mem::replace(&mut self.idle, next);
+                let when_mask_is_empty = mem::replace(&mut self.when_mask_is_empty, next);
                 self.active = Some(mask);
                 self.block(arm);
-                (self.idle, self.active) = (idle, entry.clone());
+                (self.when_mask_is_empty, self.active) = (when_mask_is_empty, entry.clone());
                 self.out.b.place(next);
             }
         }
         if arms.into_iter().all(leaves) {
-            self.out.b.jump(self.idle, &[]);
+            self.out.b.jump(self.when_mask_is_empty, &[]);
         }
         self.drop_departed(&before);
     }
@@ -160,7 +160,7 @@ impl<'a> Strip<'a> {
     /// For each divergent label, the lanes that have yet to reach it.
     pub(super) fn remaining(&self) -> Vec<Parts> {
         let of = |label: &Label| match &self.destinations[label.0 as usize] {
-            Some(Destination::Apart { remaining, .. }) => {
+            Some(Destination::Divergent { remaining, .. }) => {
                 remaining.iter().map(|&it| self.out.b.get(it)).collect()
             }
             _ => Parts::new(),
@@ -189,7 +189,7 @@ impl<'a> Strip<'a> {
         if self.narrow_to_remaining(before) {
             let mask = self.mask();
             let any = self.out.b.any_lane(&mask);
-            self.out.b.jump_unless(any, self.idle);
+            self.out.b.jump_unless(any, self.when_mask_is_empty);
         }
     }
 
@@ -199,10 +199,10 @@ impl<'a> Strip<'a> {
             self.divergent_scope(label, results, body)
         } else {
             let end = self.out.b.label();
-            self.destinations[label.0 as usize] = Some(Destination::Together(end, results));
+            self.destinations[label.0 as usize] = Some(Destination::Uniform(end, results));
             self.block(body);
             // The last lanes may have left for other labels.
-            self.out.b.jump(self.idle, &[]);
+            self.out.b.jump(self.when_mask_is_empty, &[]);
             self.out.b.place(end)
         };
         self.unpack(results, &regs);
@@ -221,12 +221,12 @@ impl<'a> Strip<'a> {
         let (results, first): (Vec<Vec<_>>, _) =
             (results.iter().map(start).collect(), remaining[0]);
         self.destinations[label.0 as usize] =
-            Some(Destination::Apart { results: results.clone(), remaining });
+            Some(Destination::Divergent { results: results.clone(), remaining });
         self.divergent.push(label);
         let end = self.out.b.label();
-        let idle = mem::replace(&mut self.idle, end);
+        let when_mask_is_empty = mem::replace(&mut self.when_mask_is_empty, end);
         self.block(body);
-        self.idle = idle;
+        self.when_mask_is_empty = when_mask_is_empty;
         self.divergent.pop();
         self.out.b.place(end);
         let regs = results.iter().flatten().map(|&variable| self.out.b.get(variable)).collect();
@@ -236,11 +236,11 @@ impl<'a> Strip<'a> {
 
     pub(super) fn jump(&mut self, label: Label, passed: &[Value]) {
         match self.destinations[label.0 as usize].clone().expect("a jump is inside its label") {
-            Destination::Together(to, parameters) => {
+            Destination::Uniform(to, parameters) => {
                 let regs = self.pack(parameters, passed);
                 self.out.b.jump(to, &regs);
             }
-            Destination::Apart { results, remaining } => {
+            Destination::Divergent { results, remaining } => {
                 let mask = self.mask();
                 for (variables, &value) in results.iter().zip(passed) {
                     let (mut lanes, ty) = (self.lanes(value), self.vector_type(value));
@@ -256,7 +256,7 @@ impl<'a> Strip<'a> {
                     let left = self.out.b.without(self.out.b.get(variable), mask);
                     self.out.b.set(variable, left);
                 }
-                self.out.b.jump(self.idle, &[]);
+                self.out.b.jump(self.when_mask_is_empty, &[]);
             }
         }
     }

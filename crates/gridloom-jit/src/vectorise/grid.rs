@@ -26,7 +26,7 @@ impl Plan {
         let lanes = width::choose(context, &region.tree, &forms);
         let overhangs = match context.shape.blocks {
             Blocks::Groups(group) => !group[0].is_multiple_of(lanes),
-            Blocks::Tiles { whole_lanes, .. } => lanes > whole_lanes,
+            Blocks::Tiles { row_alignment, .. } => lanes > row_alignment,
         };
         if overhangs {
             confine_to_row(&mut region.tree, context.shape.blocks);
@@ -62,7 +62,7 @@ pub fn generate(context: &Context<'_>, plans: &[Plan], next: Memory) -> (Functio
     let mut b = Builder::new(context.target);
     b.reserve(MARGIN);
     let copies = match context.shape.group() {
-        Some(group) if plans.len() > 1 => interleave::copies_for(group),
+        Some(group) if plans.len() > 1 => interleave::slots_per_scalar(group),
         _ => plans[0].lanes,
     };
     let array = |area: &Area| match *area {
@@ -150,7 +150,8 @@ fn run_regions(
 }
 
 fn run_strips(context: &Context<'_>, out: &mut Output, plan: &Plan, block: [Reg; 3]) {
-    let (tree, zero, idle) = (&plan.region.tree, out.b.number(Ty::U64, 0), out.b.label());
+    let (tree, zero, when_mask_is_empty) =
+        (&plan.region.tree, out.b.number(Ty::U64, 0), out.b.label());
     let mut strip = Strip {
         context,
         out,
@@ -160,20 +161,20 @@ fn run_strips(context: &Context<'_>, out: &mut Output, plan: &Plan, block: [Reg;
         ids: [[zero; 3]; 5],
         known: vec![Default::default(); tree.types.len()],
         active: None,
-        idle,
+        when_mask_is_empty,
         destinations: vec![None; tree.labels as usize],
         divergent: Vec::new(),
         counters: Vec::new(),
-        copies: 0,
+        versioning_depth: 0,
         may_speculate: true,
         is_speculating: false,
     };
     strip.block(&tree.prologue);
     let loops = [2, 1, 0].map(|dimension| strip.begin_dimension(dimension, block[dimension]));
-    strip.idle = strip.out.b.label();
+    strip.when_mask_is_empty = strip.out.b.label();
     strip.block(&tree.body);
-    let Strip { idle, .. } = strip;
-    out.b.place(idle);
+    let Strip { when_mask_is_empty, .. } = strip;
+    out.b.place(when_mask_is_empty);
     for (count, step, end) in loops.into_iter().rev().flatten() {
         out.b.end_count(count, step, end);
     }

@@ -1,11 +1,11 @@
-//! Loops. One that lanes may leave apart runs under a mask, from the first turn in which some do.
+//! Loops. One that lanes may leave apart runs under a mask, from the first iteration in which some do.
 
 use std::mem;
 
 use gridloom_ir::{Label, Value};
 
 use super::Strip;
-use super::control::{Destination, MOST_COPIES};
+use super::control::{Destination, MAX_VERSIONING_DEPTH};
 use crate::machine::{Kind, Reg, Variable};
 use crate::tree::{Form, Node, contains, is_pure, walk};
 
@@ -40,14 +40,14 @@ impl<'a> Strip<'a> {
                 .rposition(|it| as_exit(it).is_some())
                 .map_or(0, |last| last + 1),
         );
-        let may_part = opening
+        let has_divergent_exit = opening
             .iter()
             .filter_map(as_exit)
             .any(|(condition, _)| self.form(condition) != Form::Uniform);
         // Masks cost arithmetic little, so only a loop that touches memory gets a copy without them.
         if self.active.is_none()
-            && may_part
-            && self.copies < MOST_COPIES
+            && has_divergent_exit
+            && self.versioning_depth < MAX_VERSIONING_DEPTH
             && self.changed_by(rest).is_empty()
             && contains(rest, &|node| node.access().is_some())
         {
@@ -55,14 +55,14 @@ impl<'a> Strip<'a> {
         }
         if self.out.b.is_reachable() {
             let before = self.remaining();
-            self.turns(the_loop, &changed, &regs, |this, _| {
+            self.trip_count(the_loop, &changed, &regs, |this, _| {
                 this.narrow_to_remaining(&before);
                 this.block(the_loop.body);
             });
         }
     }
 
-    /// Runs the turns at whose `opening` no lane leaves. Gives the values that the next starts with.
+    /// Runs the iterations at whose `opening` no lane leaves. Gives the values that the next starts with.
     fn repeat_while_together(
         &mut self,
         the_loop: Loop<'a>,
@@ -71,8 +71,8 @@ impl<'a> Strip<'a> {
         rest: &'a [Node],
     ) -> Vec<Reg> {
         let done = self.out.b.label();
-        self.copies += 1;
-        self.turns(the_loop, &[], initial, |this, carried| {
+        self.versioning_depth += 1;
+        self.trip_count(the_loop, &[], initial, |this, carried| {
             let some_leave = this.out.b.label();
             for node in opening {
                 match as_exit(node) {
@@ -84,21 +84,21 @@ impl<'a> Strip<'a> {
                 }
             }
             this.block(rest);
-            this.out.b.jump(this.idle, &[]);
+            this.out.b.jump(this.when_mask_is_empty, &[]);
             this.out.b.place(some_leave);
             this.out.b.jump(done, carried);
         });
-        (self.copies, self.active) = (self.copies - 1, None);
+        (self.versioning_depth, self.active) = (self.versioning_depth - 1, None);
         self.out.b.place(done)
     }
 
-    /// Appends a loop that sets the `changed` variables. `turn` gets the registers that it carries.
-    fn turns(
+    /// Appends a loop that sets the `changed` variables. `iteration` gets the registers that it carries.
+    fn trip_count(
         &mut self,
         Loop { label, carried, body }: Loop<'a>,
         changed: &[Variable],
         initial: &[Reg],
-        turn: impl FnOnce(&mut Self, &[Reg]),
+        iteration: impl FnOnce(&mut Self, &[Reg]),
     ) {
         let kinds = carried.iter().map(|&value| self.packing(value));
         let kinds: Vec<Kind> =
@@ -109,11 +109,11 @@ impl<'a> Strip<'a> {
             &kinds.into_iter().zip(initial.iter().copied()).collect::<Vec<_>>(),
         );
         self.unpack(carried, &regs);
-        self.destinations[label.0 as usize] = Some(Destination::Together(head, carried));
+        self.destinations[label.0 as usize] = Some(Destination::Uniform(head, carried));
         let outer = mem::replace(&mut self.counters, counters);
-        turn(self, &regs);
+        iteration(self, &regs);
         self.counters = outer;
-        self.out.b.jump(self.idle, &[]);
+        self.out.b.jump(self.when_mask_is_empty, &[]);
         self.out.b.end_loop();
     }
 
@@ -124,7 +124,7 @@ impl<'a> Strip<'a> {
             if let Node::Jump(to, _) = node
                 && self.divergent.contains(to)
                 && !labels.contains(to)
-                && let Some(Destination::Apart { results, remaining }) =
+                && let Some(Destination::Divergent { results, remaining }) =
                     &self.destinations[to.0 as usize]
             {
                 labels.push(*to);

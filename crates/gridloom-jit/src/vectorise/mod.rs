@@ -1,7 +1,8 @@
 //! Turns the tree of a region into machine code for one strip: consecutive items of a row, which
 //! are the lanes of one or more vectors. A strip of one item is plain scalar code.
 //!
-//! Code that touches memory or loops runs only while at least one lane is active.
+//! Code that touches memory or loops runs only while at least one lane is active, so a uniform
+//! access needs no mask.
 
 mod access;
 mod atomics;
@@ -21,7 +22,7 @@ use rustc_hash::FxHashMap;
 use self::control::Destination;
 pub use self::grid::{Plan, generate};
 use self::loops::Loop;
-pub use self::strided::LONGEST_STEP;
+pub use self::strided::MAX_VECTOR_STRIDE;
 use crate::Context;
 use crate::machine::{self, Builder, Kind, Parts, Pointer, Reg, Source, Ty};
 use crate::routine::{Input, Interface};
@@ -66,17 +67,17 @@ impl Output {
 struct Known {
     /// Unless the value is varying, its first lane. For a likely `bool`, whether it is true in all.
     first: Option<Reg>,
-    /// For a likely integer, whether it keeps to its step. For a likely `bool`, whether it is false
+    /// For a likely integer, whether it is linear in this strip. For a likely `bool`, whether it is false
     /// in all lanes.
     test: Option<Reg>,
     /// Its lanes, if they were made where it is defined.
     lanes: Option<Parts>,
     /// Its lanes as they were last made on demand, perhaps on a way that does not lead here.
-    made: Option<Parts>,
+    cached_lanes: Option<Parts>,
     /// Likewise, the lower halves of 64-bit lanes.
     low: Option<Parts>,
     /// The longest chain of operations that making its lanes would take.
-    delay: u32,
+    lazy_depth: u32,
 }
 
 struct Strip<'a> {
@@ -91,7 +92,7 @@ struct Strip<'a> {
     /// The lanes that are running, unless all are.
     active: Option<Parts>,
     /// Where to go once no lane is.
-    idle: machine::Label,
+    when_mask_is_empty: machine::Label,
     /// For each open label.
     destinations: Vec<Option<Destination<'a>>>,
     /// The open labels that lanes reach apart.
@@ -99,7 +100,7 @@ struct Strip<'a> {
     /// The counters of the innermost loop, each with its step.
     counters: Vec<(Value, Reg)>,
     /// How many enclosing branches and loops have a copy without masks.
-    copies: usize,
+    versioning_depth: usize,
     /// False inside both copies of a run of checks and accesses.
     may_speculate: bool,
     /// Whether guards and checks are known to hold, and likely indices to keep their step.

@@ -1,7 +1,7 @@
 //! Asks for large buffers ahead of their accesses.
 //!
 //! A processor's own prefetching follows few streams, stops at each page, and misses long strides.
-//! Generated code knows where an access goes next: it computes the same index for a later turn of
+//! Generated code knows where an access goes next: it computes the same index for a later iteration of
 //! its loop, or for a later tile.
 
 use gridloom_ir::BinaryOp::{Add, And, Mul};
@@ -26,7 +26,7 @@ const BYTES_IN_FLIGHT: usize = 32 << 10;
 const LONGEST_CHAIN: u32 = 8;
 
 impl Strip<'_> {
-    /// The values that each turn of a loop adds the same to, with what it adds.
+    /// The values that each iteration of a loop adds the same to, with what it adds.
     pub(super) fn counters_of(&mut self, carried: &[Value], body: &[Node]) -> Vec<(Value, Reg)> {
         let Some(Node::Jump(_, passed)) = body.last() else { return Vec::new() };
         let mut inside = FxHashSet::from_iter(carried.iter().copied());
@@ -63,7 +63,7 @@ impl Strip<'_> {
     pub(super) fn prefetch_run(&mut self, address: Address, lane: Scalar, at: Pointer, step: i64) {
         let (shape, bytes) =
             (self.context.shape, self.lanes * lane.size() * step.unsigned_abs() as usize);
-        if bytes == 0 || !shape.is_far(address.memory) {
+        if bytes == 0 || !shape.is_uncached(address.memory) {
             return;
         }
         let distance = match shape.blocks {
@@ -75,8 +75,8 @@ impl Strip<'_> {
         let later_turn = |this: &mut Self, value| {
             let (ty, &(_, step)) =
                 (this.scalar_type(value), this.counters.iter().find(|it| it.0 == value)?);
-            let turns = this.out.b.binary_with(Mul, ty, step, distance.div_ceil(bytes));
-            Some(this.out.b.binary(Add, ty, this.first(value), turns))
+            let iterations = this.out.b.binary_with(Mul, ty, step, distance.div_ceil(bytes));
+            Some(this.out.b.binary(Add, ty, this.first(value), iterations))
         };
         let ahead = match self.recompute(address.index, LONGEST_CHAIN, &later_turn) {
             Some((index, true)) => {
@@ -94,7 +94,7 @@ impl Strip<'_> {
     /// so each row asks for that of one lane of the next tile.
     pub(super) fn prefetch_lanes(&mut self, address: Address, lane: Scalar) {
         if !matches!(self.context.shape.blocks, Blocks::Tiles { is_tall: true, .. })
-            || !self.context.shape.is_far(address.memory)
+            || !self.context.shape.is_uncached(address.memory)
         {
             return;
         }

@@ -8,7 +8,7 @@ use gridloom_ir::Scalar;
 use crate::machine::{Builder, Op, Parts, Pointer, Reg, Ty};
 
 /// No step is longer, on any target.
-pub const LONGEST_STEP: usize = 8;
+pub const MAX_VECTOR_STRIDE: usize = 8;
 
 /// Whether an access can be made in this way, and gains by that.
 pub(super) fn suits(b: &Builder, lane: Scalar, step: i64, is_store: bool, is_masked: bool) -> bool {
@@ -19,7 +19,7 @@ pub(super) fn suits(b: &Builder, lane: Scalar, step: i64, is_store: bool, is_mas
         -1 => !is_masked,
         _ => {
             !is_masked
-                && step.unsigned_abs() as usize <= LONGEST_STEP.min(b.width())
+                && step.unsigned_abs() as usize <= MAX_VECTOR_STRIDE.min(b.width())
                 && (!is_store || can_mask)
         }
     }

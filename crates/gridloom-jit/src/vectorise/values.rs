@@ -18,24 +18,25 @@ const LONGEST_DELAY: u32 = 32;
 
 impl Strip<'_> {
     pub(super) fn define(&mut self, value: Value, op: Op) {
-        let delay =
-            op.operands().iter().map(|it| self.known[it.0 as usize].delay).max().unwrap_or(0) + 1;
+        let lazy_depth =
+            op.operands().iter().map(|it| self.known[it.0 as usize].lazy_depth).max().unwrap_or(0)
+                + 1;
         let known = match self.form(value) {
             Form::Uniform | Form::Linear(_) => {
                 Known { first: Some(self.first_of(value, op)), ..Known::default() }
             }
-            Form::Likely(step) => Known { delay, ..self.likely(value, op, step) },
-            Form::Varying => Known { delay, ..Known::default() },
+            Form::Likely(step) => Known { lazy_depth, ..self.likely(value, op, step) },
+            Form::Varying => Known { lazy_depth, ..Known::default() },
         };
         let is_wide_integer =
             matches!(self.tree.type_of(value), Scalar::U64 | Scalar::I64) && is_pure(op);
-        let is_due =
-            known.delay > LONGEST_DELAY || (self.form(value) == Form::Varying && !is_wide_integer);
+        let is_due = known.lazy_depth > LONGEST_DELAY
+            || (self.form(value) == Form::Varying && !is_wide_integer);
         self.known[value.0 as usize] = known;
         if is_due {
             let lanes = self.lanes_of(value, op);
             let known = &mut self.known[value.0 as usize];
-            (known.lanes, known.delay) = (Some(lanes), 0);
+            (known.lanes, known.lazy_depth) = (Some(lanes), 0);
         }
     }
 
@@ -90,7 +91,7 @@ impl Strip<'_> {
 
     pub(super) fn lanes(&mut self, value: Value) -> Parts {
         let known = &self.known[value.0 as usize];
-        if let Some(lanes) = known.lanes.clone().or_else(|| self.cached(&known.made)) {
+        if let Some(lanes) = known.lanes.clone().or_else(|| self.cached(&known.cached_lanes)) {
             return lanes;
         }
         let lanes = match (self.form(value), self.forms.definitions.get(value)) {
@@ -99,7 +100,7 @@ impl Strip<'_> {
                 self.counting(self.tree.type_of(value), self.first(value), form.step().unwrap_or(0))
             }
         };
-        self.known[value.0 as usize].made.insert(lanes).clone()
+        self.known[value.0 as usize].cached_lanes.insert(lanes).clone()
     }
 
     /// `first`, `first + step` and so on.
@@ -201,7 +202,7 @@ impl Strip<'_> {
         let is_narrow = |a, b| bounds.fits(a, Scalar::U32) && bounds.fits(b, Scalar::U32);
         let is_short_shift =
             |amount| bounds.fits(amount, Scalar::U32) && bounds.get(amount).high < 32;
-        let may_wait = ty.is_wide() && self.known[value.0 as usize].delay > 0;
+        let may_wait = ty.is_wide() && self.known[value.0 as usize].lazy_depth > 0;
         let low = match (self.form(value), self.forms.definitions.get(value).filter(|_| may_wait)) {
             (form @ (Form::Uniform | Form::Linear(_)), _) => {
                 let first =

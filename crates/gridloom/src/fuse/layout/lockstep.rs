@@ -54,7 +54,7 @@ impl Model for LockStep {
         (width <= NARROW_ROW && run > 4 * STRIP).then_some(tuning.reducing_group())
     }
 
-    /// Those that are too short to fill the lanes, leaving one axis to spread over them.
+    /// Takes the innermost axes that are together too short to fill a vector. Each item loops over them.
     fn take_serial_axes(&self, axes: &mut Axes, fixed: usize) -> Axes {
         let first = (fixed + 1..axes.len()).find(|&first| extent_of(&axes[first..]) <= NARROW_ROW);
         axes.drain(first.unwrap_or(axes.len())..).collect()
