@@ -87,5 +87,5 @@ fn perf_finds_a_name_for_each_kernel() {
     let line = map.lines().find_map(|line| line.strip_suffix(" gridloom::saxpy")).expect(&map);
     let numbers: Vec<_> =
         line.split(' ').map(|hex| u64::from_str_radix(hex, 16).unwrap()).collect();
-    assert!(matches!(numbers[..], [1.., 1..]), "{line}");
+    assert!(matches!(numbers[..], [start, len] if start > 0 && len > 0), "{line}");
 }
