@@ -114,10 +114,13 @@ fn on_heap(bytes: usize) -> Option<(Block, *mut u8)> {
 fn between_guard_pages(bytes: usize, guard: Guard) -> Option<(Block, *mut u8)> {
     let page = region::page::size();
     let open = bytes.max(1).checked_next_multiple_of(page)?;
-    let mut pages = region::alloc(open.checked_add(2 * page)?, Protection::NONE).ok()?;
+    // Windows would only reserve pages that start out inaccessible.
+    let mut pages = region::alloc(open.checked_add(2 * page)?, Protection::READ_WRITE).ok()?;
     let first = pages.as_mut_ptr::<u8>().wrapping_add(page);
-    // SAFETY: these pages have just been mapped, and nothing else refers to them.
-    unsafe { region::protect(first, open, Protection::READ_WRITE) }.ok()?;
+    for outer in [first.wrapping_sub(page), first.wrapping_add(open)] {
+        // SAFETY: the page has just been mapped, and nothing else refers to it.
+        unsafe { region::protect(outer, page, Protection::NONE) }.ok()?;
+    }
     let start = match guard {
         Guard::Start => first,
         Guard::End => first.wrapping_add(open - bytes.next_multiple_of(4)),
