@@ -10,7 +10,7 @@ use super::local_memory::Local;
 use super::random::{Generator, Rng};
 use super::trace::num::Num;
 use super::trace::pointer::Pointer;
-use super::trace::session::trace_kernel;
+use super::trace::record::trace_kernel;
 use super::trace::term::Term;
 use super::trace::tracer::build;
 use super::trace::{Body, Id, Twin, place};

@@ -15,9 +15,9 @@ mod pattern;
 pub(super) mod place;
 pub(super) mod pointer;
 mod range;
+pub(super) mod record;
 mod report;
 pub(super) mod resolve;
-pub(super) mod session;
 pub(super) mod term;
 pub(super) mod tracer;
 mod val;
@@ -27,10 +27,10 @@ pub use flow::{Exit, when};
 pub use operator::{Operator, contains, is_the_standard_trait, op};
 pub use order::{now, reorder};
 pub use range::range;
+pub use record::{configure, function};
 pub use report::{assert, print};
 pub use resolve::coerce::Field;
 pub use resolve::method::{Absent, ByMut, ByRef, ByValue, Certain, Uncertain};
-pub use session::{configure, function};
 pub use val::{
     Id, Val, array, constant, never, repeat, structure, swap, tuple, typed, typed_only,
     typed_place, unit, unset, witness,
