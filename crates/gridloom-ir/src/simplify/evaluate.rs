@@ -14,9 +14,10 @@ pub fn evaluate(ty: Scalar, op: Op, known: impl Fn(Value) -> Option<Constant>) -
         Op::Compare(op, a, b) => Some(compare(op, known(a)?, known(b)?).into()),
         Op::MulAdd(a, b, c) => {
             let [a, b, c] = [known(a)?.as_float()?, known(b)?.as_float()?, known(c)?.as_float()?];
+            // The standard library calls the system's `fma`, and MinGW's rounds wrongly.
             Some(match ty {
-                Scalar::F32 => (a as f32).mul_add(b as f32, c as f32).into(),
-                _ => a.mul_add(b, c).into(),
+                Scalar::F32 => libm::fmaf(a as f32, b as f32, c as f32).into(),
+                _ => libm::fma(a, b, c).into(),
             })
         }
         Op::Cast(a) => cast(known(a)?, ty),

@@ -152,13 +152,14 @@ pub fn compare(op: CompareOp, scalar: Scalar) -> Function<2> {
     })
 }
 
+/// Not by the standard library, which is wrong with MinGW.
 pub fn mul_add(scalar: Scalar) -> Function<3> {
     if scalar == Scalar::F32 {
         type T = f32;
-        on_lanes!(|a, b, c| a.mul_add(b, c))
+        on_lanes!(|a, b, c| libm::fmaf(a, b, c))
     } else {
         type T = f64;
-        on_lanes!(|a, b, c| a.mul_add(b, c))
+        on_lanes!(|a, b, c| libm::fma(a, b, c))
     }
 }
 
