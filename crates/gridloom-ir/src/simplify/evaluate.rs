@@ -138,7 +138,7 @@ fn float_unary(op: UnaryOp, a: Constant) -> Option<Constant> {
         UnaryOp::Floor => f64::floor,
         UnaryOp::Ceil => f64::ceil,
         UnaryOp::Trunc => f64::trunc,
-        UnaryOp::Round => f64::round,
+        UnaryOp::Round => libm::round,
         UnaryOp::RoundTiesEven => f64::round_ties_even,
         UnaryOp::Cbrt => libm::cbrt,
         UnaryOp::Exp => libm::exp,

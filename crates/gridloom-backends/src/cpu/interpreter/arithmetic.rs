@@ -66,7 +66,7 @@ macro_rules! on_lanes {
     };
 }
 
-/// `None` for what is left to `evaluate`, such as the inexact functions.
+/// `None` for what is left to `evaluate`: the inexact functions, and `round`, which MinGW gets wrong.
 pub fn unary(op: UnaryOp, scalar: Scalar) -> Option<Function<1>> {
     Some(by_type!(scalar, T,
         integer => match op {
@@ -86,7 +86,6 @@ pub fn unary(op: UnaryOp, scalar: Scalar) -> Option<Function<1>> {
             UnaryOp::Floor => on_lanes!(|a| a.floor()),
             UnaryOp::Ceil => on_lanes!(|a| a.ceil()),
             UnaryOp::Trunc => on_lanes!(|a| a.trunc()),
-            UnaryOp::Round => on_lanes!(|a| a.round()),
             UnaryOp::RoundTiesEven => on_lanes!(|a| a.round_ties_even()),
             _ => return None,
         }
