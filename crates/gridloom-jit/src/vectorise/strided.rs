@@ -80,7 +80,8 @@ pub(super) fn store(
     values: &[Reg],
     mask: Option<&[Reg]>,
 ) {
-    let (lanes, masks) = (b.lanes_of(lane), mask.map(|mask| b.masks_for(Ty::vector(lane), mask)));
+    let lanes = b.lanes_of(lane);
+    let masks = mask.map(|mask| b.masks_for(Ty::vector(lane), mask)).unwrap_or_default();
     for (part, &value) in values.iter().enumerate() {
         let (element, windows) = layout(lanes, part, step);
         for start in windows {
@@ -90,8 +91,8 @@ pub(super) fn store(
             } else {
                 b.permute(lane, value, |at| writer(at).unwrap_or(0))
             };
-            let mask = match &masks {
-                Some(masks) => masks[part],
+            let mask = match masks.get(part) {
+                Some(&mask) => mask,
                 None if step == 1 => b.number(Ty::MASK, 1),
                 None => b.mask_table(lane, |at| writer(at).is_some()),
             };
