@@ -32,7 +32,7 @@ pub fn run(
                 Step::Run(inst) => assembler.instruction(inst),
             }
         }
-        // The edge whose moves go in line: a back edge that has some, or else falls through.
+        // One edge has its moves placed inline: a back edge with moves, or else the fall-through.
         let rank = |&edge: &usize| {
             let to = edges[edge].to;
             (to <= number && !placed.moves[edge].is_empty(), Some(&to) == next, !blocks[to].is_cold)

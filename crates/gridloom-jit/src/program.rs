@@ -66,7 +66,7 @@ fn specialised_argument(
 ) -> Option<Constant> {
     let (bits, spare) = (launch.number(param, offset, scalar.size()), 64 - scalar.bits());
     let size = ((bits as i64) << spare >> spare).unsigned_abs();
-    // Only such a value can make a strided access out of a gather.
+    // A small stride is worth compiling for: it turns a gather into vector loads.
     (size <= MAX_VECTOR_STRIDE as u64).then(|| Constant::from_bits(scalar, bits))
 }
 

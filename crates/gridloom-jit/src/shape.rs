@@ -134,7 +134,7 @@ impl Traits {
             Blocks::Tiles { .. } => TILE_ITEMS / group[1],
         };
         let widest = if by_groups { widest } else { widest.max(MOST_LANES / 4) };
-        let has_32_bit_indices = |(id, param): (u32, &Param)| match param.kind {
+        let fits_32_bits = |(id, param): (u32, &Param)| match param.kind {
             ParamKind::Value(_) => {
                 !is_extent(param.hidden) || launch.number(ParamId(id), 0, 8) <= SMALL as u64
             }
@@ -157,7 +157,7 @@ impl Traits {
             streams: streams.next_power_of_two().max(FEW_STREAMS),
             has_32_bit_indices: items.iter().all(|&items| items <= SMALL)
                 && self.private_bytes < SMALL / 2048
-                && (0..).zip(&kernel.params).all(has_32_bit_indices),
+                && (0..).zip(&kernel.params).all(fits_32_bits),
         }
     }
 

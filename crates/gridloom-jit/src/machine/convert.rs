@@ -190,12 +190,12 @@ impl Builder {
 
     fn float_to_unsigned(&mut self, from: Ty, to: Scalar, a: Reg) -> Reg {
         let (result, top) = (from.of(to), 1u64 << (to.bits() - 1));
-        let (has_32_bit_indices, lowered) =
+        let (is_small, lowered) =
             (self.compare_with(Lt, from, a, top), self.binary_with(Sub, from, a, top));
         let [small, lowered] =
             [a, lowered].map(|it| self.convert(from, result.signed().lane, &[it])[0]);
         let large = self.binary_with(Xor, result, lowered, top);
-        self.select(result, has_32_bit_indices, small, large)
+        self.select(result, is_small, small, large)
     }
 
     /// As [`select`](Self::select), for all the parts of a value.

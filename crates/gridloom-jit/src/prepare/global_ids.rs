@@ -5,7 +5,7 @@
 use gridloom_ir::rewrite::{Edit, Table, rewrite};
 use gridloom_ir::{BinaryOp, Kernel, NativeQuery, Op, Stmt, Value};
 
-/// Tells whether there were any.
+/// Returns whether it replaced any such sum.
 pub fn run(kernel: &mut Kernel) -> bool {
     let (definitions, required, mut any) =
         (Table::definitions(&kernel.body), kernel.required_group.clone(), false);

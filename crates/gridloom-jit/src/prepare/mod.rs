@@ -8,7 +8,7 @@ mod unroll;
 
 use gridloom_ir::{Kernel, math, simplify};
 
-pub use self::unroll::counted_turns;
+pub use self::unroll::known_trip_count;
 
 pub fn run(kernel: &mut Kernel) {
     split_vectors::run(kernel);

@@ -7,10 +7,10 @@ use gridloom_ir::{Constant, Kernel, Op, Stmt, walk};
 const MOST_STATEMENTS: [u64; 2] = [256, 2048];
 
 /// The most iterations of a loop that has no hint.
-const MOST_TURNS: u64 = 16;
+const MAX_TRIP_COUNT: u64 = 16;
 
 /// The iterations that a loop makes unless it is left early, if they are known.
-pub fn counted_turns(statement: &Stmt, definitions: &Table<Op>) -> Option<u64> {
+pub fn known_trip_count(statement: &Stmt, definitions: &Table<Op>) -> Option<u64> {
     let Stmt::For { start, end, step, .. } = *statement else { return None };
     let [start, end, step] =
         [definitions.integer(start)?, definitions.integer(end)?, definitions.integer(step)?];
@@ -25,7 +25,7 @@ pub fn run(kernel: &mut Kernel) -> bool {
     let (definitions, mut any) = (Table::definitions(&kernel.body), false);
     rewrite(kernel, |b, statement| {
         let (Some(trip_count), Stmt::For { label, counter, start, step, unroll, body, .. }) =
-            (counted_turns(statement, &definitions), &*statement)
+            (known_trip_count(statement, &definitions), &*statement)
         else {
             return Edit::Keep;
         };
@@ -35,7 +35,7 @@ pub fn run(kernel: &mut Kernel) -> bool {
             is_plain &= !inner.is_loop() && inner.sync_scope().is_none();
         });
         let fits = size.max(1).saturating_mul(trip_count) <= MOST_STATEMENTS[usize::from(*unroll)];
-        if !(is_plain && fits && (*unroll || trip_count <= MOST_TURNS)) {
+        if !(is_plain && fits && (*unroll || trip_count <= MAX_TRIP_COUNT)) {
             return Edit::Keep;
         }
         let [start, step] = [start, step].map(|&value| definitions.integer(value).unwrap_or(0));

@@ -8,7 +8,7 @@ use gridloom_ir::{
 use rustc_hash::FxHashMap;
 
 use super::{Exchange, ExchangeKind, Node, Tree, leaves};
-use crate::prepare::counted_turns;
+use crate::prepare::known_trip_count;
 use crate::runtime::library_function;
 
 /// The kernel has no vector accesses.
@@ -188,7 +188,7 @@ impl TreeBuilder<'_> {
             label,
             carried,
             initial,
-            trip_count: counted_turns(statement, &self.definitions),
+            trip_count: known_trip_count(statement, &self.definitions),
             body,
         }
     }

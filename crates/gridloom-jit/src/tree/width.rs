@@ -7,7 +7,7 @@ use crate::Context;
 use crate::shape::{MOST_LANES, SUBGROUP_WIDTH};
 use crate::vectorise::MAX_VECTOR_STRIDE;
 
-/// Assumed of a loop whose own is not known.
+/// The trip count that the cost model assumes where it is not known.
 const USUAL_TRIP_COUNT: f32 = 16.0;
 
 /// The private memory of a strip should stay in the first-level cache.

@@ -144,10 +144,10 @@ impl<'a> Strip<'a> {
                     let any = self.out.b.any_lane(&mask);
                     self.out.b.jump_unless(any, next);
                 }
-                let when_mask_is_empty = mem::replace(&mut self.when_mask_is_empty, next);
+                let outer = mem::replace(&mut self.when_mask_is_empty, next);
                 self.active = Some(mask);
                 self.block(arm);
-                (self.when_mask_is_empty, self.active) = (when_mask_is_empty, entry.clone());
+                (self.when_mask_is_empty, self.active) = (outer, entry.clone());
                 self.out.b.place(next);
             }
         }
@@ -224,9 +224,9 @@ impl<'a> Strip<'a> {
             Some(Destination::Divergent { results: results.clone(), remaining });
         self.divergent.push(label);
         let end = self.out.b.label();
-        let when_mask_is_empty = mem::replace(&mut self.when_mask_is_empty, end);
+        let outer = mem::replace(&mut self.when_mask_is_empty, end);
         self.block(body);
-        self.when_mask_is_empty = when_mask_is_empty;
+        self.when_mask_is_empty = outer;
         self.divergent.pop();
         self.out.b.place(end);
         let regs = results.iter().flatten().map(|&variable| self.out.b.get(variable)).collect();

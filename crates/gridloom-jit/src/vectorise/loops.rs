@@ -1,4 +1,4 @@
-//! Loops. One that lanes may leave apart runs under a mask, from the first iteration in which some do.
+//! Loops. A loop runs under a mask from the first iteration in which only some lanes leave it.
 
 use std::mem;
 
@@ -51,11 +51,11 @@ impl<'a> Strip<'a> {
             && self.changed_by(rest).is_empty()
             && contains(rest, &|node| node.access().is_some())
         {
-            regs = self.repeat_while_together(the_loop, &regs, opening, rest);
+            regs = self.repeat_unmasked(the_loop, &regs, opening, rest);
         }
         if self.out.b.is_reachable() {
             let before = self.remaining();
-            self.trip_count(the_loop, &changed, &regs, |this, _| {
+            self.emit_loop(the_loop, &changed, &regs, |this, _| {
                 this.narrow_to_remaining(&before);
                 this.block(the_loop.body);
             });
@@ -63,7 +63,7 @@ impl<'a> Strip<'a> {
     }
 
     /// Runs the iterations at whose `opening` no lane leaves. Gives the values that the next starts with.
-    fn repeat_while_together(
+    fn repeat_unmasked(
         &mut self,
         the_loop: Loop<'a>,
         initial: &[Reg],
@@ -72,7 +72,7 @@ impl<'a> Strip<'a> {
     ) -> Vec<Reg> {
         let done = self.out.b.label();
         self.versioning_depth += 1;
-        self.trip_count(the_loop, &[], initial, |this, carried| {
+        self.emit_loop(the_loop, &[], initial, |this, carried| {
             let some_leave = this.out.b.label();
             for node in opening {
                 match as_exit(node) {
@@ -93,7 +93,7 @@ impl<'a> Strip<'a> {
     }
 
     /// Appends a loop that sets the `changed` variables. `iteration` gets the registers that it carries.
-    fn trip_count(
+    fn emit_loop(
         &mut self,
         Loop { label, carried, body }: Loop<'a>,
         changed: &[Variable],

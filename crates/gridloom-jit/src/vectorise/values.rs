@@ -14,7 +14,7 @@ use crate::runtime::{Task, library_function};
 use crate::tree::{Form, is_pure};
 
 /// The longest chain of operations that waits to be needed.
-const LONGEST_DELAY: u32 = 32;
+const MAX_LAZY_DEPTH: u32 = 32;
 
 impl Strip<'_> {
     pub(super) fn define(&mut self, value: Value, op: Op) {
@@ -30,7 +30,7 @@ impl Strip<'_> {
         };
         let is_wide_integer =
             matches!(self.tree.type_of(value), Scalar::U64 | Scalar::I64) && is_pure(op);
-        let is_due = known.lazy_depth > LONGEST_DELAY
+        let is_due = known.lazy_depth > MAX_LAZY_DEPTH
             || (self.form(value) == Form::Varying && !is_wide_integer);
         self.known[value.0 as usize] = known;
         if is_due {

@@ -151,7 +151,7 @@ pub fn compare(op: CompareOp, scalar: Scalar) -> Function<2> {
     })
 }
 
-/// Not by the standard library, which is wrong with MinGW.
+/// Uses libm, since the standard library's `mul_add` rounds wrongly with MinGW.
 pub fn mul_add(scalar: Scalar) -> Function<3> {
     if scalar == Scalar::F32 {
         type T = f32;
