@@ -98,6 +98,7 @@ const TABLE: &[Entry] = &[
     entry(INTEL_CPU, DivergentAssignments, "2026.2 gives all items a value that only some set"),
     entry(INTEL_CPU, LosesSubgroups, "2026.2 has no sub-groups where it fails to vectorise"),
     entry(INTEL_CPU, FailsWhenOptimising, "2026.2 optimises loops until it cannot vectorise them"),
+    entry(INTEL_CPU, ReleasesRaceWithBuilds, "2026.2 has both in one LLVM context, and may hang"),
     entry(INTEL_CPU, CostlyReplays, "2026.2 is up to 3 times slower, and leaks 2 KB a command"),
 
     entry(OCLGRIND, WrongWhenOptimising, "21.10 gets one random kernel in 5,000 wrong"),

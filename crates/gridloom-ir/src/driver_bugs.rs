@@ -103,6 +103,8 @@ driver_bugs! {
 
     /// The driver is not thread-safe, so no two calls overlap.
     NotThreadSafe,
+    /// Freeing a program corrupts any build that is under way, so the two take turns.
+    ReleasesRaceWithBuilds,
     /// Calls from a thread-local's destructor corrupt memory, so another thread makes them.
     CrashesAsThreadsEnd,
     /// `clFinish` does not wait for flushed commands, so a marker is queued first.

@@ -9,6 +9,7 @@ use gridloom_ir::{self as ir, ParamKind};
 
 use super::api::{self, Context, Device, Kernel, KernelArgument, Operation, Outcome};
 use super::describe::Description;
+use super::exit;
 use super::memory::memory;
 use crate::native::binaries::Entry;
 use crate::native::dump::dump;
@@ -126,7 +127,7 @@ fn build_then<T: Send>(
     then: impl FnOnce(&api::Program) -> Result<T> + Send,
 ) -> Result<T> {
     on_deep_stack(|| {
-        program.build(device, options).map_err(|failure| {
+        program.build_alone(device, options, exit::finish_queues).map_err(|failure| {
             let log = program.build_log(device).unwrap_or_default();
             Error::Compile(if log.is_empty() { failure.to_string() } else { log })
         })?;

@@ -24,15 +24,26 @@ pub fn watch(queue: Queue) -> Arc<Queue> {
 /// Puts the wait ahead of every exit handler that exists so far.
 pub fn precede_driver() {
     // SAFETY: the handler may run any number of times, and does not unwind.
-    unsafe { libc::atexit(finish_queues) };
+    unsafe { libc::atexit(at_exit) };
 }
 
-extern "C" fn finish_queues() {
+/// Waits for all the work that is queued so far.
+pub fn finish_queues() {
+    let queues = lock(&QUEUES).clone();
+    finish(&queues);
+}
+
+extern "C" fn at_exit() {
     // Otherwise another thread could queue more behind the wait.
     gate::close();
     // The list is emptied, so that a later run of this handler calls no driver that has shut down.
     let queues = std::mem::take(&mut *lock(&QUEUES));
+    finish(&queues);
+}
+
+fn finish(queues: &[Weak<Queue>]) {
     for queue in queues.iter().filter_map(Weak::upgrade) {
+        // A failure is reported to whoever waits for the work itself.
         let _ = queue.finish();
     }
 }

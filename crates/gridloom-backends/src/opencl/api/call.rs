@@ -117,7 +117,7 @@ macro_rules! opencl_create {
 
 /// Declares a type that owns one reference to an OpenCL object.
 macro_rules! owner {
-    ($(#[$doc:meta])* $name:ident, $release:ident) => {
+    ($(#[$doc:meta])* $name:ident, $release:ident $(, holding $lock:path)?) => {
         $(#[$doc])*
         pub struct $name {
             pub(super) driver: $crate::opencl::api::call::Driver,
@@ -147,6 +147,7 @@ macro_rules! owner {
 
         impl Drop for $name {
             fn drop(&mut self) {
+                $(let _held = $lock(self.driver);)?
                 // SAFETY: this owns a reference, and queued work holds references of its own.
                 let _ = unsafe { $crate::opencl::api::call::call!(self.driver, $release(self.raw)) };
             }

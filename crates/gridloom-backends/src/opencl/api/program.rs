@@ -1,25 +1,45 @@
 //! Programs and their kernels.
 
 use std::ffi::{CStr, c_void};
+use std::mem;
 use std::ptr::{null, null_mut};
+use std::sync::{Mutex, MutexGuard};
 
 use cl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG};
 
-use super::call::{Answer, Outcome, call, create, number, owner};
+use super::call::{Answer, Driver, Outcome, call, create, number, owner};
 use super::device::{Context, Device};
 use super::memory::Memory;
+use crate::DriverBug;
+use crate::native::lock;
 
 owner!(
     /// A program for one device.
     Program,
-    clReleaseProgram
+    clReleaseProgram,
+    holding turn_to_release
 );
 
 owner!(
     /// A function of a program, with the arguments that were last set.
     Kernel,
-    clReleaseKernel
+    clReleaseKernel,
+    holding turn_to_release
 );
+
+/// Holds whether a program or a kernel has been released since the last build.
+type ProgramTurn = Option<MutexGuard<'static, bool>>;
+
+fn program_turn(driver: Driver) -> ProgramTurn {
+    static HAS_RELEASED: Mutex<bool> = Mutex::new(false);
+    driver.bugs.has(DriverBug::ReleasesRaceWithBuilds).then(|| lock(&HAS_RELEASED))
+}
+
+fn turn_to_release(driver: Driver) -> ProgramTurn {
+    let mut turn = program_turn(driver);
+    turn.iter_mut().for_each(|has_released| **has_released = true);
+    turn
+}
 
 impl Program {
     pub fn from_source(context: &Context, source: &str) -> Outcome<Self> {
@@ -50,6 +70,21 @@ impl Program {
         unsafe {
             call!(self.driver, clBuildProgram(self.raw, 1, &device.raw, options, None, null_mut()))
         }
+    }
+
+    /// As [`build`](Self::build), at a time when the driver is freeing no program, if that matters.
+    /// It frees one whose kernel is still queued when that has run, so it may have to `finish_queues`.
+    pub fn build_alone(
+        &mut self,
+        device: Device,
+        options: &CStr,
+        finish_queues: fn(),
+    ) -> Outcome<()> {
+        let mut turn = program_turn(self.driver);
+        if turn.as_deref_mut().is_some_and(mem::take) {
+            finish_queues();
+        }
+        self.build(device, options)
     }
 
     pub fn build_log(&self, device: Device) -> Outcome<String> {
