@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gridloom_ir::DriverBugs;
-use gridloom_ir::lower::{ExecutionModel, Target};
+use gridloom_ir::lower::{ExecutionModel, Instructions, Target};
 
 use crate::{Backend, Limits, Result};
 
@@ -51,10 +51,8 @@ pub struct Info {
     pub execution: ExecutionModel,
     /// Whether it runs group collectives itself, so that lowering leaves them in place.
     pub native_collectives: bool,
-    /// Whether it runs atomics on floats itself, so that lowering leaves them in place.
-    pub native_float_atomics: bool,
-    /// Whether it converts to and from `f16` itself, so that lowering leaves that in place.
-    pub native_halves: bool,
+    /// What else it runs itself.
+    pub instructions: Instructions,
     /// What its native graphs can do, if [`Backend::record`] makes any.
     pub native_graphs: Option<NativeGraphs>,
     /// Whether compiling a kernel takes long enough to be worth a thread of its own.
@@ -81,8 +79,7 @@ impl Info {
             execution: self.execution,
             subgroup_width: self.limits.subgroup_width,
             native_collectives: self.native_collectives,
-            native_float_atomics: self.native_float_atomics,
-            native_halves: self.native_halves,
+            instructions: self.instructions,
             bugs: self.bugs,
         }
     }

@@ -19,7 +19,7 @@ pub mod opencl;
 pub use backend::{Backend, BinaryCache, Host, PendingRead, Recording, Replay, Timer, Timing};
 pub use command::{Argument, Buffer, Command, Dispatch, Program, ValueBytes};
 pub use error::{Error, Result};
-pub use gridloom_ir::lower::ExecutionModel;
+pub use gridloom_ir::lower::{ExecutionModel, Instructions};
 pub use gridloom_ir::{DriverBug, DriverBugs};
 pub use info::{Api, Candidate, DeviceKind, Info, NativeGraphs, Survey};
 pub use library::{Matmul, MatrixStrides, Numeric, Place, Sort, Task};

@@ -191,6 +191,13 @@ impl Kernel {
         &self.sites[id.0 as usize]
     }
 
+    /// The type of a buffer's elements. Any other memory has none.
+    pub fn buffer_element(&self, memory: Memory) -> Option<&Type> {
+        let Memory::Param(id) = memory else { return None };
+        let ParamKind::Buffer { element, .. } = &self.param(id).kind else { return None };
+        Some(element)
+    }
+
     /// The name that messages give a piece of memory.
     pub fn memory_name(&self, memory: Memory) -> &str {
         match memory {

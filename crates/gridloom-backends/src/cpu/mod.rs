@@ -29,7 +29,8 @@ use self::mode::Mode;
 use self::program::Compiled;
 use crate::{
     Api, Backend, BinaryCache, Buffer, Candidate, Command, DeviceKind, DriverBugs, Error,
-    ExecutionModel, Host, Info, Limits, PendingRead, Place, Program, Result, Task, Timer, Timing,
+    ExecutionModel, Host, Info, Instructions, Limits, PendingRead, Place, Program, Result, Task,
+    Timer, Timing,
 };
 
 /// The most items in a group.
@@ -93,8 +94,7 @@ fn describe(&Options { threads, ref mode, guard_pages }: &Options) -> Info {
         preferred_group: MAX_GROUP,
         execution: ExecutionModel::LockStep,
         native_collectives: true,
-        native_float_atomics: true,
-        native_halves: true,
+        instructions: Instructions::All,
         // Each command runs as it comes, so there is no cost of submission to save.
         native_graphs: None,
         compiles_slowly: false,

@@ -2,7 +2,9 @@
 
 use super::api::{Attribute, Device, Outcome, Version};
 use super::compiler::Compiler;
-use crate::{Api, DeviceKind, ExecutionModel, Info, Limits, NativeGraphs, Result, known_bugs};
+use crate::{
+    Api, DeviceKind, ExecutionModel, Info, Instructions, Limits, NativeGraphs, Result, known_bugs,
+};
 
 /// All that is known of a device before it is opened.
 #[derive(Clone)]
@@ -39,8 +41,7 @@ impl Description {
             preferred_group: 256,
             execution: ExecutionModel::Threads,
             native_collectives: false,
-            native_float_atomics: false,
-            native_halves: false,
+            instructions: if capability >= 60 { Instructions::Ptx } else { Instructions::Portable },
             native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
             compiles_slowly: true,
             pools_local_memory: true,

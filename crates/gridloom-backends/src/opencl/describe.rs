@@ -6,11 +6,12 @@ use gridloom_ir::emit::{OpenCl, Subgroups};
 
 use super::api::{CommandBuffers, Device, Outcome};
 use crate::{
-    Api, DeviceKind, DriverBug, DriverBugs, Error, ExecutionModel, Info, Limits, NativeGraphs,
-    Result, known_bugs,
+    Api, DeviceKind, DriverBug, DriverBugs, Error, ExecutionModel, Info, Instructions, Limits,
+    NativeGraphs, Result, known_bugs,
 };
 
 const NVIDIA_QUERIES: &str = "cl_nv_device_attribute_query";
+const DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: u32 = 0x4000;
 const DEVICE_WARP_SIZE_NV: u32 = 0x4003;
 const DEVICE_KERNEL_EXEC_TIMEOUT_NV: u32 = 0x4005;
 const DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
@@ -84,6 +85,8 @@ impl Description {
         let command_buffers =
             CommandBuffers::of(device).filter(|_| !bugs.has(DriverBug::BrokenFills));
         let is_set = |name| device.query(name).is_ok_and(|answer| answer.number() != 0);
+        let is_pascal_or_later = subgroups == Some(Subgroups::Ptx)
+            && device.query(DEVICE_COMPUTE_CAPABILITY_MAJOR_NV).is_ok_and(|it| it.number() >= 6);
         let platform_version = device.platform.query(CL_PLATFORM_VERSION)?.text();
         let info = Info {
             api: Api::OpenCl,
@@ -99,8 +102,11 @@ impl Description {
             preferred_group: limits.group_size.min(256),
             execution: ExecutionModel::Threads,
             native_collectives: false,
-            native_float_atomics: false,
-            native_halves: false,
+            instructions: if is_pascal_or_later {
+                Instructions::Ptx
+            } else {
+                Instructions::Portable
+            },
             native_graphs: command_buffers.map(|buffers| NativeGraphs {
                 patches_arguments: buffers.patches_arguments(),
                 patches_sizes: buffers.patches_range() && buffers.patches_group(),

@@ -26,6 +26,12 @@ const COMPLEMENT: &str = r#"    WORD flipped;
     asm("sub.WORD %0, -1, %1;" : "=REGISTER"(flipped) : "REGISTER"(value));
     return flipped;"#;
 
+const CONVERSION: &str = r#"    u32 result;
+    asm("{ .reg .b16 h; .reg .f32 f; STEPS }" : "=r"(result) : "r"(bits));
+    return result;"#;
+const HALF_TO_SINGLE: &str = "cvt.u16.u32 h, %1; cvt.f32.f16 f, h; mov.b32 %0, f;";
+const SINGLE_TO_HALF: &str = "mov.b32 f, %1; cvt.rn.f16.f32 h, f; cvt.u32.u16 %0, h;";
+
 impl Emitter<'_> {
     fn hides_complements(&self) -> bool {
         self.has_barrier && self.bugs.has(DriverBug::Complement)
@@ -94,9 +100,23 @@ impl Emitter<'_> {
             UnaryOp::Sqrt if self.widens_division(scalar) => {
                 format!("(f32)sqrt({})", self.value_as(a, Scalar::F64))
             }
+            UnaryOp::HalfToSingle => self.half_conversion("half_to_single", HALF_TO_SINGLE, a),
+            UnaryOp::SingleToHalf => self.half_conversion("single_to_half", SINGLE_TO_HALF, a),
             _ if scalar.is_float() => self.math(&math_name(op), &[a]),
             _ => self.integer_unary(op, a, scalar),
         }
+    }
+
+    /// Lowering leaves these only for NVIDIA's compiler.
+    fn half_conversion(&self, name: &str, ptx: &str, bits: Value) -> String {
+        let body = CONVERSION.replace("STEPS", ptx);
+        let head = format!("u32 {name}(u32 bits)");
+        self.define_once(self.dialect.ptx_function(
+            &head,
+            &body,
+            "#error this needs NVIDIA's compiler",
+        ));
+        format!("{name}({})", self.value(bits))
     }
 
     fn hides_float_negation(&self) -> bool {

@@ -130,6 +130,10 @@ impl Dialect for Cuda {
         }
     }
 
+    fn is_nvidia(&self) -> bool {
+        true
+    }
+
     fn native(&self, query: NativeQuery, dimension: u8) -> String {
         let axis = ["x", "y", "z"][usize::from(dimension)];
         match query {

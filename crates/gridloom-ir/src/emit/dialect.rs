@@ -77,6 +77,15 @@ pub(super) trait Dialect {
     /// The name of an atomic function. `None` is compare-exchange; `Load` and `Sub` are not asked.
     fn atomic(&self, op: Option<AtomicOp>, scalar: Scalar) -> String;
 
+    /// Whether the compiler is known to be NVIDIA's.
+    fn is_nvidia(&self) -> bool;
+
+    /// Defines the function that adds to a float in global memory, for NVIDIA's compiler, unless
+    /// the language has it.
+    fn float_atomic_add(&self, _: Scalar) -> Option<String> {
+        None
+    }
+
     /// An unsigned expression for an id or a size.
     fn native(&self, query: NativeQuery, dimension: u8) -> String;
 

@@ -201,6 +201,14 @@ impl Emitter<'_> {
 
     pub fn atomic(&self, op: AtomicOp, address: &Address, operand: Value) -> String {
         let scalar = self.kernel.type_of(operand);
+        if op == AtomicOp::Load && self.dialect.is_nvidia() {
+            // There, a volatile load is a relaxed atomic one.
+            return self.pinned_load(address, scalar);
+        }
+        if scalar.is_float() {
+            self.dialect.float_atomic_add(scalar).into_iter().for_each(|it| self.define_once(it));
+            return self.atomic_call(Some(op), address, &self.value(operand), scalar, scalar);
+        }
         // Only `min` and `max` depend on the sign, and CUDA has some others only as unsigned.
         let ordered = matches!(op, AtomicOp::Min | AtomicOp::Max);
         let native = if ordered { scalar } else { scalar.unsigned() };

@@ -137,7 +137,7 @@ impl Dialect for OpenCl {
     }
 
     fn ptx_function(&self, head: &str, ptx: &str, plain: &str) -> String {
-        if self.subgroups == Some(Subgroups::Ptx) {
+        if self.is_nvidia() {
             return format!("{head} {{\n{ptx}\n}}");
         }
         // An export does not know its compiler.
@@ -158,7 +158,30 @@ impl Dialect for OpenCl {
             Some(AtomicOp::Swap) => "xchg".into(),
             Some(op) => format!("{op:?}").to_lowercase(),
         };
-        format!("{}_{name}", if scalar.bits() == 64 { "atom" } else { "atomic" })
+        match scalar.bits() {
+            _ if scalar.is_float() => format!("{name}_{scalar}_atomically"),
+            64 => format!("atom_{name}"),
+            _ => format!("atomic_{name}"),
+        }
+    }
+
+    fn is_nvidia(&self) -> bool {
+        self.subgroups == Some(Subgroups::Ptx)
+    }
+
+    fn float_atomic_add(&self, scalar: Scalar) -> Option<String> {
+        let (name, register) = (
+            self.atomic(Some(AtomicOp::Add), scalar),
+            if scalar == Scalar::F32 { 'f' } else { 'd' },
+        );
+        Some(format!(
+            r#"{scalar} {name}(global {scalar} *to, {scalar} addend) {{
+    {scalar} old;
+    asm volatile("atom.global.add.{scalar} %0, [%1], %2;"
+        : "={register}"(old) : "l"(to), "{register}"(addend) : "memory");
+    return old;
+}}"#
+        ))
     }
 
     fn native(&self, query: NativeQuery, dimension: u8) -> String {

@@ -3,12 +3,11 @@
 mod buffers;
 mod checks;
 mod exported;
-mod float_atomics;
 mod grid;
 mod group_collectives;
-mod halves;
 mod hidden;
 mod hoist_checks;
+mod instructions;
 mod loop_exits;
 mod merge_checks;
 mod merge_tables;
@@ -17,12 +16,14 @@ mod split_exits;
 mod subgroups;
 mod workarounds;
 
+use self::instructions::{atomic_loads, float_atomics, halves, vector_accesses};
 use self::workarounds::{functions, loop_cap, straighten_barriers};
 use crate::rewrite::contains;
 use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, simplify};
 
 pub use exported::for_export;
 pub use group_collectives::Scratch;
+pub use instructions::Instructions;
 pub use print_log::PrintLog;
 
 /// How a device runs the items of a group.
@@ -44,10 +45,8 @@ pub struct Target {
     pub subgroup_width: usize,
     /// Group collectives stay as they are.
     pub native_collectives: bool,
-    /// Atomics on floats stay as they are.
-    pub native_float_atomics: bool,
-    /// Conversions to and from `f16` stay as they are.
-    pub native_halves: bool,
+    /// What it does itself, so that lowering need not build it from plainer operations.
+    pub instructions: Instructions,
     /// What its driver gets wrong.
     pub bugs: DriverBugs,
 }
@@ -90,9 +89,8 @@ impl Lowering {
     /// Starts on a source kernel that is verified, simplified and free of divergent barriers.
     pub fn new(mut kernel: Kernel, target: Target) -> Self {
         functions::run(&mut kernel, target.bugs);
-        if !target.native_halves {
-            halves::run(&mut kernel);
-        }
+        halves::run(&mut kernel, target.instructions);
+        atomic_loads::run(&mut kernel);
         hoist_checks::run(&mut kernel);
         // In lock step, each exit costs a mask.
         if target.execution == ExecutionModel::Threads {
@@ -102,8 +100,9 @@ impl Lowering {
         let faulted = loop_exits::run(&mut kernel, target.bugs.has(DriverBug::ConditionalBarriers));
         subgroups::run(&mut kernel, target.subgroup_width);
         let scratch = group_collectives::run(&mut kernel, target);
-        if !target.native_float_atomics {
-            float_atomics::run(&mut kernel);
+        float_atomics::run(&mut kernel, target.instructions);
+        if target.instructions == Instructions::Ptx {
+            vector_accesses::run(&mut kernel);
         }
         if target.bugs.has(DriverBug::CapsLoops) {
             loop_cap::run(&mut kernel);

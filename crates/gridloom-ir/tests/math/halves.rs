@@ -1,33 +1,33 @@
 //! The conversions to and from `f16`, as operations and as formulas, against the half crate.
 
 use gridloom_ir::analysis::{Stage, verify};
-use gridloom_ir::lower::{ExecutionModel, Lowering, Target, Variant};
+use gridloom_ir::lower::{ExecutionModel, Instructions, Lowering, Target, Variant};
 use half::f16;
 
 use super::*;
 
-fn lowered(op: UnaryOp, native_halves: bool) -> Kernel {
+fn lowered(op: UnaryOp, instructions: Instructions) -> Kernel {
     let target = Target {
         execution: ExecutionModel::LockStep,
         subgroup_width: 1,
         native_collectives: false,
-        native_float_atomics: false,
-        native_halves,
+        instructions,
         bugs: DriverBugs::NONE,
     };
     let source = kernel_of(Scalar::U32, |x, _| Op::Unary(op, x));
     let kernel = Lowering::new(source, target).finish(Variant { rank: 1, ..Variant::default() });
     verify(&kernel, Stage::Lowered).unwrap();
     let remains = |it: &Stmt| matches!(*it, Stmt::Let(_, Op::Unary(seen, _)) if seen == op);
-    assert_eq!(kernel.body.iter().any(remains), native_halves);
+    assert_eq!(kernel.body.iter().any(remains), instructions != Instructions::Portable);
     kernel
 }
 
 fn check(op: UnaryOp, arguments: impl Iterator<Item = u32>, reference: fn(u32) -> u32) {
-    let kernels = [true, false].map(|native_halves| lowered(op, native_halves));
+    let kernels =
+        [Instructions::Portable, Instructions::Ptx, Instructions::All].map(|it| lowered(op, it));
     for bits in arguments {
         let seen = kernels.each_ref().map(|kernel| run(kernel, &[bits.into()]).stored);
-        assert_eq!(seen, [reference(bits).into(); 2], "{op:?} of {bits:#x}");
+        assert_eq!(seen, [reference(bits).into(); 3], "{op:?} of {bits:#x}");
     }
 }
 

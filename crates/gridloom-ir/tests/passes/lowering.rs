@@ -1,20 +1,19 @@
 use gridloom_ir::analysis::{Stage, verify};
-use gridloom_ir::lower::{ExecutionModel, Lowering, Scratch, Target, Variant};
+use gridloom_ir::lower::{ExecutionModel, Instructions, Lowering, Scratch, Target, Variant};
 
 use super::*;
 
-const PLAIN: Target = Target {
+pub const PLAIN: Target = Target {
     subgroup_width: 1,
     native_collectives: false,
-    native_float_atomics: false,
-    native_halves: false,
+    instructions: Instructions::Portable,
     execution: ExecutionModel::Threads,
     bugs: DriverBugs::NONE,
 };
-const LINE_OF_ITEMS: Variant =
+pub const LINE_OF_ITEMS: Variant =
     Variant { rank: 1, ragged: [false; 3], padded: false, offset: false, several_passes: false };
 
-fn lower(source: &Kernel, target: Target, variant: Variant) -> Kernel {
+pub fn lower(source: &Kernel, target: Target, variant: Variant) -> Kernel {
     let lowered = Lowering::new(source.clone(), target).finish(variant);
     verify(&lowered, Stage::Lowered).unwrap();
     lowered

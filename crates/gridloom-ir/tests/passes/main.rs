@@ -1,6 +1,7 @@
 //! The analyses and passes, on small kernels built by hand.
 
 mod emitting;
+mod instructions;
 mod lowering;
 mod simplifying;
 mod uniformity;

@@ -231,6 +231,8 @@ impl<'a> Analysis<'a> {
             Op::Select(condition, a, b) if step(a) == step(b) => {
                 Some((step(a), self.forms.form(condition) == Form::Uniform))
             }
+            // An index that is mirrored at a border usually lies inside it.
+            Op::Select(_, a, b) if step(a) == -step(b) => Some((step(a), false)),
             Op::Select(_, a, b) | Op::Binary(Min | Max, a, b) => {
                 (step(a) == 0 || step(b) == 0).then(|| (step(a) + step(b), false))
             }

@@ -12,11 +12,15 @@ use super::queue::fault_log::AccessMode;
 use crate::{ErrorKind, Result};
 
 impl Device {
+    /// The name of the library that would take `task`.
+    ///
+    /// A handle with lowered limits uses none, since it imitates a device that only runs kernels.
+    pub(crate) fn library_for(&self, task: &Task) -> Option<&'static str> {
+        if self.is_limited() { None } else { self.hardware().backend.library_for(task) }
+    }
+
     /// Queues `task` as one command, and tracks its faults. Returns false, having done nothing, if
     /// the device has no library for it or the library refuses it.
-    ///
-    /// A handle with lowered limits uses no library, since it imitates a device that only runs
-    /// kernels.
     ///
     /// # Panics
     /// Unless the tensors are large enough for the task, and no output shares its storage.
@@ -27,9 +31,7 @@ impl Device {
         outputs: &[&Tensor],
         at: &'static Location<'static>,
     ) -> Result<bool> {
-        let backend = &self.hardware().backend;
-        let name = if self.is_limited() { None } else { backend.library_for(task) };
-        let Some(name) = name else { return Ok(false) };
+        let Some(name) = self.library_for(task) else { return Ok(false) };
 
         let (tensors, reach) = ([inputs, outputs].concat(), task.reach());
         assert_eq!(tensors.len(), reach.len(), "a task has a tensor for each place");

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use gridloom_ir::analysis::{Features, Stage, verify};
 use gridloom_ir::emit::{Cuda, OpenCl};
-use gridloom_ir::lower::{ExecutionModel, Target, for_export};
+use gridloom_ir::lower::{ExecutionModel, Instructions, Target, for_export};
 use gridloom_ir::{DriverBug, DriverBugs, Kernel};
 
 use self::manifest::Exported;
@@ -108,8 +108,7 @@ impl Language {
             // The convention has no flat groups, which warps would need on more axes.
             subgroup_width: if self == Self::CudaC && rank == 1 { 32 } else { 1 },
             native_collectives: false,
-            native_float_atomics: false,
-            native_halves: false,
+            instructions: Instructions::Portable,
             bugs: match self {
                 Self::OpenClC => ANY_OPENCL_DRIVER.bugs,
                 Self::CudaC => Cuda::WORKAROUNDS,

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use gridloom_backends::{
     Api, Argument, Backend, BinaryCache, Buffer, Command, DeviceKind, Dispatch, DriverBugs, Error,
-    ExecutionModel, Info, NativeGraphs, PendingRead, Program, Recording, Replay, Result,
-    ValueBytes,
+    ExecutionModel, Info, Instructions, NativeGraphs, PendingRead, Program, Recording, Replay,
+    Result, ValueBytes,
 };
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 
@@ -69,8 +69,7 @@ impl Rig {
                 preferred_group: 64,
                 execution: ExecutionModel::Threads,
                 native_collectives: false,
-                native_float_atomics: false,
-                native_halves: false,
+                instructions: Instructions::Portable,
                 native_graphs: Some(NativeGraphs { patches_arguments: true, patches_sizes: true }),
                 compiles_slowly: true,
                 pools_local_memory: true,

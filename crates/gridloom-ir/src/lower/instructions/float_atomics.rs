@@ -1,9 +1,18 @@
-//! Builds atomics on floats from atomics on their bits.
+//! Builds the atomics on floats that a device lacks from atomics on their bits.
 
+use super::Instructions;
 use crate::rewrite::{Edit, rewrite};
-use crate::{Address, AtomicOp, BinaryOp, Builder, CompareOp, Kernel, Op, Stmt, Value};
+use crate::{
+    Address, AtomicOp, BinaryOp, Builder, CompareOp, Kernel, Op, Scalar, Stmt, UnaryOp, Value,
+};
 
-pub(super) fn run(kernel: &mut Kernel) {
+/// 2⁻¹⁰⁰. Beside an `f32` this large a subnormal rounds away, and no sum with it is subnormal.
+const NEVER_FLUSHED: f32 = f32::from_bits((127 - 100) << 23);
+
+pub fn run(kernel: &mut Kernel, instructions: Instructions) {
+    if instructions == Instructions::All {
+        return;
+    }
     rewrite(kernel, |b, statement| {
         let Stmt::Let(result, op) = *statement else { return Edit::Keep };
         let float = b.type_of(result);
@@ -12,6 +21,17 @@ pub(super) fn run(kernel: &mut Kernel) {
         }
         let bits = float.unsigned();
         let found = match op {
+            // Local memory has no such instruction.
+            Op::Atomic(AtomicOp::Add, at, operand)
+                if instructions == Instructions::Ptx
+                    && b.kernel().buffer_element(at.memory).is_some() =>
+            {
+                return if float == Scalar::F64 {
+                    Edit::Keep
+                } else {
+                    Edit::Replace(add_unflushed(b, at, operand))
+                };
+            }
             Op::Atomic(AtomicOp::Add, at, operand) => update(b, at, BinaryOp::Add, operand),
             Op::Atomic(AtomicOp::Sub, at, operand) => update(b, at, BinaryOp::Sub, operand),
             Op::Atomic(AtomicOp::Min, at, operand) => update(b, at, BinaryOp::Min, operand),
@@ -30,6 +50,23 @@ pub(super) fn run(kernel: &mut Kernel) {
     });
 }
 
+/// Uses the instruction wherever its flushing cannot show.
+fn add_unflushed(b: &mut Builder, at: Address, addend: Value) -> Value {
+    let (size, least) = (b.unary(UnaryOp::Abs, addend), b.constant(NEVER_FLUSHED));
+    let (condition, old) = (b.compare(CompareOp::Le, least, size), b.variable(Scalar::F32));
+    let then = b.block(|b| {
+        let found = b.define(Scalar::F32, Op::Atomic(AtomicOp::Add, at, addend));
+        b.set(old, found);
+    });
+    let otherwise = b.block(|b| {
+        let bits = update(b, at, BinaryOp::Add, addend);
+        let found = b.bitcast(bits, Scalar::F32);
+        b.set(old, found);
+    });
+    b.push(Stmt::If { condition, then, otherwise });
+    b.get(old)
+}
+
 /// Retries until no other item came between; gives the bits that were replaced. Comparing bits
 /// lets a NaN end the loop.
 fn update(b: &mut Builder, at: Address, op: BinaryOp, operand: Value) -> Value {
@@ -43,6 +80,9 @@ fn update(b: &mut Builder, at: Address, op: BinaryOp, operand: Value) -> Value {
         let old = b.bitcast(expected, float);
         let new = b.binary(op, old, operand);
         let new = b.bitcast(new, bits);
+        // Adding zero, or an extreme that is none, needs no write.
+        let is_unchanged = b.compare(CompareOp::Eq, new, expected);
+        b.break_if(is_unchanged, done);
         let found = b.define(bits, Op::CompareExchange(at, expected, new));
         b.set(seen, found);
         let stored = b.compare(CompareOp::Eq, found, expected);
