@@ -3,7 +3,6 @@
 use std::fmt::{self, Debug, Display, Formatter};
 
 use super::array::Array;
-use super::ops::rearrange::without_unit_axes;
 use crate::lang::Element;
 use crate::node::strided::Strided;
 
@@ -69,7 +68,9 @@ fn ends(view: &Strided, edges: &[Option<usize>]) -> Strided {
         None => [(1, 0), (extent, stride)],
     };
     let (shape, strides) = view.axes().zip(edges).flat_map(split).unzip();
-    without_unit_axes(&Strided { shape, strides, offset: view.offset })
+    // Axes of one element are dropped, to stay within the most that are allowed.
+    let split = Strided { shape, strides, offset: view.offset };
+    split.permuted((0..split.shape.len()).filter(|&axis| split.shape[axis] != 1))
 }
 
 fn print_from_axis(

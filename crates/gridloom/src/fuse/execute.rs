@@ -13,7 +13,6 @@ use super::{Destination, Evaluation};
 use crate::Result;
 use crate::device::{AccessMode, Tensor};
 use crate::launch::Binding;
-use crate::node::dag::Handles;
 use crate::node::strided::Strided;
 use crate::node::{Node, Tensors};
 
@@ -54,11 +53,6 @@ impl<'a> Execution<'a> {
                     buffers.iter().try_for_each(|buffer| self.allocate(buffer.source))?;
                     self.launch(launch, buffers)?;
                     buffers.iter().for_each(|buffer| self.free_after(number, buffer.source));
-                }
-                Job::Join { axis, parts, output } => {
-                    self.allocate(Source::Slot(*output))?;
-                    let parts = self.take_inputs(number, parts)?;
-                    self.join(*axis, parts, *output)?;
                 }
                 Job::Call { operand, inputs, outputs } => {
                     let inputs = self.take_inputs(number, inputs)?;
@@ -136,25 +130,6 @@ impl<'a> Execution<'a> {
         let taken = inputs.iter().map(take).collect();
         inputs.iter().for_each(|input| self.free_after(job, input.source));
         Ok(taken)
-    }
-
-    /// Copies each part to its place.
-    fn join(&self, axis: usize, parts: Vec<(Tensor, Strided)>, output: SlotId) -> Result<()> {
-        let (element, output) = (self.schedule.slots[output].element, self.slot(output));
-        let mut place = Strided::dense(output.shape());
-        for (part, Strided { shape, .. }) in parts {
-            place.shape[axis] = shape[axis];
-            if place.is_contiguous() {
-                output.window(place.offset as usize, &shape).copy_from(&part)?;
-            } else {
-                let roots = &[&Node::data(part.window(0, &shape), element)];
-                let destination = Destination::Part(&output, &place);
-                Evaluation { roots, handles: Handles::Owned, destination, ..*self.request }
-                    .run()?;
-            }
-            place.offset += shape[axis] as i64 * place.strides[axis];
-        }
-        Ok(())
     }
 
     fn launch(&self, launch: &FusedLaunch, buffers: &[Buffer]) -> Result<()> {

@@ -70,13 +70,18 @@ impl Signature {
                 (ptr::from_ref(function.function), caller.map(ptr::from_ref)).hash(self)
             }
             Kind::Position(bits) => bits.hash(self),
-            Kind::Choose(coverage) | Kind::Gather(coverage) => coverage.hash(self),
-            Kind::View(view, coverage) => (view, coverage).hash(self),
-            Kind::Join { axis: number } | Kind::Output(number) => number.hash(self),
+            Kind::Extend(extension) => extension.hash(self),
+            Kind::View(view, coverage) | Kind::Windows(view, coverage) => {
+                (view, coverage).hash(self)
+            }
+            Kind::Gather { run: number } | Kind::Join { axis: number } | Kind::Output(number) => {
+                number.hash(self)
+            }
             Kind::Reduce(reducer, axes) => (reducer, axes).hash(self),
             Kind::Scan { running, axis } => (running, axis).hash(self),
             Kind::Call(call) => (&call.takes_view, call.outputs).hash(self),
-            Kind::Data(_) | Kind::Scalar(_) | Kind::Overwritten(_) | Kind::Final => {}
+            Kind::Data(_) | Kind::Scalar(_) | Kind::Choose | Kind::Overwritten(_) | Kind::Final => {
+            }
         }
     }
 

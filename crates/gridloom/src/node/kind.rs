@@ -1,5 +1,6 @@
 //! What a node computes. Nothing here says how, or depends on a device.
 
+use std::any::Any;
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -25,12 +26,18 @@ pub(crate) enum Kind {
     Map(Map),
     /// Takes its second input where its first is true, and otherwise its third. Unlike the map of
     /// `select`, an arm faults only where it is chosen.
-    Choose(Coverage),
+    Choose,
     /// Picks elements of its input.
     View(Strided, Coverage),
-    /// Picks elements of its first input, at the `u32` or `u64` positions in its second, which are
-    /// all in bounds.
-    Gather(Coverage),
+    /// A view whose elements may overlap, which the other rules for views would miscount.
+    Windows(Strided, Coverage),
+    /// Shows all of its input, and what lies beyond its ends along one axis.
+    Extend(Extension),
+    /// Picks runs of consecutive elements of its first input. Its second has each run's number, as a
+    /// `u32` or `u64` that is in bounds, and is the same throughout a run.
+    Gather {
+        run: usize,
+    },
     /// Its inputs, none of them empty, one after another along an axis.
     Join {
         axis: usize,
@@ -62,6 +69,23 @@ pub(crate) enum Coverage {
     /// Every element, or a copy of each.
     All,
     Part,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Extension {
+    pub(crate) axis: usize,
+    /// The input's coordinate at the start of that axis. It may be negative.
+    pub(crate) start: i64,
+    pub(crate) beyond: Beyond,
+}
+
+/// What lies beyond the ends of an axis, as in [`Padding`](crate::Padding).
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Beyond {
+    Edge,
+    Wrap,
+    Reflect,
+    Symmetric,
 }
 
 /// A part of a position, for work that runs of elements share, such as a block of random bits.
@@ -121,7 +145,7 @@ pub(crate) struct Call<R: ?Sized = dyn Run> {
     pub(crate) operation: R,
 }
 
-pub(crate) trait Run: Send + Sync {
+pub(crate) trait Run: Any + Send + Sync {
     /// Gives every output in its declared shape. Each input is a tensor, and where in it the
     /// input's elements lie.
     fn run(&self, device: &Device, inputs: Vec<(Tensor, Strided)>) -> Result<Tensors>;

@@ -147,6 +147,20 @@ impl Node {
         }
     }
 
+    /// The call that this node is an output of, and its inputs, unless that has a value already.
+    pub(crate) fn as_call(&self) -> Option<(Arc<Call>, Inputs)> {
+        let locked = lock::read();
+        let Definition { kind: Kind::Output(_), inputs, .. } = self.definition.get(&locked) else {
+            return None;
+        };
+        match inputs[0].definition.get(&locked) {
+            Definition { kind: Kind::Call(call), inputs, remembered: None } => {
+                Some((call.clone(), inputs.clone()))
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn as_scalar(&self) -> Option<ValueBytes> {
         match &self.definition.get(&lock::read()).kind {
             Kind::Scalar(bytes) => Some(bytes.clone()),

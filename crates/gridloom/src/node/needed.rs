@@ -47,7 +47,7 @@ fn needed_of(
 ) -> Option<Block> {
     match (user.kind, place) {
         (Kind::Scan { .. } | Kind::Call(_) | Kind::Output(_), _) => Some(whole(input)),
-        (Kind::Map(_), _) | (Kind::Choose(_) | Kind::Overwritten(_), 0) | (Kind::Gather(_), 1) => {
+        (Kind::Map(_), _) | (Kind::Choose | Kind::Overwritten(_), 0) | (Kind::Gather { .. }, 1) => {
             // The input has one element, or differs from its user only in leading axes of one.
             let block = block?;
             let same = || block[block.len() - input.shape.len()..].into();
@@ -55,8 +55,8 @@ fn needed_of(
         }
         (
             Kind::View(_, Coverage::All)
-            | Kind::Gather(Coverage::All)
-            | Kind::Choose(Coverage::All)
+            | Kind::Windows(_, Coverage::All)
+            | Kind::Extend(_)
             | Kind::Join { .. },
             _,
         ) if is_whole => Some(whole(input)),

@@ -28,6 +28,16 @@ macro_rules! operator {
                 *self = $apply(&*self, right);
             }
         }
+
+        /// In place, as by [`assign`](Array::assign). An error leaves the elements unchanged, and
+        /// becomes the array's fault.
+        impl<$($T: $Bound,)? R: Operand<$Of>> ops::$Assign<R> for Array<$Of> {
+            #[track_caller]
+            fn $assign(&mut self, right: R) {
+                let result = $apply(&*self, right);
+                self.assign_or_fault(result);
+            }
+        }
     };
     (@left [$($generics:tt)*] $Trait:ident::$method:ident for $Of:ty = $apply:path: $Left:ty) => {
         impl<$($generics)* R: Operand<$Of>> ops::$Trait<R> for $Left {

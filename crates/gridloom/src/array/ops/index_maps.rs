@@ -2,13 +2,12 @@
 
 use smallvec::smallvec;
 
-use crate::Result;
 use crate::array::expr::{Expr, build};
 use crate::array::operand::Operand;
 use crate::lang::{Element, Integer, device_fn};
 use crate::node::element_type::ElementType;
 use crate::node::strided::Strided;
-use crate::node::{Bits, Coverage, Kind, Node};
+use crate::node::{Bits, Extension, Kind, Node};
 
 /// Evaluates `$body` with `$P` as `u32` if that can count to `$most`, and otherwise as `u64`.
 macro_rules! counting_to {
@@ -32,17 +31,6 @@ impl<P: Integer> Expr<P> {
         let shape: Vec<usize> = (0..rank).map(|each| if each == axis { len } else { 1 }).collect();
         Self::built(Node::position(Bits::All, None, &shape, ElementType::of::<P>()))
     }
-
-    /// The nearest coordinate in an axis of `len` elements that starts at `start`.
-    #[track_caller]
-    pub(crate) fn nearest_in(&self, start: usize, len: usize) -> Self {
-        nearest::map(self, P::of(start), P::of(len - 1))
-    }
-}
-
-#[device_fn]
-fn nearest<P: Integer>(coordinate: P, start: P, last: P) -> P {
-    (coordinate.maximum(start) - start).minimum(last)
 }
 
 #[device_fn]
@@ -51,25 +39,51 @@ fn locate<P: Integer>(base: P, coordinate: P, stride: P) -> P {
 }
 
 impl<T: Element> Expr<T> {
-    /// Replaces the coordinate on each axis named with the given one, which is in range.
-    ///
-    /// The coordinates have this expression's rank, and broadcast against its other axes.
+    /// Replaces the coordinate on `axis` with `picks`, which are in range. They have this
+    /// expression's rank, and broadcast against its other axes.
     #[track_caller]
-    pub(crate) fn gathered<P: Integer>(
-        &self,
-        picks: &[(usize, Expr<P>)],
-        coverage: Coverage,
-    ) -> Self {
-        build(|| Ok(self.at_positions(&positions(self.shape()?, picks)?, coverage)))
+    pub(crate) fn gathered<P: Integer>(&self, axis: usize, picks: &Expr<P>) -> Self {
+        build(|| {
+            let mut unmoved = Strided::dense(self.shape()?);
+            // An empty axis has no first element, but then nothing is picked.
+            let whole: Vec<usize> = unmoved.shape.iter().map(|&extent| extent.max(1)).collect();
+            unmoved.shape[axis] = 1;
+            let stride = P::of(unmoved.strides[axis]);
+            let first =
+                Node::position(Bits::All, None, &whole, ElementType::of::<P>())?.view(unmoved)?;
+            Ok(self.at_positions(&locate::map(Expr::of(first), picks, stride)))
+        })
     }
 
     /// The elements at some row-major positions, which are in bounds.
     #[track_caller]
-    pub(crate) fn at_positions<P: Integer>(&self, positions: &Expr<P>, coverage: Coverage) -> Self {
+    pub(crate) fn at_positions<P: Integer>(&self, positions: &Expr<P>) -> Self {
+        self.in_runs(positions, &[])
+    }
+
+    /// Cuts the elements into runs of some `shape`, and gives the runs that have these `numbers`.
+    #[track_caller]
+    pub(crate) fn in_runs<P: Integer>(&self, numbers: &Expr<P>, shape: &[usize]) -> Self {
         self.then(|source| {
-            let positions = positions.node()?;
-            let inputs = smallvec![source.clone(), positions.clone()];
-            Node::new(Kind::Gather(coverage), inputs, source.element, &positions.shape)
+            let (outer, run) = (numbers.shape()?, shape.iter().product());
+            let whole = [outer, shape].concat();
+            let numbers =
+                numbers.reshape([outer, &vec![1; shape.len()]].concat()).broadcast(&whole);
+            let inputs = smallvec![source.clone(), numbers.node?];
+            Node::new(Kind::Gather { run }, inputs, source.element, &whole)
+        })
+    }
+
+    /// An extension with `len` elements along its axis, which show all of that axis or none.
+    #[track_caller]
+    pub(crate) fn extended(&self, extension: Extension, len: usize) -> Self {
+        self.then(|node| {
+            let mut shape = node.shape.clone();
+            shape[extension.axis] = len;
+            if extension.start == 0 && shape == node.shape {
+                return Ok(node.clone());
+            }
+            Node::new(Kind::Extend(extension), smallvec![node.clone()], node.element, &shape)
         })
     }
 }
@@ -81,24 +95,11 @@ impl Expr<bool> {
         &self,
         then: impl Operand<T>,
         otherwise: impl Operand<T>,
-        coverage: Coverage,
     ) -> Expr<T> {
         self.then(|mask| {
             let inputs =
                 smallvec![mask.clone(), then.into_expr().node?, otherwise.into_expr().node?];
-            Node::elementwise(Kind::Choose(coverage), inputs, ElementType::of::<T>())
+            Node::elementwise(Kind::Choose, inputs, ElementType::of::<T>())
         })
     }
-}
-
-fn positions<P: Integer>(shape: &[usize], picks: &[(usize, Expr<P>)]) -> Result<Expr<P>> {
-    let mut unmoved = Strided::dense(shape);
-    picks.iter().for_each(|&(axis, _)| unmoved.shape[axis] = 1);
-    // An empty axis that is picked from has no first element, but then nothing is picked.
-    let whole: Vec<usize> = shape.iter().map(|&extent| extent.max(1)).collect();
-    let base =
-        Node::position(Bits::All, None, &whole, ElementType::of::<P>())?.view(unmoved.clone())?;
-    Ok(picks.iter().fold(Expr::of(base), |base, (axis, coordinates)| {
-        locate::map(base, coordinates, P::of(unmoved.strides[*axis]))
-    }))
 }

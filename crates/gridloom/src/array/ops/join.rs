@@ -2,23 +2,20 @@
 
 use std::sync::Arc;
 
-use super::index_maps::counting_to;
 use super::views::reshape;
 use crate::Result;
 use crate::array::expr::{Expr, build};
 use crate::array::operand::Operand;
 use crate::device::Shape;
-use crate::lang::{Element, Integer};
+use crate::lang::Element;
+use crate::node::element_type::ElementType;
 use crate::node::shape::{check_axis, checked_len, shape_error};
-use crate::node::{Coverage, Inputs, Kind, Node};
-
-/// Fused, each element of the result looks at every part. Beyond this many, copying is cheaper.
-const MOST_FUSED_PARTS: usize = 4;
+use crate::node::{Inputs, Kind, Node};
 
 impl<T: Element> Expr<T> {
     /// Joins `parts` along `axis`. They must agree on every other axis.
     ///
-    /// Up to four parts fuse with the work around them. More are stored, and copied once each.
+    /// Each part is computed straight into its place. Up to four also fuse with the work after them.
     ///
     /// ```
     /// use gridloom::prelude::*;
@@ -51,29 +48,10 @@ impl<T: Element> Expr<T> {
             return reshape(&parts[0], &shape);
         }
         parts.retain(|part| part.len > 0);
-        if parts.len() > MOST_FUSED_PARTS {
-            let element = parts[0].element;
-            return Node::new(Kind::Join { axis }, parts, element, &shape);
+        match &parts[..] {
+            [only] => Ok(only.clone()),
+            _ => Node::new(Kind::Join { axis }, parts, ElementType::of::<T>(), &shape),
         }
-        counting_to!(len, P => Self::selected::<P>(axis, &parts, &shape).node)
-    }
-
-    /// Each part is read at its nearest element, which stays in a cache, and one is chosen.
-    fn selected<P: Integer>(axis: usize, parts: &[Arc<Node>], shape: &[usize]) -> Self {
-        let along = Expr::<P>::coordinates(axis, shape[axis], shape.len());
-        let stretched = |part: &Arc<Node>, start| {
-            let (extent, part) = (part.shape[axis], Self::of(part.clone()));
-            match extent == 1 || extent == shape[axis] {
-                true => part,
-                false => part.gathered(&[(axis, along.nearest_in(start, extent))], Coverage::All),
-            }
-        };
-        let (mut joined, mut start) = (stretched(&parts[0], 0), parts[0].shape[axis]);
-        for part in &parts[1..] {
-            joined = along.lt(P::of(start)).choose(joined, stretched(part, start), Coverage::All);
-            start += part.shape[axis];
-        }
-        joined
     }
 }
 

@@ -4,7 +4,7 @@ mod arithmetic;
 mod comparisons;
 mod complex;
 pub(crate) mod construct;
-mod index_maps;
+pub(crate) mod index_maps;
 mod join;
 pub(crate) mod linspace;
 mod maths;

@@ -1,14 +1,15 @@
-//! Reversing, rotating and repeating, and the parts of matrices.
+//! Reversing, rotating and repeating, sliding windows, and the parts of matrices.
+
+use smallvec::smallvec;
 
 use super::index_maps::counting_to;
-use super::views::reshape;
 use crate::Result;
-use crate::array::expr::Expr;
+use crate::array::expr::{Expr, build};
 use crate::array::slicing::{Slice, slice};
 use crate::lang::{Element, Number};
-use crate::node::Coverage;
-use crate::node::shape::{check_axis, checked_len, shape_error};
+use crate::node::shape::{check_axis, shape_error};
 use crate::node::strided::Strided;
+use crate::node::{Beyond, Coverage, Extension, Kind, Node};
 
 impl<T: Element> Expr<T> {
     /// Reverses the order of the elements along `axis`.
@@ -25,7 +26,7 @@ impl<T: Element> Expr<T> {
     /// Moves each element `shift` places on along `axis`. What passes the end comes in at the start.
     #[track_caller]
     pub fn roll(&self, axis: usize, shift: isize) -> Self {
-        self.cycled(axis, |extent| Ok((-(shift as i128), extent)))
+        self.cycled(axis, shift, 1)
     }
 
     /// Repeats the whole, `repeats[i]` times along axis `i`.
@@ -40,39 +41,55 @@ impl<T: Element> Expr<T> {
             tiled = tiled.insert_axis(0);
         }
         for (axis, &times) in (rank.saturating_sub(repeats.len())..).zip(repeats) {
-            tiled = tiled.cycled(axis, |extent| Ok((0, extent.saturating_mul(times))));
+            tiled = tiled.cycled(axis, 0, times);
         }
         tiled
     }
 
-    /// A stretch of the endless repetition of `axis`, whose extent gives its start and length.
+    /// Rolls `axis` by `shift`, and repeats it some `times`.
     #[track_caller]
-    pub(crate) fn cycled(
-        &self,
-        axis: usize,
-        stretch: impl FnOnce(usize) -> Result<(i128, usize)>,
-    ) -> Self {
+    fn cycled(&self, axis: usize, shift: isize, times: usize) -> Self {
+        build(|| {
+            let shape = self.shape()?;
+            check_axis(axis, shape)?;
+            let start = (shift as i64).checked_rem_euclid(shape[axis] as i64).map_or(0, |it| -it);
+            let extension = Extension { axis, start, beyond: Beyond::Wrap };
+            Ok(self.extended(extension, shape[axis].saturating_mul(times)))
+        })
+    }
+
+    /// Windows of `len` elements along `axis`, each `step` after the one before it.
+    ///
+    /// That axis counts the windows, and a new last axis runs along each. Elements after the last
+    /// whole window are left out. A window that is longer than the axis is a `Shape` error.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::cpu(), &[1, 4, 2, 8, 5])?;
+    /// assert_eq!(x.windows(0, 3, 1).max_axis(1).to_vec()?, [4, 8, 8]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn windows(&self, axis: usize, len: usize, step: usize) -> Self {
         self.then(|node| {
-            check_axis(axis, &node.shape)?;
-            let (mut shape, extent) = (node.shape.clone(), node.shape[axis]);
-            let (start, len) = stretch(extent)?;
-            shape[axis] = len;
-            if checked_len(&shape)? == 0 && node.len == 0 {
-                return reshape(node, &shape);
-            }
-            let start = start.rem_euclid(extent as i128) as usize;
-            let copies = (start + len).div_ceil(extent);
-            let repeated = node.viewed(|view| {
-                let mut view = view.clone();
-                view.shape.insert(axis, copies);
-                view.strides.insert(axis, 0);
-                Ok(without_unit_axes(&view))
-            })?;
-            shape[axis] = copies * extent;
-            let coverage = if len < extent { Coverage::Part } else { Coverage::All };
-            reshape(&repeated, &shape)?.viewed_covering(coverage, |view| {
-                slice_axis(view, axis, (start..start + len).into())
-            })
+            let mut view = Strided::dense(&node.shape);
+            check_axis(axis, &view.shape)?;
+            let (extent, stride) = (view.shape[axis], view.strides[axis]);
+            let Some(rest) = extent.checked_sub(len).filter(|_| step > 0) else {
+                return Err(shape_error(format!(
+                    "axis {axis} of shape {:?} has no windows of {len} in steps of {step}",
+                    node.shape
+                )));
+            };
+            (view.shape[axis], view.strides[axis]) =
+                (rest / step + 1, stride * step.min(extent) as i64);
+            view.shape.push(len);
+            view.strides.push(stride);
+            let shows_all = rest == 0 || step <= len && rest.is_multiple_of(step);
+            let coverage = if shows_all { Coverage::All } else { Coverage::Part };
+            let shape = view.shape.clone();
+            Node::new(Kind::Windows(view, coverage), smallvec![node.clone()], node.element, &shape)
         })
     }
 
@@ -99,13 +116,13 @@ impl<T: Number> Expr<T> {
     /// Each matrix in the last two axes, with zeros below the [`diagonal`](Self::diagonal) `offset`.
     #[track_caller]
     pub fn triu(&self, offset: isize) -> Self {
-        self.reaches_diagonal(offset as i128).choose(self, T::ZERO, Coverage::Part)
+        self.reaches_diagonal(offset as i128).choose(self, T::ZERO)
     }
 
     /// Each matrix in the last two axes, with zeros above the [`diagonal`](Self::diagonal) `offset`.
     #[track_caller]
     pub fn tril(&self, offset: isize) -> Self {
-        self.reaches_diagonal(offset as i128 + 1).choose(T::ZERO, self, Coverage::Part)
+        self.reaches_diagonal(offset as i128 + 1).choose(T::ZERO, self)
     }
 
     /// Whether `column - row >= offset`.
@@ -141,11 +158,6 @@ pub(crate) fn slice_axis(view: &Strided, axis: usize, part: Slice) -> Result<Str
     let mut parts = vec![Slice::from(..); axis];
     parts.push(part);
     slice(view, &parts)
-}
-
-/// The same elements in the same order. It keeps a view that gains axes within the most allowed.
-pub(crate) fn without_unit_axes(view: &Strided) -> Strided {
-    view.permuted((0..view.shape.len()).filter(|&axis| view.shape[axis] != 1))
 }
 
 fn matrix_extents(shape: &[usize]) -> Result<[usize; 2]> {

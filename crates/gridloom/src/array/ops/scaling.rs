@@ -29,8 +29,8 @@ const fn two_to(exponent: i32) -> f64 {
 #[repr(C)]
 pub(crate) struct Scaled<T> {
     /// From 1 up to 2 in size, unless it is zero, infinite or NaN.
-    significand: T,
-    exponent: i64,
+    pub(crate) significand: T,
+    pub(crate) exponent: i64,
 }
 
 impl<T: Float> Scaled<T> {

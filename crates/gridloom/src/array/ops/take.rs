@@ -9,7 +9,6 @@ use super::index_maps::counting_to;
 use crate::array::expr::{Expr, build};
 use crate::array::operand::{Operand, map, operand};
 use crate::lang::{Element, Function, Integer, MAP_CALLER};
-use crate::node::Coverage;
 use crate::node::shape::{broadcast_together, check_axis, shape_error};
 use crate::{Error, Result};
 
@@ -43,21 +42,16 @@ impl<T: Element> Expr<T> {
             check_axis(axis, shape)?;
             let picks = indices.shape()?;
             let (before, extent, after) = (&shape[..axis], shape[axis], &shape[axis + 1..]);
-            let run = after.iter().product::<usize>() as u64;
-
-            let checked = indices.as_indices::<Take>(extent);
-            let mut positions = checked.reshape([picks, &vec![1; after.len()]].concat());
-            if !after.is_empty() {
-                positions = positions * run + numbered(after);
-            }
+            let mut numbers = indices.as_indices::<Take>(extent);
             if !before.is_empty() {
-                let start = numbered(&[before, &vec![1; picks.len() + after.len()]].concat());
-                positions = start * (extent as u64 * run) + positions;
+                let blocks = numbered(&[before, &vec![1; picks.len()]].concat());
+                numbers = blocks * extent as u64 + numbers;
             }
-            if extent == 0 && !positions.is_empty()? {
+            let taken = self.in_runs(&numbers, after);
+            if extent == 0 && !taken.is_empty()? {
                 return Err(nothing_to_take(axis, shape));
             }
-            Ok(self.at_positions(&positions, Coverage::Part))
+            Ok(taken)
         })
     }
 
@@ -73,9 +67,7 @@ impl<T: Element> Expr<T> {
             check_picks(shape, axis, indices.shape()?)?;
             let checked = indices.as_indices::<Take>(shape[axis]);
             let span: usize = shape.iter().product();
-            Ok(
-                counting_to!(span, P => self.gathered(&[(axis, checked.cast::<P>())], Coverage::Part)),
-            )
+            Ok(counting_to!(span, P => self.gathered(axis, &checked.cast::<P>())))
         })
     }
 }

@@ -25,10 +25,11 @@ impl<T: Element> Array<T> {
     /// `Shape` if `source` does not broadcast; otherwise as [`Expr::eval`]. An error changes nothing.
     #[track_caller]
     pub fn assign(&mut self, source: impl Operand<T>) -> Result<()> {
+        let Some(source) = self.try_update(source.into_expr())? else { return Ok(()) };
         if self.parents() > 0 {
-            return self.assign_part(&Strided::dense(self.shape()), source.into_expr());
+            return self.assign_part(&Strided::dense(self.shape()), source);
         }
-        let root = self.fitted(self.shape(), source.into_expr())?;
+        let root = self.fitted(self.shape(), source)?;
         let is_spare = &|| self.owns_storage() && self.tensor().is_whole();
         let replacing = Destination::Replacing(self.data_node(), self.tensor(), is_spare);
         let tensor = self.evaluate(&root, replacing)?;
@@ -62,6 +63,14 @@ impl<T: Element> Array<T> {
     ) -> Result<()> {
         let part = slice(&Strided::dense(self.shape()), part.as_ref());
         self.assign_part(&part.map_err(blame(user_line()))?, source.into_expr())
+    }
+
+    /// As [`assign`](Self::assign), for an operator, which has no way to return an error.
+    #[track_caller]
+    pub(crate) fn assign_or_fault(&mut self, source: Expr<T>) {
+        if let Err(error) = self.assign(source) {
+            self.poison_alone(blame(user_line())(error));
+        }
     }
 
     #[track_caller]

@@ -3,6 +3,7 @@
 mod assign;
 mod eval_into;
 mod undo;
+mod update;
 pub(super) mod window;
 
 pub use eval_into::{Targets, eval_into};

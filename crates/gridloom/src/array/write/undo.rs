@@ -18,7 +18,7 @@ use crate::array::{Array, Expr};
 use crate::fuse::Destination;
 use crate::lang::{Element, Function, device_fn};
 use crate::node::strided::Strided;
-use crate::node::{Coverage, Kind, Node};
+use crate::node::{Kind, Node};
 
 /// Each saved part slows the expressions that read through it. Beyond this many, the array is
 /// copied, and so leaves them all behind.
@@ -40,7 +40,7 @@ impl<T: Element> Array<T> {
         let place = place_in(&part, self.shape());
         let (is_inside, position) = (is_inside::map(&place).node?, position::map(place).node?);
         let inputs = smallvec![Node::data(saved, element), position];
-        let saved = Node::new(Kind::Gather(Coverage::Part), inputs, element, self.shape())?;
+        let saved = Node::new(Kind::Gather { run: 1 }, inputs, element, self.shape())?;
 
         let mut successor = Self::new(self.tensor().clone());
         let inputs = [is_inside, saved, successor.data_node().clone()];

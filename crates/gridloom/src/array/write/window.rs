@@ -145,9 +145,11 @@ impl<T: Element> Array<T> {
     }
 
     /// Gives this array a fault that nothing else with its storage has. Returns its earlier tensor.
-    fn poison_alone(&mut self, error: Error) -> Tensor {
+    pub(super) fn poison_alone(&mut self, error: Error) -> Tensor {
         let whole = self.tensor().clone();
         self.move_to(whole.with_own_fault_state());
+        // An earlier fault says more about the elements than this one.
+        let error = whole.settle().err().unwrap_or(error);
         self.tensor().poison(error);
         whole
     }

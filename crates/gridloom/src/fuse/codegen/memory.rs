@@ -30,9 +30,11 @@ impl Generator<'_> {
 
     pub(super) fn store(&mut self, to: Access, value: StepId) {
         for run in self.runs(to) {
+            let own_guard = to.guard.map(|guard| self.index(guard, &run[0]));
             let counters = self.counters.iter().zip(&run[0]);
             let guard = counters
                 .filter_map(|(counter, &copy)| counter.as_ref()?.is_real[copy])
+                .chain(own_guard)
                 .reduce(|a, b| self.builder.binary(BinaryOp::And, a, b));
             for (place, leaf) in self.leaves_of(to).into_iter().enumerate() {
                 let address = self.address(to, leaf, &run[0], guard);

@@ -20,6 +20,7 @@ use gridloom_ir::{
     ParamKind, Scalar, Stmt, Type, Value,
 };
 
+use self::combine::select_leaves;
 use self::loop_axes::{Copies, Counter, LoopAxisSet, Participation};
 use self::order::Order;
 use super::key::{Cooperators, IndexParam, KernelKey, Step, StepId};
@@ -131,8 +132,10 @@ impl Generator<'_> {
         if let Step::Scan { running, input, ref bounds } = self.key.steps[stores[0].1] {
             return self.scan(running, input, bounds);
         }
-        let targets: Vec<StepId> =
-            stores.iter().flat_map(|(to, value)| [to.address, *value]).collect();
+        let targets: Vec<StepId> = stores
+            .iter()
+            .flat_map(|(to, value)| [to.address, *value].into_iter().chain(to.guard))
+            .collect();
         self.compute(&targets)?;
         let store_all = |generator: &mut Self| {
             generator.compute(&targets)?;
@@ -183,6 +186,16 @@ impl Generator<'_> {
                 return self.apply(map, &leaves);
             }
             &Step::Alias(input, _) => return Ok(self.value(input, copy)),
+            &Step::Select([test, then, otherwise]) => {
+                let [test, then, otherwise] =
+                    [test, then, otherwise].map(|it| self.value(it, copy));
+                return Ok(select_leaves(&mut self.builder, test[0], &then, &otherwise));
+            }
+            &Step::IsBelow(index, limit) => self.builder.compare(
+                CompareOp::Lt,
+                self.index(index, copy),
+                self.index_param(limit),
+            ),
             &Step::Counter(loop_axis) => self.counter(loop_axis).positions[copy[loop_axis]],
             Step::Sum(terms) => {
                 let mut sum = self.index_constant(0);

@@ -1,6 +1,7 @@
 //! Each device's fused kernels, by key.
 
 use std::panic::Location;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
@@ -60,6 +61,10 @@ pub(crate) fn prepare(
     loop {
         let layout = lay_out(kernel, vars, tuning);
         let (key, values) = extract_key(kernel, vars, &layout, Budget::whole(device));
+        if !tuning.is_general && has_enough_variants(device, kernel, vars, &key) {
+            tuning.is_general = true;
+            continue;
+        }
         let (index_params, index_size) = match key.wide {
             true => (values.index_params.iter().flat_map(|it| it.to_ne_bytes()).collect(), 8),
             false => {
@@ -84,6 +89,32 @@ pub(crate) fn prepare(
             None => return Ok(launch),
         }
     }
+}
+
+/// Whether `key` is new, and its kernel has been specialised to several sizes already. A loop over
+/// shrinking slices would otherwise spend its time compiling.
+fn has_enough_variants(
+    device: &Device,
+    kernel: &FusedKernel<'_>,
+    vars: &Vars,
+    key: &KernelKey,
+) -> bool {
+    const MOST_VARIANTS: usize = 2;
+    // A larger kernel loses more in a general layout than compiling it costs.
+    let largest = if device.backend_info().compiles_slowly { 1 << 22 } else { 1 << 17 };
+
+    let loops = kernel.expansion.loops.iter().map(|it| vars.volume(&it.axes)).max();
+    let work = vars
+        .volume(&kernel.axes)
+        .saturating_mul(loops.filter(|_| !kernel.expansion.writes_rows).unwrap_or(1));
+    let is_known = || device.extension::<Memo<KernelKey, Fused>>().get(key).is_some();
+    if work > largest || kernel.is_scan() || is_known() {
+        return false;
+    }
+    let (variants, formula) = (device.extension::<Memo<u64, AtomicUsize>>(), key.formula());
+    let count =
+        variants.get(&formula).unwrap_or_else(|| variants.keep(device, formula, 0.into(), 1));
+    count.fetch_add(1, Relaxed) >= MOST_VARIANTS
 }
 
 /// Compiles whichever of these kernels are new, and says whether all can take their groups.

@@ -1,5 +1,7 @@
 //! Separates a laid-out kernel into its key and the values that one launch passes.
 
+use std::slice;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::{Access, IndexParam, KernelKey, LoopAxis, Step, StepId};
@@ -48,13 +50,15 @@ pub(crate) fn extract_key(
     let vector_axes = vectorised
         .filter_map(|(number, loop_axis)| Some((loop_axis.axes.last()?.0, number)))
         .collect();
-    let (values, var_steps, sums) = Default::default();
-    let mut builder = KeyBuilder { vars, vector_axes, key, values, var_steps, sums };
+    let (values, var_steps, sums, tests) = Default::default();
+    let is_general = layout.is_general;
+    let mut builder =
+        KeyBuilder { vars, vector_axes, key, values, var_steps, sums, tests, is_general };
 
     builder.add_loop_axes(kernel, layout);
     builder.add_instances(kernel);
     for store in &kernel.stores {
-        let access = builder.access(store, kernel.writes_part);
+        let access = builder.access(store, kernel.writes_part || kernel.places > 1);
         builder.key.stores.push((access, store.instance));
     }
 
@@ -70,11 +74,15 @@ fn needs_wide_indices(kernel: &FusedKernel<'_>) -> bool {
         end.saturating_mul(element.size()) > LARGEST_NARROW
             && end.saturating_mul(element.size() / smallest_scalar(element)) > LARGEST_NARROW
     };
-    let offset_of =
-        |node: &LoweredNode| if let Op::Data { offset, .. } = node.op { offset } else { 0 };
+    let end_of = |node: &LoweredNode| match node.op {
+        Op::Data { offset, .. } => offset + node.len,
+        // Its coordinates may run through a whole period before they are folded.
+        Op::Extend(_) => node.len.saturating_mul(3),
+        _ => node.len,
+    };
     let mut nodes = (0..kernel.expansion.instances.len()).map(|instance| kernel.node_of(instance));
     too_far(kernel.target_end, kernel.node_of(0).element)
-        || nodes.any(|node| too_far(offset_of(node) + node.len, node.element))
+        || nodes.any(|node| too_far(end_of(node), node.element))
 }
 
 fn smallest_scalar(element: ElementType) -> usize {
@@ -100,6 +108,9 @@ struct KeyBuilder<'v> {
     values: Values,
     var_steps: SmallVec<[(Var, StepId); 4]>,
     sums: SmallVec<[(Terms, StepId); 4]>,
+    tests: Vec<(Affine, i64, StepId)>,
+    /// Whether an offset of zero is a parameter like any other.
+    is_general: bool,
 }
 
 impl KeyBuilder<'_> {
@@ -145,6 +156,14 @@ impl KeyBuilder<'_> {
                 (Definition::Map(inputs), Op::Map(map)) => Step::Map(*map, inputs.clone()),
                 (&Definition::Alias(input), _) => Step::Alias(input, None),
                 (&Definition::Picked { value, position }, _) => Step::Alias(value, Some(position)),
+                (Definition::Joined { coordinate, parts }, _) => {
+                    let mut chosen = parts[parts.len() - 1].0;
+                    for &(part, end) in parts.iter().rev().skip(1) {
+                        let is_before_end = self.is_below(coordinate, end);
+                        chosen = self.step(Step::Select([is_before_end, part, chosen]));
+                    }
+                    Step::Alias(chosen, None)
+                }
                 (&Definition::Reduce { reduction_loop, input }, Op::Reduce(reduction)) => {
                     Step::Reduce {
                         reducer: reduction.reducer,
@@ -188,16 +207,25 @@ impl KeyBuilder<'_> {
 
     fn access(&mut self, access: &MemoryAccess, offset_moves: bool) -> Access {
         let vector_axis = self.vector_axis(&access.address);
-        Access {
-            buffer: access.buffer,
-            address: self.index(&access.address, offset_moves),
-            vector_axis,
+        let address = self.index(&access.address, offset_moves);
+        let guard = access.guard.as_ref().map(|(index, limit)| self.is_below(index, *limit));
+        Access { buffer: access.buffer, address, vector_axis, guard }
+    }
+
+    /// Equal tests share a step, since the many loads of a stencil meet few borders.
+    fn is_below(&mut self, index: &Affine, limit: i64) -> StepId {
+        if let Some(known) = self.tests.iter().find(|known| (&known.0, known.1) == (index, limit)) {
+            return known.2;
         }
+        let test = Step::IsBelow(self.index(index, false), self.index_param(limit));
+        let test = self.step(test);
+        self.tests.push((index.clone(), limit, test));
+        test
     }
 
     fn index(&mut self, index: &Affine, offset_moves: bool) -> StepId {
         let sum = self.sum(&index.terms);
-        if index.offset == 0 && !offset_moves {
+        if index.offset == 0 && !offset_moves && !self.is_general {
             return sum;
         }
         let offset = self.index_param(index.offset);
@@ -238,6 +266,12 @@ impl KeyBuilder<'_> {
                 let whole = self.index(of, false);
                 let shifted = if *divisor == 1 { whole } else { self.quotient(whole, *divisor) };
                 self.divide(shifted, vars[var].extent).1
+            }
+            &Origin::Folded { ref of, limit, slope, intercept } => {
+                let (is_inside, inside) = (self.is_below(of, limit), self.index(of, false));
+                let outside = Affine::weighted(intercept, slice::from_ref(of), &[slope]);
+                let outside = self.index(&outside, false);
+                self.step(Step::Select([is_inside, inside, outside]))
             }
         };
         self.var_steps.push((var, step));

@@ -3,6 +3,9 @@
 pub(super) mod cache;
 mod extract;
 
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use crate::fuse::lower::Map;
@@ -87,6 +90,8 @@ pub(crate) struct Access {
     pub(crate) address: StepId,
     /// The loop axis whose tile's runs are moved in aligned vectors, if there is one.
     pub(crate) vector_axis: Option<usize>,
+    /// For a store, the test that says whether it happens.
+    pub(crate) guard: Option<StepId>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -99,6 +104,10 @@ pub(crate) enum Step {
     Offset(StepId, IndexParam),
     /// An index divided by a parameter. Narrow indices pass a multiplier there and a shift after it.
     Quotient(StepId, IndexParam),
+    /// A test: whether an index is below a parameter. One that has wrapped below zero is not.
+    IsBelow(StepId, IndexParam),
+    /// After a test, the index or element for where it holds, and the one for where it fails.
+    Select([StepId; 3]),
     /// An index from a `u64` element, and the most that it may be if it cannot be trusted.
     AsIndex(StepId, Option<IndexParam>),
     /// A `u32` or `u64` element from an index, which may count in whole vectors along a loop axis.
@@ -131,6 +140,20 @@ pub(crate) enum Step {
 }
 
 impl KernelKey {
+    /// A hash of what it computes, which leaves out how its elements are found.
+    pub(crate) fn formula(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.buffers.hash(&mut hasher);
+        for step in &self.steps {
+            match step {
+                Step::Map(map, _) => map.hash(&mut hasher),
+                Step::Reduce { reducer, .. } => reducer.hash(&mut hasher),
+                _ => {}
+            }
+        }
+        hasher.finish()
+    }
+
     /// At most one loop axis is shared.
     pub(crate) fn cooperators(&self) -> Option<Cooperators> {
         self.loop_axes.iter().find_map(|loop_axis| loop_axis.mapping.cooperators())
@@ -183,12 +206,14 @@ impl Step {
             Self::Counter(_) | Self::Scalar(_) | Self::Unused => SmallVec::new(),
             Self::Sum(terms) => terms.iter().map(|term| term.0).collect(),
             Self::Map(_, inputs) => inputs.clone(),
+            Self::Select(inputs) => SmallVec::from_slice(inputs),
             Self::Alias(input, also) => std::iter::once(*input).chain(*also).collect(),
             Self::Scan { input, bounds, .. } => {
                 [*input].into_iter().chain(bounds.clone()).collect()
             }
             Self::Offset(input, _)
             | Self::Quotient(input, _)
+            | Self::IsBelow(input, _)
             | Self::AsIndex(input, _)
             | Self::AsElement { index: input, .. }
             | Self::Load(Access { address: input, .. })

@@ -9,8 +9,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::model::{Model, ScanShape};
-use super::reduction::{LoopShape, Sharing, streams_along};
-use super::tiler::{Axes, PATCH_SIDE, Spread, Tiler, extent_of};
+use super::reduction::{LoopShape, Sharing, streams_along, whole_groups};
+use super::tiler::{Axes, BLOCK_SIDE, PATCH_SIDE, Spread, Tiler, extent_of};
 use super::tuning::{SHORT_AXIS, Tuning, floor_power_of_two};
 use crate::fuse::key::{AxisMapping, Cooperators, Tile};
 use crate::fuse::lower::LoweredNode;
@@ -41,6 +41,15 @@ impl Model for LockStep {
         false
     }
 
+    /// A strip that crosses a seam loads lane by lane.
+    fn splits_at_seams(&self) -> bool {
+        true
+    }
+
+    fn stencil_rows(&self) -> usize {
+        4
+    }
+
     /// Each item takes a narrow row at a step.
     fn column_cooperators(
         &self,
@@ -62,6 +71,14 @@ impl Model for LockStep {
 
     fn spread(&self, tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> SmallVec<[Spread; 2]> {
         let is_large = Tiler::is_large(axes);
+        if is_large && let Some(down) = tiler.block_axis(axes, fixed) {
+            let (across, down) = Tiler::take_patch(axes, down);
+            let group = tiler.tuning.group.min(extent_of(&across).next_power_of_two());
+            return smallvec![
+                Spread { axes: down, tile: tiler.scalars(BLOCK_SIDE), group: 1 },
+                Spread { axes: across, tile: Tile::SINGLE, group },
+            ];
+        }
         if is_large && let Some(down) = tiler.transposed_axis(axes, fixed) {
             let (across, down) = Tiler::take_patch(axes, down);
             return tiler.patch([down, across], [Tile::SINGLE; 2], 4 * PATCH_SIDE).into();
@@ -148,15 +165,5 @@ fn down_columns(tiler: &Tiler<'_>, axes: &Axes, outer: &mut Axes, fixed: usize) 
     let run = tiler.chunk().unwrap_or(extent_of(axes));
     let group = tiler.tuning.reducing_group().min(floor_power_of_two(run));
     let columns = Some(outer.pop().into_iter().collect());
-    Some(Sharing {
-        reduced: AxisMapping::Shared {
-            by: Cooperators::Group(group),
-            tile: Tile::SINGLE,
-            held: false,
-        },
-        outer: AxisMapping::Groups,
-        columns,
-        group,
-        grid: Grid::new(extent_of(outer) * group).group(group),
-    })
+    Some(Sharing { columns, ..whole_groups(group, Tile::SINGLE, false, extent_of(outer)) })
 }

@@ -37,6 +37,8 @@ pub(crate) struct Layout {
     pub(crate) store_axis: Option<usize>,
     pub(crate) group: usize,
     pub(crate) grid: Grid,
+    /// As in [`Tuning`].
+    pub(crate) is_general: bool,
 }
 
 pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> Layout {
@@ -56,7 +58,7 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
         outer.iter().rposition(|axis| chunk_axes.contains(&axis.0)).map_or(0, |i| i + 1);
 
     let shared = loops.iter().position(|it| it.cooperative);
-    if shared.is_none() && !writes_rows {
+    if shared.is_none() && !writes_rows && !tuning.is_general {
         let short = tuning.model.take_serial_axes(&mut outer, per_group);
         if !short.is_empty() {
             store_axis = Some(loop_axes.len());
@@ -64,7 +66,10 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
         }
     }
 
-    let mut most_copies = MOST_UNROLLED_CODE / kernel.expansion.code.max(1);
+    let mut most_copies = match tuning.is_general {
+        true => 1,
+        false => MOST_UNROLLED_CODE / kernel.expansion.code.max(1),
+    };
     for (number, loop_axis) in loop_axes.iter_mut().enumerate().rev() {
         let extent = extent_of(&loop_axis.axes);
         let is_whole = loops.get(number).is_none_or(|it| it.chunk.is_none());
@@ -75,12 +80,14 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     }
 
     let tiler = |copies| Tiler { kernel, vars, tuning, most_copies: floor_power_of_two(copies) };
-    let is_scan = tiler(most_copies).is_scan();
+    let is_scan = kernel.is_scan();
     let sharing = match (shared, loop_axes.first()) {
         (Some(shared), _) => {
             Some(tiler(most_copies).share(&loop_axes[shared].axes, &mut outer, per_group))
         }
-        (None, Some(MappedAxes { axes, mapping })) if writes_rows && !is_scan => {
+        (None, Some(MappedAxes { axes, mapping }))
+            if writes_rows && !is_scan && !tuning.is_general =>
+        {
             tuning.model.share_short_rows(&tiler(most_copies * mapping.copies()), axes, &outer)
         }
         _ => None,
@@ -123,7 +130,7 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     if !outer.is_empty() {
         loop_axes.push(MappedAxes { axes: outer, mapping: outer_mapping });
     }
-    Layout { loop_axes, store_axis, group, grid }
+    Layout { loop_axes, store_axis, group, grid, is_general: tuning.is_general }
 }
 
 fn grid_of(range: &[usize], group: &[usize]) -> Grid {

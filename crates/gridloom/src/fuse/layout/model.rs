@@ -31,6 +31,12 @@ pub(super) trait Model {
     /// Whether one item gains by moving several consecutive elements at once.
     fn moves_vectors(&self) -> bool;
 
+    /// Whether an index that folds within a row slows many items beside those that it moves.
+    fn splits_at_seams(&self) -> bool;
+
+    /// How many neighbouring rows an item of a stencil should take, to share their loads.
+    fn stencil_rows(&self) -> usize;
+
     /// How many items should share each result of reducing `axes`, if they gain from that although
     /// the results lie side by side in memory.
     fn column_cooperators(

@@ -43,15 +43,19 @@ impl LoopShape {
 impl Tiler<'_> {
     /// Shares the loop over `axes`. The first `fixed` of the `outer` axes choose its chunk.
     pub(super) fn share(&self, axes: &Axes, outer: &mut Axes, fixed: usize) -> Sharing {
-        let special = match self.is_scan() {
+        if self.tuning.is_general {
+            return whole_groups(
+                self.tuning.reducing_group(),
+                Tile::SINGLE,
+                false,
+                extent_of(outer),
+            );
+        }
+        let special = match self.kernel.is_scan() {
             true => None,
             false => self.tuning.model.share_specially(self, axes, outer, fixed),
         };
         special.unwrap_or_else(|| self.in_groups(axes, extent_of(outer)))
-    }
-
-    pub(super) fn is_scan(&self) -> bool {
-        matches!(self.kernel.node_of(0).op, Op::Scan(_))
     }
 
     /// The length of a scan's chunks, if each must be one tile. That is so where results are pinned
@@ -73,20 +77,14 @@ impl Tiler<'_> {
             vector if run / vector >= NARROWEST_GROUP => vector,
             _ => 1,
         };
-        let LoopShape { group, step, most_held } = match self.is_scan() {
+        let LoopShape { group, step, most_held } = match self.kernel.is_scan() {
             true => self.scan_shape(axes, run, vector),
             false => self.tuning.model.reduction_shape(self, run, vector),
         };
         let whole_row = run.div_ceil(group * step.vector) * step.vector;
         let held = self.chunk().is_none() && whole_row <= most_held;
         let tile = if held { Tile { copies: whole_row, ..step } } else { step };
-        Sharing {
-            reduced: AxisMapping::Shared { by: Cooperators::Group(group), tile, held },
-            outer: AxisMapping::Groups,
-            columns: None,
-            group,
-            grid: Grid::new(rows * group).group(group),
-        }
+        whole_groups(group, tile, held, rows)
     }
 
     fn scan_shape(&self, axes: &Axes, run: usize, mut vector: usize) -> LoopShape {
@@ -102,6 +100,16 @@ impl Tiler<'_> {
             shape.step.copies = chunk / shape.group;
         }
         shape
+    }
+}
+
+pub(super) fn whole_groups(group: usize, tile: Tile, held: bool, rows: usize) -> Sharing {
+    Sharing {
+        reduced: AxisMapping::Shared { by: Cooperators::Group(group), tile, held },
+        outer: AxisMapping::Groups,
+        columns: None,
+        group,
+        grid: Grid::new(rows * group).group(group),
     }
 }
 

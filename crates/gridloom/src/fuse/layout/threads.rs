@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::model::{Model, ScanShape};
 use super::reduction::{LoopShape, Sharing, streams_along};
-use super::tiler::{Axes, PATCH_SIDE, Spread, Tiler, extent_of};
+use super::tiler::{Axes, BLOCK_SIDE, PATCH_SIDE, Spread, Tiler, extent_of};
 use super::tuning::{Tuning, floor_power_of_two};
 use crate::fuse::key::{AxisMapping, Cooperators, Tile};
 use crate::fuse::lower::LoweredNode;
@@ -49,6 +49,14 @@ impl Model for Threads {
         true
     }
 
+    fn splits_at_seams(&self) -> bool {
+        false
+    }
+
+    fn stencil_rows(&self) -> usize {
+        4
+    }
+
     fn column_cooperators(
         &self,
         tuning: Tuning,
@@ -67,6 +75,9 @@ impl Model for Threads {
 
     fn spread(&self, tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> SmallVec<[Spread; 2]> {
         let (is_large, group) = (Tiler::is_large(axes), tiler.tuning.group);
+        if is_large && let Some(down) = tiler.block_axis(axes, fixed) {
+            return in_blocks(tiler, axes, down).into();
+        }
         if is_large && let Some(patch) = over_patch(tiler, axes, fixed) {
             return patch.into();
         }
@@ -120,6 +131,23 @@ impl Model for Threads {
     fn scan_shape(&self) -> ScanShape {
         ScanShape { widest_group: SCAN_GROUP, runs: 2, held: SCAN_HELD }
     }
+}
+
+/// Each item keeps a square of results in registers, so that each load serves several.
+fn in_blocks(tiler: &Tiler<'_>, axes: &mut Axes, down: usize) -> [Spread; 2] {
+    let (across, down) = Tiler::take_patch(axes, down);
+    let wide = match tiler.vector_width(&across) {
+        vector @ ..=BLOCK_SIDE if vector > 1 => Tile::vector(vector),
+        _ => tiler.scalars(BLOCK_SIDE),
+    };
+    let tall = Tile { copies: BLOCK_SIDE.min(tiler.most_copies / wide.copies), vector: 1 };
+    let items = |axes: &Axes, tile: Tile| extent_of(axes).div_ceil(tile.copies).next_power_of_two();
+    let columns = items(&across, wide).min(2 * PATCH_SIDE).min(tiler.tuning.group);
+    let rows = items(&down, tall).min(tiler.tuning.rows_of(columns));
+    [
+        Spread { axes: down, tile: tall, group: rows },
+        Spread { axes: across, tile: wide, group: columns },
+    ]
 }
 
 fn over_patch(tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> Option<[Spread; 2]> {

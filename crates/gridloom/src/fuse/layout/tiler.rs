@@ -5,13 +5,16 @@ use smallvec::{SmallVec, smallvec};
 
 use super::tuning::{SHORT_AXIS, SMALL_KERNEL, Tuning, floor_power_of_two};
 use crate::fuse::key::{Tile, VECTOR_BYTES};
-use crate::fuse::schedule::index::{Affine, Origin, Var, Vars};
+use crate::fuse::schedule::index::{Affine, Var, Vars};
 use crate::fuse::schedule::kernel::{FusedKernel, MemoryAccess};
 
 /// The narrowest group that keeps a GPU's lanes, or a CPU's loops, worth running.
 pub(super) const NARROWEST_GROUP: usize = 32;
 /// The side of a square group on a GPU.
 pub(super) const PATCH_SIDE: usize = 16;
+
+/// The side of the block of sums that an item keeps in registers.
+pub(super) const BLOCK_SIDE: usize = 4;
 
 /// Axes that one counter runs through, in row-major order, with their extents.
 pub(crate) type Axes = SmallVec<[(Var, usize); 2]>;
@@ -43,8 +46,9 @@ impl Tiler<'_> {
         extent_of(axes) >= 4 * SMALL_KERNEL
     }
 
-    /// A tile of up to `copies` elements that are moved one at a time.
-    pub(super) fn scalars(&self, copies: usize) -> Tile {
+    /// A tile that gives an item up to `elements` in all, which are moved one at a time.
+    pub(super) fn scalars(&self, elements: usize) -> Tile {
+        let copies = floor_power_of_two(elements / self.kernel.places);
         Tile { copies: copies.min(self.most_copies), vector: 1 }
     }
 
@@ -52,6 +56,24 @@ impl Tiler<'_> {
     pub(super) fn take_strip(axes: &mut Axes, fixed: usize, long: usize) -> Axes {
         let is_long = axes.last().is_some_and(|axis| axis.1 >= long);
         axes.drain(if is_long { fixed.max(axes.len() - 1) } else { fixed }..).collect()
+    }
+
+    /// In a loop like a matrix product's, the place of the axis that makes blocks with the last one.
+    /// Each load is the same along one of the two, so a block of results shares it.
+    pub(super) fn block_axis(&self, axes: &Axes, fixed: usize) -> Option<usize> {
+        let (&(across, width), loops) = (axes.last()?, &self.kernel.expansion.loops);
+        let looped = self.kernel.loads.iter().map(|load| self.vars.axes_of(&load.address));
+        let looped: SmallVec<[_; 4]> = looped
+            .filter(|moves| loops.iter().flat_map(|it| &it.axes).any(|axis| moves.contains(axis)))
+            .collect();
+        let is_shared = |&place: &usize| {
+            let (down, height) = axes[place];
+            height >= BLOCK_SIDE
+                && [across, down].iter().all(|axis| looped.iter().any(|moves| moves.contains(axis)))
+                && !looped.iter().any(|moves| moves.contains(&across) && moves.contains(&down))
+        };
+        let has_room = self.most_copies >= BLOCK_SIDE && !self.kernel.expansion.writes_rows;
+        (fixed..axes.len() - 1).rfind(is_shared).filter(|_| has_room && width >= SHORT_AXIS)
     }
 
     /// The place of an axis along which a transposed input is contiguous. A strip of the output
@@ -70,7 +92,8 @@ impl Tiler<'_> {
     pub(super) fn reread_axis(&self, axes: &Axes, fixed: usize) -> Option<usize> {
         self.axes_down_a_patch(axes, fixed).rfind(|&place| {
             self.kernel.loads.array_windows().any(|[a, b]| {
-                let row = a.address.coefficient(axes[place].0).unsigned_abs();
+                let row = self.vars.slope(&a.address, axes[place].0).unsigned_abs()
+                    / self.kernel.places as u64;
                 a.buffer == b.buffer
                     && row > 1
                     && a.address.offset.abs_diff(b.address.offset) >= row / 2
@@ -125,17 +148,22 @@ impl Tiler<'_> {
         };
         let width = width.clamp(1, self.most_copies);
 
+        let follows_axis = |var: Var| self.vars.axes_of(&var.into()).contains(&axis);
         let is_aligned = |Affine { offset, terms }: &Affine| {
             let keeps_alignment = |&(var, coefficient): &(Var, i64)| {
-                var == axis
-                    || self.vars[var].origin == Origin::Axis && coefficient % width as i64 == 0
+                var == axis || coefficient % width as i64 == 0 && !follows_axis(var)
             };
             offset % width as i64 == 0 && terms.iter().all(keeps_alignment)
         };
         let is_movable = |access: &MemoryAccess| {
             is_aligned(&access.address) && matches!(element(access).layout(), Type::Scalar(_))
         };
+        // Beside vectors, what streams through a fold would be read in strides.
+        let is_folded = |access: &MemoryAccess| {
+            !streams(&access.address) && self.vars.slope(&access.address, axis) == 1
+        };
         let suits = width > 1
+            && !self.kernel.accesses().any(is_folded)
             && extent.is_multiple_of(width)
             && streaming.clone().all(is_movable)
             && runs.clone().all(|(index, _)| is_aligned(index));

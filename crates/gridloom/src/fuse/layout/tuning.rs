@@ -35,6 +35,8 @@ pub(crate) struct Tuning {
     most_scanning: usize,
     /// How many groups it takes to keep the device busy to the end.
     groups_wanted: usize,
+    /// Whether the code must suit all sizes, and so unrolls nothing.
+    pub(crate) is_general: bool,
 }
 
 impl Tuning {
@@ -57,6 +59,7 @@ impl Tuning {
             subgroup,
             most_scanning,
             groups_wanted,
+            is_general: false,
         }
         .at_most(most.min(scratch_for))
     }
@@ -79,6 +82,17 @@ impl Tuning {
     /// The length of a scan's chunk that a group, or else one item, can hold whole.
     pub(crate) fn held_chunk(self, cooperative: bool) -> usize {
         if cooperative { self.scan_group() * self.model.scan_shape().held } else { HELD_ALONE }
+    }
+
+    /// Whether the columns where an index folds should have a kernel of their own.
+    pub(crate) fn splits_at_seams(self) -> bool {
+        self.model.splits_at_seams()
+    }
+
+    /// How many rows an item of a stencil takes, if one row is this many statements.
+    pub(crate) fn stencil_rows(self, code: usize) -> usize {
+        const MOST_CODE: usize = 1024;
+        floor_power_of_two(self.model.stencil_rows().min(MOST_CODE / code.max(1)))
     }
 
     /// How many rows of this width a group takes: a power of two.

@@ -18,7 +18,10 @@ use crate::node::element_fn::{ElementFn, LOAD_COST};
 use crate::node::element_type::ElementType;
 use crate::node::shape::{AxisSet, row_major_strides};
 use crate::node::strided::Strided;
-use crate::node::{Bits, Reducer, Running};
+use crate::node::{Bits, Extension, Reducer, Running};
+
+/// A fused join computes each of its parts for every element, so one of more parts is stored.
+const MOST_FUSED_PARTS: usize = 4;
 
 /// An index into a [`LoweredGraph`]. Inputs come before their users.
 pub(crate) type NodeId = usize;
@@ -44,6 +47,8 @@ pub(crate) struct LoweredNode {
     pub(crate) may_fault_unseen: bool,
     /// The axis along which its elements stream from memory, if they do.
     pub(crate) streaming_axis: Option<usize>,
+    /// How many different elements stream along that axis.
+    streamed: usize,
     /// How many inputs of other nodes this is.
     pub(crate) uses: usize,
     /// The node of the user's graph whose value this is.
@@ -62,7 +67,12 @@ pub(crate) enum Op {
     Position(Bits),
     Map(Map),
     View(Strided),
-    Gather,
+    /// Its input, which is stored here whatever that costs.
+    Packed,
+    Extend(Extension),
+    Gather {
+        run: usize,
+    },
     Join {
         axis: usize,
     },
@@ -146,7 +156,11 @@ impl Map {
 impl LoweredNode {
     /// Whether it is always computed whole into storage of its own.
     pub(crate) fn is_standalone(&self) -> bool {
-        matches!(self.op, Op::Scan(_) | Op::Join { .. } | Op::Call { .. } | Op::Output(_))
+        match self.op {
+            Op::Join { .. } => self.inputs.len() > MOST_FUSED_PARTS,
+            Op::Scan(_) | Op::Packed | Op::Call { .. } | Op::Output(_) => true,
+            _ => false,
+        }
     }
 
     /// Whether it lies in memory whatever the scheduler decides.
@@ -175,6 +189,15 @@ impl LoweredGraph {
             if input.len < len { input.cost.min(LOAD_COST) } else { input.cost }
         };
         let cost = all().map(cost_of).fold(0, u32::saturating_add);
+        let whole_cost = || all().map(|input| input.cost).fold(1, u32::saturating_add);
+        // Of several inputs, the one that takes the most memory sets the direction.
+        let largest =
+            all().rev().filter(|it| it.streaming_axis.is_some()).max_by_key(|it| it.streamed);
+        let streamed = match (&op, largest) {
+            (Op::View(view), Some(input)) => input.streamed.min(view.reach()),
+            (Op::Map(_) | Op::Extend(_), Some(input)) => input.streamed,
+            _ => len,
+        };
         let (can_fault, last) = (all().any(|it| it.can_fault), shape.iter().rposition(|&n| n > 1));
         let (cost, can_fault, streaming_axis) = match &op {
             Op::Scalar(_) | Op::Position(_) => (0, false, None),
@@ -182,14 +205,16 @@ impl LoweredGraph {
             Op::Data { .. } | Op::Scan(_) | Op::Call { .. } | Op::Output(_) => {
                 (LOAD_COST, false, last)
             }
-            Op::Join { .. } => (LOAD_COST, can_fault, last),
+            Op::Join { .. } if inputs.len() <= MOST_FUSED_PARTS => (whole_cost(), can_fault, last),
+            Op::Join { .. } | Op::Packed => (LOAD_COST, can_fault, last),
+            Op::Extend(_) => (whole_cost(), can_fault, self[inputs[0]].streaming_axis),
             Op::Map(Map { function, .. }) => (
                 cost.saturating_add(function.cost),
                 can_fault || function.can_fault,
-                all().find_map(|it| Some(it.streaming_axis? + shape.len() - it.shape.len())),
+                largest.and_then(|it| Some(it.streaming_axis? + shape.len() - it.shape.len())),
             ),
             Op::View(view) => (cost, can_fault, streaming_axis_in(view, &self[inputs[0]])),
-            Op::Gather => (cost, can_fault, last),
+            Op::Gather { .. } => (cost, can_fault, last),
             Op::Reduce(Reduction { axes, split, .. }) => {
                 let input = &self[inputs[0]];
                 let run: usize = axes.partition(&input.shape).0.iter().product();
@@ -212,6 +237,7 @@ impl LoweredGraph {
             can_fault,
             may_fault_unseen: false,
             streaming_axis,
+            streamed,
             uses: 0,
             entry: None,
         });

@@ -1,11 +1,13 @@
 //! Turns the user's graph, which says what is computed, into one that says how on this device.
 //!
-//! [`lower`] divides long reductions and scans into [`stages`]. If the scheduler then finds that
+//! [`lower`] divides long reductions and scans into [`stages`], and [`pack`]s the operands of
+//! those that are like matrix products. If the scheduler then finds that
 //! it would compute elements that the results discard and that can fault, [`split_faults`] rewrites
 //! the graph so that it may.
 
 mod fault_codes;
 mod graph;
+mod pack;
 mod split_faults;
 mod stages;
 
@@ -43,9 +45,10 @@ pub(super) fn lower(dag: &Dag<'_>, destination: Destination<'_>, tuning: Tuning)
             (_, &&Kind::Map(node::Map { function, caller })) => {
                 push(Op::Map(Map { function, caller, checks: Checks::Kept }))
             }
-            (_, Kind::Choose(_) | Kind::Overwritten(_)) => push(Op::Map(Map::choose())),
-            (_, Kind::View(view, _)) => push(Op::View(view.clone())),
-            (_, Kind::Gather(_)) => push(Op::Gather),
+            (_, Kind::Choose | Kind::Overwritten(_)) => push(Op::Map(Map::choose())),
+            (_, Kind::View(view, _) | Kind::Windows(view, _)) => push(Op::View(view.clone())),
+            (_, &&Kind::Extend(extension)) => push(Op::Extend(extension)),
+            (_, &&Kind::Gather { run }) => push(Op::Gather { run }),
             (_, &&Kind::Join { axis }) => push(Op::Join { axis }),
             (_, Kind::Call(call)) => push(Op::Call {
                 operand: next(&mut calls),
@@ -53,7 +56,10 @@ pub(super) fn lower(dag: &Dag<'_>, destination: Destination<'_>, tuning: Tuning)
                 outputs: call.outputs,
             }),
             (_, &&Kind::Output(number)) => push(Op::Output(number)),
-            (_, &&Kind::Reduce(reducer, axes)) => graph.reduce(inputs[0], reducer, axes, tuning),
+            (_, &&Kind::Reduce(reducer, axes)) => {
+                let terms = graph.packed(inputs[0], axes).unwrap_or(inputs[0]);
+                graph.reduce(terms, reducer, axes, tuning)
+            }
             (_, &&Kind::Scan { running, axis }) => graph.scan(inputs[0], running, axis, tuning),
         };
         if graph[lowered].can_fault && !needed.get_or_insert_with(|| wholly_needed(dag))[id] {
@@ -64,7 +70,7 @@ pub(super) fn lower(dag: &Dag<'_>, destination: Destination<'_>, tuning: Tuning)
     }
     graph.roots = dag.roots.iter().map(|&root| ids[root]).collect();
     if let (Destination::Part(..), root) = (destination, graph.roots[0])
-        && graph[root].is_standalone()
+        && matches!(graph[root].op, Op::Scan(_) | Op::Output(_))
     {
         // Only a fused kernel can write part of a tensor.
         graph.roots[0] = graph.view(root, Strided::dense(&graph[root].shape));

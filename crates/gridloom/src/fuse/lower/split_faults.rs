@@ -33,10 +33,13 @@ struct Halves {
 }
 
 impl LoweredGraph {
-    /// Whether some choice would compute an arm that faults where it is not chosen.
+    /// Whether some choice or join would compute an arm that faults where it is not chosen.
     pub(crate) fn chooses_between_faults(&self) -> bool {
-        let chooses = |node: &&LoweredNode| matches!(node.op, Op::Map(map) if map == Map::choose());
-        let mut arms = self.nodes.iter().filter(chooses).flat_map(|node| &node.inputs[1..]);
+        let mut arms = self.nodes.iter().flat_map(|node| match node.op {
+            Op::Map(map) if map == Map::choose() => &node.inputs[1..],
+            Op::Join { .. } => &node.inputs[..],
+            _ => &[],
+        });
         arms.any(|&arm| self[arm].may_fault_unseen)
     }
 }
@@ -109,8 +112,10 @@ fn inherited_codes(
         Op::Map(map) if map == Map::choose() => {
             smallvec![inputs[0].codes, move_codes(&inputs[..1], &inputs[1..], &[])]
         }
-        Op::Gather => smallvec![inputs[1].codes, move_codes(&[], &inputs[..1], &inputs[1..])],
-        Op::View(_) | Op::Join { .. } => smallvec![move_codes(&[], inputs, &[])],
+        Op::Gather { .. } => {
+            smallvec![inputs[1].codes, move_codes(&[], &inputs[..1], &inputs[1..])]
+        }
+        Op::View(_) | Op::Extend(_) | Op::Join { .. } => smallvec![move_codes(&[], inputs, &[])],
         Op::Reduce(stage) => {
             let any = Reduction { reducer: Reducer::First(Extreme::Greatest), ..stage };
             smallvec![inputs[0].codes.map(|codes| graph.reduce_once(codes, any))]

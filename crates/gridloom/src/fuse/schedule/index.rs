@@ -29,6 +29,10 @@ impl Affine {
         Self { offset, terms: Terms::new() }
     }
 
+    pub(crate) fn shifted(&self, by: i64) -> Self {
+        Self { offset: self.offset + by, terms: self.terms.clone() }
+    }
+
     pub(crate) fn coefficient(&self, var: Var) -> i64 {
         self.terms.iter().find(|term| term.0 == var).map_or(0, |term| term.1)
     }
@@ -62,10 +66,10 @@ impl From<Var> for Affine {
 }
 
 /// A variable takes values in `0..extent`.
-#[derive(PartialEq)]
 pub(crate) struct Variable {
     pub(crate) extent: usize,
     pub(crate) origin: Origin,
+    nesting: usize,
 }
 
 #[derive(PartialEq)]
@@ -73,12 +77,24 @@ pub(crate) enum Origin {
     /// An axis that a kernel runs over.
     Axis,
     /// `of / divisor % extent`, where a reshape leaves no simpler way to a coordinate.
-    Digit { of: Affine, divisor: usize, nesting: usize },
+    Digit { of: Affine, divisor: usize },
+    /// `of` where that is in `0..limit`, and elsewhere `intercept + slope * of`.
+    Folded { of: Affine, limit: i64, slope: i64, intercept: i64 },
     /// The element that this instance of the kernel being grown gives, at this index.
     ///
     /// A fault can end a kernel before it has stored every position, so one that comes from work
     /// that can fault may be anything, and is `clamped` to the extent.
     Gathered { instance: usize, at: Affine, clamped: bool },
+}
+
+impl Origin {
+    /// The index that a variable is computed from, unless it is an axis or is read from memory.
+    pub(crate) fn operand(&self) -> Option<&Affine> {
+        match self {
+            Self::Digit { of, .. } | Self::Folded { of, .. } => Some(of),
+            Self::Axis | Self::Gathered { .. } => None,
+        }
+    }
 }
 
 /// The variables of one evaluation.
@@ -87,17 +103,48 @@ pub(crate) struct Vars(SmallVec<[Variable; 4]>);
 
 impl Vars {
     pub(crate) fn fresh(&mut self, extent: usize, origin: Origin) -> Var {
-        self.0.push(Variable { extent, origin });
+        let nesting = origin.operand().map_or(0, |of| self.nesting(of) + 1);
+        self.0.push(Variable { extent, origin, nesting });
         Var(self.0.len() as u32 - 1)
     }
 
-    /// The longest chain of divisions that `index` waits for.
+    /// A variable that is computed from others. An equal one is reused, so that equal indices match.
+    pub(super) fn derived(&mut self, extent: usize, origin: Origin) -> Affine {
+        /// Only this many of the latest variables are looked at, to keep evaluation linear.
+        const RECENT: usize = 256;
+
+        if extent == 1 {
+            return Affine::default();
+        }
+        let mut recent = self.0.iter().enumerate().rev().take(RECENT);
+        match recent.find(|(_, known)| known.extent == extent && known.origin == origin) {
+            Some((known, _)) => Var(known as u32).into(),
+            None => self.fresh(extent, origin).into(),
+        }
+    }
+
+    /// The longest chain of divisions and folds that `index` waits for.
     pub(crate) fn nesting(&self, index: &Affine) -> usize {
-        let of_term = |&(var, _): &(Var, i64)| match self[var].origin {
-            Origin::Digit { nesting, .. } => nesting,
-            Origin::Axis | Origin::Gathered { .. } => 0,
+        index.terms.iter().map(|&(var, _)| self[var].nesting).max().unwrap_or(0)
+    }
+
+    /// The least and the greatest value of an index.
+    pub(super) fn range(&self, index: &Affine) -> (i128, i128) {
+        let (mut least, mut most) = (index.offset as i128, index.offset as i128);
+        for &(var, coefficient) in &index.terms {
+            let travel = coefficient as i128 * (self[var].extent as i128 - 1);
+            *(if travel < 0 { &mut least } else { &mut most }) += travel;
+        }
+        (least, most)
+    }
+
+    /// How far `index` moves at each step along `axis`, but for the few steps where it folds.
+    pub(crate) fn slope(&self, index: &Affine, axis: Var) -> i64 {
+        let of_term = |&(var, coefficient): &(Var, i64)| match &self[var].origin {
+            Origin::Folded { of, .. } => coefficient.saturating_mul(self.slope(of, axis)),
+            _ => coefficient * i64::from(var == axis),
         };
-        index.terms.iter().map(of_term).max().unwrap_or(0)
+        index.terms.iter().map(of_term).fold(0, i64::saturating_add)
     }
 
     /// A fresh axis for each extent above 1.
@@ -143,8 +190,9 @@ impl Vars {
         };
         indices.into_iter().for_each(|index| note(&mut pending, index));
         while let Some(var) = pending.pop() {
-            if let Origin::Digit { of: from, .. } | Origin::Gathered { at: from, .. } =
-                &self[var].origin
+            if let Origin::Digit { of: from, .. }
+            | Origin::Folded { of: from, .. }
+            | Origin::Gathered { at: from, .. } = &self[var].origin
             {
                 note(&mut pending, from);
             }
@@ -171,32 +219,15 @@ impl Vars {
             }
         }
         let inside = |(coordinate, &extent): (&Affine, &usize)| {
-            let (mut least, mut most) = (coordinate.offset as i128, coordinate.offset as i128);
-            for &(var, coefficient) in &coordinate.terms {
-                let travel = coefficient as i128 * (self[var].extent as i128 - 1);
-                *(if travel < 0 { &mut least } else { &mut most }) += travel;
-            }
+            let (least, most) = self.range(coordinate);
             least >= 0 && most < extent as i128
         };
         coordinates.iter().zip(shape).all(inside).then_some(coordinates)
     }
 
     fn digits(&mut self, position: &Affine, shape: &[usize]) -> Coordinates {
-        /// Equal digits are looked for only among recent variables, to keep evaluation linear.
-        const RECENT: usize = 64;
-
-        let nesting = self.nesting(position) + 1;
         let digit = |(&extent, stride): (&usize, i64)| {
-            if extent == 1 {
-                return Affine::default();
-            }
-            let origin = Origin::Digit { of: position.clone(), divisor: stride as usize, nesting };
-            let wanted = Variable { extent, origin };
-            let mut recent = (0..self.0.len()).rev().take(RECENT);
-            match recent.find(|&known| self.0[known] == wanted) {
-                Some(known) => Var(known as u32).into(),
-                None => self.fresh(extent, wanted.origin).into(),
-            }
+            self.derived(extent, Origin::Digit { of: position.clone(), divisor: stride as usize })
         };
         shape.iter().zip(row_major_strides(shape)).map(digit).collect()
     }
@@ -243,6 +274,6 @@ mod tests {
         let mut vars = Vars::default();
         let run = Affine::from(vars.axes(&[6])[0]);
         let column = vars.coordinates(&run, &[4, 5])[1].terms[0].0;
-        assert!(vars[column].origin == Origin::Digit { of: run, divisor: 1, nesting: 1 });
+        assert!(vars[column].origin == Origin::Digit { of: run, divisor: 1 });
     }
 }

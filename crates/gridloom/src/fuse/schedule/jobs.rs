@@ -28,7 +28,7 @@ impl Schedule {
     pub(crate) fn launches(&self) -> impl Iterator<Item = &FusedLaunch> {
         self.jobs.iter().filter_map(|job| match job {
             Job::Fused { launch, .. } => Some(launch),
-            Job::Join { .. } | Job::Call { .. } => None,
+            Job::Call { .. } => None,
         })
     }
 
@@ -43,11 +43,6 @@ pub(crate) enum Job {
     Fused {
         launch: FusedLaunch,
         buffers: SmallVec<[Buffer; 4]>,
-    },
-    Join {
-        axis: usize,
-        parts: Vec<Input>,
-        output: SlotId,
     },
     /// The call at this position among the operands. It makes its outputs itself.
     Call {

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::expand::{Expansion, InstanceId};
-use super::index::{Affine, Origin, VarList, Vars};
+use super::expand::{Definition, Expansion, InstanceId};
+use super::index::{Affine, VarList, Vars};
 use crate::device::AccessMode;
 use crate::fuse::lower::{LoweredGraph, LoweredNode, Op};
 use crate::node::Bits;
@@ -33,12 +33,16 @@ pub(crate) struct MemoryAccess {
     pub(crate) buffer: usize,
     /// In elements from the start of the storage.
     pub(crate) address: Affine,
+    /// As in a [`Place`](super::piece::Place).
+    pub(crate) guard: Option<(Affine, i64)>,
 }
 
 pub(crate) struct FusedKernel<'a> {
     graph: &'a LoweredGraph,
     /// The axes of the outputs.
     pub(crate) axes: VarList,
+    /// How many elements of each output an item writes.
+    pub(crate) places: usize,
     pub(crate) expansion: Expansion,
     pub(crate) buffers: SmallVec<[Buffer; 4]>,
     /// In the order of their instances.
@@ -51,11 +55,12 @@ pub(crate) struct FusedKernel<'a> {
 }
 
 impl<'a> FusedKernel<'a> {
-    pub(crate) fn new(graph: &'a LoweredGraph, axes: VarList) -> Self {
+    pub(crate) fn new(graph: &'a LoweredGraph, axes: VarList, places: usize) -> Self {
         let (buffers, loads, stores) = Default::default();
         Self {
             graph,
             axes,
+            places,
             expansion: Expansion::default(),
             buffers,
             loads,
@@ -83,6 +88,10 @@ impl<'a> FusedKernel<'a> {
         self.loads.iter().chain(&self.stores)
     }
 
+    pub(crate) fn is_scan(&self) -> bool {
+        matches!(self.node_of(0).op, Op::Scan(_))
+    }
+
     /// Whether it stores only elements of no size, and cannot fault.
     pub(crate) fn has_no_effect(&self) -> bool {
         let mut outputs = self.stores.iter().map(|store| self.node_of(store.instance));
@@ -105,24 +114,19 @@ impl<'a> FusedKernel<'a> {
         let mut indices: SmallVec<[_; 8]> = self.accesses().map(|access| &access.address).collect();
         indices
             .extend(positions.map(|instance| &instance.index).chain(chunks.map(|chunk| &chunk.1)));
-        for var in vars.reached_from(indices.iter().copied()) {
-            if let Origin::Digit { of, .. } = &vars[var].origin {
-                indices.push(of);
+        indices.extend(self.stores.iter().filter_map(|store| Some(&store.guard.as_ref()?.0)));
+        for instance in &self.expansion.instances {
+            if let Definition::Joined { coordinate, .. } = &instance.definition {
+                indices.push(coordinate);
             }
         }
+        let derived = vars.reached_from(indices.iter().copied());
+        indices.extend(derived.into_iter().filter_map(|var| vars[var].origin.operand()));
         indices
     }
 
-    /// Makes the buffer `read` the only output too, if each element of it is read by no item but
-    /// the one that writes it.
-    pub(crate) fn update_in_place(&mut self, read: usize) -> bool {
-        let written = &self.stores[0].address;
-        let in_step = |load: &MemoryAccess| load.buffer != read || load.address == *written;
-        let one_writer_many_readers =
-            !self.expansion.writes_rows && self.expansion.loops.iter().any(|it| it.cooperative);
-        if one_writer_many_readers || !self.loads.iter().all(in_step) {
-            return false;
-        }
+    /// Makes the buffer `read` the first output too.
+    pub(crate) fn update_in_place(&mut self, read: usize) {
         // The output was buffer 0.
         self.buffers.remove(read);
         self.buffers[0].mode = AccessMode::Write;
@@ -130,6 +134,5 @@ impl<'a> FusedKernel<'a> {
             load.buffer =
                 if load.buffer == read { 0 } else { load.buffer - usize::from(load.buffer > read) };
         }
-        true
     }
 }

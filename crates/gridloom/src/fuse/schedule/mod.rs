@@ -1,10 +1,13 @@
 //! Divides a graph into jobs, from its results back to its data.
 
 pub(super) mod budget;
+mod draft;
 pub(super) mod expand;
+mod fold;
 pub(super) mod index;
 mod jobs;
 pub(super) mod kernel;
+mod piece;
 mod scheduler;
 
 pub(super) use self::jobs::*;

@@ -1,15 +1,18 @@
-//! Takes the highest node that must be stored, makes its job, and goes on to what that job reads.
+//! Takes the highest node that must be stored, makes its jobs, and goes on to what they read.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::budget::{Budget, POINTER_BYTES};
-use super::expand::{Definition, EXPENSIVE, Expander, Expansion, Goal, Mark, Row};
-use super::index::{Affine, VarList, Vars};
+use super::draft::{Draft, Drafter};
+use super::expand::{Definition, EXPENSIVE, Expander, Expansion, Mark};
+use super::index::{Affine, Vars};
 use super::jobs::{Input, Job, Schedule, Slot, StoredEntry, Target};
 use super::kernel::{FusedKernel, MemoryAccess, SlotId, Source};
+use super::piece::{Coverage, Place};
 use crate::Result;
 use crate::device::{AccessMode, Device};
 use crate::fuse::key::cache::{self, Compile};
+use crate::fuse::layout::tuning::Tuning;
 use crate::fuse::lower::{LoweredGraph, LoweredNode, NodeId, Op};
 use crate::node::strided::Strided;
 
@@ -74,8 +77,7 @@ impl<'a> Scheduler<'a> {
             if graph[id].may_fault_unseen {
                 return Ok(None);
             }
-            let job = self.job_for(id, std::mem::replace(&mut target, Target::New))?;
-            self.schedule.jobs.push(job);
+            self.add_jobs(id, std::mem::replace(&mut target, Target::New))?;
         }
         self.schedule.stored =
             (0..graph.len()).rev().filter_map(|id| self.stored_entry(id)).collect();
@@ -94,12 +96,14 @@ impl<'a> Scheduler<'a> {
         })
     }
 
-    /// What lies in memory needs no copy to take another shape.
+    /// What lies in memory needs no copy to take another shape, and a join is best written as it is.
     fn without_reshapes(&self, id: NodeId) -> NodeId {
         let node = &self.graph[id];
         match (&node.op, node.inputs.first().map(|&input| &self.graph[input])) {
             (Op::View(view), Some(input))
-                if input.is_in_memory() && input.len == node.len && view.is_contiguous() =>
+                if (input.is_in_memory() || matches!(input.op, Op::Join { .. }))
+                    && input.len == node.len
+                    && view.is_contiguous() =>
             {
                 node.inputs[0]
             }
@@ -151,29 +155,20 @@ impl<'a> Scheduler<'a> {
         self.tasks.insert(self.tasks.partition_point(|&task| task < id), id);
     }
 
-    fn job_for(&mut self, id: NodeId, target: Target<'_>) -> Result<Job> {
+    fn add_jobs(&mut self, id: NodeId, target: Target<'_>) -> Result<()> {
         let (node, job) = (&self.graph[id], self.schedule.jobs.len());
+        let Op::Call { operand, ref takes_view, outputs } = node.op else {
+            return self.add_kernels(id, target);
+        };
         let slot = self.slot_of[id].expect("a task has a slot");
-        Ok(match node.op {
-            Op::Join { axis } => {
-                let parts = node.inputs.iter().map(|&part| self.input(part, false)).collect();
-                Job::Join { axis, parts, output: slot }
-            }
-            Op::Call { operand, ref takes_view, outputs } => {
-                let outputs = slot..slot + outputs;
-                for unread in self.unread.extract_if(.., |slot| outputs.contains(slot)) {
-                    self.schedule.slots[unread].last_reader = Some(job);
-                }
-                let inputs = node.inputs.iter().zip(takes_view);
-                let inputs = inputs.map(|(&id, &takes_view)| self.input(id, takes_view)).collect();
-                Job::Call { operand, inputs, outputs }
-            }
-            _ => {
-                let kernel = self.fuse(id, target);
-                let launch = cache::prepare(self.device, &kernel, &self.vars, self.compile)?;
-                Job::Fused { launch, buffers: kernel.buffers }
-            }
-        })
+        let outputs = slot..slot + outputs;
+        for unread in self.unread.extract_if(.., |slot| outputs.contains(slot)) {
+            self.schedule.slots[unread].last_reader = Some(job);
+        }
+        let inputs = node.inputs.iter().zip(takes_view);
+        let inputs = inputs.map(|(&id, &takes_view)| self.input(id, takes_view)).collect();
+        self.schedule.jobs.push(Job::Call { operand, inputs, outputs });
+        Ok(())
     }
 
     /// An input of the next job, which reads through a view if it may and that saves a copy.
@@ -192,58 +187,57 @@ impl<'a> Scheduler<'a> {
         Input { source: self.source_of(id, reader), view: Strided::dense(&node.shape) }
     }
 
-    fn fuse(&mut self, id: NodeId, target: Target<'_>) -> FusedKernel<'a> {
+    fn add_kernels(&mut self, id: NodeId, mut target: Target<'_>) -> Result<()> {
         let graph = self.graph;
-        let mut axes = self.vars.axes(&graph[id].shape);
-        let dense = self.vars.row_major(&axes);
-        let row = self.scanned_row(id, &mut axes);
-        let mut outputs: SmallVec<[_; 2]> = smallvec![(id, dense.clone())];
-        if row.is_none() {
-            outputs.extend(self.companions(id).map(|node| (node, dense.clone())));
-        }
-
-        let (slot_of, budget) = (&self.slot_of, self.budget);
+        let nodes: SmallVec<[_; 2]> = [id].into_iter().chain(self.companions(id)).collect();
+        let (slot_of, budget, tuning) = (&self.slot_of, self.budget, Tuning::of(self.device));
         let is_stored = &|id: NodeId| slot_of[id].is_some();
         let expander =
             Expander { graph, vars: &mut self.vars, marks: &mut self.marks, is_stored, budget };
-        let expansion = expander.expand(&Goal { axes: &axes, outputs: &outputs }, row);
+        let overwritten = if let Target::Spare { operand } = target { operand } else { None };
+        let is_in_place =
+            |draft: &Draft| overwritten.is_some_and(|it| reads_in_step(graph, draft, it));
+        let drafts = Drafter { expander, tuning }.drafts(&nodes, is_in_place);
+        if overwritten.is_some() && !drafts.iter().all(is_in_place) {
+            target = Target::New;
+        }
 
-        let mut kernel = FusedKernel::new(graph, axes);
-        for (instance, &(node, _)) in outputs.iter().enumerate() {
-            if matches!(expansion.instances[instance].definition, Definition::Stored) {
-                continue;
-            }
-            if instance > 0 {
-                let place = self.tasks.iter().rposition(|&task| task == node);
-                self.tasks.remove(place.expect("a companion is a task"));
-                self.taken_along.push(node);
-                self.shares_kernels = true;
-            }
+        for &(node, _) in &drafts[0].outputs[1..] {
+            let place = self.tasks.iter().rposition(|&task| task == node);
+            self.tasks.remove(place.expect("a companion is a task"));
+            self.taken_along.push(node);
+            self.shares_kernels = true;
+        }
+        // The last job runs first, and the others must keep any fault that it leaves.
+        let first_to_run = self.schedule.jobs.len() + drafts.len() - 1;
+        for draft in drafts {
+            let is_first = self.schedule.jobs.len() == first_to_run;
+            let mode = if is_first { AccessMode::Overwrite } else { AccessMode::Write };
+            let mut kernel = self.bind(draft, mode);
+            redirect(&mut kernel, target, &mut self.vars);
+            let launch = cache::prepare(self.device, &kernel, &self.vars, self.compile)?;
+            self.schedule.jobs.push(Job::Fused { launch, buffers: kernel.buffers });
+        }
+        if !matches!(target, Target::New) {
+            (self.schedule.results[0], self.slot_of[id]) = (Source::Target, None);
+        }
+        Ok(())
+    }
+
+    /// Gives a draft its buffers, and makes tasks of the nodes that it reads.
+    fn bind(&mut self, draft: Draft, mode: AccessMode) -> FusedKernel<'a> {
+        let Draft { coverage: Coverage { axes, places, .. }, expansion, outputs, .. } = draft;
+        let mut kernel = FusedKernel::new(self.graph, axes, places.len());
+        for (node, first) in outputs {
             let slot = Source::Slot(self.slot_of[node].expect("a task has a slot"));
-            let buffer = kernel.add_buffer(slot, graph[node].element, AccessMode::Overwrite);
-            kernel.stores.push(MemoryAccess { instance, buffer, address: dense.clone() });
+            let buffer = kernel.add_buffer(slot, self.graph[node].element, mode);
+            for (instance, Place { index, guard }) in (first..).zip(places.clone()) {
+                kernel.stores.push(MemoryAccess { instance, buffer, address: index, guard });
+            }
         }
         self.add_loads(&mut kernel, &expansion);
         kernel.expansion = expansion;
-        if redirect(&mut kernel, target) {
-            (self.schedule.results[0], self.slot_of[id]) = (Source::Target, None);
-        }
         kernel
-    }
-
-    /// For a scan, puts its axis last, and the others as they are in the starts of its chunks.
-    fn scanned_row(&mut self, id: NodeId, axes: &mut VarList) -> Option<Row> {
-        let node = &self.graph[id];
-        let Op::Scan(scan) = &node.op else { return None };
-        let earlier = node.shape[..scan.axis].iter().filter(|&&extent| extent > 1).count();
-        let scanned = axes.remove(earlier);
-        let chunk = scan.split.map(|split| {
-            let which = self.vars.axes(&[node.shape[scan.axis].div_ceil(split.chunk)])[0];
-            axes.insert(split.axis.min(axes.len()), which);
-            (split.chunk, which.into())
-        });
-        axes.push(scanned);
-        Some(Row { cooperative: scan.cooperative, chunk })
     }
 
     /// Other tasks that a kernel for `first` could do along the way.
@@ -292,27 +286,41 @@ impl<'a> Scheduler<'a> {
             let buffer =
                 shared.unwrap_or_else(|| kernel.add_buffer(source, node.element, AccessMode::Read));
             buffers[id] = Some(buffer);
-            kernel.loads.push(MemoryAccess { instance: id, buffer, address });
+            kernel.loads.push(MemoryAccess { instance: id, buffer, address, guard: None });
         }
     }
 }
 
-/// Has a kernel write its first output to `target` if it can, and says whether it does.
-fn redirect(kernel: &mut FusedKernel<'_>, target: Target<'_>) -> bool {
+/// Whether each element of a stored `operand` is read by no item but the one that would write it.
+fn reads_in_step(graph: &LoweredGraph, draft: &Draft, operand: usize) -> bool {
+    let Draft { coverage: Coverage { places, .. }, expansion, .. } = draft;
+    let one_writer_many_readers =
+        !expansion.writes_rows && expansion.loops.iter().any(|it| it.cooperative);
+    let is_own = |index: &Affine| places.iter().any(|it| it.index == *index && it.guard.is_none());
+    expansion.instances.iter().all(|instance| match graph[instance.node].op {
+        Op::Data { operand: read, .. } if read == operand => {
+            !one_writer_many_readers && is_own(&instance.index)
+        }
+        _ => true,
+    })
+}
+
+/// Has a kernel write its first output to `target`.
+fn redirect(kernel: &mut FusedKernel<'_>, target: Target<'_>, vars: &mut Vars) {
     match target {
-        Target::New => return false,
+        Target::New => return,
         Target::Spare { operand } => {
             let source = operand.map(Source::Data);
-            let read = kernel.buffers.iter().position(|buffer| Some(buffer.source) == source);
-            if read.is_some_and(|read| !kernel.update_in_place(read)) {
-                return false;
+            if let Some(read) = kernel.buffers.iter().position(|it| Some(it.source) == source) {
+                kernel.update_in_place(read);
             }
         }
         Target::Part { start, len, part } => {
-            let mut address = Affine::constant(start as i64 + part.offset);
-            let moving = part.axes().filter(|(extent, _)| *extent > 1);
-            kernel.axes.iter().zip(moving).for_each(|(&axis, (_, by))| address.add_term(axis, by));
-            kernel.stores[0].address = address;
+            for store in &mut kernel.stores[..kernel.places] {
+                let coordinates = vars.coordinates(&store.address, &part.shape);
+                store.address =
+                    Affine::weighted(start as i64 + part.offset, &coordinates, &part.strides);
+            }
             (kernel.writes_part, kernel.target_end) = (true, start + len);
             if part.reach() < len {
                 kernel.buffers[0].mode = AccessMode::Write;
@@ -320,5 +328,4 @@ fn redirect(kernel: &mut FusedKernel<'_>, target: Target<'_>) -> bool {
         }
     }
     kernel.buffers[0].source = Source::Target;
-    true
 }

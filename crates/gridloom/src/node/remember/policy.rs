@@ -76,7 +76,7 @@ fn repeated_work(dag: &Dag<'_>) -> Vec<Work> {
         work.repeated = match kind {
             _ if inputs.is_empty() => 0,
             Kind::Map(map) => again(map.function.cost as usize, node.len),
-            Kind::Choose(_) | Kind::Gather(_) => again(0, node.len),
+            Kind::Choose | Kind::Gather { .. } | Kind::Join { .. } => again(0, node.len),
             Kind::Reduce(..) => again(0, dag[inputs[0]].node.len),
             // Storing what reads it is also what lets the array's later writes save nothing.
             Kind::Overwritten(_) => WORTH_STORING.saturating_mul(node.len),

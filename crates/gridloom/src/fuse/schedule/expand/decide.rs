@@ -12,10 +12,12 @@ const MOST_CODE: usize = 2048;
 const CHEAP: u32 = 4 * LOAD_COST;
 /// A node from this cost on is never computed more often than it must be.
 pub(crate) const EXPENSIVE: u32 = 256;
+/// The operations that take about as long as writing an element to memory and reading it back.
+const STORE_AND_LOAD: usize = 64;
 /// The longest reduction that one item takes on inside another, or beside a cooperative one.
 const LONGEST_INNER_RUN: usize = 4 * SHORT_AXIS;
 const MOST_LOOPS: usize = 12;
-/// An index that is this many divisions deep goes through no more views, as each may add one.
+/// An index that is this many divisions and folds deep goes through no more views, as each may add one.
 const DEEPEST_INDEX: usize = 8;
 
 pub(crate) enum Decision {
@@ -30,7 +32,7 @@ pub(crate) enum Decision {
 impl Growth<'_, '_> {
     pub(crate) fn decide(&self, id: NodeId, instances: &[InstanceId]) -> Decision {
         let node = &self.context.graph[id];
-        let output = self.goal.outputs.iter().position(|output| output.0 == id);
+        let output = self.goal.nodes.iter().position(|&output| output == id);
         let reduction = if let Op::Reduce(reduction) = &node.op { Some(reduction) } else { None };
         if output == Some(0) {
             return Decision::Compute;
@@ -54,14 +56,77 @@ impl Growth<'_, '_> {
             return Decision::Store;
         }
         let index = &self.kernel.instances[instances[0]].index;
-        let repeated = instances.len() > 1 || used_elsewhere;
+        let repeated = used_elsewhere
+            || self.overlap(node, instances) && !self.is_light_stencil(id, instances);
         match reduction {
             _ if repeated && node.cost > CHEAP => Decision::Store,
+            None if self.computes_parts_in_vain(node) => Decision::Store,
             Some(_) if instances.len() > 1 => Decision::Store,
             Some(reduction) => self.decide_reduction(node, reduction, index),
             None if node.cost > CHEAP && self.is_much_repeated(node, index) => Decision::Store,
             None => Decision::Compute,
         }
+    }
+
+    /// Whether several instances of a node have elements in common. Those of an item that writes
+    /// several elements need not.
+    fn overlap(&self, node: &LoweredNode, instances: &[InstanceId]) -> bool {
+        let (vars, count) = (&*self.context.vars, instances.len());
+        let each = || vars.volume(&vars.axes_of(&self.kernel.instances[instances[0]].index));
+        count > self.goal.places.len()
+            || count > 1 && each().saturating_mul(count) > node.len + node.len / 4
+    }
+
+    /// Whether the instances are neighbours, whose loads come from a cache, and computing them all
+    /// costs less than storing the node.
+    fn is_light_stencil(&self, id: NodeId, instances: &[InstanceId]) -> bool {
+        let (vars, places) = (&*self.context.vars, self.goal.places.len());
+        let slopes = |&instance: &InstanceId| {
+            let index = &self.kernel.instances[instance].index;
+            self.goal.axes.iter().map(move |&axis| vars.slope(index, axis))
+        };
+        let are_neighbours = slopes(&instances[0]).all(|slope| slope != 0)
+            && instances[1..].iter().all(|other| slopes(other).eq(slopes(&instances[0])));
+        let repeats = instances.len().saturating_sub(places).max(1);
+        are_neighbours && self.takes_at_most(id, STORE_AND_LOAD * places / repeats)
+    }
+
+    /// Whether a node is element-wise work on views, of at most so many operations.
+    ///
+    /// Unlike in [`LoweredNode::cost`], shared work counts once. A view of a stencil's input counts
+    /// as a load from a cache, since that input gets a decision of its own.
+    fn takes_at_most(&self, id: NodeId, most: usize) -> bool {
+        const CACHED_LOAD: usize = 2;
+
+        let (graph, mut seen, mut pending, mut total) =
+            (self.context.graph, Vec::new(), vec![id], 0);
+        while let Some(id) = pending.pop().filter(|_| total <= most) {
+            let node = &graph[id];
+            if node.len == 1 || seen.contains(&id) {
+                continue;
+            }
+            seen.push(id);
+            total += match node.op {
+                _ if node.is_in_memory() => CACHED_LOAD,
+                Op::Gather { .. } | Op::Reduce(_) => return false,
+                Op::View(_) | Op::Extend(_) if graph[node.inputs[0]].uses > 1 => CACHED_LOAD,
+                ref op => {
+                    pending.extend(&node.inputs);
+                    if let Op::Map(map) = op { map.function.cost.max(1) as usize } else { 0 }
+                }
+            };
+        }
+        total <= most
+    }
+
+    /// Whether a large join would compute a costly part for the elements of its other parts.
+    fn computes_parts_in_vain(&self, node: &LoweredNode) -> bool {
+        let parts = node.inputs.iter().map(|&part| &self.context.graph[part]);
+        let waste =
+            |part: &LoweredNode| part.cost as f32 * (1.0 - part.len as f32 / node.len as f32);
+        matches!(node.op, Op::Join { .. })
+            && node.len >= SMALL_KERNEL
+            && parts.map(waste).sum::<f32>() > STORE_AND_LOAD as f32
     }
 
     fn fits(&self, node: &LoweredNode, instances: usize) -> bool {
@@ -80,11 +145,14 @@ impl Growth<'_, '_> {
             && (code == 0 || self.kernel.code + code <= MOST_CODE)
     }
 
-    /// Whether a view would nest an index too many divisions deep. Storing a broadcast that is
-    /// larger than the two copies that a roll makes is a last resort.
+    /// Whether a rearrangement would nest an index too deeply. Storing a large broadcast is a last
+    /// resort.
     fn is_view_too_many(&self, node: &LoweredNode, instances: &[InstanceId]) -> bool {
-        let Op::View(view) = &node.op else { return false };
-        let deepest = DEEPEST_INDEX * if view.reach() >= node.len / 2 { 1 } else { 2 };
+        let deepest = match &node.op {
+            Op::View(view) if view.reach() < node.len / 2 => 2 * DEEPEST_INDEX,
+            Op::View(_) | Op::Extend(_) | Op::Join { .. } => DEEPEST_INDEX,
+            _ => return false,
+        };
         let nesting =
             |&id: &InstanceId| self.context.vars.nesting(&self.kernel.instances[id].index);
         instances.iter().map(nesting).any(|nesting| nesting >= deepest)

@@ -4,6 +4,7 @@
 //! are known by the time it is decided. Each decision keeps the kernel within its budget.
 
 mod decide;
+mod define;
 
 use std::collections::BinaryHeap;
 
@@ -12,9 +13,9 @@ use smallvec::{SmallVec, smallvec};
 use self::decide::Decision;
 pub(super) use self::decide::EXPENSIVE;
 use super::budget::{Budget, POINTER_BYTES, scalar_bytes};
-use super::index::{Affine, Coordinates, Origin, Var, VarList, Vars};
+use super::index::{Affine, Var, VarList, Vars};
+use super::piece::Place;
 use crate::fuse::lower::{LoweredGraph, LoweredNode, NodeId, Op, Reduction};
-use crate::node::shape::row_major_strides;
 
 pub(crate) type InstanceId = usize;
 
@@ -42,6 +43,11 @@ pub(crate) enum Definition {
     Picked {
         value: InstanceId,
         position: InstanceId,
+    },
+    /// The first of some instances whose end lies beyond the coordinate.
+    Joined {
+        coordinate: Affine,
+        parts: SmallVec<[(InstanceId, i64); 1]>,
     },
     Reduce {
         reduction_loop: usize,
@@ -76,13 +82,31 @@ pub(crate) struct ReductionLoop {
 pub(crate) struct Goal<'a> {
     pub(crate) axes: &'a [Var],
     /// The first is the highest node and must be written; the rest only if they fit in well.
-    pub(crate) outputs: &'a [(NodeId, Affine)],
+    pub(crate) nodes: &'a [NodeId],
+    /// The elements of each that an item writes.
+    pub(crate) places: &'a [Place],
+}
+
+/// An index that changes sign where the kernel passes the end of an array.
+pub(crate) struct Seam(Affine);
+
+impl Seam {
+    /// The first position after the seam, if it lies across an `axis` of this extent.
+    pub(crate) fn along(&self, axis: Var, extent: usize) -> Option<usize> {
+        let position = match self.0.terms[..] {
+            [(var, 1)] if var == axis => -self.0.offset,
+            [(var, -1)] if var == axis => self.0.offset + 1,
+            _ => return None,
+        };
+        position.try_into().ok().filter(|&position| position < extent)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Expansion {
-    /// It starts with the goal's outputs, in order.
+    /// It starts with each of the goal's nodes at each of its places, in order.
     pub(crate) instances: Vec<Instance>,
+    pub(crate) seams: Vec<Seam>,
     pub(crate) loops: SmallVec<[ReductionLoop; 1]>,
     /// Whether the last output axis is also the axis of the first reduction loop: the kernel writes
     /// rows that it has reduced, as softmax does, or that it scans.
@@ -109,9 +133,9 @@ pub(crate) struct Expander<'a> {
 
 impl Expander<'_> {
     /// A scan gives its `row`. Other kernels find out whether they have one.
-    pub(crate) fn expand(mut self, goal: &Goal<'_>, mut row: Option<Row>) -> Expansion {
+    pub(crate) fn expand(&mut self, goal: &Goal<'_>, mut row: Option<Row>) -> Expansion {
         loop {
-            let mut growth = Growth::new(&mut self, goal, row);
+            let mut growth = Growth::new(self, goal, row);
             let restart = growth.run();
             let kernel = growth.kernel;
             for instance in &kernel.instances {
@@ -147,13 +171,15 @@ impl<'e, 'a> Growth<'e, 'a> {
             });
             kernel.writes_rows = true;
         }
-        let count = goal.outputs.len();
+        let count = goal.nodes.len();
         let undecided = BinaryHeap::with_capacity(8);
         let mut growth =
             Self { context, goal, kernel, undecided, bytes: count * POINTER_BYTES, count };
-        for (node, index) in goal.outputs {
-            let output = growth.request(*node, index.clone());
-            growth.kernel.instances[output].used = output == 0;
+        for (number, &node) in goal.nodes.iter().enumerate() {
+            for place in goal.places {
+                let output = growth.request(node, place.index.clone());
+                growth.kernel.instances[output].used = number == 0;
+            }
         }
         growth
     }
@@ -172,9 +198,13 @@ impl<'e, 'a> Growth<'e, 'a> {
                     let (bytes, count) = reservation(node);
                     (self.bytes, self.count) = (self.bytes - bytes, self.count - count);
                     self.kernel.code += instances.len() * code_of(node);
-                    node.inputs.iter().for_each(|&input| self.context.marks[input].uses += 1);
                     for &instance in instances.iter().rev() {
                         self.kernel.instances[instance].definition = self.define(node, instance);
+                    }
+                    // A join may leave some of its parts to other kernels.
+                    for &input in &node.inputs {
+                        let mark = &mut self.context.marks[input];
+                        mark.uses += usize::from(mark.latest.is_some());
                     }
                 }
             }
@@ -206,92 +236,6 @@ impl<'e, 'a> Growth<'e, 'a> {
             self.undecided.push(id);
         }
         instances.len() - 1
-    }
-
-    fn define(&mut self, node: &LoweredNode, instance: InstanceId) -> Definition {
-        let index = self.kernel.instances[instance].index.clone();
-        let (graph, inputs) = (self.context.graph, &node.inputs);
-        let vars = &mut *self.context.vars;
-        match &node.op {
-            Op::Map(_) => {
-                let request = |&id: &NodeId| {
-                    self.request(
-                        id,
-                        if graph[id].len == 1 { Affine::default() } else { index.clone() },
-                    )
-                };
-                Definition::Map(inputs.iter().map(request).collect())
-            }
-            Op::View(view) => {
-                let position = if view.is_contiguous() {
-                    Affine { offset: index.offset + view.offset, ..index }
-                } else if view.reach() == 1 {
-                    Affine::constant(view.offset)
-                } else {
-                    Affine::weighted(
-                        view.offset,
-                        &vars.coordinates(&index, &view.shape),
-                        &view.strides,
-                    )
-                };
-                Definition::Alias(self.request(inputs[0], position))
-            }
-            Op::Gather => {
-                let instance = self.request(inputs[1], index.clone());
-                let clamped = graph[inputs[1]].can_fault;
-                let origin = Origin::Gathered { instance, at: index, clamped };
-                let position = self.context.vars.fresh(graph[inputs[0]].len, origin);
-                Definition::Picked {
-                    value: self.request(inputs[0], position.into()),
-                    position: instance,
-                }
-            }
-            Op::Reduce(reduction) => {
-                let source = &graph[inputs[0]];
-                let (reduction_loop, kept) = self.loop_for(node, reduction, &index);
-                let (reduced, _) = reduction.axes.partition(&source.shape);
-                let (inner, outer) = reduction.axes.partition(&row_major_strides(&source.shape));
-                let mut position = Affine::weighted(0, &kept, &outer);
-                let moving = reduced.iter().zip(inner).filter(|(extent, _)| **extent > 1);
-                for (&var, (_, stride)) in self.kernel.loops[reduction_loop].axes.iter().zip(moving)
-                {
-                    position.add_term(var, stride);
-                }
-                Definition::Reduce { reduction_loop, input: self.request(inputs[0], position) }
-            }
-            Op::Scan(_) => {
-                let chunk = vars.row_major(&self.goal.axes[..self.goal.axes.len() - 1]);
-                let bounds =
-                    inputs[1..].iter().map(|&it| self.request(it, chunk.clone())).collect();
-                Definition::Scan { input: self.request(inputs[0], index), bounds }
-            }
-            _ => unreachable!("leaves are never undecided, and joins and calls are always stored"),
-        }
-    }
-
-    /// Finds or starts the loop for a reduction, and gives the coordinates of its result.
-    fn loop_for(
-        &mut self,
-        node: &LoweredNode,
-        reduction: &Reduction,
-        index: &Affine,
-    ) -> (usize, Coordinates) {
-        let depth = self.depth_of(&self.context.vars.axes_of(index)).unwrap_or(0);
-        let mut kept = self.context.vars.coordinates(index, &node.shape);
-        let chunk = reduction.split.map(|split| (split.chunk, kept.remove(split.axis)));
-        let extents = reduced_extents(self.context.graph, node, reduction);
-        let reduction_loop =
-            self.find_loop(depth, &extents, reduction.cooperative).unwrap_or_else(|| {
-                let axes = self.context.vars.axes(&extents);
-                self.kernel.loops.push(ReductionLoop {
-                    axes,
-                    depth,
-                    cooperative: reduction.cooperative,
-                    chunk,
-                });
-                self.kernel.loops.len() - 1
-            });
-        (reduction_loop, kept)
     }
 
     fn find_loop(&self, depth: usize, extents: &[usize], cooperative: bool) -> Option<usize> {
@@ -329,6 +273,7 @@ fn code_of(node: &LoweredNode) -> usize {
     match &node.op {
         Op::Map(map) => map.function.size.max(1) as usize,
         Op::Reduce(_) | Op::Scan(_) => 16,
+        Op::Extend(_) | Op::Join { .. } => 1,
         _ => 0,
     }
 }
