@@ -1,14 +1,12 @@
-//! Convolution in one and two dimensions, by direct sums.
+//! Convolution by direct sums, as an expression that fuses like any stencil.
 
-use std::marker::PhantomData;
-
-use crate::extend::Operation;
-use crate::lang::{Number, View, global_id, kernel};
+use crate::extend::build;
+use crate::lang::{Number, device_fn};
 use crate::node::shape::shape_error;
-use crate::{Array, Expr, Operand, Result};
+use crate::{Expr, Operand, Padding, Result, Slice};
 
-/// The most taps that one launch adds up. Some drivers end longer loops, or longer kernels.
-const TAPS_PER_LAUNCH: usize = 1 << 13;
+/// Up to this many taps are written out one by one, so that neighbouring results share their loads.
+const FEW_TAPS: usize = 64;
 
 /// Which part of a convolution to keep, along an axis of `n` with a filter of `k`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,8 +22,9 @@ pub enum ConvolveMode {
 
 /// Convolution.
 impl<T: Number> Expr<T> {
-    /// Convolves two vectors or two matrices, as `scipy.signal.convolve`. Both are taken as zero
-    /// beyond their edges, and neither may be empty.
+    /// Convolves with `filter` along as many trailing axes as that has, as `scipy.signal.convolve`.
+    /// Any axes before those are a batch. Both are taken as zero beyond their edges, and neither may
+    /// be empty along those axes.
     ///
     /// Each result costs a multiplication for each element of the smaller operand. Integers wrap,
     /// and half types accumulate in `f32`.
@@ -42,95 +41,88 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn convolve(&self, filter: impl Operand<T>, mode: ConvolveMode) -> Self {
         let (signal, filter) = (self.cast::<T::Working>(), filter.into_expr().cast::<T::Working>());
-        Convolution(mode, PhantomData).apply((&signal, &filter)).cast()
+        build(|| {
+            let (shape, taps) = (signal.shape()?, filter.shape()?);
+            let kept = kept_part(shape, taps, mode)?;
+            let samples: usize = shape[shape.len() - taps.len()..].iter().product();
+            let sums = match samples >= filter.len()? {
+                true => sums_of_shifts(&signal, &filter, &kept),
+                false => sums_of_shifts(&filter, &signal, &kept),
+            };
+            Ok(sums?.cast())
+        })
     }
 }
 
-/// Where the part that `mode` keeps starts in the full result, and its rows and columns.
-fn kept_part(
-    signal: &[usize],
-    filter: &[usize],
-    mode: ConvolveMode,
-) -> Result<([usize; 2], [usize; 2])> {
+/// A stretch of one axis of the full result.
+#[derive(Clone, Copy)]
+struct Kept {
+    start: usize,
+    len: usize,
+}
+
+fn kept_part(signal: &[usize], filter: &[usize], mode: ConvolveMode) -> Result<Vec<Kept>> {
     let refuse =
         |why| Err(shape_error(format!("cannot convolve shapes {signal:?} and {filter:?}: {why}")));
-    if !matches!((signal.len(), filter.len()), (1, 1) | (2, 2)) {
-        return refuse("they must be two vectors or two matrices");
-    }
-    if signal.contains(&0) || filter.contains(&0) {
+    let batch = signal.len().checked_sub(filter.len()).filter(|_| !filter.is_empty());
+    let Some(batch) = batch else {
+        return refuse("the filter needs an axis, and no more axes than the signal");
+    };
+    let pairs = || signal[batch..].iter().copied().zip(filter.iter().copied());
+    if pairs().any(|(n, k)| n == 0 || k == 0) {
         return refuse("one is empty");
     }
-    let (n, k) = (as_matrix(signal), as_matrix(filter));
-    let fits = |inner: [usize; 2], outer: [usize; 2]| inner[0] <= outer[0] && inner[1] <= outer[1];
-    if mode == ConvolveMode::Valid && !fits(n, k) && !fits(k, n) {
+    if mode == ConvolveMode::Valid && pairs().any(|(n, k)| n < k) && pairs().any(|(n, k)| n > k) {
         return refuse("neither fits inside the other");
     }
-    let [(top, rows), (left, columns)] = [(n[0], k[0]), (n[1], k[1])].map(|(n, k)| match mode {
-        ConvolveMode::Full => (0, n + k - 1),
-        ConvolveMode::Same => ((k - 1) / 2, n),
-        ConvolveMode::Valid => (n.min(k) - 1, n.abs_diff(k) + 1),
-    });
-    Ok(([top, left], [rows, columns]))
+    let kept = |(n, k): (usize, usize)| match mode {
+        ConvolveMode::Full => Kept { start: 0, len: n + k - 1 },
+        ConvolveMode::Same => Kept { start: (k - 1) / 2, len: n },
+        ConvolveMode::Valid => Kept { start: n.min(k) - 1, len: n.abs_diff(k) + 1 },
+    };
+    Ok(pairs().map(kept).collect())
 }
 
-/// A vector is one row.
-fn as_matrix(shape: &[usize]) -> [usize; 2] {
-    if shape.len() == 1 { [1, shape[0]] } else { [shape[0], shape[1]] }
-}
+/// Adds up a shifted copy of `long` for each element of `taps`. Either may have batch axes first.
+fn sums_of_shifts<T: Number>(long: &Expr<T>, taps: &Expr<T>, kept: &[Kept]) -> Result<Expr<T>> {
+    let [long_batch, taps_batch] = [long.shape()?, taps.shape()?].map(|it| it.len() - kept.len());
+    let (extents, counts) = (&long.shape()?[long_batch..], &taps.shape()?[taps_batch..]);
 
-struct Convolution<T>(ConvolveMode, PhantomData<T>);
-
-impl<T: Number> Operation for Convolution<T> {
-    const NAME: &str = "convolve";
-    type Inputs = (Array<T>, Array<T>);
-    type Outputs = Array<T>;
-
-    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
-        let (_, extents) = kept_part(inputs[0], inputs[1], self.0)?;
-        Ok(vec![extents[2 - inputs[0].len()..].to_vec()])
+    // The first result needs the `k` elements up to its own place.
+    let (mut widths, mut needed) = (vec![(0, 0); long_batch], vec![Slice::from(..); long_batch]);
+    for ((&n, &k), &Kept { start, len }) in extents.iter().zip(counts).zip(kept) {
+        widths.push(((k - 1).saturating_sub(start), (start + len).saturating_sub(n)));
+        let first = start.saturating_sub(k - 1);
+        needed.push((first..(first + len).saturating_add(k - 1)).into());
     }
+    let padded = long.pad(widths, Padding::Constant(T::ZERO)).slice(needed);
+    let reversed = (taps_batch..taps.shape()?.len()).fold(taps.clone(), |it, axis| it.flip(axis));
 
-    fn run(&self, (a, b): Self::Inputs) -> Result<Array<T>> {
-        let (start, extents) = kept_part(a.shape(), b.shape(), self.0)?;
-        let [a, b] = [a, b].map(|operand| operand.reshape(as_matrix(operand.shape())).eval());
-        let (a, b) = (a?, b?);
-        let (signal, filter) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-        let mut output = Array::uninit(signal.device(), extents)?;
-        let [rows, columns] = as_matrix(filter.shape());
-        let wide = columns.min(TAPS_PER_LAUNCH);
-        let tall = TAPS_PER_LAUNCH / wide;
-        for top in (0..rows).step_by(tall) {
-            for left in (0..columns).step_by(wide) {
-                let end = [rows.min(top + tall), columns.min(left + wide)];
-                convolve(&signal, &filter, &mut output, start, [top, left], end).launch(extents)?;
-            }
+    let total: usize = counts.iter().product();
+    if total > FEW_TAPS {
+        let slide = |it: Expr<T>, (axis, &k)| it.windows(axis, k, 1);
+        let windows = (long_batch..).zip(counts).fold(padded.stored_as::<T>(), slide);
+        let reversed = kept.iter().fold(reversed, |it, _| it.insert_axis(taps_batch));
+        let first_summed = long_batch.max(taps_batch) + kept.len();
+        return Ok((windows * reversed)
+            .sum_axes(Vec::from_iter(first_summed..first_summed + kept.len()))
+            .cast());
+    }
+    let factors = |mut tap: usize| {
+        let (mut shifted, mut weight) =
+            (vec![Slice::from(..); long_batch], vec![Slice::from(..); taps_batch]);
+        for (&k, kept) in counts.iter().zip(kept).rev() {
+            shifted.insert(long_batch, (tap % k..tap % k + kept.len).into());
+            weight.insert(taps_batch, (tap % k..tap % k + 1).into());
+            tap /= k;
         }
-        Ok(output)
-    }
+        (padded.slice(shifted), reversed.slice(weight))
+    };
+    let (first, weight) = factors(0);
+    Ok((1..total).map(factors).fold(first * weight, |sum, (a, b)| add_product::map(sum, a, b)))
 }
 
-/// Adds what the taps from `first` to `end` give to what the taps before them gave.
-#[kernel]
-fn convolve<T: Number>(
-    signal: &View<T, 2>,
-    filter: &View<T, 2>,
-    output: &mut View<T, 2>,
-    start: [usize; 2],
-    first: [usize; 2],
-    end: [usize; 2],
-) {
-    let (row, column) = (global_id(0), global_id(1));
-    let mut sum = T::ZERO;
-    for i in first[0]..end[0] {
-        for j in first[1]..end[1] {
-            let (y, x) = ((row + start[0]).wrapping_sub(i), (column + start[1]).wrapping_sub(j));
-            if y < signal.dim(0) && x < signal.dim(1) {
-                sum = sum.add_product(signal[[y, x]], filter[[i, j]]);
-            }
-        }
-    }
-    if first[0] + first[1] > 0 {
-        sum += output[[row, column]];
-    }
-    output[[row, column]] = sum;
+#[device_fn]
+fn add_product<T: Number>(sum: T, a: T, b: T) -> T {
+    sum.add_product(a, b)
 }

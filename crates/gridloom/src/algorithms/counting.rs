@@ -1,5 +1,6 @@
 //! Counting elements into bins.
 
+use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
 use super::numbering::check_numbered;
@@ -39,7 +40,7 @@ impl<T: Integer> Expr<T> {
             if bins == 0 && !self.is_empty()? {
                 return Err(shape_error("there are elements to count, but no bins".into()));
             }
-            Ok(Tally { bins }.apply(&self.as_indices::<Bincount>(bins).cast()).cast())
+            Ok(tally(&self.as_indices::<Bincount>(bins).cast(), bins))
         })
     }
 }
@@ -72,7 +73,15 @@ impl<T: Real> Expr<T> {
                 true => linspace(None, low, high, bins + 1),
                 false => integer_edge::map(counted(None, bins + 1), bins as u64, low, high),
             };
-            Ok(self.count_between(&edges, bins))
+            let Some(scale) = bins_per_unit(bins, low, high) else {
+                return Ok(self.count_between(&edges, bins));
+            };
+            let nearest = match is_float::<T>() {
+                true => nearest_edge::map(self, low, high, scale, bins as u32),
+                false => nearest_integer_edge::map(self, low, high, scale, bins as u32),
+            };
+            let passed = &nearest + self.ge(edges.at_positions(&nearest)).cast::<u32>();
+            Ok(tally(&bin_of::map(passed, self.eq(high), bins as u32), bins))
         })
     }
 
@@ -99,8 +108,46 @@ impl<T: Real> Expr<T> {
     fn count_between(&self, edges: &Self, bins: usize) -> Expr<u64> {
         let passed = edges.count_before(self, true);
         let labels = bin_of::map(passed, self.eq(edges.slice(s![-1])), bins as u32);
-        Tally { bins }.apply(&labels).cast()
+        tally(&labels, bins)
     }
+}
+
+/// The bins in one unit, if `f32` arithmetic with that finds the nearest edge to within a small part
+/// of a bin. One comparison with that edge then tells an element's bin exactly.
+fn bins_per_unit<T: Real>(bins: usize, low: T, high: T) -> Option<f32> {
+    const MOST_BINS: usize = 1 << 18;
+    let (span, rounding) = match is_float::<T>() {
+        true => {
+            // A half type has at least 8 significant bits.
+            let (epsilon, least) = match size_of::<T>() {
+                8 => (f64::EPSILON, 0.0),
+                4 => (f32::EPSILON.into(), 0.0),
+                _ => (bf16::EPSILON.to_f64(), f16::MIN_POSITIVE.to_f64()),
+            };
+            let size = low.to_f64().abs().max(high.to_f64().abs());
+            (high.to_f64() - low.to_f64(), epsilon * size.max(least))
+        }
+        false => (u64::of(high).wrapping_sub(u64::of(low)) as f64, 0.0),
+    };
+    let width = span / bins as f64;
+    let is_accurate =
+        bins <= MOST_BINS && width >= 8.0 * rounding && (1e-30..1e30).contains(&width);
+    is_accurate.then_some((1.0 / width) as f32)
+}
+
+/// NaN gives the first edge, and is not at or above that.
+#[device_fn]
+fn nearest_edge<T: Real>(x: T, low: T, high: T, scale: f32, bins: u32) -> u32 {
+    let x = x.max(low).min(high);
+    let distance =
+        if const { size_of::<T>() == 8 } { f32::of(x - low) } else { f32::of(x) - f32::of(low) };
+    ((distance * scale + 0.5) as u32).min(bins)
+}
+
+#[device_fn]
+fn nearest_integer_edge<T: Real>(x: T, low: T, high: T, scale: f32, bins: u32) -> u32 {
+    let distance = u64::of(x.max(low).min(high)).wrapping_sub(u64::of(low));
+    ((distance as f32 * scale + 0.5) as u32).min(bins)
 }
 
 #[device_fn]
@@ -123,14 +170,26 @@ fn bin_of(edges_passed: u32, is_last_edge: bool, bins: u32) -> u32 {
     if is_last_edge { bins - 1 } else { edges_passed.wrapping_sub(1) }
 }
 
-/// Counts each label that is below `bins`.
-struct Tally {
-    bins: usize,
+/// Counts each label that is below `bins`. The labels are stored, in half the bytes if they fit.
+#[inline]
+#[track_caller]
+fn tally(labels: &Expr<u32>, bins: usize) -> Expr<u64> {
+    match u16::try_from(bins) {
+        Ok(beyond) => Tally { bins, label: PhantomData }
+            .apply(&labels.minimum(u32::from(beyond)).cast::<u16>()),
+        Err(_) => Tally { bins, label: PhantomData }.apply(labels),
+    }
+    .cast()
 }
 
-impl Operation for Tally {
+struct Tally<L> {
+    bins: usize,
+    label: PhantomData<L>,
+}
+
+impl<L: Integer> Operation for Tally<L> {
     const NAME: &str = "bincount";
-    type Inputs = Array<u32>;
+    type Inputs = Array<L>;
     type Outputs = Array<u32>;
 
     fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
@@ -139,9 +198,7 @@ impl Operation for Tally {
         Ok(vec![vec![self.bins]])
     }
 
-    // Inlined, so that only a program that counts compiles these kernels.
-    #[inline]
-    fn run(&self, labels: Array<u32>) -> Result<Array<u32>> {
+    fn run(&self, labels: Array<L>) -> Result<Array<u32>> {
         let (device, bins) = (labels.device(), self.bins);
         let mut counts = Array::zeros(device, [bins])?;
         let room = device.limits().local_bytes() / 2 / size_of::<u32>();
@@ -156,12 +213,16 @@ impl Operation for Tally {
 }
 
 #[kernel]
-fn count_directly(labels: &[u32], counts: &[Atomic<u32>]) {
+fn count_directly<L: Integer>(labels: &[L], counts: &[Atomic<u32>]) {
     count(labels, global_id(0), counts);
 }
 
 #[kernel]
-fn count_in_groups(labels: &[u32], counts: &[Atomic<u32>], own: &mut Local<[Atomic<u32>]>) {
+fn count_in_groups<L: Integer>(
+    labels: &[L],
+    counts: &[Atomic<u32>],
+    own: &mut Local<[Atomic<u32>]>,
+) {
     let (item, items) = (local_id(0), local_size(0));
     for bin in (item..own.len()).step_by(items) {
         own[bin].store(0);
@@ -180,9 +241,9 @@ fn count_in_groups(labels: &[u32], counts: &[Atomic<u32>], own: &mut Local<[Atom
 }
 
 #[device_fn]
-fn count(labels: &[u32], i: usize, counts: &[Atomic<u32>]) {
+fn count<L: Integer>(labels: &[L], i: usize, counts: &[Atomic<u32>]) {
     if i < labels.len() {
-        let bin = labels[i] as usize;
+        let bin = usize::of(labels[i]);
         if bin < counts.len() {
             counts[bin].fetch_add(1);
         }

@@ -1,4 +1,4 @@
-//! Array operations that do not fuse, written as kernels in the public kernel language.
+//! Array operations that are built from others, or written as kernels in the public kernel language.
 //!
 //! Each file adds its own methods to [`Expr`](crate::Expr).
 
@@ -8,13 +8,12 @@ mod counting;
 mod fourier;
 mod matmul;
 mod numbering;
-mod order;
-mod quantiles;
 mod reduce_with;
 mod runs;
 mod scatter;
-mod search;
+mod segments;
 mod selection;
 mod sort;
+mod store;
 
 pub use convolution::ConvolveMode;

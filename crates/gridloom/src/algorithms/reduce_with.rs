@@ -1,11 +1,9 @@
-//! Reductions with the user's own operator, built from views and element-wise work.
+//! Reductions and scans with the user's own operator, built from views and element-wise work.
 
-use std::marker::PhantomData;
-
-use crate::extend::{Operation, build};
+use crate::extend::build;
 use crate::lang::Element;
-use crate::node::shape::{AxisSet, shape_error};
-use crate::{Array, Expr, Result, s};
+use crate::node::shape::{AxisSet, check_axis, shape_error};
+use crate::{Expr, Padding, s};
 
 /// The neighbours that one kernel combines into one.
 const FAN_IN: usize = 8;
@@ -79,10 +77,7 @@ impl<T: Element> Expr<T> {
             if whole > 0 {
                 let runs =
                     self.slice(s![.., ..whole * FAN_IN]).reshape([before, whole, FAN_IN, after]);
-                let members = (0..FAN_IN).map(|member| runs.slice(s![.., .., member]));
-                let totals = combine(members, operator).broadcast([before, whole, after]);
-                // Stored, or the fuser would leave a whole tree of these to each item.
-                parts.push(Store(PhantomData).apply(&totals).reduce_middle(operator));
+                parts.push(runs.run_totals(operator).reduce_middle(operator));
             }
             parts.extend((whole * FAN_IN..len).map(|rest| self.slice(s![.., rest])));
             Ok(combine(parts.into_iter(), operator))
@@ -90,20 +85,66 @@ impl<T: Element> Expr<T> {
     }
 }
 
-/// Gives its input, which ends a fused kernel there.
-struct Store<T>(PhantomData<T>);
-
-impl<T: Element> Operation for Store<T> {
-    const NAME: &str = "reduce_with";
-    type Inputs = Array<T>;
-    type Outputs = Array<T>;
-
-    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
-        Ok(vec![inputs[0].to_vec()])
+impl<T: Element> Expr<T> {
+    /// Each element along `axis`, combined with all those before it by an operator like that of
+    /// [`reduce_with`](Self::reduce_with).
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let readings = Array::from_slice(&Device::cpu(), &[4, 0, 0, 7, 0])?;
+    /// let filled = readings.scan_with(0, |earlier, later| later.eq(0).select(earlier, later));
+    /// assert_eq!(filled.to_vec()?, [4, 4, 4, 7, 7]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn scan_with(&self, axis: usize, operator: impl Fn(Self, Self) -> Self) -> Self {
+        build(|| {
+            let shape = self.shape()?;
+            check_axis(axis, shape)?;
+            if self.is_empty()? {
+                return Ok(self.clone());
+            }
+            let [before, after] =
+                [&shape[..axis], &shape[axis + 1..]].map(|it| it.iter().product());
+            Ok(self.reshape([before, shape[axis], after]).scan_middle(&operator).reshape(shape))
+        })
     }
 
-    fn run(&self, input: Array<T>) -> Result<Array<T>> {
-        Ok(input)
+    /// Scans the totals of short runs, and then goes through each run from the total before it.
+    #[track_caller]
+    fn scan_middle(&self, operator: &dyn Fn(Self, Self) -> Self) -> Self {
+        build(|| {
+            let shape = self.shape()?;
+            let (before, len, after) = (shape[0], shape[1], shape[2]);
+            let (count, run) = (len.div_ceil(FAN_IN), len.min(FAN_IN));
+            let padded = self.pad([(0, 0), (0, count * run - len), (0, 0)], Padding::Edge);
+            let runs = padded.reshape([before, count, run, after]);
+            let mut total = runs.slice(s![.., .., 0]);
+            if count > 1 {
+                let earlier = runs.slice(s![.., ..-1]).run_totals(operator).scan_middle(operator);
+                let later = operator(earlier, total.slice(s![.., 1..]));
+                let later = later.broadcast([before, count - 1, after]);
+                total = Self::concatenate(1, [total.slice(s![.., ..1]), later]);
+            }
+            let mut totals = vec![total];
+            for member in 1..run {
+                let next = operator(totals[member - 1].clone(), runs.slice(s![.., .., member]));
+                totals.push(next.broadcast([before, count, after]));
+            }
+            Ok(Self::stack(2, totals).reshape(padded.shape()?).slice(s![.., ..len]))
+        })
+    }
+
+    /// Removes the third of four axes, which is short.
+    #[track_caller]
+    fn run_totals(&self, operator: &dyn Fn(Self, Self) -> Self) -> Self {
+        build(|| {
+            let shape = self.shape()?;
+            let members = (0..shape[2]).map(|member| self.slice(s![.., .., member]));
+            // Stored, or the fuser would leave a whole tree of these to each item.
+            Ok(combine(members, operator).broadcast([shape[0], shape[1], shape[3]]).stored_as())
+        })
     }
 }
 

@@ -16,30 +16,43 @@ use crate::{Array, Expr, Operand, Result, eval};
 
 const CHUNK: usize = 16;
 
-/// An associative operator.
+/// An associative operator, which takes a term `T` into a total `S`.
 #[device_fn]
-pub(super) trait Fold<T>: 'static {
-    fn fold(a: T, b: T) -> T;
+pub(super) trait Fold<T, S = T>: 'static {
+    fn fold(total: S, term: T) -> S;
+}
+
+/// The term that an operator's total ignores.
+pub(super) trait Identity<T> {
+    fn identity() -> T;
 }
 
 macro_rules! folds {
-    ($($Fold:ident: $Bound:ident = |$a:ident, $b:ident| $result:expr;)*) => {$(
+    ($($Fold:ident: $Bound:ident = |$a:ident, $b:ident| $result:expr, $identity:expr;)*) => {$(
         pub(super) struct $Fold;
 
         #[device_fn]
-        impl<T: $Bound> Fold<T> for $Fold {
-            fn fold($a: T, $b: T) -> T {
-                $result
+        impl<T: $Bound, S: $Bound> Fold<T, S> for $Fold {
+            fn fold(total: S, $b: T) -> S {
+                let $a = total.converted::<T>();
+                let result: T = $result;
+                result.converted::<S>()
+            }
+        }
+
+        impl<T: $Bound> Identity<T> for $Fold {
+            fn identity() -> T {
+                $identity
             }
         }
     )*};
 }
 
 folds! {
-    Sum: Number = |a, b| a + b;
-    Product: Number = |a, b| a * b;
-    Least: Real = |a, b| a.minimum(b);
-    Greatest: Real = |a, b| a.maximum(b);
+    Sum: Number = |a, b| a + b, T::ZERO;
+    Product: Number = |a, b| a * b, T::ONE;
+    Least: Real = |a, b| a.minimum(b), T::of(f32::INFINITY);
+    Greatest: Real = |a, b| a.maximum(b), T::of(f32::NEG_INFINITY);
 }
 
 struct ScaledProduct;
@@ -48,6 +61,12 @@ struct ScaledProduct;
 impl<T: Float> Fold<Scaled<T>> for ScaledProduct {
     fn fold(a: Scaled<T>, b: Scaled<T>) -> Scaled<T> {
         scaled_product(a, b)
+    }
+}
+
+impl<T: Float> Identity<Scaled<T>> for ScaledProduct {
+    fn identity() -> Scaled<T> {
+        Scaled::ONE
     }
 }
 
@@ -72,7 +91,7 @@ impl<T: Number> Expr<T> {
     /// keys, which it waits for.
     #[track_caller]
     pub fn sum_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T::Sum>)> {
-        let (keys, sums) = by_key::<_, Accumulator<T>, Sum>(keys, &self.cast(), Number::ZERO)?;
+        let (keys, sums) = by_key::<_, Accumulator<T>, Sum>(keys, &self.cast())?;
         Ok((keys, sums.cast().eval()?))
     }
 }
@@ -93,7 +112,7 @@ impl<T: Real> Expr<T> {
         } else if is_float::<T>() {
             return self.cast::<f32>().scaled_product_by_key(keys);
         }
-        let (keys, totals) = by_key::<_, Accumulator<T>, Product>(keys, &self.cast(), Number::ONE)?;
+        let (keys, totals) = by_key::<_, Accumulator<T>, Product>(keys, &self.cast())?;
         Ok((keys, totals.cast().eval()?))
     }
 
@@ -103,7 +122,7 @@ impl<T: Real> Expr<T> {
     /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
     pub fn min_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T>)> {
-        by_key::<_, _, Least>(keys, self, T::of(f32::INFINITY))
+        by_key::<_, _, Least>(keys, self)
     }
 
     /// The greatest element of each run, or NaN if any is.
@@ -112,7 +131,7 @@ impl<T: Real> Expr<T> {
     /// As [`sum_by_key`](Self::sum_by_key).
     #[track_caller]
     pub fn max_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<T>)> {
-        by_key::<_, _, Greatest>(keys, self, T::of(f32::NEG_INFINITY))
+        by_key::<_, _, Greatest>(keys, self)
     }
 }
 
@@ -122,16 +141,15 @@ impl<T: Float> Expr<T> {
         &self,
         keys: impl Operand<K>,
     ) -> Result<(Array<K>, Array<P>)> {
-        let (keys, totals) = by_key::<_, _, ScaledProduct>(keys, &scaled::map(self), Scaled::ONE)?;
+        let (keys, totals) = by_key::<_, _, ScaledProduct>(keys, &scaled::map(self))?;
         Ok((keys, unscaled::map::<T>(totals).cast().eval()?))
     }
 }
 
 #[track_caller]
-fn by_key<K: Real, T: Element, F: Fold<T>>(
+fn by_key<K: Real, T: Element, F: Fold<T> + Identity<T>>(
     keys: impl Operand<K>,
     values: &Expr<T>,
-    identity: T,
 ) -> Result<(Array<K>, Array<T>)> {
     let shape = values.shape()?;
     if shape.len() != 1 {
@@ -141,26 +159,26 @@ fn by_key<K: Real, T: Element, F: Fold<T>>(
     let (keys, values) = eval((keys.into_expr().spanning(0, shape), values))?;
     let starts = starts_run(&keys);
     let distinct = keys.extract(&starts)?;
-    let mut totals = Expr::full(keys.device(), distinct.shape(), identity).eval()?;
+    let mut totals = Expr::full(keys.device(), distinct.shape(), F::identity()).eval()?;
     let runs = (starts.cumsum(0) - 1).eval()?;
-    on_behalf_of(user_line(), || fold_into::<T, F>(&mut totals, runs, values, identity))?;
+    on_behalf_of(user_line(), || fold_into::<T, T, F, F>(&mut totals, runs, values))?;
     Ok((distinct, totals))
 }
 
-/// Folds each value into the total that it names. The `targets` must be in order.
-pub(super) fn fold_into<T: Element, F: Fold<T>>(
-    totals: &mut Array<T>,
+/// Folds the values for each total by `F`, and the result into that total by `Finish`. The `targets`
+/// must be in order.
+pub(super) fn fold_into<T: Element, S: Element, F: Fold<T> + Identity<T>, Finish: Fold<T, S>>(
+    totals: &mut Array<S>,
     mut targets: Array<u64>,
     mut values: Array<T>,
-    identity: T,
 ) -> Result<()> {
     while !targets.is_empty() {
         let chunks = targets.len().div_ceil(CHUNK);
         let open = [if chunks > 1 { 2 * chunks } else { 0 }];
         let mut open_targets = Array::uninit(totals.device(), open)?;
         let mut open_values = Array::uninit(totals.device(), open)?;
-        fold_chunks::<T, F>(
-            identity,
+        fold_chunks::<T, S, F, Finish>(
+            F::identity(),
             &targets,
             &values,
             totals,
@@ -174,11 +192,11 @@ pub(super) fn fold_into<T: Element, F: Fold<T>>(
 }
 
 #[kernel]
-fn fold_chunks<T: Element, F: Fold<T>>(
+fn fold_chunks<T: Element, S: Element, F: Fold<T>, Finish: Fold<T, S>>(
     identity: T,
     targets: &[u64],
     values: &[T],
-    totals: &mut [T],
+    totals: &mut [S],
     open_targets: &mut [u64],
     open_values: &mut [T],
 ) {
@@ -194,13 +212,13 @@ fn fold_chunks<T: Element, F: Fold<T>>(
         if target == first_target && !is_only_chunk {
             first_total = total;
         } else {
-            totals[target as usize] = F::fold(totals[target as usize], total);
+            totals[target as usize] = Finish::fold(totals[target as usize], total);
         }
         target = targets[i];
         total = values[i];
     }
     if is_only_chunk {
-        totals[target as usize] = F::fold(totals[target as usize], total);
+        totals[target as usize] = Finish::fold(totals[target as usize], total);
     } else {
         open_targets[2 * chunk] = first_target;
         open_values[2 * chunk] = first_total;

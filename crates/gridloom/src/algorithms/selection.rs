@@ -1,10 +1,18 @@
 //! Selections whose size depends on the data. Each waits for the device to learn that size.
 
-use crate::array::ops::construct::numbered;
+use gridloom_backends::ExecutionModel;
+use gridloom_ir::BinaryOp;
+
+use crate::array::ops::construct::{counted, numbered};
+use crate::array::ops::index_maps::counting_to;
+use crate::array::ops::reductions::Over;
 use crate::extend::build;
 use crate::lang::*;
+use crate::node::Reducer;
 use crate::node::shape::{check_axis, shape_error};
-use crate::{Array, Expr, Operand, Result, eval, s};
+use crate::{Array, Expr, Operand, Padding, Result, eval, s};
+
+const WORD: usize = u32::BITS as usize;
 
 impl Expr<bool> {
     /// The row-major positions of the true elements, in order, as [`take`](Self::take) wants them.
@@ -14,21 +22,48 @@ impl Expr<bool> {
     #[inline]
     #[track_caller]
     pub fn nonzero(&self) -> Result<Array<u64>> {
-        let counts = self.flatten().cumsum(0).eval()?;
-        let last = counts.slice(s![counts.len().saturating_sub(1)..]).to_vec()?;
-        let mut positions = Array::uninit(counts.device(), [last.iter().sum::<u64>() as usize])?;
-        place_steps(&counts, &mut positions).launch(counts.len())?;
+        self.true_positions()
+    }
+
+    /// Packs the mask into words. An element's place is then a running count of the words before
+    /// its own, and the bits below it in that.
+    #[track_caller]
+    fn true_positions<P: Integer>(&self) -> Result<Array<P>> {
+        let len = self.len()?;
+        let count = len.div_ceil(WORD);
+        let padded = self.flatten().pad([(0, count * WORD - len)], Padding::Constant(false));
+        let bits = padded.reshape([count, WORD]).cast::<u32>() << counted::<u32>(None, WORD);
+        let words = bits.reduce(Reducer::Fold(BinaryOp::Or), Over::Axes(&[1]), Some(0)).eval()?;
+        let ends = words.count_ones().cumsum(0).eval()?;
+        let last = ends.slice(s![count.saturating_sub(1)..]).to_vec()?;
+
+        let device = words.device();
+        let mut positions = Array::uninit(device, [last.iter().sum::<u64>() as usize])?;
+        // Threads write side by side if each takes a bit. A CPU does better to skip from bit to bit.
+        match device.backend_info().execution {
+            ExecutionModel::Threads => place_bit(&words, &ends, &mut positions).launch(len)?,
+            ExecutionModel::LockStep => place_word(&words, &ends, &mut positions).launch(count)?,
+        }
         Ok(positions)
     }
 }
 
-/// Lists the positions at which the running count goes up.
 #[kernel]
-fn place_steps(counts: &[u64], positions: &mut [u64]) {
+fn place_bit<P: Integer>(words: &[u32], ends: &[u64], positions: &mut [P]) {
     let i = global_id(0);
-    let before = if i > 0 { counts[i - 1] } else { 0 };
-    if counts[i] > before {
-        positions[before as usize] = i as u64;
+    let from_here = words[i / WORD] >> (i % WORD) as u32;
+    if from_here & 1 == 1 {
+        positions[ends[i / WORD] as usize - from_here.count_ones() as usize] = P::of(i);
+    }
+}
+
+#[kernel]
+fn place_word<P: Integer>(words: &[u32], ends: &[u64], positions: &mut [P]) {
+    let (word, end) = (global_id(0), ends[global_id(0)] as usize);
+    let mut left = words[word];
+    for place in end - left.count_ones() as usize..end {
+        positions[place] = P::of(word * WORD + left.trailing_zeros() as usize);
+        left &= left - 1;
     }
 }
 
@@ -58,8 +93,12 @@ impl<T: Element> Expr<T> {
     /// As [`eval`](Self::eval), and any fault of the mask.
     #[track_caller]
     pub fn extract(&self, mask: impl Operand<bool>) -> Result<Array<T>> {
-        let positions = self.on_own_device(mask).broadcast(self.shape()?).nonzero()?;
-        self.take(positions).eval()
+        let mask = self.on_own_device(mask).broadcast(self.shape()?);
+        counting_to!(self.len()?, P => {
+            let (positions, last) = (mask.true_positions::<P>()?, self.len()?.saturating_sub(1));
+            // A gather has no check, and the kernel that lists the positions could be cut short.
+            self.at_positions(&positions.minimum(P::of(last))).eval()
+        })
     }
 
     /// The slices along `axis` where `mask`, which has one axis of the same length, is true.

@@ -2,9 +2,8 @@
 //!
 //! All of them are built from one unfused step: the unscaled complex transform along one axis.
 
+mod real;
 mod transform;
-
-use std::ops::Range;
 
 use gridloom::extend::build;
 use gridloom::lang::{Complex, ComplexPart, Element, device_fn};
@@ -72,17 +71,7 @@ impl<T: ComplexPart> Expr<Complex<T>> {
 
             let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
             let half = half.pad(widths, Padding::Constant(Complex::new(T::ZERO, T::ZERO)));
-            // The first frequency, and the last of an even length, are their own mirror images.
-            let real = |range| part(&half, axis, range).re().cast();
-            let paired = part(&half, axis, 1..len.div_ceil(2));
-            let parts = [
-                real(0..1),
-                paired.clone(),
-                real(len.div_ceil(2)..needed),
-                paired.flip(axis).conj(),
-            ];
-            let whole = Self::concatenate(axis, parts);
-            Ok(whole.ifftn([axis]).re())
+            real::inverse(&part(&half, axis, 0..needed), axis, len)
         })
     }
 
@@ -113,9 +102,8 @@ impl<T: ComplexPart> Expr<T> {
     #[track_caller]
     pub fn rfftn(&self, axes: impl AsRef<[usize]>) -> Expr<Complex<T>> {
         build(|| {
-            let (axis, others, shape) = split_real_axis(self, axes.as_ref())?;
-            let whole = self.cast::<Complex<T>>().fftn([axis]);
-            Ok(part(&whole, axis, 0..shape[axis] / 2 + 1).fftn(others))
+            let (axis, others, _) = split_real_axis(self, axes.as_ref())?;
+            Ok(real::forward(self, axis)?.fftn(others))
         })
     }
 
@@ -132,7 +120,7 @@ fn last_axis(shape: Result<&[usize]>) -> usize {
     shape.map_or(0, |shape| shape.len().saturating_sub(1))
 }
 
-fn part<T: Element>(whole: &Expr<T>, axis: usize, range: Range<usize>) -> Expr<T> {
+fn part<T: Element>(whole: &Expr<T>, axis: usize, range: impl Into<Slice>) -> Expr<T> {
     let mut slices = vec![Slice::from(..); axis];
     slices.push(range.into());
     whole.slice(slices)

@@ -1,5 +1,6 @@
 //! Matrix products: NumPy's rules for shapes, and the choice of a way to multiply.
 
+mod complex;
 mod crossed;
 mod stored;
 mod tiled;
@@ -15,6 +16,9 @@ use crate::{Expr, Operand, Result};
 
 /// A product with at most this many elements would leave most of a tile idle.
 const TINY_PRODUCT: usize = 64;
+
+/// Beyond this depth, tiles win even so, as they read each operand only once.
+const SHALLOW: usize = 64;
 
 /// Linear algebra.
 impl<T: Number> Expr<T> {
@@ -96,7 +100,7 @@ impl Sizes {
     fn is_thin(&self) -> bool {
         let Self { rows, depth, columns, .. } = *self;
         rows.min(depth).min(columns) <= 1
-            || rows.saturating_mul(columns) <= TINY_PRODUCT
+            || rows.saturating_mul(columns) <= TINY_PRODUCT && depth <= SHALLOW
             || self.batch.contains(&0)
     }
 

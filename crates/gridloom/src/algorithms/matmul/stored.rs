@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use gridloom_backends::{Matmul, MatrixStrides, Numeric, Task};
 use gridloom_ir::DriverBug;
 
-use super::{Sizes, multiply, tiled};
+use super::{Sizes, complex, multiply, tiled};
 use crate::extend::{Operation, StridedArray};
 use crate::lang::{Complex, Number, bf16, f16};
 use crate::node::strided::Strided;
@@ -41,6 +41,9 @@ impl<T: Number> Operation for Product<T> {
         if sizes.depth > PIECE && (caps_loops || sizes.results() <= FEW_RESULTS) {
             let (left, right) = (left.to_expr().cast(), right.to_expr().cast());
             return in_pieces::<T::Working>(&left, &right, sizes).cast().eval();
+        }
+        if let Some(products) = complex::by_real_library(&left, &right, sizes)? {
+            return Ok(products);
         }
         let strides = |side: &StridedArray<T>| {
             matrix_strides(side.shape(), side.strides()).expect("they are dense, or were accepted")
@@ -127,7 +130,7 @@ fn at_once<T: Number>(products: &Matmul, left: &Array<T>, right: &Array<T>) -> R
     Ok(output)
 }
 
-fn numeric(element: TypeId) -> Option<Numeric> {
+pub(super) fn numeric(element: TypeId) -> Option<Numeric> {
     let known = [
         (TypeId::of::<f16>(), Numeric::F16),
         (TypeId::of::<bf16>(), Numeric::Bf16),

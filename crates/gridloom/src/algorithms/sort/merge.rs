@@ -4,8 +4,8 @@
 //! are then merged in pairs by [`merge_pieces`]. In both, an item finds where its own few outputs
 //! begin by a binary search, and merges only those.
 
+use super::order::Order;
 use super::passes::{Job, Rows};
-use crate::algorithms::order::Order;
 use crate::lang::*;
 use crate::{ErrorKind, Grid, Result};
 

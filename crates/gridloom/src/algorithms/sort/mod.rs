@@ -4,19 +4,24 @@
 //! elsewhere long rows go to [`radix`] if the device suits it, and all others to [`merge`].
 
 mod merge;
+mod order;
 mod passes;
+mod quantiles;
 mod radix;
+mod search;
+mod select;
+mod top_k;
 
 use std::marker::PhantomData;
 
 use gridloom_backends::{Sort, Task};
 
+use self::order::{Order, with_bits};
 use self::passes::{Job, Rows};
 use super::numbering::check_numbered;
-use super::order::{Order, with_bits};
 use crate::extend::{Operation, build};
 use crate::lang::{Element, Integer, Number, Real};
-use crate::node::shape::{check_axis, shape_error};
+use crate::node::shape::check_axis;
 use crate::user_line::user_line;
 use crate::{Array, Expr, Operand, Result};
 
@@ -44,39 +49,6 @@ impl<T: Real> Expr<T> {
     pub fn argsort(&self, axis: usize) -> Expr<u64> {
         let positions = SortRows::<T, u32, true>(PhantomData).apply(&self.swapped_with_last(axis));
         positions.swapped_with_last(axis).cast()
-    }
-
-    /// The `k` greatest elements along `axis`, greatest first, and their positions along it.
-    ///
-    /// NaN counts as the greatest, and of equal elements the earlier comes first. Pass the pair to
-    /// [`eval`](crate::eval), so that they share one sort.
-    ///
-    /// ```
-    /// use gridloom::prelude::*;
-    ///
-    /// let scores = Array::from_slice(&Device::cpu(), &[5, 9, 1, 9])?;
-    /// let (best, places) = eval(scores.top_k(0, 3))?;
-    /// assert_eq!((best.to_vec()?, places.to_vec()?), (vec![9, 9, 5], vec![1, 3, 0]));
-    /// # Ok::<(), gridloom::Error>(())
-    /// ```
-    #[track_caller]
-    pub fn top_k(&self, axis: usize, k: usize) -> (Self, Expr<u64>) {
-        let positions = self.greatest_positions(axis, k);
-        (self.take_along_axis(axis, &positions), positions)
-    }
-
-    #[track_caller]
-    fn greatest_positions(&self, axis: usize, k: usize) -> Expr<u64> {
-        build(|| {
-            let shape = self.shape()?;
-            check_axis(axis, shape)?;
-            if k > shape[axis] {
-                return Err(shape_error(format!("axis {axis} of shape {shape:?} has no top {k}")));
-            }
-            // Reversing both the input and the order leaves ties as they were.
-            let order = self.flip(axis).argsort(axis).flip(axis);
-            Ok((shape[axis] as u64).saturating_sub(1) - order.sliced_along(axis, ..k))
-        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::algorithms::order::Order;
+use super::order::Order;
 use crate::lang::Integer;
 use crate::{Array, Device, Result};
 

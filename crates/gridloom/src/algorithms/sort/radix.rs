@@ -4,8 +4,8 @@
 //! [`count_digits`], a running sum of the counts, and [`scatter_by_digit`]. A row's last tile is
 //! padded with the greatest key, which stays last and is never written.
 
+use super::order::Order;
 use super::passes::{Job, Rows};
-use crate::algorithms::order::Order;
 use crate::lang::*;
 use crate::{Array, ErrorKind, Grid, Result};
 

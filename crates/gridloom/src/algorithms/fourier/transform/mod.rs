@@ -7,7 +7,7 @@ mod bluestein;
 mod cufft;
 mod host;
 mod recent;
-mod roots;
+pub(super) mod roots;
 mod stockham;
 
 use std::marker::PhantomData;

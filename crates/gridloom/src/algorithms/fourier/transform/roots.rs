@@ -6,7 +6,7 @@ use gridloom::lang::{Complex, ComplexPart, device_fn};
 ///
 /// Whole quarter turns are taken off in integers, so the angle that is rounded is at most π/4.
 #[device_fn]
-pub(super) fn root_of_unity<T: ComplexPart>(k: usize, n: usize, inverse: bool) -> Complex<T> {
+pub fn root_of_unity<T: ComplexPart>(k: usize, n: usize, inverse: bool) -> Complex<T> {
     let quarters = (4 * k + n / 2) / n.max(1);
     let rest = (4 * k) as i64 - (quarters * n) as i64;
     let (sin, cos) = (T::of(rest) / T::of(n) * (T::PI / T::of(2))).sin_cos();

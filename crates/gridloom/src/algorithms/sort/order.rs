@@ -69,6 +69,11 @@ impl<B: Integer> Order<B> {
         if bits & self.magnitude > self.infinity { B::MAX } else { key }
     }
 
+    /// The bits of a float that has this key.
+    pub(super) fn float_of(self, key: B) -> B {
+        if key & self.sign == B::ZERO { key.wrapping_neg() } else { key ^ self.sign }
+    }
+
     /// Bits that have the greatest key.
     pub(super) fn last(self) -> B {
         !self.sign

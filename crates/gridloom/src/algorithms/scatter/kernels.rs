@@ -1,0 +1,151 @@
+//! The kernels that combine scattered values with an array.
+
+use super::targets::{Layout, NOWHERE};
+use crate::algorithms::runs::{Fold, Greatest, Least, Sum};
+use crate::lang::*;
+
+/// The later of two values.
+pub(super) struct Later;
+
+#[device_fn]
+impl<T: Element> Fold<T> for Later {
+    fn fold(_earlier: T, later: T) -> T {
+        later
+    }
+}
+
+/// Kahan's summation, into a sum and what rounding has taken from it.
+pub(super) struct Compensated;
+
+#[device_fn]
+impl<T: Number> Fold<T, [T; 2]> for Compensated {
+    #[expect(clippy::eq_op, reason = "it tells a finite number, real or complex")]
+    fn fold([sum, lost]: [T; 2], term: T) -> [T; 2] {
+        let term = term + lost;
+        let after = sum + term;
+        let lost = term - (after - sum);
+        [after, if lost - lost == T::ZERO { lost } else { T::ZERO }]
+    }
+}
+
+#[device_fn]
+pub(super) fn finish_sum<T: Number>(sum: [T; 2]) -> T {
+    sum[0]
+}
+
+/// How the work of [`fold_in_turn`] is divided.
+#[derive(Clone, Copy, Element)]
+pub(super) struct Shares {
+    /// The indices that go to one copy of the array.
+    pub indices: usize,
+    /// The places of a copy that one item owns.
+    pub places: usize,
+}
+
+/// The grid is `[copies * before, owners, after]`.
+#[kernel]
+pub(super) fn fold_in_turn<T: Element, S: Element, I: Integer, F: Fold<T, S>>(
+    layout: Layout,
+    shares: Shares,
+    indices: &[I],
+    values: &[T],
+    copies: &mut [S],
+) {
+    let Layout { before, extent, after, count } = layout;
+    let (copy, block, column) =
+        (global_id(0) / before.max(1), global_id(0) % before.max(1), global_id(2));
+    let (start, first_owned) = (copy * shares.indices, global_id(1) * shares.places);
+    let owned = shares.places.min(extent.saturating_sub(first_owned));
+    let (from, to) = (block * count * after + column, global_id(0) * extent * after + column);
+    for which in start..indices.len().min(start + shares.indices) {
+        let place = scatter_index(indices[which], extent);
+        if place.wrapping_sub(first_owned) < owned {
+            copies[to + place * after] =
+                F::fold(copies[to + place * after], values[from + which * after]);
+        }
+    }
+}
+
+/// An operator that gives the same result in any order, but for the rounding of a sum.
+#[device_fn]
+pub(super) trait AtomicFold: 'static {
+    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A);
+}
+
+#[device_fn]
+impl AtomicFold for Sum {
+    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A) {
+        total.fetch_add(value);
+    }
+}
+
+#[device_fn]
+impl AtomicFold for Least {
+    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A) {
+        keep_nan(total, total.fetch_min(value), value);
+    }
+}
+
+#[device_fn]
+impl AtomicFold for Greatest {
+    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A) {
+        keep_nan(total, total.fetch_max(value), value);
+    }
+}
+
+/// An atomic extreme ignores NaN, so an item that brings one, or has replaced one, writes it back.
+#[device_fn]
+fn keep_nan<A: AtomicValue>(total: &Atomic<A>, replaced: A, value: A) {
+    if replaced.is_nan() || value.is_nan() {
+        total.store(A::of(f32::NAN));
+    }
+}
+
+#[kernel]
+pub(super) fn fold_atomically<A: AtomicValue, I: Integer, F: AtomicFold>(
+    layout: Layout,
+    indices: &[I],
+    values: &[A],
+    array: &[Atomic<A>],
+) {
+    let (value, (_, position)) = (values[global_id(0)], layout.locate(indices, global_id(0)));
+    if position < array.len() {
+        F::fold_into(&array[position], value);
+    }
+}
+
+#[kernel]
+pub(super) fn list_positions<I: Integer>(layout: Layout, indices: &[I], positions: &mut [u64]) {
+    positions[global_id(0)] = layout.locate(indices, global_id(0)).1 as u64;
+}
+
+#[kernel]
+pub(super) fn clear_claims<I: Integer>(indices: &[I], claims: &[Atomic<u32>]) {
+    let place = usize::of(indices[global_id(0)]);
+    if place < claims.len() {
+        claims[place].store(0);
+    }
+}
+
+/// Each place learns which index is the last to name it.
+#[kernel]
+pub(super) fn claim<I: Integer>(indices: &[I], claims: &[Atomic<u32>]) {
+    let place = usize::of(indices[global_id(0)]);
+    if place < claims.len() {
+        claims[place].fetch_max(global_id(0) as u32);
+    }
+}
+
+#[kernel]
+pub(super) fn put_claimed<T: Element, I: Integer>(
+    layout: Layout,
+    indices: &[I],
+    claims: &[u32],
+    values: &[T],
+    array: &mut [T],
+) {
+    let (which, position) = layout.locate(indices, global_id(0));
+    if position != NOWHERE && claims[usize::of(indices[which])] == which as u32 {
+        array[position] = values[global_id(0)];
+    }
+}
