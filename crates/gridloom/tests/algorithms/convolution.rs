@@ -58,7 +58,7 @@ fn thorough_other_kinds_of_number() {
 }
 
 #[test]
-fn thorough_filters_too_long_for_one_launch() {
+fn thorough_filters_too_long_for_one_loop() {
     each_device(|device| {
         for [rows, columns] in [[2, 35_001], [270, 260]] {
             let (signal, filter) = (small((rows + 1) * columns, 1), small(rows * columns, 2));
@@ -89,7 +89,7 @@ fn faults_follow_the_data() {
 #[test]
 fn mistakes_name_the_shapes_and_the_line() {
     let of = |shape: &[usize]| Expr::full(&Device::cpu(), shape, 1.0f32);
-    assert_shape_error(of(&[4, 4]).convolve(of(&[3]), Full), "two vectors or two matrices");
+    assert_shape_error(of(&[4]).convolve(of(&[3, 3]), Full), "no more axes than the signal");
     assert_shape_error(of(&[4]).convolve(of(&[0]), Same), "[4] and [0]: one is empty");
     assert_shape_error(of(&[4, 2]).convolve(of(&[3, 3]), Valid), "neither fits");
 }

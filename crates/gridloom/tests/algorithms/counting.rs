@@ -75,3 +75,30 @@ fn bins_that_make_no_sense_are_refused() -> Result<()> {
     assert_fails(x.cast::<u32>().bincount(0).eval(), ErrorKind::Shape, "no bins");
     Ok(())
 }
+
+#[test]
+fn thorough_even_bins_agree_with_their_edges_on_both_sides_of_each() {
+    each_device(|device| {
+        let ranges = [
+            (256, 0.0, 1.0),
+            (1000, -3.3, 7.1),
+            (77, 1e6, 1.0001e6),
+            (9, -1e-20, 3e-20),
+            (70_000, -1.0, 1.0),
+        ];
+        for (bins, low, high) in ranges {
+            let edges = Expr::<f32>::linspace(device, low, high, bins + 1).eval()?;
+            let near =
+                edges.to_vec()?.into_iter().flat_map(|it| [it.next_down(), it, it.next_up()]);
+            let values =
+                near.filter(|it| !it.is_subnormal()).chain([f32::NAN, f32::INFINITY, f32::MIN]);
+            let x = Array::from_slice(device, &Vec::from_iter(values))?;
+            assert!(
+                x.histogram(bins, low..=high).to_vec()?
+                    == x.histogram_with_edges(&edges).to_vec()?,
+                "{bins} bins"
+            );
+        }
+        Ok(())
+    });
+}

@@ -11,6 +11,8 @@ mod matmul;
 mod numbers;
 mod reductions;
 mod scatter;
+mod segments;
+mod selecting_ranks;
 mod selection;
 mod sorting;
 

@@ -4,7 +4,8 @@ use gridloom::prelude::*;
 use gridloom::{ErrorKind, Result};
 
 use crate::common::each_device;
-use crate::{assert_fails, below};
+use crate::numbers::with_f64;
+use crate::{assert_fails, awkward, below, nan_last};
 
 #[test]
 fn the_last_value_for_an_index_wins() {
@@ -47,8 +48,10 @@ fn every_value_for_an_index_is_added() {
 #[test]
 fn thorough_sums_of_other_sizes_and_types() {
     each_device(|device| {
-        [1, 16, 17, 5000].into_iter().try_for_each(|count| check_sums::<f32>(device, count))?;
-        check_sums::<u8>(device, 1000).and_then(|()| check_sums::<i64>(device, 1000))
+        [1, 32, 33, 5000, 70_001]
+            .into_iter()
+            .try_for_each(|count| check_sums::<f32>(device, count))?;
+        check_sums::<u8>(device, 1000).and_then(|()| check_sums::<i64>(device, 70_001))
     });
 }
 
@@ -92,4 +95,97 @@ fn shapes_are_checked_and_no_indices_change_nothing() -> Result<()> {
     assert_fails(x.scatter_add(&x, x.slice(s![1..])).eval(), ErrorKind::Shape, "[2]");
     assert_fails(x.scatter_axis(1, &x, 9).eval(), ErrorKind::Shape, "no axis 1");
     Ok(())
+}
+
+#[test]
+fn thorough_extremes_and_free_sums_take_every_value() {
+    fn check<T: Real>(device: &Device, count: usize) -> Result<()> {
+        let (at, values, start) = (below(50, count), awkward::<T>(count), awkward::<T>(60));
+        let (mut least, mut greatest, mut counts) = (start.clone(), start.clone(), [T::ZERO; 60]);
+        for (&i, &value) in at.iter().zip(&values) {
+            least[i as usize] = least[i as usize].minimum(value);
+            greatest[i as usize] = greatest[i as usize].maximum(value);
+            counts[i as usize] += T::ONE;
+        }
+        let (at, values) = (Array::from_slice(device, &at)?, Array::from_slice(device, &values)?);
+        let mut arrays = [
+            Array::from_slice(device, &start)?,
+            Array::from_slice(device, &start)?,
+            Array::zeros(device, [60])?,
+        ];
+        arrays[0].min_at(&at, &values)?;
+        arrays[1].max_at(&at, &values)?;
+        arrays[2].add_at(&at, T::ONE)?;
+        for (array, expected) in arrays.iter().zip([&least[..], &greatest, &counts]) {
+            assert!(
+                array.to_vec()?.iter().zip(expected).all(|(a, b)| nan_last(a, b).is_eq()),
+                "{array}"
+            );
+        }
+        Ok(())
+    }
+    each_device(|device| {
+        for count in [20, 150] {
+            check::<f32>(device, count)?;
+            check::<i64>(device, count)?;
+            check::<f16>(device, count)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_repeatable_sums_keep_small_terms_and_special_values() {
+    fn check<T: Float>(device: &Device, places: usize) -> Result<()> {
+        let (big, tiny, count) = (T::MAX / T::of(4), T::EPSILON / T::of(4096), 1 << 16);
+        let groups = [
+            ([vec![T::ONE], vec![tiny; count]].concat(), T::ONE + T::of(count) * tiny),
+            (vec![big, big, -big], big),
+            (vec![T::MIN_POSITIVE; 4], T::MIN_POSITIVE * T::of(4)),
+            (vec![T::ONE, T::INFINITY], T::INFINITY),
+            (vec![T::NEG_INFINITY, big], T::NEG_INFINITY),
+            (vec![T::INFINITY, T::NEG_INFINITY], T::NAN),
+            (vec![T::NAN, T::ONE], T::NAN),
+            (vec![T::ZERO], T::ZERO),
+        ];
+        let pairs =
+            (0u32..).zip(&groups).flat_map(|(i, group)| group.0.iter().map(move |&it| (i, it)));
+        let (at, values): (Vec<_>, Vec<_>) = pairs.unzip();
+        let (at, values) = (Array::from_slice(device, &at)?, Array::from_slice(device, &values)?);
+        let sums = Expr::zeros(device, [places]).scatter_add(at, values).slice(s![..8]).to_vec()?;
+        for (sum, (_, exact)) in sums.into_iter().zip(groups) {
+            let is_close = (sum - exact).abs() <= T::of(4) * T::EPSILON * exact.abs();
+            assert!(
+                is_close && exact.is_finite() || nan_last(&sum, &exact).is_eq(),
+                "{sum} for {exact}"
+            );
+        }
+        Ok(())
+    }
+    each_device(|device| {
+        check::<f32>(device, 8)?;
+        check::<f32>(device, 1 << 20)?;
+        with_f64(device, check::<f64>(device, 8))
+    });
+}
+
+#[test]
+fn thorough_a_sum_is_the_same_on_every_run_and_threads_share_its_places() {
+    each_device(|device| {
+        let (at, values) =
+            (Array::from_slice(device, &below(333, 9000))?, below(1 << 20, 9000 * 8));
+        let mut expected = vec![0.0; 333 * 8];
+        for (row, &i) in values.chunks(8).zip(&below(333, 9000)) {
+            expected[8 * i as usize..]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(sum, &x)| *sum += f64::from(x));
+        }
+        let values = Array::from_shape(device, [9000, 8], &values)?.cast::<f32>();
+        let sums = || Expr::zeros(device, [333, 8]).scatter_add_axis(0, &at, &values).to_vec();
+        let first = sums()?;
+        assert!(first.iter().zip(expected).all(|(&a, b)| (f64::from(a) - b).abs() <= 3e-7 * b));
+        assert_eq!(sums()?, first);
+        Ok(())
+    });
 }

@@ -106,8 +106,8 @@ fn repeated_stencils_are_stored_rather_than_multiplied() {
         for _ in 0..40 {
             u = (u.slice(s![..-1]) + u.slice(s![1..])) / 2;
         }
-        // The first step is computed twice over, from its data. Every later one is stored.
-        assert_eq!(cost_of(device, &u)?, (39, (60..99).sum::<usize>() * 4));
+        // A kernel takes a few steps, until their overlap costs more than a store.
+        assert_eq!(cost_of(device, &u)?.0, 6);
         assert_eq!(u.to_vec()?, (0..60).map(|i| 2 * i + 40).collect::<Vec<_>>());
         Ok(())
     });

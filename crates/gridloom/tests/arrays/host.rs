@@ -1,5 +1,7 @@
 //! Arrays in plain Rust, written for obviousness, to check the devices against.
 
+use gridloom::Padding;
+
 #[derive(Clone, Debug)]
 pub struct Host<T> {
     pub shape: Vec<usize>,
@@ -59,6 +61,46 @@ impl<T: Copy> Host<T> {
         shape[along] = picks.len();
         Self::from_fn(&shape, |at| {
             self.at(|axis| if axis == along { picks[at[axis]] } else { at[axis] })
+        })
+    }
+
+    pub fn roll(&self, axis: usize, shift: isize) -> Self {
+        let extent = self.shape[axis] as isize;
+        self.take(
+            axis,
+            &Vec::from_iter((0..extent).map(|i| (i - shift).rem_euclid(extent) as usize)),
+        )
+    }
+
+    /// Pads one axis, which is not empty.
+    pub fn pad(&self, along: usize, (before, after): (usize, usize), padding: Padding<T>) -> Self {
+        let (mut shape, n) = (self.shape.clone(), self.shape[along] as isize);
+        shape[along] += before + after;
+        let mirrored = |i: isize, gap: isize| {
+            let period = (2 * (n - 1 + gap)).max(1);
+            i.rem_euclid(period).min(period - gap - i.rem_euclid(period))
+        };
+        Self::from_fn(&shape, |at| {
+            let i = at[along] as isize - before as isize;
+            let source = match padding {
+                Padding::Constant(value) if !(0..n).contains(&i) => return value,
+                Padding::Wrap => i.rem_euclid(n),
+                Padding::Reflect => mirrored(i, 0),
+                Padding::Symmetric => mirrored(i, 1),
+                _ => i.clamp(0, n - 1),
+            };
+            self.at(|axis| if axis == along { source as usize } else { at[axis] })
+        })
+    }
+
+    pub fn concatenate(along: usize, parts: &[Self]) -> Self {
+        let mut shape = parts[0].shape.clone();
+        let slices = parts.iter().flat_map(|part| (0..part.shape[along]).map(move |i| (part, i)));
+        let slices: Vec<_> = slices.collect();
+        shape[along] = slices.len();
+        Self::from_fn(&shape, |at| {
+            let (part, i) = slices[at[along]];
+            part.at(|axis| if axis == along { i } else { at[axis] })
         })
     }
 

@@ -4,6 +4,7 @@ use gridloom::prelude::*;
 
 use crate::common::each_device;
 use crate::host::Host;
+use crate::with_room_for;
 
 fn table(device: &Device, shape: [usize; 2]) -> gridloom::Result<(Host<i32>, Array<i32>)> {
     let host = Host::from_fn(&shape, |at| ((at[0] * 7919 + at[1] * at[1] * 31) % 201) as i32 - 100);
@@ -16,6 +17,8 @@ fn first_greatest(run: &[i32]) -> u64 {
 }
 
 fn check_reductions(device: &Device, shape: [usize; 2], axis: usize) -> gridloom::Result<()> {
+    // A handle that has met other sizes might use a general kernel.
+    let device = &with_room_for(device, (256 << 20) + shape[0]);
     let (host, mut x) = table(device, shape)?;
     let what = format!("along axis {axis} of {shape:?}");
     let sums = host.reduce(&[axis], |run| run.iter().map(|&x| i64::from(x)).sum::<i64>());

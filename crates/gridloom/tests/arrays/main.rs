@@ -16,6 +16,9 @@ mod random_graphs;
 mod random_programs;
 mod rearranging;
 mod remembering;
+mod stencils;
+mod traps;
+mod updates;
 mod values;
 
 use gridloom::prelude::*;

@@ -281,9 +281,105 @@ impl<T: Sample> Graph<'_, T> {
         Twin { expr, host }
     }
 
+    /// Rolls, pads or joins along an axis that is not empty, or slides a window along it.
+    fn extend(&mut self, a: &Twin<T>) -> Twin<T> {
+        let (Twin { expr, host }, axis) = (a, self.rng.usize(..a.host.shape.len()));
+        let (extent, room) = (host.shape[axis], 2 * self.most_elements / host.values.len());
+        let reach = if self.rng.bool() || room < 6 { 2 } else { 2 * extent + 1 };
+        let (expr, host) = match self.rng.u8(..4) {
+            0 if room >= 2 => {
+                let mut widths = vec![(0, 0); host.shape.len()];
+                widths[axis] = (self.rng.usize(..=reach), self.rng.usize(..=reach));
+                let constant = Padding::Constant(T::random(&mut self.rng));
+                let all =
+                    [constant, Padding::Edge, Padding::Wrap, Padding::Reflect, Padding::Symmetric];
+                let padding = self.rng.choice(all).unwrap();
+                (expr.pad(&widths, padding), host.pad(axis, widths[axis], padding))
+            }
+            1 if room >= 2 => {
+                let count = self.rng.usize(2..=room.min(9));
+                let part = |_| {
+                    let whole = if self.rng.bool() { a.clone() } else { self.combine(a) };
+                    let first = if self.rng.bool() { 0 } else { self.rng.usize(..extent) };
+                    let slices = [vec![Slice::from(..); axis], vec![(first..).into()]].concat();
+                    (
+                        whole.expr.slice(slices),
+                        whole.host.take(axis, &Vec::from_iter(first..extent)),
+                    )
+                };
+                let (exprs, hosts): (Vec<_>, Vec<_>) = (0..count).map(part).unzip();
+                (Expr::concatenate(axis, exprs), Host::concatenate(axis, &hosts))
+            }
+            2 if room >= 2 && host.shape.len() < 5 => {
+                let (len, step) =
+                    (self.rng.usize(1..=extent.min(room).min(20)), self.rng.usize(1..4));
+                let mut shape = [&host.shape[..], &[len]].concat();
+                shape[axis] = (extent - len) / step + 1;
+                let within = |at: &[usize], i| {
+                    if i == axis { at[i] * step + at[at.len() - 1] } else { at[i] }
+                };
+                (
+                    expr.windows(axis, len, step),
+                    Host::from_fn(&shape, |at| host.at(|i| within(at, i))),
+                )
+            }
+            _ => {
+                let shift = self.rng.isize(-(reach as isize)..=reach as isize);
+                (expr.roll(axis, shift), host.roll(axis, shift))
+            }
+        };
+        Twin { expr, host }
+    }
+
+    /// Scatters along an axis that is not empty, or scans or sums segments of it.
+    fn algorithm(&mut self, Twin { expr, host }: &Twin<T>) -> Twin<T> {
+        let axis = self.rng.usize(..host.shape.len());
+        let (extent, greatest) =
+            (host.shape[axis], |a: T, b| if is_nan(a) || a > b { a } else { b });
+        let mut picks =
+            Vec::from_iter((0..self.rng.usize(1..=extent)).map(|_| self.rng.usize(..extent)));
+        let (expr, host) = match self.rng.u8(..4) {
+            0 => (expr.scan_with(axis, |a, b| a.maximum(b)), host.accumulate(axis, greatest)),
+            1 if axis + 1 == host.shape.len() => {
+                picks.push(extent);
+                picks.sort();
+                let (bytes, mut shape) = (host.map(u8::of), host.shape.clone());
+                shape[axis] = picks.len() - 1;
+                let sum = |at: &[usize]| {
+                    let term = |k| u64::from(bytes.at(|i| if i == axis { k } else { at[i] }));
+                    T::of((picks[at[axis]]..picks[at[axis] + 1]).map(term).sum::<u64>())
+                };
+                let starts = Array::from_slice(self.device, &picks).unwrap();
+                (expr.cast::<u8>().sum_segments(starts).cast(), Host::from_fn(&shape, sum))
+            }
+            which => {
+                let mut shape = host.shape.clone();
+                shape[axis] = picks.len();
+                let (values, at) =
+                    (self.leaf(&shape), Array::from_slice(self.device, &picks).unwrap());
+                let mut sources = vec![Vec::new(); extent];
+                picks.iter().enumerate().for_each(|(k, &place)| sources[place].push(k));
+                let scattered = Host::from_fn(&host.shape, |at| {
+                    let value = |&k: &usize| values.host.at(|i| if i == axis { k } else { at[i] });
+                    let combine = |old, new| if which == 2 { new } else { greatest(old, new) };
+                    sources[at[axis]].iter().map(value).fold(host.at(|i| at[i]), combine)
+                });
+                match which {
+                    2 => (expr.scatter_axis(axis, at, values.expr), scattered),
+                    _ => (expr.scatter_max_axis(axis, at, values.expr), scattered),
+                }
+            }
+        };
+        // Adding zero settles which zero the greater of both zeros is.
+        Twin { expr: expr + T::ZERO, host: host.map(|value| value + T::ZERO) }
+    }
+
     fn grow(&mut self) {
         let a = self.pick();
-        let node = match self.rng.u8(..13) {
+        let has_axis = !a.host.shape.is_empty() && !a.host.values.is_empty();
+        let node = match self.rng.u8(..17) {
+            13..16 if has_axis => self.extend(&a),
+            16 if has_axis => self.algorithm(&a),
             12 if !a.host.shape.is_empty() => self.scan(&a),
             0..6 => self.combine(&a),
             6..9 => self.rearrange(&a),

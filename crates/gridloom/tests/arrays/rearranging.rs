@@ -27,13 +27,13 @@ fn thorough_rearrangements_fuse_with_the_work_around_them() {
 }
 
 #[test]
-fn thorough_each_of_many_parts_is_copied_once() {
+fn thorough_many_parts_are_copied_several_at_a_time() {
     each_device(|device| {
         let parts =
             (0..500).map(|i| Array::from_slice(device, &[i, -i])).collect::<Result<Vec<_>>>()?;
         for axis in [0, 1] {
             let (joined, profile) = device.profile(|| Expr::stack(axis, &parts).eval())?;
-            assert_eq!(profile.commands().len(), 500);
+            assert!(profile.commands().len() <= 500 / 2);
             assert!(profile.compilations() <= 2);
             let halves = if axis == 0 { joined.t() } else { joined.into() };
             assert!(halves.to_vec()?.into_iter().eq((0..500).chain((-499..=0).rev())));
@@ -75,6 +75,11 @@ fn a_bad_rearrangement_is_an_error_that_names_its_line() {
         a.flip(2),
         a.roll(2, 1),
         a.diff(2),
+        a.windows(2, 1, 1),
+        a.windows(1, 4, 1),
+        a.windows(1, 2, 0),
+        a.scan_with(2, |a, b| a + b),
+        a.sum_segments(a.cast::<u32>()),
         a.tile([usize::MAX, 2]),
         a.flatten().triu(0),
         a.pad([(1, 1)], Padding::Edge),

@@ -28,6 +28,9 @@ const CONVOLUTIONS: &[Shapes] = &[
     [&[13, 17], &[3, 4]],
     [&[2, 5], &[13, 6]],
     [&[13, 2], &[3, 5]],
+    [&[100], &[70]],
+    [&[5, 6, 7], &[2, 3, 2]],
+    [&[7, 6, 9], &[5, 4, 4]],
 ];
 
 #[test]
@@ -50,6 +53,10 @@ fn fourier_transforms() {
     check("np.fft.fft(wide(a))").unary(Z::fft);
     check("np.fft.ifft(wide(a), axis=axis)").each_axis(|a: &Z, axis| a.ifftn([axis]));
     check("np.fft.rfft(wide(a))").unary(Expr::<f32>::rfft);
+    check("np.fft.rfft(wide(a), axis=1)")
+        .shapes(&[&[3, 2, 5], &[2, 20, 3]])
+        .unary(|a: &Expr<f32>| a.rfftn([1]));
+    check("np.fft.irfft(wide(a), 12, 0)").shapes(&[&[7, 3]]).unary(|a: &Z| a.irfftn([0], 12));
     check("np.fft.fftn(wide(a), axes=(2, 0))").shapes(&[&[3, 5, 6]]).unary(|a: &Z| a.fftn([2, 0]));
     check("np.fft.irfft(wide(a), 9)").shapes(&[&[3, 5]]).unary(|a: &Z| a.irfft(9));
     check("np.fft.rfftn(wide(a), axes=(2, 0, 1))")
@@ -75,5 +82,10 @@ fn convolve() {
             .cases(CONVOLUTIONS, |case, [a, b]| {
                 case.input::<f32>("a", a).convolve(case.input::<f32>("b", b), mode)
             });
+        let each_row =
+            format!("np.apply_along_axis(scipy.signal.convolve, -1, a, b, '{name}', 'direct')");
+        numpy(&each_row).cases(&[[31, 4], [4, 31], [80, 70], [70, 80]], |case, &[n, k]| {
+            case.input::<i32>("a", &[2, 3, n]).convolve(case.input::<i32>("b", &[k]), mode)
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use gridloom::prelude::*;
 
-use crate::harness::{Case, SHAPES, Values, for_types, numpy, shapes_and_axes};
+use crate::harness::{Case, SHAPES, Value, Values, for_types, numpy, shapes_and_axes};
 
 /// Indices below `bound`, which Python knows as `i`.
 fn indices(case: &mut Case, shape: &[usize], bound: usize) -> Expr<i32> {
@@ -74,6 +74,42 @@ fn scatters() {
         let (at, values) = (indices(case, shape, 20), case.input::<T>("v", shape));
         case.input("a", &[20]).scatter_add(&at, values)
     }));
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn updates_in_place() {
+    type Update<T> = fn(&mut Array<T>, usize, Expr<i32>, Expr<T>) -> gridloom::Result<()>;
+    fn check<T: Value>(function: &str, update: Update<T>) {
+        let expression = format!("(c := a.copy(), {function}(c, (slice(None), i), v))[0]");
+        numpy(&expression).cases(&[0, 11, 90], |case, &n| {
+            let (at, values) = (indices(case, &[n], 70), case.input("v", &[2, n, 3]));
+            let mut a = case.input("a", &[2, 70, 3]).eval().unwrap();
+            update(&mut a, 1, at, values).map(|()| a.into()).unwrap()
+        });
+    }
+    check::<Complex<f32>>("np.ndarray.__setitem__", Array::assign_at_axis);
+    for_types!(T: u8, i64 => check::<T>("np.add.at", Array::add_at_axis));
+    for_types!(T: i8, u32, f16, f64 => {
+        check::<T>("np.minimum.at", Array::min_at_axis);
+        check::<T>("np.maximum.at", Array::max_at_axis);
+    });
+    numpy("(c := a.copy(), np.minimum.at(c.reshape(-1), i, v))[0]").cases(SHAPES, |case, shape| {
+        let (at, values) = (indices(case, shape, 20), case.input::<f32>("v", shape));
+        case.input("a", &[4, 5]).scatter_min(&at, values)
+    });
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn segments_and_scans() {
+    let sums = "np.stack([a[..., b:e].sum(-1) for b, e in zip(np.sort(i), np.sort(i)[1:])], -1)";
+    numpy(sums).cases(&[1, 131, 2100], |case, &len| {
+        let starts = indices(case, &[9], len + 1).sort(0);
+        case.input::<i16>("a", &[2, len]).sum_segments(starts)
+    });
+    numpy("np.bitwise_xor.accumulate(a, axis)")
+        .each_axis(|a: &Expr<u8>, axis| a.scan_with(axis, |a, b| a ^ b));
 }
 
 #[test]

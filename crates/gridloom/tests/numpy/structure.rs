@@ -84,6 +84,7 @@ fn pads() {
         ("np.pad(a, widths, 'edge')", Padding::Edge),
         ("np.pad(a, widths, 'wrap')", Padding::Wrap),
         ("np.pad(a, widths, 'reflect')", Padding::Reflect),
+        ("np.pad(a, widths, 'symmetric')", Padding::Symmetric),
     ];
     for (expression, padding) in modes {
         numpy(expression).cases(&pairs(&SHAPES[1..], &[1, 3, 20]), |case, &(shape, most)| {
@@ -93,6 +94,23 @@ fn pads() {
             case.input::<i32>("a", shape).pad(case.set("widths", widths), padding)
         });
     }
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn windows() {
+    let cases = pairs(&shapes_and_axes(SHAPES), &[(0, 1), (1, 1), (3, 1), (3, 2), (2, 5)]);
+    let all = "np.lib.stride_tricks.sliding_window_view(a, n, axis)";
+    numpy(&format!("{all}[(slice(None),) * axis + (slice(None, None, step),)]")).cases(
+        &cases,
+        |case, &((shape, axis), (n, step))| {
+            case.input::<i16>("a", shape).windows(
+                case.set("axis", axis),
+                case.set("n", n),
+                case.set("step", step),
+            )
+        },
+    );
 }
 
 /// `count` inputs, which Python finds with `parts(count)`.

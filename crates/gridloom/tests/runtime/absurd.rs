@@ -59,6 +59,11 @@ fn thorough_no_operation_overflows_on_huge_numbers_or_shapes() {
         x.flatten().pad([(n, 1)], Padding::Reflect);
         x.flatten().pad([(1, 0)], Padding::Reflect);
         x.flatten().pad([(1, 0)], Padding::Wrap);
+        x.flatten().pad([(1, n)], Padding::Symmetric);
+        x.flatten().pad([(1, 1)], Padding::Symmetric);
+        x.windows(0, n, 1);
+        x.windows(0, 1, n);
+        x.windows(0, n / 2, n / 4);
         Expr::concatenate(0, [x, x]);
         Expr::stack(0, [x; 5]);
         x.take(indices(n));
@@ -74,6 +79,11 @@ fn thorough_no_operation_overflows_on_huge_numbers_or_shapes() {
         x.reduce_with(|a, b| a + b);
         x.scatter_add(indices(n), 1.0);
         x.scatter(indices(n), 1.0);
+        x.scatter_max_axis(0, indices(n), 1.0);
+        x.sum_segments(indices(n));
+        x.scan_with(0, |a, b| a + b);
+        x.top_k(0, 1).0;
+        x.convolve(Expr::ones(&Device::cpu(), [2]), ConvolveMode::Same);
         x.flatten().searchsorted(x).cast();
         x.histogram(n, 0.0..=1.0).cast();
         indices(2).bincount(n).cast();
