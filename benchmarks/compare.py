@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-from peers import PEERS
+from libraries import PEERS
 from shapes import GRIDLOOM, SIZES
 
 # A number for each workload.
@@ -16,12 +17,34 @@ Column = dict[str, float]
 # Columns by their headings.
 Table = dict[str, Column]
 
-WITH_PEERS = ["fusion", "algorithms", "awkward"]
-ALONE = ["kernels", "graphs", "figures"]
+WITH_PEERS = ["everyday", "held_out", "fusion", "algorithms", "awkward"]
+ALONE = ["kernels", "gpu_cliffs", "graphs", "figures"]
 WITH_PLAIN = ["real_kernels", "cliffs"]
 
-# It would spend minutes compiling this one.
-LEFT_OUT = {"torch-compile": "wide_sum"}
+# A shape that depends on the data cannot be compiled. torch.compile would also unroll loops and
+# spend minutes on a wide sum, and it only calls PyTorch for the algorithms.
+UNCOMPILABLE = ["extract", "extract_sparse", "nonzero"]
+LOOPS = ["shortest_paths", "jacobi_steps", "logistic_map", "power_iteration"]
+ALGORITHMS = [
+    "histogram",
+    "fine_histogram",
+    "byte_counts",
+    "median",
+    "row_medians",
+    "argsort",
+    "top_k",
+    "top_100",
+    "spectrogram",
+    "band_pass",
+    "power_spectrum",
+]
+LEFT_OUT = {
+    "jax": UNCOMPILABLE,
+    "torch-compile": [*UNCOMPILABLE, *LOOPS, *ALGORITHMS, "wide_sum"],
+}
+
+# How closely two checksums agree if they stand for the same result.
+TOLERANCE = 2e-3
 
 
 def output_of(*command: str) -> Any:
@@ -32,23 +55,42 @@ def output_of(*command: str) -> Any:
     return json.loads(finished.stdout)
 
 
-def measure_gridloom(program: str, device: str, size: str, group: str) -> Column:
+def measure_gridloom(
+    program: str, device: str, size: str, group: str, checksums: Column
+) -> Column:
+    """Notes the checksums of the workloads that have one, on which all devices must agree."""
     options = ["--json", "--device", device, "--size", size]
     report = output_of(program, "bench", *options, group)
     if group == "figures":
         return {f"{f['name']}, {f['unit']}": f["value"] for f in report["figures"]}
+    for row in report["workloads"]:
+        if row["checksum"] is not None:
+            checksums.setdefault(row["name"], row["checksum"])
+        if not agrees(row["name"], row, checksums):
+            sys.exit(f"error: {device} gives another result for {row['name']}")
     return {row["name"]: row["microseconds"] for row in report["workloads"]}
 
 
+def agrees(name: str, row: Column, checksums: Column) -> bool:
+    return name not in checksums or math.isclose(
+        row["checksum"], checksums[name], rel_tol=TOLERANCE
+    )
+
+
 def measure_peer(
-    program: str, peer: str, size: str, names: list[str]
+    program: str, peer: str, size: str, names: list[str], checksums: Column
 ) -> tuple[str, Column]:
+    """A peer counts only where its result agrees with gridloom's."""
     script = str(Path(__file__).with_name("peers.py"))
-    names = [name for name in names if name.split("/")[0] != LEFT_OUT.get(peer)]
+    names = [name for name in names if name.split("/")[0] not in LEFT_OUT.get(peer, [])]
     report = output_of(
         sys.executable, script, peer, size, *names, "--gridloom", program
     )
-    return f"{peer} {report['version']}", {name: report[name][0] for name in names}
+    return f"{peer} {report['version']}", {
+        name: row["microseconds"]
+        for name, row in report["workloads"].items()
+        if agrees(name, row, checksums)
+    }
 
 
 def rows_of(table: Table) -> list[str]:
@@ -137,7 +179,11 @@ def main() -> None:
     parser.add_argument("size", choices=SIZES)
     parser.add_argument("--devices", nargs="+", required=True, help="such as cuda:0")
     parser.add_argument("--peers", nargs="+", default=[], choices=PEERS)
-    usual = [group for group in WITH_PEERS + ALONE if group != "awkward"]
+    usual = [
+        group
+        for group in WITH_PEERS + ALONE
+        if group not in ["held_out", "awkward", "gpu_cliffs"]
+    ]
     parser.add_argument(
         "--groups", nargs="+", default=usual, choices=WITH_PEERS + ALONE + WITH_PLAIN
     )
@@ -149,9 +195,12 @@ def main() -> None:
     if not options.peers and set(options.groups) & set(WITH_PEERS):
         parser.error(f"the groups {', '.join(WITH_PEERS)} need --peers")
 
+    checksums: Column = {}
     ours = {
         group: {
-            device: measure_gridloom(options.gridloom, device, options.size, group)
+            device: measure_gridloom(
+                options.gridloom, device, options.size, group, checksums
+            )
             for device in options.devices
         }
         for group in options.groups
@@ -160,7 +209,7 @@ def main() -> None:
         name for group in ours if group in WITH_PEERS for name in rows_of(ours[group])
     ]
     peers = dict(
-        measure_peer(options.gridloom, peer, options.size, names)
+        measure_peer(options.gridloom, peer, options.size, names, checksums)
         for peer in options.peers
         if names
     )
@@ -182,6 +231,8 @@ def main() -> None:
         print_table(group if group == "figures" else f"{group}, µs", table)
     if options.chart and names:
         draw(charted, options.chart)
+    if unconfirmed := [name for name in names if name not in rows_of(peers)]:
+        sys.exit(f"error: no peer agrees with gridloom on {', '.join(unconfirmed)}")
 
 
 if __name__ == "__main__":

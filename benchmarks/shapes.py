@@ -25,6 +25,7 @@ class Shapes:
     sorted: int
     matrix: int
     batch: int
+    shrink: int
     dtype: str
 
 

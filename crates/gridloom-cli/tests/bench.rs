@@ -68,6 +68,19 @@ fn real_kernels_and_cliffs_agree_with_their_plain_twins() {
 }
 
 #[test]
+fn gpu_cliffs_pass_their_checks() {
+    assert_eq!(measured(&["gpu_cliffs"]).len(), 8);
+}
+
+#[test]
+fn an_everyday_program_has_a_checksum_for_the_peers() {
+    let row = &report(&["histogram"])["workloads"][0];
+    // It counts 2²⁰ elements, with weights of 4 on average.
+    assert!((row["checksum"].as_f64().unwrap() / f64::from(1 << 22) - 1.0).abs() < 0.01, "{row}");
+    assert!(row["percent_of_copy_bandwidth"].is_null());
+}
+
+#[test]
 fn the_peers_are_told_the_shapes_that_are_measured() {
     let (shapes, rows) = (json_from(&mut bench(&["--print-shapes"])), report(&["triad/prime"]));
     let len = shapes["variants"]["prime"]["vector"].as_u64().unwrap();

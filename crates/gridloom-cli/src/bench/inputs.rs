@@ -15,6 +15,8 @@ pub struct Sizes {
     pub matrix: usize,
     /// Calls between two synchronisations.
     pub batch: u32,
+    /// How many times smaller the everyday programs are than on a GPU.
+    pub shrink: usize,
     /// For workloads with extents of their own.
     pub scale: Scale,
 }
@@ -36,7 +38,8 @@ impl Scale {
             Self::Cpu => (1 << 25, 4096, 8192, 2048, 1 << 16, 1 << 15, 1 << 22, 1024, 2),
             Self::Gpu => (1 << 28, 16384, 32768, 4096, 1 << 21, 1 << 18, 1 << 26, 8192, 20),
         };
-        Sizes { vector, side, rows, columns, points, wide, sorted, matrix, batch, scale: self }
+        let (shrink, scale) = (self.choose(64, 16, 1), self);
+        Sizes { vector, side, rows, columns, points, wide, sorted, matrix, batch, shrink, scale }
     }
 
     /// The extent that is meant for this scale.

@@ -30,12 +30,17 @@ pub trait Job {
 
     /// Fails unless the work computes the right result. See [`spot_check`].
     fn check(&mut self) -> Fallible<()>;
+
+    /// A number that stands for the result, if peers are to check it.
+    fn checksum(&mut self) -> Fallible<Option<f64>> {
+        Ok(None)
+    }
 }
 
 /// A workload whose inputs are in place.
 pub struct Trial {
     job: Box<dyn Job>,
-    /// The least that one call must move to or from memory.
+    /// The least that one call must move to or from memory, or zero if that is not known.
     bytes: usize,
     batch: Option<u32>,
 }
@@ -47,6 +52,7 @@ pub struct Measurement {
     pub first_call: Duration,
     pub bytes: usize,
     pub memory: Memory,
+    pub checksum: Option<f64>,
 }
 
 /// Bytes on the device.
@@ -81,11 +87,11 @@ impl Trial {
     pub fn measure(mut self, device: &Device, usual_batch: u32) -> Fallible<Measurement> {
         let first_call = self.time(device, 1)?;
         self.job.check()?;
-        let memory = self.memory(device)?;
+        let (checksum, memory) = (self.job.checksum()?, self.memory(device)?);
         self.time(device, 2)?;
         let calls = self.batch.unwrap_or(usual_batch);
         let times = (0..BATCHES).map(|_| self.time(device, calls)).collect::<Fallible<_>>()?;
-        Ok(Measurement { per_call: median(times), first_call, bytes: self.bytes, memory })
+        Ok(Measurement { per_call: median(times), first_call, bytes: self.bytes, memory, checksum })
     }
 
     /// Once the results are dropped, an empty pool has come to hold all that a call allocated.

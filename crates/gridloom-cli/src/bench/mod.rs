@@ -2,8 +2,10 @@
 
 mod cliffs;
 mod cumsum;
+mod everyday;
 mod figures;
 mod fusion;
+mod gpu_cliffs;
 mod graphs;
 mod inputs;
 mod kernels;
@@ -29,6 +31,8 @@ use self::workload::{Group, Workload};
 use crate::Outcome;
 
 const GROUPS: &[Group] = &[
+    Group { name: "everyday", workloads: everyday::workloads, is_usual: false },
+    Group { name: "held_out", workloads: everyday::held_out_workloads, is_usual: false },
     Group { name: "fusion", workloads: fusion::workloads, is_usual: true },
     Group { name: "awkward", workloads: fusion::awkward_workloads, is_usual: false },
     Group {
@@ -39,6 +43,7 @@ const GROUPS: &[Group] = &[
     Group { name: "kernels", workloads: kernels::workloads, is_usual: true },
     Group { name: "real_kernels", workloads: real_kernels::workloads, is_usual: false },
     Group { name: "cliffs", workloads: cliffs::workloads, is_usual: false },
+    Group { name: "gpu_cliffs", workloads: gpu_cliffs::workloads, is_usual: false },
     Group { name: "graphs", workloads: graphs::workloads, is_usual: true },
 ];
 
@@ -84,7 +89,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Outcome {
 
 fn print_shapes(sizes: &Sizes, out: &mut impl Write) -> Outcome {
     let document = json!({
-        "common": { "sorted": sizes.sorted, "matrix": sizes.matrix, "batch": sizes.batch },
+        "common": {
+            "sorted": sizes.sorted,
+            "matrix": sizes.matrix,
+            "batch": sizes.batch,
+            "shrink": sizes.shrink,
+        },
         "variants": fusion::shapes_by_variant(sizes),
     });
     Ok(writeln!(out, "{document}")?)

@@ -31,12 +31,13 @@ impl Row {
         self.measurement.first_call.as_micros() as f64 / 1e3
     }
 
-    fn gigabytes_a_second(&self) -> f64 {
-        self.measurement.bytes as f64 / self.microseconds() / 1e3
+    fn gigabytes_a_second(&self) -> Option<f64> {
+        let bytes = self.measurement.bytes;
+        (bytes > 0).then(|| bytes as f64 / self.microseconds() / 1e3)
     }
 
-    fn percent_of_copy(&self) -> f64 {
-        100.0 * self.gigabytes_a_second() / self.copy_bandwidth
+    fn percent_of_copy(&self) -> Option<f64> {
+        Some(100.0 * self.gigabytes_a_second()? / self.copy_bandwidth)
     }
 
     fn extra_memory_percent(&self) -> Option<f64> {
@@ -52,6 +53,7 @@ impl Report {
                 "name": row.name,
                 "microseconds": row.microseconds(),
                 "first_call_milliseconds": row.first_milliseconds(),
+                "checksum": row.measurement.checksum,
                 "bytes": row.measurement.bytes,
                 "percent_of_copy_bandwidth": row.percent_of_copy(),
                 "extra_memory_bytes": row.measurement.memory.extra,
@@ -78,8 +80,8 @@ impl Report {
             [
                 row.name.clone(),
                 format!("{:.1}", row.microseconds()),
-                format!("{:.1}", row.gigabytes_a_second()),
-                format!("{:.0}", row.percent_of_copy()),
+                row.gigabytes_a_second().map_or(String::new(), |rate| format!("{rate:.1}")),
+                row.percent_of_copy().map_or(String::new(), |percent| format!("{percent:.0}")),
                 row.extra_memory_percent().map_or(String::new(), |percent| {
                     format!("{} B, {percent:.2}%", row.measurement.memory.extra)
                 }),
