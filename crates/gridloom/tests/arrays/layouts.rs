@@ -71,3 +71,41 @@ fn thorough_unaligned_transposes_and_narrow_stencils_reach_every_element() {
         Ok(())
     });
 }
+
+#[test]
+fn thorough_channels_are_loaded_in_vectors_where_they_are_aligned() {
+    each_device(|device| {
+        for (pixels, channels, skipped) in [(65_536, 3, 0), (65_552, 6, 0), (65_537, 4, 1)] {
+            let (host, x) = table(device, [pixels + skipped, channels])?;
+            let weight = |channel: usize| channel as i32 + 1;
+            let weighted = |run: &[i32]| run.iter().zip(0..).map(|(x, at)| x * weight(at)).sum();
+            let wanted: Vec<i32> = host.reduce(&[1], weighted).values.split_off(skipped);
+            let weights = Expr::<i32>::arange(device, channels) + 1;
+            let bytes = x.cast::<i8>().eval()?;
+            let sums = (bytes.slice(s![skipped..]).cast::<i32>() * weights).sum_axis(1);
+            assert_eq!(sums.cast::<i32>().to_vec()?, wanted, "{pixels} of {channels} channels");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_narrow_products_and_batches_of_small_ones_are_summed_in_blocks() {
+    each_device(|device| {
+        for [batch, rows, depth, columns] in
+            [[521, 12, 16, 12], [1, 8209, 36, 8], [1, 9, 1100, 7300]]
+        {
+            let (left, a) = table(device, [batch * rows, depth])?;
+            let (right, b) = table(device, [batch * depth, columns])?;
+            let wanted = Host::from_fn(&[batch, rows, columns], |at| {
+                let down = |k: usize| right.values[(at[0] * depth + k) * columns + at[2]];
+                let row = &left.values[(at[0] * rows + at[1]) * depth..][..depth];
+                row.iter().zip(0..).map(|(x, k)| x * down(k)).sum::<i32>()
+            });
+            let product =
+                a.reshape([batch, rows, depth]).matmul(b.reshape([batch, depth, columns]));
+            assert!(product.to_vec()? == wanted.values, "{batch} of {rows} x {depth} x {columns}");
+        }
+        Ok(())
+    });
+}

@@ -6,6 +6,9 @@ mod stored;
 mod tiled;
 
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
+
+use gridloom_backends::ExecutionModel;
 
 use self::stored::Product;
 use crate::device::Shape;
@@ -19,6 +22,12 @@ const TINY_PRODUCT: usize = 64;
 
 /// Beyond this depth, tiles win even so, as they read each operand only once.
 const SHALLOW: usize = 64;
+
+/// A side that fills a few blocks of sums, and little of a tile.
+const NARROW_SIDE: RangeInclusive<usize> = 8..=16;
+
+/// Enough results for blocks of them to keep a device busy.
+const MANY_RESULTS: usize = 1 << 16;
 
 /// Linear algebra.
 impl<T: Number> Expr<T> {
@@ -111,11 +120,21 @@ impl Sizes {
 
 /// Both operands have the whole batch.
 fn multiply<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
-    if !sizes.is_thin() {
+    if !sizes.is_thin() && !suits_blocks(left, right, sizes) {
         return Product(sizes.clone(), PhantomData).apply((left, right));
     }
     // As a reduction it reads each operand once, and fuses with the work around it.
     let rows = sizes.batch.len();
     let left = left.cast::<T::Working>().insert_axis(rows + 2);
     (left * right.cast().insert_axis(rows)).sum_axis(rows + 1).cast()
+}
+
+/// Whether the fuser's blocks of sums would beat tiles, most of which a narrow side leaves idle.
+/// Libraries have matrix units for other types than those of 32 bits, and the CPU's are never idle.
+fn suits_blocks<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> bool {
+    let device = [left, right].into_iter().find_map(|side| side.device().ok()?);
+    device.is_some_and(|it| it.backend_info().execution == ExecutionModel::Threads)
+        && size_of::<T>() == 4
+        && NARROW_SIDE.contains(&sizes.rows.min(sizes.columns))
+        && sizes.results() >= MANY_RESULTS
 }

@@ -17,7 +17,7 @@ use crate::{Array, Expr, Result, s};
 const FEW_RESULTS: usize = 1 << 16;
 
 /// The length of the pieces that a long shared axis is cut into.
-const PIECE: usize = 1 << 13;
+const PIECE: usize = 1 << 12;
 
 /// A product that is not thin. Both operands have the whole batch.
 pub(super) struct Product<T>(pub(super) Sizes, pub(super) PhantomData<T>);

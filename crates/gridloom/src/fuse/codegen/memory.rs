@@ -4,7 +4,7 @@ use gridloom_ir::{Address, BinaryOp, Leaf, Memory, Op, Stmt, Value};
 
 use super::loop_axes::Copies;
 use super::{Generator, Leaves};
-use crate::fuse::key::{Access, StepId, VECTOR_BYTES};
+use crate::fuse::key::{Access, StepId};
 
 impl Generator<'_> {
     /// Gives every copy of the load.
@@ -55,17 +55,20 @@ impl Generator<'_> {
     /// The copies of an access, grouped by the instruction that moves them.
     fn runs(&self, access: Access) -> Vec<Vec<Copies>> {
         let copies = self.copies(self.order.loop_axes[access.address]);
-        let Some(loop_axis) = access.vector_axis else {
-            return copies.map(|copy| vec![copy]).collect();
-        };
-        let run = self.key.loop_axes[loop_axis].mapping.tile().map_or(1, |tile| tile.vector);
-        let length = run.min(VECTOR_BYTES / self.key.buffers[access.buffer].0.size());
+        let ((run, channels), length) = (self.key.run_of(access), self.key.vector_length(access));
+        let along = |copy: &Copies, loop_axis: Option<usize>| loop_axis.map_or(0, |it| copy[it]);
         let run_from = |first: Copies| {
-            let mut run = vec![first; length];
-            run.iter_mut().enumerate().for_each(|(within, copy)| copy[loop_axis] += within);
-            run
+            let within = along(&first, access.vector_axis) % run;
+            let start = within * channels + along(&first, access.channel_axis);
+            let member = |place: usize| {
+                let mut copy = first.clone();
+                access.vector_axis.inspect(|&it| copy[it] += place / channels - within);
+                access.channel_axis.inspect(|&it| copy[it] = place % channels);
+                copy
+            };
+            start.is_multiple_of(length).then(|| (start..start + length).map(member).collect())
         };
-        copies.filter(|copy| copy[loop_axis].is_multiple_of(length)).map(run_from).collect()
+        copies.filter_map(run_from).collect()
     }
 
     fn address(

@@ -2,9 +2,10 @@
 
 use std::slice;
 
+use gridloom_ir::Type;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Access, IndexParam, KernelKey, LoopAxis, Step, StepId};
+use super::{Access, AxisMapping, IndexParam, KernelKey, LoopAxis, Step, StepId};
 use crate::device::AccessMode;
 use crate::fuse::layout::tiler::{Axes, extent_of};
 use crate::fuse::layout::{Layout, MappedAxes};
@@ -56,7 +57,7 @@ pub(crate) fn extract_key(
         KeyBuilder { vars, vector_axes, key, values, var_steps, sums, tests, is_general };
 
     builder.add_loop_axes(kernel, layout);
-    builder.add_instances(kernel);
+    builder.add_instances(kernel, layout);
     for store in &kernel.stores {
         let access = builder.access(store, kernel.writes_part || kernel.places > 1);
         builder.key.stores.push((access, store.instance));
@@ -149,7 +150,7 @@ impl KeyBuilder<'_> {
         self.var_steps.push((first.0, counter));
     }
 
-    fn add_instances(&mut self, kernel: &FusedKernel<'_>) {
+    fn add_instances(&mut self, kernel: &FusedKernel<'_>, layout: &Layout) {
         for (id, instance) in kernel.expansion.instances.iter().enumerate() {
             let node = kernel.node_of(id);
             self.key.steps[id] = match (&instance.definition, &node.op) {
@@ -193,7 +194,11 @@ impl KeyBuilder<'_> {
             };
         }
         for load in &kernel.loads {
-            self.key.steps[load.instance] = Step::Load(self.access(load, false));
+            let mut access = self.access(load, false);
+            if layout.loads_channels {
+                access = self.across_channels(access, &load.address, layout).unwrap_or(access);
+            }
+            self.key.steps[load.instance] = Step::Load(access);
         }
     }
 
@@ -209,7 +214,29 @@ impl KeyBuilder<'_> {
         let vector_axis = self.vector_axis(&access.address);
         let address = self.index(&access.address, offset_moves);
         let guard = access.guard.as_ref().map(|(index, limit)| self.is_below(index, *limit));
-        Access { buffer: access.buffer, address, vector_axis, guard }
+        Access { buffer: access.buffer, address, vector_axis, channel_axis: None, guard }
+    }
+
+    /// The same load in vectors across an unrolled axis, if it has one whose copies are aligned.
+    fn across_channels(&self, load: Access, index: &Affine, layout: &Layout) -> Option<Access> {
+        let (channel_axis, &(channel, channels)) =
+            layout.loop_axes.iter().enumerate().find_map(|(number, it)| match &it.axes[..] {
+                [axis] if axis.1 > 1 && it.mapping == AxisMapping::Unrolled(axis.1) => {
+                    (index.coefficient(axis.0) == 1).then_some((number, axis))
+                }
+                _ => None,
+            })?;
+        let pixel = self.vector_axes.iter().find(|it| index.coefficient(it.0) == channels as i64);
+        let wide =
+            Access { vector_axis: pixel.map(|it| it.1), channel_axis: Some(channel_axis), ..load };
+        let within: SmallVec<[Var; 2]> =
+            pixel.map(|it| it.0).into_iter().chain([channel]).collect();
+        let length = self.key.vector_length(wide);
+        // Wider scalars already fill enough of each request to memory.
+        let suits = length > 1
+            && matches!(self.key.buffers[load.buffer].0.layout(), Type::Scalar(it) if it.size() <= 4)
+            && self.vars.is_aligned(index, &within, length);
+        suits.then_some(wide)
     }
 
     /// Equal tests share a step, since the many loads of a stencil meet few borders.

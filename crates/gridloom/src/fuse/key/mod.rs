@@ -90,6 +90,9 @@ pub(crate) struct Access {
     pub(crate) address: StepId,
     /// The loop axis whose tile's runs are moved in aligned vectors, if there is one.
     pub(crate) vector_axis: Option<usize>,
+    /// An unrolled loop axis whose copies lie side by side, and are loaded in aligned vectors. With
+    /// a `vector_axis`, those run on from one element of a run to the next, as pixels' channels do.
+    pub(crate) channel_axis: Option<usize>,
     /// For a store, the test that says whether it happens.
     pub(crate) guard: Option<StepId>,
 }
@@ -152,6 +155,21 @@ impl KernelKey {
             }
         }
         hasher.finish()
+    }
+
+    /// How many copies of an access lie side by side: along its vector axis, and along its channels.
+    pub(crate) fn run_of(&self, access: Access) -> (usize, usize) {
+        let mapping = |loop_axis: Option<usize>| Some(self.loop_axes[loop_axis?].mapping);
+        (
+            mapping(access.vector_axis).and_then(AxisMapping::tile).map_or(1, |tile| tile.vector),
+            mapping(access.channel_axis).map_or(1, AxisMapping::copies),
+        )
+    }
+
+    /// How many copies of an access one instruction moves.
+    pub(crate) fn vector_length(&self, access: Access) -> usize {
+        let ((run, channels), size) = (self.run_of(access), self.buffers[access.buffer].0.size());
+        (1 << (run * channels).trailing_zeros()).min(VECTOR_BYTES / size.clamp(1, VECTOR_BYTES))
     }
 
     /// At most one loop axis is shared.

@@ -46,8 +46,9 @@ impl Model for LockStep {
         true
     }
 
-    fn stencil_rows(&self) -> usize {
-        4
+    /// Each lane takes one.
+    fn narrowest_block_row(&self) -> usize {
+        SHORT_AXIS
     }
 
     /// Each item takes a narrow row at a step.
@@ -92,7 +93,7 @@ impl Model for LockStep {
         smallvec![Spread { axes: along, tile, group: tiler.tuning.group.min(filled) }]
     }
 
-    fn solitary_loop(&self, _: &Tiler<'_>) -> AxisMapping {
+    fn solitary_loop(&self, _: &Tiler<'_>, _: &Axes) -> AxisMapping {
         AxisMapping::Loop
     }
 

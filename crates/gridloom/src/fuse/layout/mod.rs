@@ -37,6 +37,8 @@ pub(crate) struct Layout {
     pub(crate) store_axis: Option<usize>,
     pub(crate) group: usize,
     pub(crate) grid: Grid,
+    /// Whether loads that lie side by side along an unrolled axis should be joined into vectors.
+    pub(crate) loads_channels: bool,
     /// As in [`Tuning`].
     pub(crate) is_general: bool,
 }
@@ -50,6 +52,8 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     let mut store_axis = writes_rows.then_some(0);
     let mut outer =
         merge(&kernel.axes[..kernel.axes.len() - usize::from(writes_rows)], vars, &indices);
+
+    let loads_channels = tuning.model.moves_vectors() && Tiler::is_large(&outer);
 
     // Which chunk is reduced must be the same for a whole group.
     let chunk = loops.first().and_then(|it| it.chunk.as_ref());
@@ -106,7 +110,8 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
         if let Some(chunk) = tiler(most_copies).held_chunk() {
             loop_axes[0].mapping = AxisMapping::alone(Tile { copies: chunk, vector: 1 });
         } else if is_long && !is_scan {
-            loop_axes[0].mapping = tuning.model.solitary_loop(&tiler(most_copies));
+            loop_axes[0].mapping =
+                tuning.model.solitary_loop(&tiler(most_copies), &loop_axes[0].axes);
         }
         if is_long {
             most_copies /= loop_axes[0].mapping.copies();
@@ -130,7 +135,7 @@ pub(crate) fn lay_out(kernel: &FusedKernel<'_>, vars: &Vars, tuning: Tuning) -> 
     if !outer.is_empty() {
         loop_axes.push(MappedAxes { axes: outer, mapping: outer_mapping });
     }
-    Layout { loop_axes, store_axis, group, grid, is_general: tuning.is_general }
+    Layout { loop_axes, store_axis, group, grid, loads_channels, is_general: tuning.is_general }
 }
 
 fn grid_of(range: &[usize], group: &[usize]) -> Grid {

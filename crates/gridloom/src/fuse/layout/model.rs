@@ -34,8 +34,8 @@ pub(super) trait Model {
     /// Whether an index that folds within a row slows many items beside those that it moves.
     fn splits_at_seams(&self) -> bool;
 
-    /// How many neighbouring rows an item of a stencil should take, to share their loads.
-    fn stencil_rows(&self) -> usize;
+    /// The fewest neighbouring results for which blocks of sums pay.
+    fn narrowest_block_row(&self) -> usize;
 
     /// How many items should share each result of reducing `axes`, if they gain from that although
     /// the results lie side by side in memory.
@@ -53,8 +53,8 @@ pub(super) trait Model {
     /// Takes the output axes that the items of a group run along.
     fn spread(&self, tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> SmallVec<[Spread; 2]>;
 
-    /// The mapping of a long reduction that an item takes alone.
-    fn solitary_loop(&self, tiler: &Tiler<'_>) -> AxisMapping;
+    /// The mapping of a long reduction over `axes` that an item takes alone.
+    fn solitary_loop(&self, tiler: &Tiler<'_>, axes: &Axes) -> AxisMapping;
 
     /// Shares short or narrow reductions over `axes` in a way of the model's own, if one beats a
     /// usual group for each.

@@ -3,6 +3,8 @@
 //! Such a device waits on memory, so neighbouring items take neighbouring elements, and each has
 //! several loads in flight.
 
+use std::mem;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::model::{Model, ScanShape};
@@ -27,7 +29,8 @@ const SCAN_HELD: usize = 16;
 const CACHED_ELEMENTS: usize = 1 << 20;
 /// The fewest items that share a row, if it is long enough: their loads fill a 32-byte sector.
 const NARROWEST_SLICE: usize = 8;
-/// The most elements of a row that an item holds when a slice of a sub-group shares that row.
+/// The most elements of a row that an item holds when a slice of a sub-group shares that row. It holds
+/// up to twice as many where the slice is the whole sub-group.
 const SLICE_COPIES: usize = 16;
 /// The bytes of a row that an item holds at no cost to how many items run at once.
 const HELD_WITH_EASE: usize = 128;
@@ -53,8 +56,8 @@ impl Model for Threads {
         false
     }
 
-    fn stencil_rows(&self) -> usize {
-        4
+    fn narrowest_block_row(&self) -> usize {
+        2 * BLOCK_SIDE
     }
 
     fn column_cooperators(
@@ -76,7 +79,7 @@ impl Model for Threads {
     fn spread(&self, tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> SmallVec<[Spread; 2]> {
         let (is_large, group) = (Tiler::is_large(axes), tiler.tuning.group);
         if is_large && let Some(down) = tiler.block_axis(axes, fixed) {
-            return in_blocks(tiler, axes, down).into();
+            return in_blocks(tiler, axes, down, fixed);
         }
         if is_large && let Some(patch) = over_patch(tiler, axes, fixed) {
             return patch.into();
@@ -94,8 +97,11 @@ impl Model for Threads {
         smallvec![Spread { axes: along, tile, group: group.min(filled).min(STRIP_GROUP) }]
     }
 
-    fn solitary_loop(&self, tiler: &Tiler<'_>) -> AxisMapping {
-        AxisMapping::alone(tiler.scalars(LOADS_IN_FLIGHT))
+    fn solitary_loop(&self, tiler: &Tiler<'_>, axes: &Axes) -> AxisMapping {
+        AxisMapping::alone(match tiler.vector_width(axes) {
+            vector @ LOADS_IN_FLIGHT.. => Tile::vector(vector),
+            _ => tiler.scalars(LOADS_IN_FLIGHT),
+        })
     }
 
     fn share_specially(
@@ -118,10 +124,10 @@ impl Model for Threads {
         let Tuning { group, widest_group, .. } = tiler.tuning;
         let step =
             Tile { copies: (2 * LOADS_IN_FLIGHT).min(tiler.most_copies).max(vector), vector };
-        if !tiler.kernel.expansion.writes_rows {
+        if !tiler.kernel.rereads_rows() {
             return LoopShape::new(run, step, group);
         }
-        // The row is used again for the stores, so the group widens to keep it in registers.
+        // The group widens to keep the row in registers.
         let element = tiler.kernel.node_of(0).element.size().max(4);
         let with_ease = (run * element).div_ceil(HELD_WITH_EASE).next_power_of_two();
         let shape = LoopShape::new(run, step, with_ease.clamp(group, widest_group));
@@ -134,7 +140,12 @@ impl Model for Threads {
 }
 
 /// Each item keeps a square of results in registers, so that each load serves several.
-fn in_blocks(tiler: &Tiler<'_>, axes: &mut Axes, down: usize) -> [Spread; 2] {
+fn in_blocks(
+    tiler: &Tiler<'_>,
+    axes: &mut Axes,
+    down: usize,
+    fixed: usize,
+) -> SmallVec<[Spread; 2]> {
     let (across, down) = Tiler::take_patch(axes, down);
     let wide = match tiler.vector_width(&across) {
         vector @ ..=BLOCK_SIDE if vector > 1 => Tile::vector(vector),
@@ -144,10 +155,16 @@ fn in_blocks(tiler: &Tiler<'_>, axes: &mut Axes, down: usize) -> [Spread; 2] {
     let items = |axes: &Axes, tile: Tile| extent_of(axes).div_ceil(tile.copies).next_power_of_two();
     let columns = items(&across, wide).min(2 * PATCH_SIDE).min(tiler.tuning.group);
     let rows = items(&down, tall).min(tiler.tuning.rows_of(columns));
-    [
+    let mut spreads: SmallVec<_> = smallvec![
         Spread { axes: down, tile: tall, group: rows },
         Spread { axes: across, tile: wide, group: columns },
-    ]
+    ];
+    // One small matrix would not fill a group.
+    let layers = (STRIP_GROUP.min(tiler.tuning.group) / (rows * columns)).min(tiler.tuning.layers);
+    if layers > 1 && fixed == 0 && !axes.is_empty() {
+        spreads.insert(0, Spread { axes: mem::take(axes), tile: Tile::SINGLE, group: layers });
+    }
+    spreads
 }
 
 fn over_patch(tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> Option<[Spread; 2]> {
@@ -170,8 +187,9 @@ fn over_patch(tiler: &Tiler<'_>, axes: &mut Axes, fixed: usize) -> Option<[Sprea
 fn in_slices(tiler: &Tiler<'_>, axes: &Axes, outer: &Axes) -> Option<Sharing> {
     let Tuning { group, subgroup, .. } = tiler.tuning;
     let (run, rows, vector) = (extent_of(axes), extent_of(outer), tiler.vector_width(axes));
-    let most_copies = SLICE_COPIES.min(tiler.most_copies).max(vector);
-    let wanted = run.div_ceil(most_copies).next_power_of_two().max(NARROWEST_SLICE);
+    let most_copies = (2 * SLICE_COPIES).min(tiler.most_copies).max(vector);
+    let usual_copies = SLICE_COPIES.min(most_copies).max(vector);
+    let wanted = run.div_ceil(usual_copies).next_power_of_two().min(subgroup).max(NARROWEST_SLICE);
     // Every item has a first element in the row, to read again in place of missing ones.
     let size = wanted.min(floor_power_of_two(run / vector));
     let tile = Tile { copies: run.div_ceil(size * vector) * vector, vector };

@@ -73,7 +73,8 @@ impl Tiler<'_> {
                 && !looped.iter().any(|moves| moves.contains(&across) && moves.contains(&down))
         };
         let has_room = self.most_copies >= BLOCK_SIDE && !self.kernel.expansion.writes_rows;
-        (fixed..axes.len() - 1).rfind(is_shared).filter(|_| has_room && width >= SHORT_AXIS)
+        let is_wide = width >= self.tuning.narrowest_block_row();
+        (fixed..axes.len() - 1).rfind(is_shared).filter(|_| has_room && is_wide)
     }
 
     /// The place of an axis along which a transposed input is contiguous. A strip of the output
@@ -148,13 +149,7 @@ impl Tiler<'_> {
         };
         let width = width.clamp(1, self.most_copies);
 
-        let follows_axis = |var: Var| self.vars.axes_of(&var.into()).contains(&axis);
-        let is_aligned = |Affine { offset, terms }: &Affine| {
-            let keeps_alignment = |&(var, coefficient): &(Var, i64)| {
-                var == axis || coefficient % width as i64 == 0 && !follows_axis(var)
-            };
-            offset % width as i64 == 0 && terms.iter().all(keeps_alignment)
-        };
+        let is_aligned = |index: &Affine| self.vars.is_aligned(index, &[axis], width);
         let is_movable = |access: &MemoryAccess| {
             is_aligned(&access.address) && matches!(element(access).layout(), Type::Scalar(_))
         };

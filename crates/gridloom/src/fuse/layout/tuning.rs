@@ -29,6 +29,8 @@ pub(crate) struct Tuning {
     pub(crate) widest_group: usize,
     /// The most rows that a group may have.
     pub(crate) rows: usize,
+    /// The most layers of rows that a group may have.
+    pub(super) layers: usize,
     /// The items in a sub-group.
     pub(crate) subgroup: usize,
     /// The most items in a group that scans, which takes twice the local memory of a reduction.
@@ -56,6 +58,7 @@ impl Tuning {
             group,
             widest_group: WIDEST_GROUP,
             rows,
+            layers: limits.group_extents[2],
             subgroup,
             most_scanning,
             groups_wanted,
@@ -89,10 +92,17 @@ impl Tuning {
         self.model.splits_at_seams()
     }
 
-    /// How many rows an item of a stencil takes, if one row is this many statements.
-    pub(crate) fn stencil_rows(self, code: usize) -> usize {
+    /// How many rows an item takes of a stencil over `len` elements, each of this many statements.
+    pub(crate) fn stencil_rows(self, len: usize, code: usize) -> usize {
+        const MOST_ROWS: usize = 4;
         const MOST_CODE: usize = 1024;
-        floor_power_of_two(self.model.stencil_rows().min(MOST_CODE / code.max(1)))
+        let keeps_busy = len / (self.groups_wanted * self.group);
+        floor_power_of_two(MOST_ROWS.min(keeps_busy).min(MOST_CODE / code.max(1)))
+    }
+
+    /// The fewest neighbouring results for which blocks of sums pay.
+    pub(crate) fn narrowest_block_row(self) -> usize {
+        self.model.narrowest_block_row()
     }
 
     /// How many rows of this width a group takes: a power of two.

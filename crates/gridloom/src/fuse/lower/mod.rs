@@ -57,7 +57,7 @@ pub(super) fn lower(dag: &Dag<'_>, destination: Destination<'_>, tuning: Tuning)
             }),
             (_, &&Kind::Output(number)) => push(Op::Output(number)),
             (_, &&Kind::Reduce(reducer, axes)) => {
-                let terms = graph.packed(inputs[0], axes).unwrap_or(inputs[0]);
+                let terms = graph.packed(inputs[0], axes, tuning).unwrap_or(inputs[0]);
                 graph.reduce(terms, reducer, axes, tuning)
             }
             (_, &&Kind::Scan { running, axis }) => graph.scan(inputs[0], running, axis, tuning),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::graph::{LoweredGraph, NodeId, Op};
-use crate::fuse::layout::tuning::{SHORT_AXIS, SMALL_KERNEL};
+use crate::fuse::layout::tuning::{SHORT_AXIS, SMALL_KERNEL, Tuning};
 use crate::node::shape::{AxisSet, Strides, row_major_strides};
 use crate::node::strided::Strided;
 
@@ -22,13 +22,18 @@ const MOST_NODES: usize = 64;
 impl LoweredGraph {
     /// The same `terms` of a reduction over `axes`, from operands that stream along the last axis of
     /// its result. Gives `None` if it is not like a matrix product.
-    pub(super) fn packed(&mut self, terms: NodeId, axes: AxisSet) -> Option<NodeId> {
+    pub(super) fn packed(
+        &mut self,
+        terms: NodeId,
+        axes: AxisSet,
+        tuning: Tuning,
+    ) -> Option<NodeId> {
         let node = &self[terms];
         let mut kept = (0..node.shape.len()).filter(|&it| node.shape[it] > 1 && !axes.contains(it));
         let (across, _down) = (kept.next_back()?, kept.next_back()?);
         let run: usize = axes.partition(&node.shape).0.iter().product();
         let suits = run > SHORT_AXIS
-            && node.shape[across] >= SHORT_AXIS
+            && node.shape[across] >= tuning.narrowest_block_row()
             && node.len >= 16 * SMALL_KERNEL
             && !node.can_fault;
         let formula = self.formula_of_broadcasts(terms).filter(|_| suits)?;

@@ -129,7 +129,7 @@ impl Drafter<'_> {
     fn tiled(&mut self, plain: &Draft) -> Option<Draft> {
         let has_neighbours = plain.expansion.instances.iter().any(|it| it.sibling.is_some());
         let last = plain.coverage.along.iter().rposition(Option::is_some)?;
-        let copies = self.tuning.stencil_rows(plain.expansion.code);
+        let copies = self.tuning.stencil_rows(plain.piece.len(), plain.expansion.code);
         if copies == 1 || !has_neighbours || plain.piece.len() < LARGE_PIECE {
             return None;
         }

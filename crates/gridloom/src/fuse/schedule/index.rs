@@ -167,6 +167,15 @@ impl Vars {
         position
     }
 
+    /// Whether `index` is a multiple of `width` but for its terms in the axes `within` a vector.
+    pub(crate) fn is_aligned(&self, index: &Affine, within: &[Var], width: usize) -> bool {
+        let follows = |var: Var| self.axes_of(&var.into()).iter().any(|it| within.contains(it));
+        let keeps_alignment = |&(var, coefficient): &(Var, i64)| {
+            within.contains(&var) || coefficient % width as i64 == 0 && !follows(var)
+        };
+        index.offset % width as i64 == 0 && index.terms.iter().all(keeps_alignment)
+    }
+
     /// The axes that `index` depends on, through derived variables too, in order of creation.
     pub(crate) fn axes_of(&self, index: &Affine) -> VarList {
         let mut reached = self.reached_from([index]);

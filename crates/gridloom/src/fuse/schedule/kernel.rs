@@ -1,5 +1,7 @@
 //! A fused kernel whose work and memory are settled, but not its layout.
 
+use std::mem;
+
 use smallvec::SmallVec;
 
 use super::expand::{Definition, Expansion, InstanceId};
@@ -90,6 +92,25 @@ impl<'a> FusedKernel<'a> {
 
     pub(crate) fn is_scan(&self) -> bool {
         matches!(self.node_of(0).op, Op::Scan(_))
+    }
+
+    /// Whether it goes along a row again after reducing it: to write it, or to reduce it once more.
+    pub(crate) fn rereads_rows(&self) -> bool {
+        let instances = &self.expansion.instances;
+        let is_reduction = |&id: &usize| match instances[id].definition {
+            Definition::Reduce { reduction_loop, .. } => {
+                self.expansion.loops[reduction_loop].cooperative
+            }
+            _ => false,
+        };
+        let mut pending: Vec<_> = (0..instances.len()).filter(is_reduction).collect();
+        let mut is_operand = vec![false; instances.len()];
+        while let Some(id) = pending.pop() {
+            let inputs = instances[id].definition.inputs().into_iter();
+            pending.extend(inputs.filter(|&input| !mem::replace(&mut is_operand[input], true)));
+        }
+        self.expansion.writes_rows
+            || (0..instances.len()).filter(is_reduction).any(|id| is_operand[id])
     }
 
     /// Whether it stores only elements of no size, and cannot fault.

@@ -60,6 +60,19 @@ pub(crate) enum Definition {
     },
 }
 
+impl Definition {
+    pub(crate) fn inputs(&self) -> SmallVec<[InstanceId; 2]> {
+        match self {
+            Self::Leaf | Self::Stored => SmallVec::new(),
+            Self::Map(inputs) => inputs.clone(),
+            &Self::Alias(input) | &Self::Reduce { input, .. } => smallvec![input],
+            &Self::Picked { value, position } => smallvec![value, position],
+            Self::Joined { parts, .. } => parts.iter().map(|part| part.0).collect(),
+            Self::Scan { input, bounds } => bounds.iter().chain([input]).copied().collect(),
+        }
+    }
+}
+
 /// The loop over the last output axis, in a kernel that writes whole rows.
 #[derive(Clone)]
 pub(crate) struct Row {
