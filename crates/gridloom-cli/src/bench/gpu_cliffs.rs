@@ -14,9 +14,7 @@ pub fn workloads() -> Vec<Workload> {
     vec![
         Workload::new("atomic_add/f32", atomic_add::<f32>),
         Workload::new("atomic_add/u32", atomic_add::<u32>),
-        Workload::new("load/atomic", |device, sizes| {
-            load(device, sizes, |at, from, to| peek(at, from, to))
-        }),
+        Workload::new("load/atomic", |device, sizes| load(device, sizes, peek)),
         Workload::new("load/plain", |device, sizes| {
             load(device, sizes, |at, from, to| read(at, from, to))
         }),

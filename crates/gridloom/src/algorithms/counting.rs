@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
+use super::batch::{BATCH, load_batch};
 use super::numbering::check_numbered;
 use crate::array::ops::construct::counted;
 use crate::array::ops::is_float;
@@ -214,7 +215,9 @@ impl<L: Integer> Operation for Tally<L> {
 
 #[kernel]
 fn count_directly<L: Integer>(labels: &[L], counts: &[Atomic<u32>]) {
-    count(labels, global_id(0), counts);
+    if global_id(0) < labels.len() {
+        count(usize::of(labels[global_id(0)]), counts);
+    }
 }
 
 #[kernel]
@@ -228,8 +231,13 @@ fn count_in_groups<L: Integer>(
         own[bin].store(0);
     }
     barrier();
-    for step in 0..PER_ITEM {
-        count(labels, (group_id(0) * PER_ITEM + step) * items + item, own);
+    for step in (0..PER_ITEM).step_by(BATCH) {
+        let first = (group_id(0) * PER_ITEM + step) * items + item;
+        let loaded = load_batch::<L, BATCH>(labels, first, items, labels.len(), L::MAX);
+        #[unroll]
+        for k in 0..BATCH {
+            count(usize::of(loaded[k]), own);
+        }
     }
     barrier();
     for bin in (item..own.len()).step_by(items) {
@@ -241,11 +249,8 @@ fn count_in_groups<L: Integer>(
 }
 
 #[device_fn]
-fn count<L: Integer>(labels: &[L], i: usize, counts: &[Atomic<u32>]) {
-    if i < labels.len() {
-        let bin = usize::of(labels[i]);
-        if bin < counts.len() {
-            counts[bin].fetch_add(1);
-        }
+fn count(bin: usize, counts: &[Atomic<u32>]) {
+    if bin < counts.len() {
+        counts[bin].fetch_add(1);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each file adds its own methods to [`Expr`](crate::Expr).
 
+mod batch;
 mod complex_product;
 mod convolution;
 mod counting;

@@ -3,6 +3,7 @@
 use gridloom_backends::ExecutionModel;
 use gridloom_ir::BinaryOp;
 
+use super::batch::{BATCH, load_batch};
 use crate::array::ops::construct::{counted, numbered};
 use crate::array::ops::index_maps::counting_to;
 use crate::array::ops::reductions::Over;
@@ -41,19 +42,28 @@ impl Expr<bool> {
         let mut positions = Array::uninit(device, [last.iter().sum::<u64>() as usize])?;
         // Threads write side by side if each takes a bit. A CPU does better to skip from bit to bit.
         match device.backend_info().execution {
-            ExecutionModel::Threads => place_bit(&words, &ends, &mut positions).launch(len)?,
+            ExecutionModel::Threads => {
+                place_bit(&words, &ends, &mut positions).launch(count.div_ceil(BATCH) * WORD)?
+            }
             ExecutionModel::LockStep => place_word(&words, &ends, &mut positions).launch(count)?,
         }
         Ok(positions)
     }
 }
 
+/// Each item takes the same bit of a batch of words.
 #[kernel]
 fn place_bit<P: Integer>(words: &[u32], ends: &[u64], positions: &mut [P]) {
-    let i = global_id(0);
-    let from_here = words[i / WORD] >> (i % WORD) as u32;
-    if from_here & 1 == 1 {
-        positions[ends[i / WORD] as usize - from_here.count_ones() as usize] = P::of(i);
+    let (first, bit) = (global_id(0) / WORD * BATCH, global_id(0) % WORD);
+    let own_words = load_batch::<u32, BATCH>(words, first, 1, words.len(), 0);
+    let own_ends = load_batch::<u64, BATCH>(ends, first, 1, ends.len(), 0);
+    #[unroll]
+    for k in 0..BATCH {
+        let from_here = own_words[k] >> bit as u32;
+        if from_here & 1 == 1 {
+            let place = own_ends[k] as usize - from_here.count_ones() as usize;
+            positions[place] = P::of((first + k) * WORD + bit);
+        }
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) fn replace<T: Element, I: Integer>(
     values: &Array<T>,
 ) -> Result<()> {
     if targets.go_in_turn() {
-        return targets.fold_in_turn::<T, T, Later>(array, values);
+        return targets.fold_in_turn::<T, Later>(array, values);
     }
     let Targets { indices, layout } = targets;
     // Only the places that are named are ever touched.
@@ -115,23 +115,25 @@ impl<I: Integer> Targets<I> {
         self.layout.count <= FEW_INDICES || execution == ExecutionModel::LockStep
     }
 
-    /// Each of the `copies` of the array takes a stretch of the indices.
-    fn fold_in_turn<T: Element, S: Element, F: Fold<T, S>>(
+    fn fold_in_turn<T: Element, F: Fold<T>>(
         &self,
-        copies: &mut Array<S>,
+        array: &mut Array<T>,
         values: &Array<T>,
     ) -> Result<()> {
+        let (shares, grid) = self.shares(1);
+        fold_in_turn::<T, I, F>(self.layout, shares, &self.indices, values, array).launch(grid)
+    }
+
+    /// Each of the `copies` of the array takes a stretch of the indices.
+    fn shares(&self, copies: usize) -> (Shares, [usize; 3]) {
         /// With fewer items, too many tests of whose place an index names are mispredicted.
         const FEWEST_OWNERS: usize = 4;
 
         let Layout { before, extent, after, count } = self.layout;
-        let blocks = copies.len() / (extent * after);
-        let idle = self.threads().div_ceil(blocks);
+        let idle = self.threads().div_ceil(copies * before);
         let owners = if idle * after >= FEWEST_OWNERS { idle } else { 1 };
-        let shares =
-            Shares { indices: count.div_ceil(blocks / before), places: extent.div_ceil(owners) };
-        fold_in_turn::<T, S, I, F>(self.layout, shares, &self.indices, values, copies)
-            .launch([blocks, owners, after])
+        let shares = Shares { indices: count.div_ceil(copies), places: extent.div_ceil(owners) };
+        (shares, [copies * before, owners, after])
     }
 
     /// How many threads the work in turn is worth.
@@ -144,8 +146,10 @@ impl<I: Integer> Targets<I> {
 
     /// How many copies of the array the threads should add to, for indices that far outnumber places.
     fn copies(&self) -> usize {
+        /// The indices for each place that it takes, since a further copy also crowds the cache.
+        const REPAYS_A_COPY: usize = 8;
         let Layout { before, extent, count, .. } = self.layout;
-        self.threads().div_ceil(before).min(count / extent / 2).max(1)
+        self.threads().div_ceil(before).min(count / extent / REPAYS_A_COPY).max(1)
     }
 
     /// Adds in turn to copies that start as `nothing`, and then adds their `totals` to the array.
@@ -156,9 +160,10 @@ impl<I: Integer> Targets<I> {
         nothing: S,
         totals: fn(Expr<S>) -> Expr<Working<T>>,
     ) -> Result<()> {
-        let mut copies =
-            Expr::full(array.device(), [self.copies(), array.len()], nothing).eval()?;
-        self.fold_in_turn::<_, S, F>(&mut copies, values)?;
+        let mut copies = Array::uninit(array.device(), [self.copies(), array.len()])?;
+        let (layout, (shares, grid)) = (self.layout, self.shares(self.copies()));
+        fold_in_copies::<_, S, I, F>(layout, shares, nothing, &self.indices, values, &mut copies)
+            .launch(grid)?;
         // A reduction would start from 0.0, and so change a -0.0 that no index names.
         let (sums, start) = (totals(copies.into()), array.flatten().cast::<Working<T>>());
         let result = (0..self.copies()).fold(start, |total, copy| total + sums.slice(s![copy]));
@@ -173,7 +178,7 @@ impl<I: Integer> Targets<I> {
         values: &Array<T>,
     ) -> Result<bool> {
         if self.go_in_turn() {
-            return self.fold_in_turn::<T, T, F>(array, values).map(|()| true);
+            return self.fold_in_turn::<T, F>(array, values).map(|()| true);
         }
         macro_rules! by_atomics {
             ($($A:ty)*) => {$(

@@ -42,28 +42,79 @@ pub(super) struct Shares {
     pub places: usize,
 }
 
-/// The grid is `[copies * before, owners, after]`.
+#[device_fn]
+impl Shares {
+    /// The first place that this item owns and their number, in a grid of `[copies * before, owners, after]`.
+    fn owned(self, layout: Layout) -> (usize, usize) {
+        let first = global_id(1) * self.places;
+        (first, self.places.min(layout.extent.saturating_sub(first)))
+    }
+
+    fn fold<T: Element, S: Element, I: Integer, F: Fold<T, S>>(
+        self,
+        layout: Layout,
+        indices: &[I],
+        values: &[T],
+        copies: &mut [S],
+    ) {
+        let Layout { before, extent, after, count } = layout;
+        let (copy, block) = (global_id(0) / before.max(1), global_id(0) % before.max(1));
+        let (start, (first_owned, owned)) = (copy * self.indices, self.owned(layout));
+        let from = block * count * after + global_id(2);
+        let end = indices.len().min(start + self.indices);
+        if after == 1 && owned == extent {
+            // The usual case, in half the instructions.
+            let own = &mut copies[own_position(layout, 0)..][..extent];
+            let values = &values[from..][..end];
+            for which in start..end {
+                let place = scatter_index(indices[which], own.len());
+                if place < own.len() {
+                    own[place] = F::fold(own[place], values[which]);
+                }
+            }
+            return;
+        }
+        for which in start..end {
+            let place = scatter_index(indices[which], extent);
+            if place.wrapping_sub(first_owned) < owned {
+                let to = own_position(layout, place);
+                copies[to] = F::fold(copies[to], values[from + which * after]);
+            }
+        }
+    }
+}
+
+#[device_fn]
+fn own_position(layout: Layout, place: usize) -> usize {
+    global_id(0) * layout.extent * layout.after + global_id(2) + place * layout.after
+}
+
 #[kernel]
-pub(super) fn fold_in_turn<T: Element, S: Element, I: Integer, F: Fold<T, S>>(
+pub(super) fn fold_in_turn<T: Element, I: Integer, F: Fold<T>>(
     layout: Layout,
     shares: Shares,
     indices: &[I],
     values: &[T],
+    array: &mut [T],
+) {
+    shares.fold::<T, T, I, F>(layout, indices, values, array);
+}
+
+/// Each item starts its own places as `nothing`, which also brings them into its core's cache.
+#[kernel]
+pub(super) fn fold_in_copies<T: Element, S: Element, I: Integer, F: Fold<T, S>>(
+    layout: Layout,
+    shares: Shares,
+    nothing: S,
+    indices: &[I],
+    values: &[T],
     copies: &mut [S],
 ) {
-    let Layout { before, extent, after, count } = layout;
-    let (copy, block, column) =
-        (global_id(0) / before.max(1), global_id(0) % before.max(1), global_id(2));
-    let (start, first_owned) = (copy * shares.indices, global_id(1) * shares.places);
-    let owned = shares.places.min(extent.saturating_sub(first_owned));
-    let (from, to) = (block * count * after + column, global_id(0) * extent * after + column);
-    for which in start..indices.len().min(start + shares.indices) {
-        let place = scatter_index(indices[which], extent);
-        if place.wrapping_sub(first_owned) < owned {
-            copies[to + place * after] =
-                F::fold(copies[to + place * after], values[from + which * after]);
-        }
+    let (first, owned) = shares.owned(layout);
+    for place in first..first + owned {
+        copies[own_position(layout, place)] = nothing;
     }
+    shares.fold::<T, S, I, F>(layout, indices, values, copies);
 }
 
 /// An operator that gives the same result in any order, but for the rounding of a sum.

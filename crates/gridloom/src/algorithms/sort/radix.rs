@@ -6,6 +6,7 @@
 
 use super::order::Order;
 use super::passes::{Job, Rows};
+use crate::algorithms::batch::load_batch;
 use crate::lang::*;
 use crate::{Array, ErrorKind, Grid, Result};
 
@@ -37,16 +38,7 @@ impl<B: Integer> Pass<B> {
     /// `KEYS` values of this group's row, `stride` apart.
     fn load<const KEYS: usize>(self, values: &[B], first: usize, stride: usize) -> [B; KEYS] {
         let row = group_id(0) * self.row_len;
-        let end = (row + self.row_len).min(values.len());
-        let mut loaded = [self.order.last(); KEYS];
-        #[unroll]
-        for k in 0..KEYS {
-            let i = row + first + k * stride;
-            if i < end {
-                loaded[k] = values[i];
-            }
-        }
-        loaded
+        load_batch::<B, KEYS>(values, row + first, stride, row + self.row_len, self.order.last())
     }
 
     /// Where the totals, which are `[row, digit, span]`, have this item's digit.
@@ -176,6 +168,9 @@ fn scatter_by_digit<B: Integer, const KEYS: usize, const POSITIONS: bool>(
         let digit = pass.digit(loaded[k]);
         ranked[k] = take_rank(&counters[subgroup], digit) << DIGIT_BITS | digit;
     }
+    // The first pass has no positions to read.
+    let known = if POSITIONS && pass.shift > 0 { row + pass.row_len } else { 0 };
+    let moved = load_batch::<u32, KEYS>(positions, row + own, width, known, 0);
     barrier();
 
     // The counts become the slots at which each sub-group's share of each digit starts.
@@ -200,9 +195,8 @@ fn scatter_by_digit<B: Integer, const KEYS: usize, const POSITIONS: bool>(
         let slot = (start + (ranked[k] >> DIGIT_BITS)).min((KEYS * DIGITS - 1) as u32) as usize;
         staged[slot / DIGITS][slot % DIGITS] = loaded[k];
         if POSITIONS {
-            let i = own + k * width;
-            let has_moved = pass.shift > 0 && i < pass.row_len;
-            staged_positions[slot] = if has_moved { positions[row + i] } else { i as u32 };
+            staged_positions[slot] =
+                if pass.shift > 0 { moved[k] } else { (own + k * width) as u32 };
         }
     }
     barrier();

@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 
 use super::order::{Order, with_bits};
+use crate::algorithms::batch::{BATCH, load_batch};
 use crate::algorithms::numbering::check_numbered;
 use crate::extend::Operation;
 use crate::lang::*;
@@ -73,10 +74,14 @@ fn count_matches<B: Integer>(
     }
     barrier();
     let (known, start) = (found[row], group_id(1) * PER_ITEM * items);
-    for first in (start..len.min(start + PER_ITEM * items)).step_by(items) {
-        if first + item < len {
-            let digit = (order.key(values[row * len + first + item]) ^ known) >> shift;
-            if digit <= B::of(DIGITS - 1) {
+    let count = len.saturating_sub(start).min(PER_ITEM * items) as u32;
+    for step in (item as u32..count).step_by(BATCH * items) {
+        let first = row * len + start + step as usize;
+        let loaded = load_batch::<B, BATCH>(values, first, items, values.len(), B::ZERO);
+        #[unroll]
+        for k in 0..BATCH {
+            let digit = (order.key(loaded[k]) ^ known) >> shift;
+            if digit <= B::of(DIGITS - 1) && step + ((k * items) as u32) < count {
                 own[usize::of(digit) % DIGITS].fetch_add(1);
             }
         }

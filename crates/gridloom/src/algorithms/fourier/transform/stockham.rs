@@ -12,8 +12,15 @@ use gridloom::{Array, ErrorKind, Expr, Grid, Result};
 
 const RADICES: [usize; 6] = [8, 4, 2, 3, 5, 7];
 
-/// A group that takes more leaves room for too few others.
-const MOST_LOCAL_BYTES: usize = 32 << 10;
+/// The slots of a tile in local memory. A larger one would leave room for too few other groups.
+const SMALL_TILE: usize = 2048;
+const LARGE_TILE: usize = 4096;
+
+/// The complex numbers that local memory serves at once.
+const BANKS: usize = 16;
+
+/// The loads that an item has in flight.
+const BATCH: usize = 8;
 
 /// The radix of each pass, if there are passes that make up `len`.
 pub(super) fn radices(mut len: usize) -> Option<Vec<usize>> {
@@ -36,9 +43,14 @@ pub(super) fn transform<T: ComplexPart>(
     let len = shape[1];
     let roots = root_of_unity::map::<T>(Expr::<usize>::arange(device, len), len, inverse).eval()?;
 
-    let room = device.limits().local_bytes().min(MOST_LOCAL_BYTES) / 2 / size_of::<Complex<T>>();
-    if len <= room {
-        match in_local_memory(input, radices, &roots, room / len) {
+    if 2 * len <= LARGE_TILE {
+        let in_tile = match (2 * len <= SMALL_TILE, len.is_power_of_two()) {
+            (true, true) => in_local_memory::<T, SMALL_TILE, false>,
+            (true, false) => in_local_memory::<T, SMALL_TILE, true>,
+            (false, true) => in_local_memory::<T, LARGE_TILE, false>,
+            (false, false) => in_local_memory::<T, LARGE_TILE, true>,
+        };
+        match in_tile(input, radices, &roots) {
             Err(refusal) if refusal.kind() == ErrorKind::Limit => {}
             outcome => return outcome,
         }
@@ -66,40 +78,62 @@ pub(super) fn transform<T: ComplexPart>(
     Ok(last)
 }
 
-/// Each group takes up to `most_lines` neighbouring lines.
-fn in_local_memory<T: ComplexPart>(
+/// Each group takes as many neighbouring lines as fill half of its `SLOTS`.
+fn in_local_memory<T: ComplexPart, const SLOTS: usize, const HAS_ODD_RADIX: bool>(
     input: &Array<Complex<T>>,
     radices: &[usize],
     roots: &Array<Complex<T>>,
-    most_lines: usize,
 ) -> Result<Array<Complex<T>>> {
     let (device, len) = (input.device(), roots.len());
-    let (lines, items) = (most_lines.min(input.len() / len), device.limits().group_size().min(256));
+    let lines = (SLOTS / 2).min(input.len()) / len;
+    let items = device.limits().group_size().min(SLOTS / 2 / BATCH);
     let packed = radices.iter().rev().fold(0, |packed, &radix| packed << 4 | radix as u64);
     let grid = Grid::new(input.len().div_ceil(lines * len) * items).group(items);
-    let mut output = Array::uninit(device, input.shape())?;
-    let (inner, halves) = (input.shape()[2], Local::elements(2 * lines * len));
-    fft_lines(packed, radices.len(), inner, input, &mut output, roots, halves).launch(grid)?;
+    let (inner, mut output) = (input.shape()[2], Array::uninit(device, input.shape())?);
+    fft_lines::<T, SLOTS, HAS_ODD_RADIX>(
+        packed,
+        radices.len(),
+        lines as u32,
+        inner,
+        input,
+        &mut output,
+        roots,
+    )
+    .launch(grid)?;
     Ok(output)
 }
 
-/// `radices` has four bits for each of the `passes`, which go from one half of `tile` to the other.
+/// `radices` has four bits for each of the `passes`, which go from one half of a tile to the other.
 #[kernel]
-fn fft_lines<T: ComplexPart>(
+fn fft_lines<T: ComplexPart, const SLOTS: usize, const HAS_ODD_RADIX: bool>(
     radices: u64,
     passes: usize,
+    lines: u32,
     inner: usize,
     input: &[Complex<T>],
     output: &mut [Complex<T>],
     roots: &[Complex<T>],
-    tile: &mut Local<[Complex<T>]>,
 ) {
+    let tile = local::<[Complex<T>; SLOTS]>();
     let (item, items) = (local_id(0) as u32, local_size(0));
-    let (len, half) = (roots.len() as u32, tile.len() as u32 / 2);
-    for i in (item..half).step_by(items) {
-        let (slot, position) = tile_place(i, half, len, inner);
-        tile[slot as usize] =
-            if position < input.len() { input[position] } else { Complex::new(T::ZERO, T::ZERO) };
+    let (len, half) = (roots.len() as u32, lines * roots.len() as u32);
+    for first in (item..half).step_by(BATCH * items) {
+        let mut loaded = [Complex::new(T::ZERO, T::ZERO); BATCH];
+        #[unroll]
+        for k in 0..BATCH {
+            let i = (first + (k * items) as u32).min(half - 1);
+            let position = tile_place(i, lines, len, inner).1;
+            if position < input.len() {
+                loaded[k] = input[position];
+            }
+        }
+        #[unroll]
+        for k in 0..BATCH {
+            let i = first + (k * items) as u32;
+            if i < half {
+                tile[banked::<SLOTS>(tile_place(i, lines, len, inner).0)] = loaded[k];
+            }
+        }
     }
     let (mut from, mut span) = (0, 1);
     for pass in 0..passes {
@@ -107,12 +141,18 @@ fn fft_lines<T: ComplexPart>(
         let (radix, halves) = ((radices >> (4 * pass) & 15) as u32, [from, half - from]);
         for butterfly in (item..half / radix.max(1)).step_by(items) {
             match radix {
-                2 => merge_in_tile::<T, 2>(tile, halves, roots, span, butterfly),
-                3 => merge_in_tile::<T, 3>(tile, halves, roots, span, butterfly),
-                4 => merge_in_tile::<T, 4>(tile, halves, roots, span, butterfly),
-                5 => merge_in_tile::<T, 5>(tile, halves, roots, span, butterfly),
-                7 => merge_in_tile::<T, 7>(tile, halves, roots, span, butterfly),
-                _ => merge_in_tile::<T, 8>(tile, halves, roots, span, butterfly),
+                2 => merge_in_tile::<T, 2, SLOTS>(tile, halves, roots, span, butterfly),
+                3 if HAS_ODD_RADIX => {
+                    merge_in_tile::<T, 3, SLOTS>(tile, halves, roots, span, butterfly)
+                }
+                4 => merge_in_tile::<T, 4, SLOTS>(tile, halves, roots, span, butterfly),
+                5 if HAS_ODD_RADIX => {
+                    merge_in_tile::<T, 5, SLOTS>(tile, halves, roots, span, butterfly)
+                }
+                7 if HAS_ODD_RADIX => {
+                    merge_in_tile::<T, 7, SLOTS>(tile, halves, roots, span, butterfly)
+                }
+                _ => merge_in_tile::<T, 8, SLOTS>(tile, halves, roots, span, butterfly),
             }
         }
         from = halves[1];
@@ -120,9 +160,9 @@ fn fft_lines<T: ComplexPart>(
     }
     barrier();
     for i in (item..half).step_by(items) {
-        let (slot, position) = tile_place(i, half, len, inner);
+        let (slot, position) = tile_place(i, lines, len, inner);
         if position < output.len() {
-            output[position] = tile[(from + slot) as usize];
+            output[position] = tile[banked::<SLOTS>(from + slot)];
         }
     }
 }
@@ -130,20 +170,26 @@ fn fft_lines<T: ComplexPart>(
 /// Where the `i`th element that a group moves lies in its tile, and in the array. Neighbouring items
 /// move elements that are neighbours in the array.
 #[device_fn]
-fn tile_place(i: u32, tile_len: u32, len: u32, inner: usize) -> (u32, usize) {
+fn tile_place(i: u32, lines: u32, len: u32, inner: usize) -> (u32, usize) {
     if inner <= 1 {
-        return (i, group_id(0) * tile_len as usize + i as usize);
+        return (i, group_id(0) * (lines * len) as usize + i as usize);
     }
-    let lines = (tile_len / len.max(1)).max(1);
-    let (step, own) = (i / lines, i % lines);
+    let (step, own) = (i / lines.max(1), i % lines.max(1));
     let line = group_id(0) * lines as usize + own as usize;
     (own * len + step, (line / inner * len as usize + step as usize) * inner + line % inner)
 }
 
+/// Shuffles the slots within each `BANKS` of them, so that the early passes, whose items write
+/// eight slots apart, do not all meet in one bank of local memory.
+#[device_fn]
+fn banked<const SLOTS: usize>(slot: u32) -> usize {
+    (slot ^ (slot / 8 % BANKS as u32)) as usize % SLOTS
+}
+
 /// `butterfly` counts through those of all the tile's lines.
 #[device_fn]
-fn merge_in_tile<T: ComplexPart, const RADIX: usize>(
-    tile: &mut [Complex<T>],
+fn merge_in_tile<T: ComplexPart, const RADIX: usize, const SLOTS: usize>(
+    tile: &mut [Complex<T>; SLOTS],
     [from, to]: [u32; 2],
     roots: &[Complex<T>],
     span: u32,
@@ -152,16 +198,17 @@ fn merge_in_tile<T: ComplexPart, const RADIX: usize>(
     let (butterflies, span) = ((roots.len() as u32 / RADIX as u32).max(1), span.max(1));
     let (own, frequency) = (butterfly % butterflies, butterfly % span);
     let first = from + (butterfly - own) * RADIX as u32 + own;
-    let mut terms = [tile[first as usize]; RADIX];
+    let mut terms = [tile[banked::<SLOTS>(first)]; RADIX];
     #[unroll]
     for i in 1..RADIX {
-        terms[i] = tile[(first + i as u32 * butterflies) as usize];
+        terms[i] = tile[banked::<SLOTS>(first + i as u32 * butterflies)];
     }
     let sums = merged::<T, RADIX>(terms, roots, (frequency * (butterflies / span)) as usize);
     #[unroll]
     for k in 0..RADIX {
-        tile[(to + (butterfly - frequency) * RADIX as u32 + frequency + k as u32 * span)
-            as usize] = sums[k];
+        tile[banked::<SLOTS>(
+            to + (butterfly - frequency) * RADIX as u32 + frequency + k as u32 * span,
+        )] = sums[k];
     }
 }
 
@@ -198,8 +245,8 @@ fn merged<T: ComplexPart, const RADIX: usize>(
     let mut turns = [Complex::new(T::ONE, T::ZERO); RADIX];
     #[unroll]
     for i in 1..RADIX {
-        terms[i] *= roots[i * twiddle];
-        turns[i] = roots[i * (roots.len() / RADIX)];
+        terms[i] *= root(roots, i * twiddle);
+        turns[i] = root(roots, i * (roots.len() / RADIX));
     }
     let mut sums = terms;
     #[unroll]
@@ -226,4 +273,10 @@ fn merged<T: ComplexPart, const RADIX: usize>(
         }
     }
     sums
+}
+
+/// The test always holds, and spares the kernel the code that reports a fault.
+#[device_fn]
+fn root<T: ComplexPart>(roots: &[Complex<T>], i: usize) -> Complex<T> {
+    if i < roots.len() { roots[i] } else { Complex::new(T::ONE, T::ZERO) }
 }

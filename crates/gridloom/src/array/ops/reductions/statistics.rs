@@ -173,7 +173,7 @@ struct Deviations<T> {
 
 #[device_fn]
 fn deviations<T: Float>(x: T, mean: T) -> Deviations<T> {
-    let half = x * T::of(0.5) - mean * T::of(0.5);
+    let half = (mean * T::of(-0.5)).add_product(x, T::of(0.5));
     Deviations { sum: half, squares: squares(half) }
 }
 
