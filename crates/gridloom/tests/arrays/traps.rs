@@ -1,5 +1,7 @@
 //! Natural code that could cost far more than its result needs.
 
+use std::collections::BTreeMap;
+
 use gridloom::prelude::*;
 use gridloom::{Profile, Result};
 
@@ -36,6 +38,23 @@ fn thorough_a_loop_over_shrinking_slices_takes_few_kernels() {
         for (a, l) in inputs.iter().zip(factors) {
             assert!((l.matmul(l.t()) - a).abs().max().item()? < 1e-3);
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_the_bits_of_a_sum_do_not_depend_on_the_sizes_met_before() {
+    each_device(|device| {
+        let sums = |handle: usize, widths: &mut dyn Iterator<Item = usize>| {
+            let device = &with_room_for(device, (64 << 20) + handle);
+            let both = |width| {
+                let x = (varied(device, &[6, width])? / 3.0).eval()?;
+                Ok((width, (x.sum_axis(1).to_vec()?, x.slice(s![.., 1..]).sum_axis(1).to_vec()?)))
+            };
+            widths.map(both).collect::<Result<BTreeMap<_, _>>>()
+        };
+        let widths = [7, 13, 40, 100, 333].into_iter();
+        assert_eq!(sums(18, &mut widths.clone())?, sums(19, &mut widths.rev())?);
         Ok(())
     });
 }

@@ -61,7 +61,7 @@ pub(crate) fn prepare(
     loop {
         let layout = lay_out(kernel, vars, tuning);
         let (key, values) = extract_key(kernel, vars, &layout, Budget::whole(device));
-        if !tuning.is_general && has_enough_variants(device, kernel, vars, &key) {
+        if !tuning.is_general && should_be_general(device, kernel, vars, &key) {
             tuning.is_general = true;
             continue;
         }
@@ -91,24 +91,35 @@ pub(crate) fn prepare(
     }
 }
 
-/// Whether `key` is new, and its kernel has been specialised to several sizes already. A loop over
-/// shrinking slices would otherwise spend its time compiling.
-fn has_enough_variants(
+/// Whether to pass over `key` for a kernel that suits all sizes. A loop over shrinking slices would
+/// otherwise spend its time compiling.
+fn should_be_general(
     device: &Device,
     kernel: &FusedKernel<'_>,
     vars: &Vars,
     key: &KernelKey,
 ) -> bool {
-    const MOST_VARIANTS: usize = 2;
     // A larger kernel loses more in a general layout than compiling it costs.
-    let largest = if device.backend_info().compiles_slowly { 1 << 22 } else { 1 << 17 };
-
+    let largest = if device.backend_info().compiles_slowly { 1 << 20 } else { 1 << 15 };
     let loops = kernel.expansion.loops.iter().map(|it| vars.volume(&it.axes)).max();
     let work = vars
         .volume(&kernel.axes)
         .saturating_mul(loops.filter(|_| !kernel.expansion.writes_rows).unwrap_or(1));
-    let is_known = || device.extension::<Memo<KernelKey, Fused>>().get(key).is_some();
-    if work > largest || kernel.is_scan() || is_known() {
+    if work > largest || kernel.is_scan() {
+        return false;
+    }
+    // The layout sets the order of a sum, which must not depend on what has run before.
+    if kernel.rounds_a_reduction() {
+        kernel.reduces_a_slice(vars)
+    } else {
+        has_enough_variants(device, key)
+    }
+}
+
+/// Whether `key` is new, and its formula has been specialised to several sizes already.
+fn has_enough_variants(device: &Device, key: &KernelKey) -> bool {
+    const MOST_VARIANTS: usize = 2;
+    if device.extension::<Memo<KernelKey, Fused>>().get(key).is_some() {
         return false;
     }
     let (variants, formula) = (device.extension::<Memo<u64, AtomicUsize>>(), key.formula());

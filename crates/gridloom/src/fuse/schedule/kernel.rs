@@ -113,6 +113,28 @@ impl<'a> FusedKernel<'a> {
             || (0..instances.len()).filter(is_reduction).any(|id| is_operand[id])
     }
 
+    /// Whether its results depend on the order in which it reduces.
+    pub(crate) fn rounds_a_reduction(&self) -> bool {
+        self.expansion.instances.iter().enumerate().any(|(id, instance)| {
+            match (&instance.definition, self.node_of(id)) {
+                (Definition::Reduce { .. }, LoweredNode { op: Op::Reduce(it), element, .. }) => {
+                    element.layout().leaves().iter().any(|leaf| it.reducer.rounds(leaf.scalar))
+                }
+                _ => false,
+            }
+        })
+    }
+
+    /// Whether one of its loops reads only part of an array.
+    pub(crate) fn reduces_a_slice(&self, vars: &Vars) -> bool {
+        self.loads.iter().any(|load| {
+            let axes = vars.axes_of(&load.address);
+            let mut looped = self.expansion.loops.iter().flat_map(|it| &it.axes);
+            looped.any(|axis| axes.contains(axis))
+                && vars.volume(&axes) < self.node_of(load.instance).len
+        })
+    }
+
     /// Whether it stores only elements of no size, and cannot fault.
     pub(crate) fn has_no_effect(&self) -> bool {
         let mut outputs = self.stores.iter().map(|store| self.node_of(store.instance));
