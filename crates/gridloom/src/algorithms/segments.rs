@@ -23,7 +23,7 @@ impl<T: Number> Expr<T> {
     /// ```
     /// use gridloom::prelude::*;
     ///
-    /// let x = Array::from_slice(&Device::cpu(), &[1, 2, 3, 4, 5])?;
+    /// let x = Array::from_slice(&Device::cpu(), &[1i32, 2, 3, 4, 5])?;
     /// let starts = Array::from_slice(x.device(), &[0, 2, 2, 5])?;
     /// assert_eq!(x.sum_segments(&starts).to_vec()?, [3, 0, 12]);
     /// # Ok::<(), gridloom::Error>(())
