@@ -1,7 +1,8 @@
 //! Convolution by direct sums, as an expression that fuses like any stencil.
 
+use crate::array::ops::construct::filled;
 use crate::extend::build;
-use crate::lang::{Number, device_fn};
+use crate::lang::{Element, Number, device_fn};
 use crate::node::shape::shape_error;
 use crate::{Expr, Operand, Padding, Result, Slice};
 
@@ -27,7 +28,8 @@ impl<T: Number> Expr<T> {
     /// be empty along those axes.
     ///
     /// Each result costs a multiplication for each element of the smaller operand. Integers wrap,
-    /// and half types accumulate in `f32`.
+    /// and half types accumulate in `f32`. A NaN in the signal reaches only the results that overlap
+    /// it, but a filter that is not finite may make any result NaN.
     ///
     /// ```
     /// use gridloom::ConvolveMode;
@@ -46,8 +48,8 @@ impl<T: Number> Expr<T> {
             let kept = kept_part(shape, taps, mode)?;
             let samples: usize = shape[shape.len() - taps.len()..].iter().product();
             let sums = match samples >= filter.len()? {
-                true => sums_of_shifts(&signal, &filter, &kept),
-                false => sums_of_shifts(&filter, &signal, &kept),
+                true => sums_of_shifts(&signal, &filter, &kept, Border::Zeros),
+                false => sums_of_shifts(&filter, &signal, &kept, Border::Skipped),
             };
             Ok(sums?.cast())
         })
@@ -83,43 +85,74 @@ fn kept_part(signal: &[usize], filter: &[usize], mode: ConvolveMode) -> Result<V
     Ok(pairs().map(kept).collect())
 }
 
-/// Adds up a shifted copy of `long` for each element of `taps`. Either may have batch axes first.
-fn sums_of_shifts<T: Number>(long: &Expr<T>, taps: &Expr<T>, kept: &[Kept]) -> Result<Expr<T>> {
-    let [long_batch, taps_batch] = [long.shape()?, taps.shape()?].map(|it| it.len() - kept.len());
-    let (extents, counts) = (&long.shape()?[long_batch..], &taps.shape()?[taps_batch..]);
+/// What a tap is multiplied by beyond the edges of the other operand.
+#[derive(Clone, Copy, PartialEq)]
+enum Border {
+    Zeros,
+    /// Nothing. This is slower, but keeps a tap that is not finite out of those results.
+    Skipped,
+}
 
-    // The first result needs the `k` elements up to its own place.
-    let (mut widths, mut needed) = (vec![(0, 0); long_batch], vec![Slice::from(..); long_batch]);
-    for ((&n, &k), &Kept { start, len }) in extents.iter().zip(counts).zip(kept) {
+/// Adds up a shifted copy of `long` for each element of `taps`. Either may have batch axes first.
+fn sums_of_shifts<T: Number>(
+    long: &Expr<T>,
+    taps: &Expr<T>,
+    kept: &[Kept],
+    border: Border,
+) -> Result<Expr<T>> {
+    let [long_batch, taps_batch] = [long.shape()?, taps.shape()?].map(|it| it.len() - kept.len());
+    let whole = |axes: usize| vec![Slice::from(..); axes];
+    let (mut widths, mut needed) = (vec![(0, 0); long_batch], whole(long_batch));
+    let (mut used, mut counts) = (whole(taps_batch), Vec::new());
+    let extents = long.shape()?[long_batch..].iter().zip(&taps.shape()?[taps_batch..]);
+    for ((&n, &k), &Kept { start, len }) in extents.zip(kept) {
+        // Only these taps meet an element in some result that is kept.
+        let meeting = start.saturating_sub(n - 1)..k.min(start + len);
+        let (start, k) = (start - meeting.start, meeting.len());
+        used.push(Slice::from(meeting).step_by(-1));
+        counts.push(k);
+        // The first result needs the `k` elements up to its own place.
         widths.push(((k - 1).saturating_sub(start), (start + len).saturating_sub(n)));
         let first = start.saturating_sub(k - 1);
         needed.push((first..(first + len).saturating_add(k - 1)).into());
     }
-    let padded = long.pad(widths, Padding::Constant(T::ZERO)).slice(needed);
-    let reversed = (taps_batch..taps.shape()?.len()).fold(taps.clone(), |it, axis| it.flip(axis));
+    let padded = long.pad(&widths, Padding::Constant(T::ZERO)).slice(&needed);
+    let everywhere = Expr::of(filled(long.device()?.or(taps.device()?), long.shape()?, true)?);
+    let is_inside = (border == Border::Skipped)
+        .then(|| everywhere.pad(&widths, Padding::Constant(false)).slice(&needed));
+    let reversed = taps.slice(used);
 
     let total: usize = counts.iter().product();
     if total > FEW_TAPS {
-        let slide = |it: Expr<T>, (axis, &k)| it.windows(axis, k, 1);
-        let windows = (long_batch..).zip(counts).fold(padded.stored_as::<T>(), slide);
-        let reversed = kept.iter().fold(reversed, |it, _| it.insert_axis(taps_batch));
+        let mut weights = kept.iter().fold(reversed, |it, _| it.insert_axis(taps_batch));
+        if let Some(is_inside) = is_inside {
+            weights = all_windows(&is_inside, long_batch, &counts).select(weights, T::ZERO);
+        }
         let first_summed = long_batch.max(taps_batch) + kept.len();
-        return Ok((windows * reversed)
+        return Ok((all_windows(&padded, long_batch, &counts) * weights)
             .sum_axes(Vec::from_iter(first_summed..first_summed + kept.len()))
             .cast());
     }
-    let factors = |mut tap: usize| {
-        let (mut shifted, mut weight) =
-            (vec![Slice::from(..); long_batch], vec![Slice::from(..); taps_batch]);
+    let add_tap = |sum: Expr<T>, mut tap: usize| {
+        let (mut shifted, mut place) = (whole(long_batch), whole(taps_batch));
         for (&k, kept) in counts.iter().zip(kept).rev() {
             shifted.insert(long_batch, (tap % k..tap % k + kept.len).into());
-            weight.insert(taps_batch, (tap % k..tap % k + 1).into());
+            place.insert(taps_batch, (tap % k..tap % k + 1).into());
             tap /= k;
         }
-        (padded.slice(shifted), reversed.slice(weight))
+        let mut weight = reversed.slice(place);
+        if let Some(is_inside) = &is_inside {
+            weight = is_inside.slice(&shifted).select(weight, T::ZERO);
+        }
+        add_product::map(sum, padded.slice(shifted), weight)
     };
-    let (first, weight) = factors(0);
-    Ok((1..total).map(factors).fold(first * weight, |sum, (a, b)| add_product::map(sum, a, b)))
+    Ok((0..total).fold(T::ZERO.into_expr(), add_tap))
+}
+
+/// Windows of these lengths along the axes from `first` on. Storing their source first keeps its
+/// border's tests out of the loop over them.
+fn all_windows<T: Element>(source: &Expr<T>, first: usize, lengths: &[usize]) -> Expr<T> {
+    (first..).zip(lengths).fold(source.stored_as::<T>(), |it, (axis, &k)| it.windows(axis, k, 1))
 }
 
 #[device_fn]

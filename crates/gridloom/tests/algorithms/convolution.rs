@@ -49,6 +49,31 @@ fn modes_keep_the_parts_that_scipy_does() {
 }
 
 #[test]
+fn a_nan_in_a_short_signal_reaches_only_the_results_that_overlap_it() {
+    each_device(|device| {
+        for (samples, taps) in [(2, 4), (70, 71)] {
+            let signal = Expr::<i32>::arange(device, samples).eq(0).select(f32::NAN, 1.0);
+            let result = signal.convolve(Expr::ones(device, [taps]), Full).to_vec()?;
+            assert!(result[..taps].iter().all(|it| it.is_nan()));
+            assert_eq!(result[taps..], Vec::from_iter((1..samples).rev().map(|it| it as f32)));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn taps_that_meet_no_kept_result_cost_nothing() {
+    each_device(|device| {
+        let row = Expr::<i32>::arange(device, 400).reshape([1, 400]).eval()?;
+        let column = Expr::<i32>::arange(device, 201).reshape([201, 1]).eval()?;
+        let (result, profile) = device.profile(|| row.convolve(&column, Same).to_vec())?;
+        assert_eq!(result, Vec::from_iter((0..400).map(|it| it * 100)));
+        assert!(profile.allocated_bytes() <= 400 * 4, "{} bytes", profile.allocated_bytes());
+        Ok(())
+    });
+}
+
+#[test]
 fn thorough_other_kinds_of_number() {
     each_device(|device| {
         check_full::<u8>(device, [5, 6], [3, 3])?;
