@@ -119,3 +119,27 @@ fn an_operator_that_fails_leaves_a_fault_and_the_elements() {
         Ok(())
     });
 }
+
+#[test]
+fn a_stray_index_loses_only_its_own_value() {
+    each_device(|device| {
+        for (count, columns) in [(4, 1), (4, 2), (1000, 1)] {
+            let indices = Expr::<i32>::arange(device, count).eq(1).select(-1, 0);
+            let mut totals = Array::<i32>::zeros(device, [3, columns])?;
+            totals.add_at_axis(0, indices, 1)?;
+            assert!(totals.take_fault().is_some_and(|it| it.kind() == ErrorKind::Fault));
+            assert_eq!(totals.to_vec()?[0], count as i32 - 1);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_few_small_values_are_summed_before_they_meet_a_large_element() {
+    each_device(|device| {
+        let large = Array::from_slice(device, &[16_777_216.0f32, 5.0])?;
+        let sums = large.scatter_add(Expr::<u32>::zeros(device, [32]), 1.0);
+        assert_eq!(sums.to_vec()?, [16_777_248.0, 5.0]);
+        Ok(())
+    });
+}

@@ -14,7 +14,7 @@ use gridloom_ir::Type;
 
 use super::fixed_point;
 use super::kernels::*;
-use super::targets::{Layout, Targets};
+use super::targets::{Extents, Targets};
 use crate::algorithms::runs::{Fold, Identity, Sum, fold_into};
 use crate::lang::*;
 use crate::{Array, Expr, Result, eval, s};
@@ -39,12 +39,12 @@ pub(super) fn replace<T: Element, I: Integer>(
     if targets.go_in_turn() {
         return targets.fold_in_turn::<T, Later>(array, values);
     }
-    let Targets { indices, layout } = targets;
+    let Targets { indices, extents } = targets;
     // Only the places that are named are ever touched.
-    let mut claims = Array::uninit(array.device(), [layout.extent])?;
-    clear_claims(indices, &mut claims).launch(layout.count)?;
-    claim(indices, &mut claims).launch(layout.count)?;
-    put_claimed(*layout, indices, &claims, values, array).launch(values.len())
+    let mut claims = Array::uninit(array.device(), [extents.extent])?;
+    clear_claims(indices, &mut claims).launch(extents.count)?;
+    claim(indices, &mut claims).launch(extents.count)?;
+    put_claimed(*extents, indices, &claims, values, array).launch(values.len())
 }
 
 pub(super) fn extreme<T: Real, I: Integer, F: Fold<T> + Identity<T> + AtomicFold>(
@@ -79,7 +79,7 @@ pub(super) fn add_repeatably<T: Number, I: Integer>(
     values: &Array<Working<T>>,
 ) -> Result<()> {
     let is_integer = matches!(T::layout(), Type::Scalar(scalar) if scalar.is_integer());
-    match is_integer || targets.layout.count <= FEW_INDICES {
+    match is_integer {
         true => add_in_any_order(array, targets, values),
         false => add_accurately(array, targets, values),
     }
@@ -90,10 +90,19 @@ fn add_accurately<T: Number, I: Integer>(
     targets: &Targets<I>,
     values: &Array<Working<T>>,
 ) -> Result<()> {
-    let is_dense = targets.layout.count >= targets.layout.extent / DENSE;
+    let Targets { indices, extents } = targets;
+    if extents.count <= FEW_INDICES {
+        return add_few(*extents, indices, values, array).launch(values.len());
+    }
+    let is_dense = extents.count >= extents.extent / DENSE;
     if is_dense && targets.go_in_turn() {
         let nothing = [Number::of(-0.0f32), Number::ZERO];
-        return targets.add_in_copies::<T, _, Compensated>(array, values, nothing, finish_sum::map);
+        return targets.add_in_copies::<T, _, Compensated>(
+            array,
+            values,
+            nothing,
+            running_sum::map,
+        );
     }
     if is_dense && array.device().limits().has_atomics_64() {
         if let Some(values) = (values as &dyn Any).downcast_ref::<Array<f32>>() {
@@ -112,7 +121,7 @@ impl<I: Integer> Targets<I> {
     /// Atomics are slow on a CPU, and its few threads can each read all the indices.
     fn go_in_turn(&self) -> bool {
         let execution = self.indices.device().backend_info().execution;
-        self.layout.count <= FEW_INDICES || execution == ExecutionModel::LockStep
+        self.extents.count <= FEW_INDICES || execution == ExecutionModel::LockStep
     }
 
     fn fold_in_turn<T: Element, F: Fold<T>>(
@@ -121,7 +130,7 @@ impl<I: Integer> Targets<I> {
         values: &Array<T>,
     ) -> Result<()> {
         let (shares, grid) = self.shares(1);
-        fold_in_turn::<T, I, F>(self.layout, shares, &self.indices, values, array).launch(grid)
+        fold_in_turn::<T, I, F>(self.extents, shares, &self.indices, values, array).launch(grid)
     }
 
     /// Each of the `copies` of the array takes a stretch of the indices.
@@ -129,7 +138,7 @@ impl<I: Integer> Targets<I> {
         /// With fewer items, too many tests of whose place an index names are mispredicted.
         const FEWEST_OWNERS: usize = 4;
 
-        let Layout { before, extent, after, count } = self.layout;
+        let Extents { before, extent, after, count } = self.extents;
         let idle = self.threads().div_ceil(copies * before);
         let owners = if idle * after >= FEWEST_OWNERS { idle } else { 1 };
         let shares = Shares { indices: count.div_ceil(copies), places: extent.div_ceil(owners) };
@@ -139,7 +148,7 @@ impl<I: Integer> Targets<I> {
     /// How many threads the work in turn is worth.
     fn threads(&self) -> usize {
         const WORTH_SHARING: usize = 1 << 16;
-        let Layout { before, after, count, .. } = self.layout;
+        let Extents { before, after, count, .. } = self.extents;
         let shares = count > FEW_INDICES && before * count * after >= WORTH_SHARING;
         if shares { self.indices.device().info().compute_units() } else { 1 }
     }
@@ -148,7 +157,7 @@ impl<I: Integer> Targets<I> {
     fn copies(&self) -> usize {
         /// The indices for each place that it takes, since a further copy also crowds the cache.
         const REPAYS_A_COPY: usize = 8;
-        let Layout { before, extent, count, .. } = self.layout;
+        let Extents { before, extent, count, .. } = self.extents;
         self.threads().div_ceil(before).min(count / extent / REPAYS_A_COPY).max(1)
     }
 
@@ -161,8 +170,8 @@ impl<I: Integer> Targets<I> {
         totals: fn(Expr<S>) -> Expr<Working<T>>,
     ) -> Result<()> {
         let mut copies = Array::uninit(array.device(), [self.copies(), array.len()])?;
-        let (layout, (shares, grid)) = (self.layout, self.shares(self.copies()));
-        fold_in_copies::<_, S, I, F>(layout, shares, nothing, &self.indices, values, &mut copies)
+        let (extents, (shares, grid)) = (self.extents, self.shares(self.copies()));
+        fold_in_copies::<_, S, I, F>(extents, shares, nothing, &self.indices, values, &mut copies)
             .launch(grid)?;
         // A reduction would start from 0.0, and so change a -0.0 that no index names.
         let (sums, start) = (totals(copies.into()), array.flatten().cast::<Working<T>>());
@@ -201,7 +210,7 @@ impl<I: Integer> Targets<I> {
         if size_of::<A>() > 4 && !values.device().limits().has_atomics_64() {
             return Ok(false);
         }
-        fold_atomically::<A, I, F>(self.layout, &self.indices, values, array)
+        fold_atomically::<A, I, F>(self.extents, &self.indices, values, array)
             .launch(values.len())?;
         Ok(true)
     }
@@ -212,7 +221,7 @@ impl<I: Integer> Targets<I> {
         values: &Array<T>,
     ) -> Result<()> {
         let mut positions = Array::uninit(array.device(), [values.len()])?;
-        list_positions(self.layout, &self.indices, &mut positions).launch(values.len())?;
+        list_positions(self.extents, &self.indices, &mut positions).launch(values.len())?;
         let order = match u32::try_from(array.len()) {
             Ok(_) => positions.cast::<u32>().argsort(0),
             Err(_) => positions.argsort(0),

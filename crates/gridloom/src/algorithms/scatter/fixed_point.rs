@@ -4,7 +4,7 @@
 //! fixes a scale at which all its values fit in 64 bits together. Each value is then cut into
 //! digits at that scale, and each digit is added to a word of its own. Most `f32`s have one digit.
 
-use super::targets::{Layout, Targets};
+use super::targets::{Extents, Targets};
 use crate::array::ops::scaling::{Scaled, scaled, unscaled};
 use crate::lang::*;
 use crate::{Array, Result, s};
@@ -18,19 +18,19 @@ const NEGATIVE: u32 = 2;
 
 pub(super) fn add<T: Number, F: Float, I: Integer>(
     array: &mut Array<T>,
-    Targets { indices, layout }: &Targets<I>,
+    Targets { indices, extents }: &Targets<I>,
     values: &Array<F>,
 ) -> Result<()> {
     let (device, shape) = (array.device(), array.shape());
     // The digits have room for the carries of `count` terms. What lies below the last of them adds
     // up to less than a rounding of the greatest term.
-    let carry = layout.count.next_power_of_two().ilog2();
+    let carry = extents.count.next_power_of_two().ilog2();
     let (bits, digits) =
         (62 - carry, (F::MANTISSA_DIGITS + carry + 1).div_ceil(62 - carry) as usize);
     let (mut exponents, mut marks) = (Array::zeros(device, shape)?, Array::zeros(device, shape)?);
     let mut words = Array::zeros(device, [digits, array.len()])?;
-    find_scales(*layout, indices, values, &mut exponents, &mut marks).launch(values.len())?;
-    add_digits(*layout, bits, indices, values, &exponents, &mut words).launch(values.len())?;
+    find_scales(*extents, indices, values, &mut exponents, &mut marks).launch(values.len())?;
+    add_digits(*extents, bits, indices, values, &exponents, &mut words).launch(values.len())?;
 
     let word = |digit: usize| words.slice(s![digit]).reshape(shape).cast::<F>();
     let unit = F::of(0.5f64.powi(bits as i32));
@@ -42,13 +42,13 @@ pub(super) fn add<T: Number, F: Float, I: Integer>(
 
 #[kernel]
 fn find_scales<F: Float, I: Integer>(
-    layout: Layout,
+    extents: Extents,
     indices: &[I],
     values: &[F],
     exponents: &[Atomic<u32>],
     marks: &[Atomic<u32>],
 ) {
-    let (value, (_, position)) = (values[global_id(0)], layout.locate(indices, global_id(0)));
+    let (value, (_, position)) = (values[global_id(0)], extents.locate(indices, global_id(0)));
     if position >= exponents.len() {
         return;
     }
@@ -66,14 +66,14 @@ fn find_scales<F: Float, I: Integer>(
 
 #[kernel]
 fn add_digits<F: Float, I: Integer>(
-    layout: Layout,
+    extents: Extents,
     bits: u32,
     indices: &[I],
     values: &[F],
     exponents: &[u32],
     words: &View<Atomic<i64>, 2>,
 ) {
-    let (value, (_, position)) = (values[global_id(0)], layout.locate(indices, global_id(0)));
+    let (value, (_, position)) = (values[global_id(0)], extents.locate(indices, global_id(0)));
     if position >= exponents.len() || !value.is_finite() {
         return;
     }

@@ -1,6 +1,6 @@
 //! The kernels that combine scattered values with an array.
 
-use super::targets::{Layout, NOWHERE};
+use super::targets::{Extents, NOWHERE};
 use crate::algorithms::runs::{Fold, Greatest, Least, Sum};
 use crate::lang::*;
 
@@ -29,7 +29,7 @@ impl<T: Number> Fold<T, [T; 2]> for Compensated {
 }
 
 #[device_fn]
-pub(super) fn finish_sum<T: Number>(sum: [T; 2]) -> T {
+pub(super) fn running_sum<T: Number>(sum: [T; 2]) -> T {
     sum[0]
 }
 
@@ -45,76 +45,108 @@ pub(super) struct Shares {
 #[device_fn]
 impl Shares {
     /// The first place that this item owns and their number, in a grid of `[copies * before, owners, after]`.
-    fn owned(self, layout: Layout) -> (usize, usize) {
+    fn owned(self, extents: Extents) -> (usize, usize) {
         let first = global_id(1) * self.places;
-        (first, self.places.min(layout.extent.saturating_sub(first)))
+        (first, self.places.min(extents.extent.saturating_sub(first)))
     }
 
     fn fold<T: Element, S: Element, I: Integer, F: Fold<T, S>>(
         self,
-        layout: Layout,
+        extents: Extents,
         indices: &[I],
         values: &[T],
         copies: &mut [S],
     ) {
-        let Layout { before, extent, after, count } = layout;
+        let Extents { before, extent, after, count } = extents;
         let (copy, block) = (global_id(0) / before.max(1), global_id(0) % before.max(1));
-        let (start, (first_owned, owned)) = (copy * self.indices, self.owned(layout));
+        let (start, (first_owned, owned)) = (copy * self.indices, self.owned(extents));
         let from = block * count * after + global_id(2);
         let end = indices.len().min(start + self.indices);
+        // A fault would end the loop, and lose the values after it, so it waits until then.
+        let mut first_stray = end;
         if after == 1 && owned == extent {
             // The usual case, in half the instructions.
-            let own = &mut copies[own_position(layout, 0)..][..extent];
+            let own = &mut copies[own_position(extents, 0)..][..extent];
             let values = &values[from..][..end];
             for which in start..end {
-                let place = scatter_index(indices[which], own.len());
+                let place = usize::of(indices[which]);
                 if place < own.len() {
                     own[place] = F::fold(own[place], values[which]);
+                } else {
+                    first_stray = first_stray.min(which);
                 }
             }
-            return;
-        }
-        for which in start..end {
-            let place = scatter_index(indices[which], extent);
-            if place.wrapping_sub(first_owned) < owned {
-                let to = own_position(layout, place);
-                copies[to] = F::fold(copies[to], values[from + which * after]);
+        } else {
+            for which in start..end {
+                let place = usize::of(indices[which]);
+                if place.wrapping_sub(first_owned) < owned {
+                    let to = own_position(extents, place);
+                    copies[to] = F::fold(copies[to], values[from + which * after]);
+                } else if place >= extent {
+                    first_stray = first_stray.min(which);
+                }
             }
+        }
+        if first_stray < end {
+            scatter_index(indices[first_stray], extent);
         }
     }
 }
 
 #[device_fn]
-fn own_position(layout: Layout, place: usize) -> usize {
-    global_id(0) * layout.extent * layout.after + global_id(2) + place * layout.after
+fn own_position(extents: Extents, place: usize) -> usize {
+    global_id(0) * extents.extent * extents.after + global_id(2) + place * extents.after
 }
 
 #[kernel]
 pub(super) fn fold_in_turn<T: Element, I: Integer, F: Fold<T>>(
-    layout: Layout,
+    extents: Extents,
     shares: Shares,
     indices: &[I],
     values: &[T],
     array: &mut [T],
 ) {
-    shares.fold::<T, T, I, F>(layout, indices, values, array);
+    shares.fold::<T, T, I, F>(extents, indices, values, array);
 }
 
 /// Each item starts its own places as `nothing`, which also brings them into its core's cache.
 #[kernel]
 pub(super) fn fold_in_copies<T: Element, S: Element, I: Integer, F: Fold<T, S>>(
-    layout: Layout,
+    extents: Extents,
     shares: Shares,
     nothing: S,
     indices: &[I],
     values: &[T],
     copies: &mut [S],
 ) {
-    let (first, owned) = shares.owned(layout);
+    let (first, owned) = shares.owned(extents);
     for place in first..first + owned {
-        copies[own_position(layout, place)] = nothing;
+        copies[own_position(extents, place)] = nothing;
     }
-    shares.fold::<T, S, I, F>(layout, indices, values, copies);
+    shares.fold::<T, S, I, F>(extents, indices, values, copies);
+}
+
+/// The first value for each place adds up all of that place's, so that the element is rounded once.
+#[kernel]
+pub(super) fn add_few<T: Number, W: Number, I: Integer>(
+    extents: Extents,
+    indices: &[I],
+    values: &[W],
+    array: &mut [T],
+) {
+    let (own, position) = extents.locate(indices, global_id(0));
+    let (mut is_first, mut sum) = (position != NOWHERE, values[global_id(0)]);
+    for other in 0..indices.len() {
+        if indices[other] == indices[own] {
+            is_first &= other >= own;
+            if other > own {
+                sum += values[global_id(0) + (other - own) * extents.after];
+            }
+        }
+    }
+    if is_first {
+        array[position] = (array[position].converted::<W>() + sum).converted::<T>();
+    }
 }
 
 /// An operator that gives the same result in any order, but for the rounding of a sum.
@@ -154,20 +186,20 @@ fn keep_nan<A: AtomicValue>(total: &Atomic<A>, replaced: A, value: A) {
 
 #[kernel]
 pub(super) fn fold_atomically<A: AtomicValue, I: Integer, F: AtomicFold>(
-    layout: Layout,
+    extents: Extents,
     indices: &[I],
     values: &[A],
     array: &[Atomic<A>],
 ) {
-    let (value, (_, position)) = (values[global_id(0)], layout.locate(indices, global_id(0)));
+    let (value, (_, position)) = (values[global_id(0)], extents.locate(indices, global_id(0)));
     if position < array.len() {
         F::fold_into(&array[position], value);
     }
 }
 
 #[kernel]
-pub(super) fn list_positions<I: Integer>(layout: Layout, indices: &[I], positions: &mut [u64]) {
-    positions[global_id(0)] = layout.locate(indices, global_id(0)).1 as u64;
+pub(super) fn list_positions<I: Integer>(extents: Extents, indices: &[I], positions: &mut [u64]) {
+    positions[global_id(0)] = extents.locate(indices, global_id(0)).1 as u64;
 }
 
 #[kernel]
@@ -189,13 +221,13 @@ pub(super) fn claim<I: Integer>(indices: &[I], claims: &[Atomic<u32>]) {
 
 #[kernel]
 pub(super) fn put_claimed<T: Element, I: Integer>(
-    layout: Layout,
+    extents: Extents,
     indices: &[I],
     claims: &[u32],
     values: &[T],
     array: &mut [T],
 ) {
-    let (which, position) = layout.locate(indices, global_id(0));
+    let (which, position) = extents.locate(indices, global_id(0));
     if position != NOWHERE && claims[usize::of(indices[which])] == which as u32 {
         array[position] = values[global_id(0)];
     }

@@ -9,7 +9,7 @@ mod kernels;
 mod targets;
 
 use self::combine::SumOrder;
-use self::targets::{Layout, Targets};
+use self::targets::{Extents, Targets};
 use super::numbering::check_numbered;
 use super::runs::{Greatest, Least};
 use crate::extend::build;
@@ -83,9 +83,9 @@ impl<T: Element> Expr<T> {
                 return Ok(self.clone());
             }
             let [before, after] = [before, after].map(|extents| extents.iter().product());
-            let layout = Layout { before, extent, after, count };
+            let extents = Extents { before, extent, after, count };
             Ok(self.updated((indices, values), move |array, indices, values| {
-                combine(array, &Targets { indices, layout }, &values)
+                combine(array, &Targets { indices, extents }, &values)
             }))
         })
     }

@@ -8,7 +8,7 @@ pub(super) const NOWHERE: usize = usize::MAX;
 
 /// The array is `[before, extent, after]`, and the values are `[before, count, after]`.
 #[derive(Clone, Copy, Element)]
-pub(super) struct Layout {
+pub(super) struct Extents {
     pub before: usize,
     pub extent: usize,
     pub after: usize,
@@ -17,11 +17,11 @@ pub(super) struct Layout {
 
 pub(super) struct Targets<I> {
     pub indices: Array<I>,
-    pub layout: Layout,
+    pub extents: Extents,
 }
 
 #[device_fn]
-impl Layout {
+impl Extents {
     /// Which of the indices the value at position `i` has, and its position in the array.
     pub(super) fn locate<I: Integer>(self, indices: &[I], i: usize) -> (usize, usize) {
         let row = if self.after > 1 { i / self.after } else { i };
