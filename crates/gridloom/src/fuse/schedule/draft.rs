@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::budget::POINTER_BYTES;
 use super::expand::{Definition, Expander, Expansion, Goal, Row};
 use super::index::VarList;
-use super::piece::{Coverage, Piece};
+use super::piece::{Piece, PieceIndices};
 use crate::fuse::layout::tuning::{SHORT_AXIS, SMALL_KERNEL, Tuning};
 use crate::fuse::lower::{NodeId, Op};
 
@@ -21,7 +21,7 @@ const LARGE_PIECE: usize = 4 * SMALL_KERNEL;
 /// A kernel whose work is settled, but not its memory.
 pub(super) struct Draft {
     piece: Piece,
-    pub(super) coverage: Coverage,
+    pub(super) indices: PieceIndices,
     pub(super) expansion: Expansion,
     /// The nodes that it writes, with each one's first instance. The highest comes first.
     pub(super) outputs: SmallVec<[(NodeId, usize); 2]>,
@@ -73,16 +73,16 @@ impl Drafter<'_> {
     }
 
     fn grow(&mut self, nodes: &[NodeId], piece: Piece) -> Draft {
-        let mut coverage = piece.cover(&self.expander.graph[nodes[0]].shape, self.expander.vars);
-        let row = self.scanned_row(nodes[0], &mut coverage.axes);
+        let mut indices = piece.cover(&self.expander.graph[nodes[0]].shape, self.expander.vars);
+        let row = self.scanned_row(nodes[0], &mut indices.axes);
         let nodes = if row.is_some() { &nodes[..1] } else { nodes };
-        let goal = Goal { axes: &coverage.axes, nodes, places: &coverage.places };
+        let goal = Goal { axes: &indices.axes, nodes, places: &indices.places };
         let expansion = self.expander.expand(&goal, row);
-        let outputs = nodes.iter().copied().zip((0..).step_by(coverage.places.len()));
+        let outputs = nodes.iter().copied().zip((0..).step_by(indices.places.len()));
         let is_computed = |&(_, first): &(_, usize)| {
             !matches!(expansion.instances[first].definition, Definition::Stored)
         };
-        Draft { outputs: outputs.filter(is_computed).collect(), piece, coverage, expansion }
+        Draft { outputs: outputs.filter(is_computed).collect(), piece, indices, expansion }
     }
 
     /// A kernel that writes another piece of the same nodes, unless it would need more stored.
@@ -111,8 +111,8 @@ impl Drafter<'_> {
 
     /// Splits off the columns on either side of the longest stretch that has no seam.
     fn split(&mut self, plain: &Draft) -> Option<SmallVec<[Draft; 3]>> {
-        let axis = plain.coverage.along.iter().rposition(Option::is_some)?;
-        let (var, extent) = (plain.coverage.along[axis]?, plain.piece.ranges[axis].len());
+        let axis = plain.indices.along.iter().rposition(Option::is_some)?;
+        let (var, extent) = (plain.indices.along[axis]?, plain.piece.ranges[axis].len());
         let seams = plain.expansion.seams.iter().filter_map(|seam| seam.along(var, extent));
         let mut cuts: Vec<usize> = seams.chain([0, extent]).collect();
         cuts.sort_unstable();
@@ -128,7 +128,7 @@ impl Drafter<'_> {
     /// Gives each item several neighbours, along the axis on which they share the most work.
     fn tiled(&mut self, plain: &Draft) -> Option<Draft> {
         let has_neighbours = plain.expansion.instances.iter().any(|it| it.sibling.is_some());
-        let last = plain.coverage.along.iter().rposition(Option::is_some)?;
+        let last = plain.indices.along.iter().rposition(Option::is_some)?;
         let copies = self.tuning.stencil_rows(plain.piece.len(), plain.expansion.code);
         if copies == 1 || !has_neighbours || plain.piece.len() < LARGE_PIECE {
             return None;

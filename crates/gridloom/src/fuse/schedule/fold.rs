@@ -40,6 +40,8 @@ impl Vars {
         self.folded_at_ends(coordinate, last, -1, [-gap, last.wrapping_add(last + gap)])
     }
 
+    /// Gives `intercept + slope * of` below 0 and above `last`, each end with its own intercept.
+    /// Reflecting in `0..=4` has the slope -1 and the intercepts 0 and 8, so -1 gives 1 and 5 gives 3.
     fn folded_at_ends(
         &mut self,
         of: Affine,
@@ -48,10 +50,10 @@ impl Vars {
         intercepts: [i64; 2],
     ) -> Affine {
         let (least, most) = self.range(&of);
-        let raised_most = (most as i64).max(intercepts[0] + slope * least.min(0) as i64);
-        let raised =
-            self.folded(of, most as i64 + 1, slope, intercepts[0], raised_most as usize + 1);
-        self.folded(raised, last + 1, slope, intercepts[1], last as usize + 1)
+        let greatest = (most as i64).max(intercepts[0] + slope * least.min(0) as i64);
+        let not_negative =
+            self.folded(of, most as i64 + 1, slope, intercepts[0], greatest as usize + 1);
+        self.folded(not_negative, last + 1, slope, intercepts[1], last as usize + 1)
     }
 
     /// As [`Origin::Folded`], with a result that is known to be below `extent`.

@@ -33,7 +33,7 @@ pub(crate) struct Place {
 }
 
 /// A piece in terms of a kernel's variables.
-pub(super) struct Coverage {
+pub(super) struct PieceIndices {
     pub(super) axes: VarList,
     /// For each axis of the node, the kernel's axis that runs along it.
     pub(super) along: SmallVec<[Option<Var>; 4]>,
@@ -82,7 +82,7 @@ impl Piece {
         piece
     }
 
-    pub(super) fn cover(&self, shape: &[usize], vars: &mut Vars) -> Coverage {
+    pub(super) fn cover(&self, shape: &[usize], vars: &mut Vars) -> PieceIndices {
         let (strides, mut along) = (row_major_strides(shape), SmallVec::new());
         let (mut first, mut steps) = (Affine::default(), vec![(0, None)]);
         for (axis, (range, &stride)) in self.ranges.iter().zip(&strides).enumerate() {
@@ -109,7 +109,7 @@ impl Piece {
                 guard: guard.clone(),
             })
         });
-        Coverage {
+        PieceIndices {
             axes: along.iter().flatten().copied().collect(),
             places: places.collect(),
             along,

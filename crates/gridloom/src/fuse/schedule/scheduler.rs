@@ -8,7 +8,7 @@ use super::expand::{Definition, EXPENSIVE, Expander, Expansion, Mark};
 use super::index::{Affine, Vars};
 use super::jobs::{Input, Job, Schedule, Slot, StoredEntry, Target};
 use super::kernel::{FusedKernel, MemoryAccess, SlotId, Source};
-use super::piece::{Coverage, Place};
+use super::piece::{PieceIndices, Place};
 use crate::Result;
 use crate::device::{AccessMode, Device};
 use crate::fuse::key::cache::{self, Compile};
@@ -226,7 +226,7 @@ impl<'a> Scheduler<'a> {
 
     /// Gives a draft its buffers, and makes tasks of the nodes that it reads.
     fn bind(&mut self, draft: Draft, mode: AccessMode) -> FusedKernel<'a> {
-        let Draft { coverage: Coverage { axes, places, .. }, expansion, outputs, .. } = draft;
+        let Draft { indices: PieceIndices { axes, places, .. }, expansion, outputs, .. } = draft;
         let mut kernel = FusedKernel::new(self.graph, axes, places.len());
         for (node, first) in outputs {
             let slot = Source::Slot(self.slot_of[node].expect("a task has a slot"));
@@ -293,7 +293,7 @@ impl<'a> Scheduler<'a> {
 
 /// Whether each element of a stored `operand` is read by no item but the one that would write it.
 fn reads_in_step(graph: &LoweredGraph, draft: &Draft, operand: usize) -> bool {
-    let Draft { coverage: Coverage { places, .. }, expansion, .. } = draft;
+    let Draft { indices: PieceIndices { places, .. }, expansion, .. } = draft;
     let one_writer_many_readers =
         !expansion.writes_rows && expansion.loops.iter().any(|it| it.cooperative);
     let is_own = |index: &Affine| places.iter().any(|it| it.index == *index && it.guard.is_none());
