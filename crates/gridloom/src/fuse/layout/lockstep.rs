@@ -46,6 +46,11 @@ impl Model for LockStep {
         true
     }
 
+    /// Shorter ones are read faster in the order of memory.
+    fn shortest_tiled_row(&self) -> usize {
+        2 * STRIP
+    }
+
     /// Each lane takes one.
     fn narrowest_block_row(&self) -> usize {
         SHORT_AXIS

@@ -34,6 +34,9 @@ pub(super) trait Model {
     /// Whether an index that folds within a row slows many items beside those that it moves.
     fn splits_at_seams(&self) -> bool;
 
+    /// The shortest rows of a stencil that an item should take several of.
+    fn shortest_tiled_row(&self) -> usize;
+
     /// The fewest neighbouring results for which blocks of sums pay.
     fn narrowest_block_row(&self) -> usize;
 

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::model::{Model, ScanShape};
 use super::reduction::{LoopShape, Sharing, streams_along};
-use super::tiler::{Axes, BLOCK_SIDE, PATCH_SIDE, Spread, Tiler, extent_of};
+use super::tiler::{Axes, BLOCK_SIDE, NARROWEST_GROUP, PATCH_SIDE, Spread, Tiler, extent_of};
 use super::tuning::{Tuning, floor_power_of_two};
 use crate::fuse::key::{AxisMapping, Cooperators, Tile};
 use crate::fuse::lower::LoweredNode;
@@ -54,6 +54,10 @@ impl Model for Threads {
 
     fn splits_at_seams(&self) -> bool {
         false
+    }
+
+    fn shortest_tiled_row(&self) -> usize {
+        NARROWEST_GROUP
     }
 
     fn narrowest_block_row(&self) -> usize {

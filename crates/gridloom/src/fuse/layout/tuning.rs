@@ -100,6 +100,11 @@ impl Tuning {
         floor_power_of_two(MOST_ROWS.min(keeps_busy).min(MOST_CODE / code.max(1)))
     }
 
+    /// The shortest rows of a stencil that an item should take several of.
+    pub(crate) fn shortest_tiled_row(self) -> usize {
+        self.model.shortest_tiled_row()
+    }
+
     /// The fewest neighbouring results for which blocks of sums pay.
     pub(crate) fn narrowest_block_row(self) -> usize {
         self.model.narrowest_block_row()

@@ -133,7 +133,10 @@ impl Drafter<'_> {
         if copies == 1 || !has_neighbours || plain.piece.len() < LARGE_PIECE {
             return None;
         }
-        let long_axes = (0..last).filter(|&axis| plain.piece.ranges[axis].len() >= 4 * copies);
+        let (ranges, shortest) = (&plain.piece.ranges, self.tuning.shortest_tiled_row());
+        let row = |axis: usize| ranges[axis + 1..].iter().map(|it| it.len()).product::<usize>();
+        let long_axes =
+            (0..last).filter(|&axis| ranges[axis].len() >= 4 * copies && row(axis) >= shortest);
         let tiled = long_axes.filter_map(|axis| {
             let mut piece = plain.piece.clone();
             piece.tile = Some((axis, copies));
