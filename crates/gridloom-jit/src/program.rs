@@ -158,6 +158,15 @@ impl<L: Launch> Job<'_, L> {
         self.blocks.iter().product()
     }
 
+    /// How many of the blocks come before those that only round the grid up to whole groups.
+    pub fn busy_blocks(&self) -> usize {
+        let last = (0..3).rev().fold(0, |outer, dimension| {
+            let items = self.program.traits.items_in_range(self.launch, dimension);
+            outer * self.blocks[dimension] + items.saturating_sub(1) / self.extent[dimension]
+        });
+        self.blocks().min(last + 1)
+    }
+
     #[cfg(test)]
     pub(crate) fn routine(&self) -> &Routine {
         &self.variant.routine

@@ -111,7 +111,7 @@ impl Traits {
     }
 
     /// The items along a dimension that are likely to have work.
-    fn items_in_range(&self, launch: &impl Launch, dimension: usize) -> usize {
+    pub fn items_in_range(&self, launch: &impl Launch, dimension: usize) -> usize {
         let all = launch.groups()[dimension] * launch.group()[dimension];
         self.ranges[dimension].map_or(all, |range| all.min(launch.number(range, 0, 8) as usize))
     }

@@ -1,8 +1,8 @@
 //! What kind of code a kernel gets. The back ends' tests check what that code computes.
 
 use gridloom_ir::{
-    Access, BinaryOp, Builder, Kernel, Memory, NativeQuery, Op as KernelOp, ParamId, ParamKind,
-    Scalar, Stmt, Value,
+    Access, BinaryOp, Builder, CompareOp, Hidden, Kernel, Memory, NativeQuery, Op as KernelOp,
+    ParamId, ParamKind, Scalar, Stmt, Value,
 };
 use region::Protection;
 
@@ -121,6 +121,21 @@ fn a_lone_item_and_rows_of_any_length_get_scalar_code() {
     for isa in isas() {
         assert_eq!(hot_code(sparse_rows.clone(), isa, 4096).0, 1);
         assert_eq!(hot_code(indexed_by(BinaryOp::Add), isa, 1).0, 1);
+    }
+}
+
+#[test]
+fn blocks_beyond_the_range_are_not_counted_as_busy() {
+    let mut guarded = kernel(|b, _, [id, range]| {
+        let has_work = b.compare(CompareOp::Lt, id, range);
+        b.cast(has_work, Scalar::U32)
+    });
+    guarded.params[2].hidden = Some(Hidden::Range(0));
+    let (program, items) = (Program::new(guarded, isas()[0]), 1 << 20);
+    for (range, share) in [(items, 1), (items / 4, 4)] {
+        let launch = Line { items, number: range as u64 };
+        let job = program.job(&launch, 2).unwrap();
+        assert_eq!(job.busy_blocks() * share, job.blocks());
     }
 }
 

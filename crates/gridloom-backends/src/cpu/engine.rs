@@ -118,13 +118,15 @@ impl Engine {
         // Checked mode keeps one history of memory, and printed lines keep their order.
         let threads = if self.checked || kernel.prints { 1 } else { self.threads };
         let job = kernel.job(dispatch, threads)?;
-        let blocks = job.blocks();
+        let blocks = job.busy_blocks();
         // SAFETY: the caller's promise.
         let mut running = unsafe { job.start(&mut self.context)? };
         if threads == 1 || blocks == 1 {
-            running.run(0..blocks);
+            running.run(0..job.blocks());
             return running.finish();
         }
+        // Dealt out with the rest, idle blocks would make the first batch look smaller than it is.
+        running.run(blocks..job.blocks());
 
         // Go alone while the pace so far says that the rest will not take long.
         let began = Instant::now();

@@ -73,6 +73,14 @@ impl Job<'_> {
         }
     }
 
+    /// How many of the blocks come before those that are likely to have no work.
+    pub fn busy_blocks(&self) -> usize {
+        match self {
+            Self::Native(job) => job.busy_blocks(),
+            Self::Interpreted(..) => self.blocks(),
+        }
+    }
+
     /// Readies a thread to run blocks.
     ///
     /// # Safety
