@@ -63,7 +63,7 @@ pub(super) fn add_in_any_order<T: Number, I: Integer>(
     targets: &Targets<I>,
     values: &Array<Working<T>>,
 ) -> Result<()> {
-    if targets.go_in_turn() && targets.copies() > 1 {
+    if targets.go_in_turn() && targets.copies::<Working<T>>() > 1 {
         return targets.add_in_copies::<T, _, Sum>(array, values, Number::of(-0.0f32), |sums| sums);
     }
     // A half type would be rounded after each addition.
@@ -135,12 +135,12 @@ impl<I: Integer> Targets<I> {
 
     /// Each of the `copies` of the array takes a stretch of the indices.
     fn shares(&self, copies: usize) -> (Shares, [usize; 3]) {
-        /// With fewer items, too many tests of whose place an index names are mispredicted.
-        const FEWEST_OWNERS: usize = 4;
+        /// Each owner mispredicts its test of whose place an index names, which a row must repay.
+        const SHORTEST_OWNED_ROW: usize = 4;
 
         let Extents { before, extent, after, count } = self.extents;
         let idle = self.threads().div_ceil(copies * before);
-        let owners = if idle * after >= FEWEST_OWNERS { idle } else { 1 };
+        let owners = if after >= SHORTEST_OWNED_ROW { idle } else { 1 };
         let shares = Shares { indices: count.div_ceil(copies), places: extent.div_ceil(owners) };
         (shares, [copies * before, owners, after])
     }
@@ -153,12 +153,14 @@ impl<I: Integer> Targets<I> {
         if shares { self.indices.device().info().compute_units() } else { 1 }
     }
 
-    /// How many copies of the array the threads should add to, for indices that far outnumber places.
-    fn copies(&self) -> usize {
-        /// The indices for each place that it takes, since a further copy also crowds the cache.
-        const REPAYS_A_COPY: usize = 8;
+    /// How many copies of the array, with an `S` for each element, the threads should add to.
+    fn copies<S>(&self) -> usize {
+        /// Each copy crowds the cache, and must be cleared and added up.
+        const BYTES_FOR_AN_INDEX: usize = 2;
+
         let Extents { before, extent, count, .. } = self.extents;
-        self.threads().div_ceil(before).min(count / extent / REPAYS_A_COPY).max(1)
+        let repaid = BYTES_FOR_AN_INDEX * count / extent / size_of::<S>();
+        self.threads().div_ceil(before).min(repaid).max(1)
     }
 
     /// Adds in turn to copies that start as `nothing`, and then adds their `totals` to the array.
@@ -169,13 +171,14 @@ impl<I: Integer> Targets<I> {
         nothing: S,
         totals: fn(Expr<S>) -> Expr<Working<T>>,
     ) -> Result<()> {
-        let mut copies = Array::uninit(array.device(), [self.copies(), array.len()])?;
-        let (extents, (shares, grid)) = (self.extents, self.shares(self.copies()));
+        let count = self.copies::<S>();
+        let mut copies = Array::uninit(array.device(), [count, array.len()])?;
+        let (extents, (shares, grid)) = (self.extents, self.shares(count));
         fold_in_copies::<_, S, I, F>(extents, shares, nothing, &self.indices, values, &mut copies)
             .launch(grid)?;
         // A reduction would start from 0.0, and so change a -0.0 that no index names.
         let (sums, start) = (totals(copies.into()), array.flatten().cast::<Working<T>>());
-        let result = (0..self.copies()).fold(start, |total, copy| total + sums.slice(s![copy]));
+        let result = (0..count).fold(start, |total, copy| total + sums.slice(s![copy]));
         let result = result.cast().reshape(array.shape());
         array.assign(result)
     }
