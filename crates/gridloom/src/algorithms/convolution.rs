@@ -28,8 +28,7 @@ impl<T: Number> Expr<T> {
     /// be empty along those axes.
     ///
     /// Each result costs a multiplication for each element of the smaller operand. Integers wrap,
-    /// and half types accumulate in `f32`. A NaN in the signal reaches only the results that overlap
-    /// it, but a filter that is not finite may make any result NaN.
+    /// and half types accumulate in `f32`.
     ///
     /// ```
     /// use gridloom::ConvolveMode;
@@ -47,8 +46,10 @@ impl<T: Number> Expr<T> {
             let (shape, taps) = (signal.shape()?, filter.shape()?);
             let kept = kept_part(shape, taps, mode)?;
             let samples: usize = shape[shape.len() - taps.len()..].iter().product();
+            // SciPy multiplies the filter by a border of zeros too, unless it has one axis.
+            let border = if taps.len() > 1 { Border::Zeros } else { Border::Skipped };
             let sums = match samples >= filter.len()? {
-                true => sums_of_shifts(&signal, &filter, &kept, Border::Zeros),
+                true => sums_of_shifts(&signal, &filter, &kept, border),
                 false => sums_of_shifts(&filter, &signal, &kept, Border::Skipped),
             };
             Ok(sums?.cast())
@@ -117,9 +118,11 @@ fn sums_of_shifts<T: Number>(
         needed.push((first..(first + len).saturating_add(k - 1)).into());
     }
     let padded = long.pad(&widths, Padding::Constant(T::ZERO)).slice(&needed);
-    let everywhere = Expr::of(filled(long.device()?.or(taps.device()?), long.shape()?, true)?);
-    let is_inside = (border == Border::Skipped)
-        .then(|| everywhere.pad(&widths, Padding::Constant(false)).slice(&needed));
+    let mut is_inside = None;
+    if border == Border::Skipped && widths.iter().any(|&width| width != (0, 0)) {
+        let everywhere = Expr::of(filled(long.device()?.or(taps.device()?), long.shape()?, true)?);
+        is_inside = Some(everywhere.pad(&widths, Padding::Constant(false)).slice(&needed));
+    }
     let reversed = taps.slice(used);
 
     let total: usize = counts.iter().product();

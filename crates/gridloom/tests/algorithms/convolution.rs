@@ -62,6 +62,18 @@ fn a_nan_in_a_short_signal_reaches_only_the_results_that_overlap_it() {
 }
 
 #[test]
+fn an_infinite_tap_gives_what_it_does_in_scipy() {
+    each_device(|device| {
+        let (x, infinity) = (Array::from_slice(device, &[1.0f32, 2.0, 3.0])?, f32::INFINITY);
+        let filter = Array::from_slice(device, &[infinity, 1.0])?;
+        assert_eq!(x.convolve(&filter, Full).to_vec()?, [infinity, infinity, infinity, 3.0]);
+        let row = x.insert_axis(0).convolve(filter.insert_axis(0), Full).to_vec()?;
+        assert!(row[..3] == [infinity; 3] && row[3].is_nan(), "{row:?}");
+        Ok(())
+    });
+}
+
+#[test]
 fn taps_that_meet_no_kept_result_cost_nothing() {
     each_device(|device| {
         let row = Expr::<i32>::arange(device, 400).reshape([1, 400]).eval()?;

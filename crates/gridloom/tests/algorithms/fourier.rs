@@ -111,6 +111,16 @@ fn thorough_real_transforms_keep_half_the_frequencies() {
 }
 
 #[test]
+fn an_infinite_sample_gives_an_infinite_total() {
+    each_device(|device| {
+        let spectrum =
+            Array::from_slice(device, &[f32::INFINITY, 2.0, 1.0, 1.0])?.rfft().to_vec()?;
+        assert_eq!([spectrum[0], spectrum[2]], [Complex::new(f32::INFINITY, 0.0); 2]);
+        Ok(())
+    });
+}
+
+#[test]
 fn thorough_irfft_cuts_or_pads_the_spectrum() {
     each_device(|device| {
         let spectrum =

@@ -22,7 +22,9 @@ pub(super) fn forward<T: ComplexPart>(samples: &Expr<T>, axis: usize) -> Result<
     widths[axis].1 = 1;
     let mixed = Expr::complex(even, odd).fftn([axis]).pad(widths, Padding::Wrap);
     let frequencies = along(Expr::arange(device, len / 2 + 1), axis, shape.len());
-    Ok(separate::map(&mixed, mixed.flip(axis), root_of_unity::map::<T>(frequencies, len, false)))
+    let is_end = frequencies.eq(0) | frequencies.eq(len / 2);
+    let roots = root_of_unity::map::<T>(frequencies, len, false);
+    Ok(separate::map(&mixed, mixed.flip(axis), roots, is_end))
 }
 
 /// The `len` samples that have these `len / 2 + 1` frequencies.
@@ -54,9 +56,17 @@ fn along(vector: Expr<usize>, axis: usize, rank: usize) -> Expr<usize> {
     (axis + 1..rank).fold(vector, |it, _| it.insert_axis(1))
 }
 
+/// The ends are the sum and the difference of the two halves' totals. The general formula would make
+/// NaN of an infinite one.
 #[device_fn]
-fn separate<T: ComplexPart>(own: Complex<T>, mirrored: Complex<T>, root: Complex<T>) -> Complex<T> {
-    butterfly_of_halves(own, mirrored, Complex::new(root.im, -root.re))
+fn separate<T: ComplexPart>(
+    own: Complex<T>,
+    mirrored: Complex<T>,
+    root: Complex<T>,
+    is_end: bool,
+) -> Complex<T> {
+    let between = butterfly_of_halves(own, mirrored, Complex::new(root.im, -root.re));
+    if is_end { Complex::new(own.re + own.im * root.re, T::ZERO) } else { between }
 }
 
 /// Undoes [`separate`]. No real signal has an imaginary part at the ends, so those are ignored.
