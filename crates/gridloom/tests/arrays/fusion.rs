@@ -107,7 +107,7 @@ fn repeated_stencils_are_stored_rather_than_multiplied() {
             u = (u.slice(s![..-1]) + u.slice(s![1..])) / 2;
         }
         // A kernel takes a few steps, until their overlap costs more than a store.
-        assert_eq!(cost_of(device, &u)?.0, 6);
+        assert_eq!(cost_of(device, &u)?, (6, 465 * 4));
         assert_eq!(u.to_vec()?, (0..60).map(|i| 2 * i + 40).collect::<Vec<_>>());
         Ok(())
     });

@@ -89,8 +89,7 @@ fn gradients_read_in_turn_share_the_products_of_the_forward_pass() {
             let products = profile.commands().iter().filter(|it| is_product(it.name())).count();
             assert_eq!((in_turn.len(), products), (9, 4 + 8));
             for (alone, together) in in_turn.iter().zip(&together) {
-                let (error, size) = ((alone - together).abs().max(), together.abs().max());
-                assert!(error.item()? <= 1e-5 * size.item()?);
+                assert!((alone - together).abs().max().item()? < 1e-4);
             }
         }
         Ok(())
