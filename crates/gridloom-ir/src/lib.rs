@@ -43,5 +43,7 @@ pub use ops::{
     UnaryOp,
 };
 pub use simplify::{evaluate, simplify};
-pub use statement::{Address, Block, Label, Memory, Op, Piece, Stmt, Value, Variable, walk};
+pub use statement::{
+    Address, Block, Label, Memory, Op, Piece, Stmt, VECTOR_BYTES, Value, Variable, walk,
+};
 pub use types::{Field, Leaf, Scalar, Type};

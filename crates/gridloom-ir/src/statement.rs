@@ -11,6 +11,9 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(pub u32);
 
+/// The most bytes that one [`Stmt::LoadVector`] or [`Stmt::StoreVector`] moves.
+pub const VECTOR_BYTES: usize = 16;
+
 /// A mutable scalar of one item, zero until set: an index into
 /// [`Kernel::variables`](crate::Kernel::variables).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use crate::{
     Address, AtomicOp, BinaryOp, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar, Scope,
-    Stmt, UnaryOp, Value,
+    Stmt, UnaryOp, VECTOR_BYTES, Value,
 };
 
 /// Which operations a kernel may have.
@@ -126,7 +126,7 @@ impl Verifier<'_> {
             Stmt::LoadVector(ref values, _) | Stmt::StoreVector(_, ref values) => {
                 require(matches!(values.len(), 2 | 4 | 8 | 16), "no vector has this length")?;
                 let ty = kernel.type_of(values[0]);
-                ty.size() * values.len() <= 16 && self.all_are(ty, values.iter().copied())
+                ty.size() * values.len() <= VECTOR_BYTES && self.all_are(ty, values.iter().copied())
             }
             Stmt::If { condition, .. } => self.all_are(Scalar::Bool, [condition]),
             Stmt::For { counter, start, end, step, .. } => {

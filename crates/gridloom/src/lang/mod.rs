@@ -14,7 +14,6 @@ mod local_memory;
 pub(crate) mod number;
 mod parameter;
 pub(crate) mod random;
-
 mod slice;
 mod trace;
 mod user_indices;
@@ -65,7 +64,7 @@ pub(crate) use number::ComplexMethods;
 pub(crate) use number::Working;
 pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
 pub use random::{Generator, Rng};
-pub(crate) use user_indices::{is_valid_segment, scatter_index};
+pub(crate) use user_indices::{check_index, is_valid_segment, scatter_index};
 pub use view::View;
 
 /// What the macros' generated code calls.

@@ -8,9 +8,9 @@ use std::mem;
 use smallvec::SmallVec;
 
 use crate::rewrite::{Table, rebuild};
-use crate::{Address, BinaryOp, Block, Builder, Kernel, Op, Scalar, Stmt, Type, Value};
-
-const VECTOR_BYTES: usize = 16;
+use crate::{
+    Address, BinaryOp, Block, Builder, Kernel, Op, Scalar, Stmt, Type, VECTOR_BYTES, Value,
+};
 
 /// The accesses of one kind to one element.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,13 +2,13 @@
 
 use std::any::TypeId;
 
-use gridloom_ir::{BinaryOp, Builder, CompareOp, Scalar, Site, SiteKind, Stmt, Value};
+use gridloom_ir::{BinaryOp, Builder, Scalar, Value};
 
 use super::construct::numbered;
 use super::index_maps::counting_to;
 use crate::array::expr::{Expr, build};
 use crate::array::operand::{Operand, map, operand};
-use crate::lang::{Element, Function, Integer, MAP_CALLER};
+use crate::lang::{Element, Function, Integer, check_index};
 use crate::node::shape::{broadcast_together, check_axis, shape_error};
 use crate::{Error, Result};
 
@@ -105,25 +105,13 @@ impl<I: Integer> Expr<I> {
     #[track_caller]
     pub(crate) fn as_indices<O: Indexing>(&self, length: usize) -> Expr<u64> {
         let checked =
-            Function { id: TypeId::of::<(I, O)>(), name: O::NAME, inline: check_index::<O> };
+            Function { id: TypeId::of::<(I, O)>(), name: O::NAME, inline: index_or_zero::<O> };
         map(checked, [operand(self), operand(length as u64)])
     }
 }
 
-fn check_index<O: Indexing>(builder: &mut Builder, arguments: &[Value]) -> Result<Vec<Value>> {
-    let (given, length) = (arguments[0], arguments[1]);
-    let index = builder.cast(given, Scalar::U64);
-    let check = |builder: &mut Builder, holds, kind| {
-        let site = builder.site(Site { kind, at: MAP_CALLER });
-        builder.push(Stmt::Check { holds, site, details: Some([index, length]) });
-    };
-    if builder.type_of(given).is_signed() {
-        let zero = builder.constant_like(given, 0);
-        let not_negative = builder.compare(CompareOp::Le, zero, given);
-        check(builder, not_negative, SiteKind::NegativeIndex(O::NAME.into()));
-    }
-    let inside = builder.compare(CompareOp::Lt, index, length);
-    check(builder, inside, SiteKind::Index(O::NAME.into()));
+fn index_or_zero<O: Indexing>(builder: &mut Builder, arguments: &[Value]) -> Result<Vec<Value>> {
+    let [index, inside] = check_index(builder, O::NAME, [arguments[0], arguments[1]]);
     let mask = builder.cast(inside, Scalar::U64);
     Ok(vec![builder.binary(BinaryOp::Mul, index, mask)])
 }

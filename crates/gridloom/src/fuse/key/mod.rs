@@ -5,15 +5,13 @@ mod extract;
 
 use std::hash::{Hash, Hasher};
 
+use gridloom_ir::VECTOR_BYTES;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use crate::fuse::lower::Map;
 use crate::node::element_type::ElementType;
 use crate::node::{Bits, Reducer, Running};
-
-/// The widest access that one instruction makes.
-pub(crate) const VECTOR_BYTES: usize = 16;
 
 /// An index into [`KernelKey::steps`].
 pub(crate) type StepId = usize;

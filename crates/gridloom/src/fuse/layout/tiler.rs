@@ -1,10 +1,10 @@
 //! The parts of a layout that every execution model builds from: strips, patches and vectors.
 
-use gridloom_ir::Type;
+use gridloom_ir::{Type, VECTOR_BYTES};
 use smallvec::{SmallVec, smallvec};
 
 use super::tuning::{SHORT_AXIS, SMALL_KERNEL, Tuning, floor_power_of_two};
-use crate::fuse::key::{Tile, VECTOR_BYTES};
+use crate::fuse::key::Tile;
 use crate::fuse::schedule::index::{Affine, Var, Vars};
 use crate::fuse::schedule::kernel::{FusedKernel, MemoryAccess};
 
@@ -61,11 +61,8 @@ impl Tiler<'_> {
     /// In a loop like a matrix product's, the place of the axis that makes blocks with the last one.
     /// Each load is the same along one of the two, so a block of results shares it.
     pub(super) fn block_axis(&self, axes: &Axes, fixed: usize) -> Option<usize> {
-        let (&(across, width), loops) = (axes.last()?, &self.kernel.expansion.loops);
-        let looped = self.kernel.loads.iter().map(|load| self.vars.axes_of(&load.address));
-        let looped: SmallVec<[_; 4]> = looped
-            .filter(|moves| loops.iter().flat_map(|it| &it.axes).any(|axis| moves.contains(axis)))
-            .collect();
+        let &(across, width) = axes.last()?;
+        let looped: SmallVec<[_; 4]> = self.kernel.looped_loads(self.vars).map(|it| it.1).collect();
         let is_shared = |&place: &usize| {
             let (down, height) = axes[place];
             height >= BLOCK_SIDE

@@ -125,14 +125,21 @@ impl<'a> FusedKernel<'a> {
         })
     }
 
+    /// The loads that move along a reduction loop, each with all the axes that it moves along.
+    pub(crate) fn looped_loads(
+        &self,
+        vars: &Vars,
+    ) -> impl Iterator<Item = (&MemoryAccess, VarList)> {
+        let loads = self.loads.iter().map(|load| (load, vars.axes_of(&load.address)));
+        loads.filter(|(_, axes)| {
+            self.expansion.loops.iter().flat_map(|it| &it.axes).any(|axis| axes.contains(axis))
+        })
+    }
+
     /// Whether one of its loops reads only part of an array.
     pub(crate) fn reduces_a_slice(&self, vars: &Vars) -> bool {
-        self.loads.iter().any(|load| {
-            let axes = vars.axes_of(&load.address);
-            let mut looped = self.expansion.loops.iter().flat_map(|it| &it.axes);
-            looped.any(|axis| axes.contains(axis))
-                && vars.volume(&axes) < self.node_of(load.instance).len
-        })
+        self.looped_loads(vars)
+            .any(|(load, axes)| vars.volume(&axes) < self.node_of(load.instance).len)
     }
 
     /// Whether it stores only elements of no size, and cannot fault.
