@@ -36,7 +36,7 @@ impl LoweredGraph {
             && node.shape[across] >= tuning.narrowest_block_row()
             && node.len >= 16 * SMALL_KERNEL
             && !node.can_fault;
-        let formula = self.formula_of_broadcasts(terms).filter(|_| suits)?;
+        let formula = suits.then(|| self.formula_of_broadcasts(terms))??;
 
         // Inputs may lack leading axes of one element, so the axis is counted from the end.
         let from_end = node.shape.len() - across;

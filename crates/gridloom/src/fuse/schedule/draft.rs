@@ -111,6 +111,9 @@ impl Drafter<'_> {
 
     /// Splits off the columns on either side of the longest stretch that has no seam.
     fn split(&mut self, plain: &Draft) -> Option<SmallVec<[Draft; 3]>> {
+        if !self.tuning.splits_at_seams() {
+            return None;
+        }
         let axis = plain.indices.along.iter().rposition(Option::is_some)?;
         let (var, extent) = (plain.indices.along[axis]?, plain.piece.ranges[axis].len());
         let seams = plain.expansion.seams.iter().filter_map(|seam| seam.along(var, extent));
@@ -118,7 +121,7 @@ impl Drafter<'_> {
         cuts.sort_unstable();
         let &[start, end] = cuts.array_windows().max_by_key(|[start, end]| end - start)?;
         let pays = (extent / 2).max(SHORT_AXIS) <= end - start && end - start < extent;
-        if !pays || !self.tuning.splits_at_seams() {
+        if !pays {
             return None;
         }
         let parts = [start..end, 0..start, end..extent].into_iter().filter(|part| !part.is_empty());

@@ -96,6 +96,9 @@ impl<'a> FusedKernel<'a> {
 
     /// Whether it goes along a row again after reducing it: to write it, or to reduce it once more.
     pub(crate) fn rereads_rows(&self) -> bool {
+        if self.expansion.writes_rows {
+            return true;
+        }
         let instances = &self.expansion.instances;
         let is_reduction = |&id: &usize| match instances[id].definition {
             Definition::Reduce { reduction_loop, .. } => {
@@ -109,8 +112,7 @@ impl<'a> FusedKernel<'a> {
             let inputs = instances[id].definition.inputs().into_iter();
             pending.extend(inputs.filter(|&input| !mem::replace(&mut is_operand[input], true)));
         }
-        self.expansion.writes_rows
-            || (0..instances.len()).filter(is_reduction).any(|id| is_operand[id])
+        (0..instances.len()).filter(is_reduction).any(|id| is_operand[id])
     }
 
     /// Whether its results depend on the order in which it reduces.
