@@ -125,7 +125,8 @@ impl Engine {
             running.run(0..job.blocks());
             return running.finish();
         }
-        // Dealt out with the rest, idle blocks would make the first batch look smaller than it is.
+        // The dealer sizes its batches by the blocks that are left. If it counted those that only pad
+        // the grid, one thread's first batch could take all the real work.
         running.run(blocks..job.blocks());
 
         // Go alone while the pace so far says that the rest will not take long.

@@ -106,7 +106,7 @@ impl<T: Element> Expr<T> {
         let mask = self.on_own_device(mask).broadcast(self.shape()?);
         counting_to!(self.len()?, P => {
             let (positions, last) = (mask.true_positions::<P>()?, self.len()?.saturating_sub(1));
-            // A gather has no check, and the kernel that lists the positions could be cut short.
+            // A gather does not check its positions, and a failed launch could leave them unwritten.
             self.at_positions(&positions.minimum(P::of(last))).eval()
         })
     }

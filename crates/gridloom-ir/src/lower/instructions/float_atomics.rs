@@ -80,7 +80,7 @@ fn update(b: &mut Builder, at: Address, op: BinaryOp, operand: Value) -> Value {
         let old = b.bitcast(expected, float);
         let new = b.binary(op, old, operand);
         let new = b.bitcast(new, bits);
-        // Adding zero, or an extreme that is none, needs no write.
+        // An update that changes nothing, such as the maximum with a smaller number, needs no write.
         let is_unchanged = b.compare(CompareOp::Eq, new, expected);
         b.break_if(is_unchanged, done);
         let found = b.define(bits, Op::CompareExchange(at, expected, new));

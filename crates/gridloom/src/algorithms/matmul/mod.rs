@@ -20,7 +20,7 @@ use crate::{Expr, Operand, Result};
 /// A product with at most this many elements would leave most of a tile idle.
 const TINY_PRODUCT: usize = 64;
 
-/// Beyond this depth, tiles win even so, as they read each operand only once.
+/// With a longer shared axis, even a tiny product is faster in tiles, which read each operand once.
 const SHALLOW: usize = 64;
 
 /// A side that fills a few blocks of sums, and little of a tile.
@@ -130,7 +130,9 @@ fn multiply<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T
 }
 
 /// Whether the fuser's blocks of sums would beat tiles, most of which a narrow side leaves idle.
-/// Libraries have matrix units for other types than those of 32 bits, and the CPU's are never idle.
+///
+/// For half types and `f64`, a GPU's library wins through its matrix units. The CPU device's library
+/// has kernels for narrow products.
 fn suits_blocks<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> bool {
     let device = [left, right].into_iter().find_map(|side| side.device().ok()?);
     device.is_some_and(|it| it.backend_info().execution == ExecutionModel::Threads)

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | Few indices, or the CPU device | In turn, with each item owning some places or a copy of them all |
 //! | An operator that any order suits | By atomics |
+//! | A repeatable sum of few floats | Each place's first value gathers the others |
 //! | A repeatable sum of many floats | Compensated in turn on the CPU device, and elsewhere in [`fixed_point`] |
 //! | Anything else | By sorting the indices, and reducing each run |
 
@@ -79,9 +80,11 @@ pub(super) fn add_repeatably<T: Number, I: Integer>(
     values: &Array<Working<T>>,
 ) -> Result<()> {
     let is_integer = matches!(T::layout(), Type::Scalar(scalar) if scalar.is_integer());
-    match is_integer {
-        true => add_in_any_order(array, targets, values),
-        false => add_accurately(array, targets, values),
+    // A sum of integers is the same in any order.
+    if is_integer {
+        add_in_any_order(array, targets, values)
+    } else {
+        add_accurately(array, targets, values)
     }
 }
 
@@ -135,7 +138,8 @@ impl<I: Integer> Targets<I> {
 
     /// Each of the `copies` of the array takes a stretch of the indices.
     fn shares(&self, copies: usize) -> (Shares, [usize; 3]) {
-        /// Each owner mispredicts its test of whose place an index names, which a row must repay.
+        /// Threads that split the places each test every index, and often mispredict that branch. It
+        /// pays only if an index brings a row of at least this many values.
         const SHORTEST_OWNED_ROW: usize = 4;
 
         let Extents { before, extent, after, count } = self.extents;
@@ -155,7 +159,8 @@ impl<I: Integer> Targets<I> {
 
     /// How many copies of the array, with an `S` for each element, the threads should add to.
     fn copies<S>(&self) -> usize {
-        /// Each copy crowds the cache, and must be cleared and added up.
+        /// The copies may take this much memory for each index. Larger ones cost more to clear, cache
+        /// and add up than their threads save.
         const BYTES_FOR_AN_INDEX: usize = 2;
 
         let Extents { before, extent, count, .. } = self.extents;

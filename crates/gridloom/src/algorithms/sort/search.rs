@@ -91,6 +91,7 @@ fn is_before<B: Integer>(key: B, wanted: B, with_ties: bool) -> bool {
     (key < wanted) | (with_ties & (key == wanted))
 }
 
+/// Unlike `+ 1` on an expression, this takes no kernel parameter at each step of the search.
 #[device_fn]
 fn after(position: u32) -> u32 {
     position + 1

@@ -72,6 +72,7 @@ impl<T: Element> Expr<T> {
         })
     }
 
+    /// Joins borders of a constant `value` to both ends of `axis`.
     #[track_caller]
     fn between(&self, axis: usize, (before, after): (usize, usize), value: T) -> Self {
         let border = |width| {

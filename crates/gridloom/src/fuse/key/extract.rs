@@ -110,7 +110,7 @@ struct KeyBuilder<'v> {
     var_steps: SmallVec<[(Var, StepId); 4]>,
     sums: SmallVec<[(Terms, StepId); 4]>,
     tests: Vec<(Affine, i64, StepId)>,
-    /// Whether an offset of zero is a parameter like any other.
+    /// In a general kernel even an offset of zero is a parameter, since the next launch's may differ.
     is_general: bool,
 }
 

@@ -46,12 +46,12 @@ impl Model for LockStep {
         true
     }
 
-    /// Shorter ones are read faster in the order of memory.
+    /// A tile reads several rows in turn, which for short rows is slower than reading memory in order.
     fn shortest_tiled_row(&self) -> usize {
         2 * STRIP
     }
 
-    /// Each lane takes one.
+    /// Each lane takes one column of results, so a narrower row would not fill a vector.
     fn narrowest_block_row(&self) -> usize {
         SHORT_AXIS
     }

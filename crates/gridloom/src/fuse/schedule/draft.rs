@@ -35,7 +35,7 @@ pub(super) struct Drafter<'a> {
 impl Drafter<'_> {
     /// The kernels for the first of `nodes`, which may write the others too.
     ///
-    /// One that `is_final` is not improved on.
+    /// A kernel for which `is_final` holds is neither split nor tiled.
     pub(super) fn drafts(
         &mut self,
         nodes: &[NodeId],
@@ -146,6 +146,7 @@ impl Drafter<'_> {
             self.grow_like(plain, piece)
         });
         let best = tiled.min_by_key(|draft| draft.loads());
+        // The longer code must save at least an eighth of the loads.
         best.filter(|best| 8 * best.loads() <= 7 * copies * plain.loads())
     }
 }
