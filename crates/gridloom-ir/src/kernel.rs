@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
-use crate::{Block, Memory, Scalar, Type, Value, Variable};
+use crate::{Block, Memory, Piece, Scalar, Type, Value, Variable};
 
 /// An index into [`Kernel::params`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -104,7 +104,9 @@ pub enum Hidden {
     FirstGroup(u8),
     /// The number of groups in all passes on an axis.
     GroupCount(u8),
-    /// The group's extent on an axis, where the native group is flat.
+    /// The number of groups in this pass on an axis that shares its native dimension.
+    PassGroups(u8),
+    /// The group's extent on an axis that shares its native dimension, as all do in a flat group.
     LocalSize(u8),
     /// Local memory for collectives and votes.
     Scratch,
@@ -163,6 +165,9 @@ pub enum SiteKind {
     NegativeIndex(String),
     /// A check that fails with this message, such as a division by zero or an `assert!`.
     Assertion(String),
+    /// An assertion whose message shows values. Each value of a piece is a position among the
+    /// fault's details, which hold the bits of scalars of these types.
+    Formatted(Vec<Piece>, Vec<Scalar>),
 }
 
 impl Kernel {
@@ -203,6 +208,32 @@ impl Kernel {
         match memory {
             Memory::Param(id) => &self.param(id).name,
             Memory::Region(id) => &self.region(id).name,
+        }
+    }
+}
+
+impl SiteKind {
+    /// The same site, for where a fault has room for only its first `count` details. A message
+    /// shows `?` for the others.
+    #[must_use]
+    pub fn with_details(&self, count: usize) -> Self {
+        let Self::Formatted(pieces, scalars) = self else { return self.clone() };
+        let piece = |piece: &Piece| match piece.value() {
+            Some(position) if position.0 as usize >= count => Piece::Text("?".into()),
+            _ => piece.clone(),
+        };
+        Self::Formatted(pieces.iter().map(piece).collect(), scalars.clone())
+    }
+
+    /// The name of the array, or the message with `{}` for each value.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Index(text) | Self::NegativeIndex(text) | Self::Assertion(text) => text.clone(),
+            Self::Formatted(pieces, _) => {
+                let texts =
+                    pieces.iter().map(|it| if let Piece::Text(text) = it { text } else { "{}" });
+                texts.collect()
+            }
         }
     }
 }

@@ -14,6 +14,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+mod axes;
 mod builder;
 mod constant;
 mod driver_bugs;
@@ -30,6 +31,7 @@ mod simplify;
 mod statement;
 mod types;
 
+pub use axes::{MAX_RANK, NATIVE_RANK, native_dimension, native_extents};
 pub use builder::Builder;
 pub use constant::Constant;
 pub use driver_bugs::{DriverBug, DriverBugs};
@@ -46,4 +48,4 @@ pub use simplify::{evaluate, simplify};
 pub use statement::{
     Address, Block, Label, Memory, Op, Piece, Stmt, VECTOR_BYTES, Value, Variable, walk,
 };
-pub use types::{Field, Leaf, Scalar, Type};
+pub use types::{EnumVariant, Field, Leaf, Scalar, Type};

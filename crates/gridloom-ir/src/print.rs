@@ -86,7 +86,7 @@ impl Kernel {
                 SiteKind::Index(name) | SiteKind::NegativeIndex(name) => {
                     format!("check {holds} for an index of {name}")
                 }
-                SiteKind::Assertion(message) => format!("check {holds} for {message:?}"),
+                assertion => format!("check {holds} for {:?}", assertion.text()),
             },
             Stmt::Print(pieces) => {
                 let text = |piece: &Piece| match piece {

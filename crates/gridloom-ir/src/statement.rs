@@ -200,7 +200,7 @@ pub enum Stmt {
     Check {
         holds: Value,
         site: SiteId,
-        details: Option<[Value; 2]>,
+        details: SmallVec<[Value; 2]>,
     },
     /// Writes to standard output.
     Print(Vec<Piece>),
@@ -277,7 +277,7 @@ impl Stmt {
             Self::For { start, end, step, .. } => [start, end, step].into_iter().for_each(visit),
             Self::Check { holds, details, .. } => {
                 visit(holds);
-                details.iter_mut().flatten().for_each(visit);
+                details.iter_mut().for_each(visit);
             }
             Self::Print(pieces) => {
                 for piece in pieces {

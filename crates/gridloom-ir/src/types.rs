@@ -84,7 +84,7 @@ pub enum Type {
     Scalar(Scalar),
     /// `[element; length]`.
     Array(Box<Type>, usize),
-    /// A struct or a tuple.
+    /// A struct, a tuple, or an enum, whose first field is the number of its variant.
     Struct {
         /// The name that messages use.
         name: String,
@@ -92,7 +92,20 @@ pub enum Type {
         fields: Vec<Field>,
         /// Size in bytes, padding included.
         size: usize,
+        /// Empty unless it is an enum.
+        variants: Vec<EnumVariant>,
     },
+}
+
+/// One variant of an enum.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct EnumVariant {
+    /// Its name, without the enum's.
+    pub name: String,
+    /// What `as` gives for it.
+    pub discriminant: i128,
+    /// The name of each of its fields, and which field of the [`Type::Struct`] holds it.
+    pub fields: Vec<(String, usize)>,
 }
 
 /// A member of a [`Type::Struct`].
@@ -116,6 +129,29 @@ pub struct Leaf {
 }
 
 impl Type {
+    /// A struct whose fields lie in order, each at the next offset that aligns it.
+    pub fn structure(name: &str, members: impl IntoIterator<Item = (String, Self)>) -> Self {
+        let (mut fields, mut end, mut align) = (Vec::new(), 0usize, 1);
+        for (name, ty) in members {
+            let offset = end.next_multiple_of(ty.align());
+            (end, align) = (offset + ty.size(), align.max(ty.align()));
+            fields.push(Field { name, offset, ty });
+        }
+        let size = end.next_multiple_of(align);
+        Self::Struct { name: name.to_owned(), fields, size, variants: Vec::new() }
+    }
+
+    /// Whether this is an enum, or has one at any depth.
+    pub fn holds_enum(&self) -> bool {
+        match self {
+            Self::Scalar(_) => false,
+            Self::Array(element, _) => element.holds_enum(),
+            Self::Struct { fields, variants, .. } => {
+                !variants.is_empty() || fields.iter().any(|field| field.ty.holds_enum())
+            }
+        }
+    }
+
     /// Size in bytes, a multiple of [`align`](Self::align).
     pub fn size(&self) -> usize {
         match self {

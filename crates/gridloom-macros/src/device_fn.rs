@@ -10,7 +10,7 @@ use syn::{
 };
 
 use crate::twin::{self, Function};
-use crate::{operator, original};
+use crate::{derived, operator, original};
 
 /// Whose `impl` or `trait` it is.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,11 +28,15 @@ pub fn expand(options: TokenStream, item: TokenStream, origin: Origin) -> Result
         errors.push(Error::new_spanned(options, "`#[device_fn]` takes no options"));
     }
     let mut tokens = match syn::parse2(item)? {
-        Item::Fn(item) => free_function(item, &mut errors),
+        Item::Fn(item) => free_function(item, origin, &mut errors),
         Item::Impl(item) => implementation(item, origin, &mut errors),
         Item::Trait(item) => declaration(item, origin, &mut errors),
+        item @ (Item::Struct(_) | Item::Enum(_)) => {
+            let twins = derived::twins(&syn::parse2(item.to_token_stream())?);
+            quote!(#item #twins)
+        }
         other => {
-            let message = "`#[device_fn]` goes on a function, an `impl` or a `trait`";
+            let message = "`#[device_fn]` goes on a function, an `impl`, a `trait`, or above a `#[derive(..)]`";
             errors.push(Error::new(proc_macro2::Span::call_site(), message));
             quote!(#other)
         }
@@ -55,15 +59,15 @@ fn tidy_original(attrs: &mut Vec<Attribute>, body: Option<&mut Block>) {
 }
 
 /// The twin lives on a struct named like the function, so that `use` brings both.
-fn free_function(mut item: ItemFn, errors: &mut Vec<Error>) -> TokenStream {
+fn free_function(mut item: ItemFn, origin: Origin, errors: &mut Vec<Error>) -> TokenStream {
     if let Some(receiver) = item.sig.receiver() {
         errors.push(Error::new_spanned(receiver, "put `#[device_fn]` on the whole `impl`"));
         return quote!(#item);
     }
     let (name, visibility) = (item.sig.ident.clone(), item.vis.clone());
     let arguments = twin::generic_arguments(&item.sig.generics);
-    let function = Function { attrs: &item.attrs, sig: &item.sig, body: Some(&item.block) };
-    let guard = quote!(.stands_for(&#name #arguments));
+    let function = Function::new(&item.attrs, &item.sig, Some(&item.block));
+    let guard = function.guard(quote!(#name #arguments));
     let twin = function.twin(format_ident!("on_device"), &visibility, guard, errors);
     let map = (!function.is_traced()).then(|| map(&item.sig)).flatten();
     let map = map.map(|map| {
@@ -72,6 +76,7 @@ fn free_function(mut item: ItemFn, errors: &mut Vec<Error>) -> TokenStream {
     });
     let quiet = twin::allowances();
     tidy_original(&mut item.attrs, Some(&mut item.block));
+    let item = (origin != Origin::TwinsOnly).then_some(item);
     quote! {
         #item
 
@@ -100,7 +105,10 @@ fn map(sig: &Signature) -> Option<TokenStream> {
         types.push(&*input.ty);
     }
     let all_types = || types.iter().copied().chain([&**result]);
-    let could_be_element = |ty| matches!(twin::bare_type(ty), Type::Path(_) | Type::Array(_));
+    let could_be_element = |ty| {
+        matches!(twin::bare_type(ty), Type::Path(_) | Type::Array(_) | Type::Tuple(_))
+            && !twin::has_impl_trait(ty)
+    };
     if types.is_empty()
         || !all_types().all(could_be_element)
         || matches!(sig.safety, Safety::Unsafe(_))
@@ -109,14 +117,16 @@ fn map(sig: &Signature) -> Option<TokenStream> {
         return None;
     }
 
+    let takes = quote!(::gridloom::__private::twin::TakesElement);
     let mut generics = twin::outliving_static(&sig.generics);
     // The binder delays the bound to the call, so that other helpers compile without a `map`.
-    let bounds = all_types().map(|ty| -> syn::WherePredicate {
-        parse_quote!(for<'any> #ty: ::gridloom::lang::Element)
-    });
+    let bounds =
+        all_types().map(|ty| -> syn::WherePredicate { parse_quote!(for<'any> fn(#ty): #takes) });
     generics.make_where_clause().predicates.extend(bounds);
     let (parameters, _, clause) = generics.split_for_impl();
     let arguments = twin::generic_arguments(&generics);
+    let element = |ty: &Type| quote!(<fn(#ty) as #takes>::Element);
+    let (types, result) = (types.iter().copied().map(element).collect::<Vec<_>>(), element(result));
     let list = types.iter().rfold(quote!(()), |rest, ty| quote!((#ty, #rest)));
     let witnesses = types.iter().map(|_| quote!(__t::witness()));
     let (text, count) = (sig.ident.to_string(), types.len());
@@ -125,7 +135,7 @@ fn map(sig: &Signature) -> Option<TokenStream> {
             use ::gridloom::__private::twin as __t;
             let __twin = if false { Self::on_device #arguments (#(#witnesses),*) } else { __t::Twin::inferred() };
             ::gridloom::__private::map::<#result, #count>(
-                __t::function::<#list, _, _>(#text, __twin),
+                __t::function::<#list, #result, _>(#text, __twin),
                 [#(::gridloom::__private::operand::<#types>(#names)),*],
             )
         }
@@ -145,8 +155,8 @@ fn implementation(mut item: ItemImpl, origin: Origin, errors: &mut Vec<Error>) -
         }
         if let ImplItem::Fn(method) = &mut member {
             if operators.is_none() {
-                let function =
-                    Function { attrs: &method.attrs, sig: &method.sig, body: Some(&method.block) };
+                let function = Function::new(&method.attrs, &method.sig, Some(&method.block))
+                    .within(&item.generics);
                 let twin = function.associated_twin(&method.vis, of_trait.as_ref(), errors);
                 let certainty = function.certainty(&method.vis).filter(|_| item.trait_.is_none());
                 item.items.push(ImplItem::Verbatim(quote!(#twin #certainty)));
@@ -180,8 +190,8 @@ fn declaration(mut item: ItemTrait, origin: Origin, errors: &mut Vec<Error>) -> 
     let mut certainties = TokenStream::new();
     for mut member in mem::take(&mut item.items) {
         if let TraitItem::Fn(method) = &mut member {
-            let function =
-                Function { attrs: &method.attrs, sig: &method.sig, body: method.default.as_ref() };
+            let function = Function::new(&method.attrs, &method.sig, method.default.as_ref())
+                .within(&item.generics);
             let twin = function.associated_twin(&Visibility::Inherited, of_trait.as_ref(), errors);
             item.items.push(TraitItem::Verbatim(twin));
             certainties.extend(function.certainty(&Visibility::Inherited));

@@ -1,15 +1,15 @@
 //! `#[kernel]`: a host function that holds the original and the twin.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::parse::Parser;
-use syn::spanned::Spanned;
 use syn::{
-    Error, Expr, FnArg, GenericArgument, Ident, ItemFn, Pat, PatType, PathArguments, Result,
-    ReturnType, Safety, Signature, Type, parse_quote,
+    Error, Expr, FnArg, Ident, ItemFn, Pat, Result, ReturnType, Safety, Signature, Type,
+    parse_quote,
 };
 
 use crate::original;
+use crate::parameter::{Parameter, Surroundings, local_slice};
 use crate::twin::{self, Function, bare, bare_type};
 
 #[derive(Default)]
@@ -51,89 +51,28 @@ impl Options {
     }
 }
 
-/// One parameter, as each of the three functions has it.
-struct Parameter {
-    name: Ident,
-    /// The type that the host function takes.
-    host: Type,
-    /// Makes the launch's argument of it.
-    argument: TokenStream,
-    /// Declares it in the kernel being traced.
-    declaration: TokenStream,
-}
-
-impl Parameter {
-    /// Reads a parameter. `&mut Local<[T]>` becomes `&mut [T]`, which is what the body sees.
-    fn new(position: usize, input: &mut PatType) -> Result<Self> {
-        let name = match &*input.pat {
+/// Reads the parameters. `&mut Local<[T]>` becomes `&mut [T]`, which is what the body sees.
+fn parameters(sig: &mut Signature) -> Result<Vec<(Ident, Parameter)>> {
+    let (generics, lifetime) = (&sig.generics, &parse_quote!('call));
+    let mut parameters = Vec::new();
+    for (position, input) in sig.inputs.iter_mut().enumerate() {
+        let FnArg::Typed(input) = input else { continue };
+        let binding = match &*input.pat {
             Pat::Ident(binding) => binding.ident.clone(),
             _ => format_ident!("argument{position}"),
         };
-        let ty = bare_type(&input.ty).clone();
-        let span = ty.span();
-        let (host, pass, declare) = match &ty {
-            Type::Reference(reference) => {
-                let mutability = reference.mutability;
-                let target = bare_type(&reference.elem);
-                let (sized_at_launch, viewed) = (wrapped(target, "Local"), wrapped(target, "View"));
-                let element =
-                    if let Type::Slice(slice) = target { Some(&*slice.elem) } else { viewed };
-                if let Some(slice) = sized_at_launch {
-                    *input.ty = parse_quote!(&#mutability #slice);
-                    (
-                        target.clone(),
-                        quote!(__t::pass_local(#name)),
-                        quote_spanned!(span=> __t::local::<#slice>),
-                    )
-                } else if let Some(element) = element {
-                    let atomic = wrapped(element, "Atomic");
-                    let (stored, writable) =
-                        (atomic.unwrap_or(element), atomic.is_some() || mutability.is_some());
-                    // Spelled out, since the user's `Atomic` or `View` may be any type of that name.
-                    let item = match atomic {
-                        Some(number) => quote!(::gridloom::lang::Atomic<#number>),
-                        None => quote!(#element),
-                    };
-                    let declare = quote_spanned!(span=> __t::buffer::<#target, #item, #writable>);
-                    if writable {
-                        let host = parse_quote!(&'call mut ::gridloom::Array<#stored>);
-                        (host, quote!(::gridloom::__private::write(#name)), declare)
-                    } else {
-                        let host = parse_quote!(&'call ::gridloom::Array<#stored>);
-                        (host, quote!(::gridloom::__private::read(#name)), declare)
-                    }
-                } else if mutability.is_some() && last_segment(target, "Rng").is_some() {
-                    let host = parse_quote!(&'call mut ::gridloom::lang::Generator);
-                    (
-                        host,
-                        quote!(__t::pass_generator(#name)),
-                        quote_spanned!(span=> __t::rng::<#target>),
-                    )
-                } else {
-                    let message = "a kernel takes a reference only to a slice, a `View`, a `Local` or (with `mut`) an `Rng`; take anything else by value";
-                    return Err(Error::new_spanned(&ty, message));
-                }
-            }
-            _ => (
-                ty.clone(),
-                quote_spanned!(span=> __t::pass_value::<#ty>(&#name)),
-                quote_spanned!(span=> __t::value::<#ty>),
-            ),
-        };
-        let text = twin::name_of(&name);
-        Ok(Self { name, host, argument: pass, declaration: quote!(#declare(#text)) })
+        let (name, value) = (&twin::name_of(&binding), quote!(#binding));
+        let parameter =
+            Parameter::new(&input.ty, &Surroundings { generics, lifetime, value, name })?;
+        parameters.push((binding, parameter));
+        if let Type::Reference(reference) = bare_type(&input.ty)
+            && let Some(slice) = local_slice(&reference.elem)
+        {
+            let mutability = reference.mutability;
+            *input.ty = parse_quote!(&#mutability #slice);
+        }
     }
-}
-
-fn last_segment<'a>(ty: &'a Type, name: &str) -> Option<&'a PathArguments> {
-    let Type::Path(named) = bare_type(ty) else { return None };
-    named.path.segments.last().filter(|last| last.ident == name).map(|last| &last.arguments)
-}
-
-/// The `T` of `Wrapper<T, ..>`.
-fn wrapped<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
-    let PathArguments::AngleBracketed(arguments) = last_segment(ty, wrapper)? else { return None };
-    if let GenericArgument::Type(inner) = arguments.args.first()? { Some(inner) } else { None }
+    Ok(parameters)
 }
 
 fn check_signature(sig: &Signature) -> Result<()> {
@@ -156,26 +95,24 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let ItemFn { attrs, vis, mut sig, mut block, .. } = syn::parse2(item)?;
     let options = Options::parse(options, &sig)?;
     check_signature(&sig)?;
-    let mut parameters = Vec::new();
-    for (position, input) in sig.inputs.iter_mut().enumerate() {
-        if let FnArg::Typed(input) = input {
-            parameters.push(Parameter::new(position, input)?);
-        }
-    }
+    let parameters = parameters(&mut sig)?;
 
     let mut errors = Vec::new();
     let name = sig.ident.clone();
     let configure = options.configure(&name);
-    let declarations = parameters.iter().map(|parameter| &parameter.declaration);
+    let declarations = parameters.iter().map(|(name, Parameter { declare, .. })| {
+        let name = twin::name_of(name);
+        quote!(#declare(#name))
+    });
     let setup = quote!(.supply(&{ #configure [#(#declarations),*] }));
-    let twin = Function { attrs: &[], sig: &sig, body: Some(&block) }.closure(setup, &mut errors);
+    let twin = Function::new(&[], &sig, Some(&block)).closure(setup, &mut errors);
     let errors = errors.into_iter().map(Error::into_compile_error);
 
     let mut generics = twin::outliving_static(&sig.generics);
     generics.params.insert(0, parse_quote!('call));
     let (generics, _, clause) = generics.split_for_impl();
-    let inputs = parameters.iter().map(|Parameter { name, host, .. }| quote!(#name: #host));
-    let arguments = parameters.iter().map(|parameter| &parameter.argument);
+    let inputs = parameters.iter().map(|(name, Parameter { host, .. })| quote!(#name: #host));
+    let passes = parameters.iter().map(|(_, parameter)| &parameter.pass);
     let safety = sig.safety.clone();
 
     sig.ident = format_ident!("__original", span = name.span());
@@ -192,8 +129,13 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             #sig #block
 
             #quiet
-            let __call = __t::kernel(#twin, [#(#arguments),*]);
-            ::core::convert::identity(__call)
+            let mut __kernel = __t::kernel(#twin);
+            #quiet
+            {
+                let __call = &mut __kernel;
+                #(#passes;)*
+            }
+            ::core::convert::identity(__kernel)
         }
 
         #[doc(hidden)]

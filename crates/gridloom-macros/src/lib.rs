@@ -3,11 +3,14 @@
 //! They work on syntax alone. Each keeps the user's function, so that rustc and editors check it as
 //! ordinary Rust, and adds a *twin* that builds the function's IR through gridloom's tracer.
 
+mod derived;
 mod device_fn;
 mod element;
 mod kernel;
+mod kernel_args;
 mod operator;
 mod original;
+mod parameter;
 mod twin;
 
 use device_fn::Origin;
@@ -20,9 +23,12 @@ use proc_macro::TokenStream;
 ///
 /// | Parameter | Argument on the host |
 /// |---|---|
-/// | a scalar, an array or a struct | the same |
-/// | `&[T]`, `&View<T, N>` | `&Array<T>` |
-/// | `&mut [T]`, `&mut View<T, N>`, `&[Atomic<T>]`, `&View<Atomic<T>, N>` | `&mut Array<T>` |
+/// | an element, such as a scalar or a struct | the same |
+/// | a struct `Name` with `#[derive(KernelArgs)]` | `NameArgs` |
+/// | `&[T]` | `&Array<T>` |
+/// | `&mut [T]`, `&[Atomic<T>]` | `&mut Array<T>` |
+/// | `&View<T, N>` | `&Array<T>`, or a part such as `&array.slice(..)` |
+/// | `&mut View<T, N>`, `&View<Atomic<T>, N>` | `&mut Array<T>`, or `&mut array.slice_mut(..)?` |
 /// | `&mut Local<[T]>` | `Local::elements(n)`, `Local::per_item(n)` or `Local::per_subgroup(n)` |
 /// | `&mut Rng` | `&mut Generator` |
 ///
@@ -43,8 +49,9 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// The function stays callable on the host. A free function `name` that takes and returns elements
 /// also gets `name::map`, which applies it element by element within an array expression.
 ///
-/// On an `impl` of an operator trait, `PartialEq`, `PartialOrd` or `From`, it lets kernels use that
-/// operator. Faults in a `#[track_caller]` function point at its caller.
+/// On an `impl` of an operator trait, `Index`, `IndexMut`, `PartialEq`, `PartialOrd`, `Default` or
+/// `From`, it lets kernels use that. Above a type's `#[derive(..)]`, it does the same for a derived
+/// `Default`, `PartialEq` and `PartialOrd`. Faults in a `#[track_caller]` function point at its caller.
 #[proc_macro_attribute]
 pub fn device_fn(options: TokenStream, item: TokenStream) -> TokenStream {
     device_fn::expand(options.into(), item.into(), Origin::User)
@@ -74,8 +81,15 @@ pub fn twins(options: TokenStream, item: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Lets a `Copy` struct of elements be stored in arrays and used in kernels.
+/// Lets a `Copy` struct or enum of elements be stored in arrays and used in kernels.
 #[proc_macro_derive(Element)]
 pub fn derive_element(item: TokenStream) -> TokenStream {
     syn::parse(item).and_then(element::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets a kernel take a struct of slices, views, atomics and values as one parameter.
+#[proc_macro_derive(KernelArgs)]
+pub fn derive_kernel_args(item: TokenStream) -> TokenStream {
+    let expanded = syn::parse(item).and_then(kernel_args::expand);
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }

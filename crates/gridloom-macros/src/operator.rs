@@ -8,7 +8,7 @@ use syn::{Error, GenericArgument, ImplItem, ItemImpl, PathArguments, Type, parse
 
 use crate::twin::{self, Function};
 
-const TRAITS: [&str; 15] = [
+const TRAITS: [&str; 18] = [
     "Add",
     "Sub",
     "Mul",
@@ -24,6 +24,9 @@ const TRAITS: [&str; 15] = [
     "PartialEq",
     "PartialOrd",
     "From",
+    "Default",
+    "Index",
+    "IndexMut",
 ];
 
 /// An `Operator` impl for each method, if `item` implements one of the standard traits.
@@ -37,6 +40,7 @@ pub fn twins(item: &ItemImpl, has_original: bool, errors: &mut Vec<Error>) -> Op
     let module = match name.as_str() {
         "PartialEq" | "PartialOrd" => quote!(cmp),
         "From" => quote!(convert),
+        "Default" => quote!(default),
         _ => quote!(ops),
     };
     let left = &item.self_ty;
@@ -60,6 +64,13 @@ pub fn twins(item: &ItemImpl, has_original: bool, errors: &mut Vec<Error>) -> Op
         }
     };
 
+    let output = match &*name {
+        "IndexMut" => Some(parse_quote!(<Self as ::core::ops::Index<#right>>::Output)),
+        _ => item.items.iter().find_map(|member| match member {
+            ImplItem::Type(output) => Some(output.ty.clone()),
+            _ => None,
+        }),
+    };
     let is_ne = |member: &ImplItem| matches!(member, ImplItem::Fn(it) if it.sig.ident == "ne");
     let mut tokens = TokenStream::new();
     for member in &item.items {
@@ -78,9 +89,9 @@ pub fn twins(item: &ItemImpl, has_original: bool, errors: &mut Vec<Error>) -> Op
             errors.push(Error::new_spanned(condition, "put this on the operator's whole `impl`"));
         }
         let mut method = method.clone();
-        SpellOutput(item).visit_impl_item_fn_mut(&mut method);
+        SpellOutput(output.clone()).visit_impl_item_fn_mut(&mut method);
         let function =
-            Function { attrs: &method.attrs, sig: &method.sig, body: Some(&method.block) };
+            Function::new(&method.attrs, &method.sig, Some(&method.block)).within(&item.generics);
         let body = function.closure(TokenStream::new(), errors);
         // The user's own trait may be called `Add` too, while `+` means std's.
         let method = &method.sig.ident;
@@ -98,15 +109,11 @@ pub fn twins(item: &ItemImpl, has_original: bool, errors: &mut Vec<Error>) -> Op
 }
 
 /// Replaces `Self::Output`, which means nothing outside the user's `impl`, with its definition.
-struct SpellOutput<'a>(&'a ItemImpl);
+struct SpellOutput(Option<Type>);
 
-impl VisitMut for SpellOutput<'_> {
+impl VisitMut for SpellOutput {
     fn visit_type_mut(&mut self, ty: &mut Type) {
-        let output = self.0.items.iter().find_map(|member| match member {
-            ImplItem::Type(output) => Some(&output.ty),
-            _ => None,
-        });
-        match (&*ty, output) {
+        match (&*ty, &self.0) {
             (Type::Path(named), Some(output))
                 if named.path.segments.iter().map(|part| &part.ident).eq(["Self", "Output"]) =>
             {

@@ -64,7 +64,7 @@ pub fn own_local_memory(body: &mut Block) {
     }
 }
 
-/// Silences the lints that would advise iterators and `Option`s, which devices lack.
+/// Silences the lints that object to code by index, which is how many kernels read best.
 pub fn allowances() -> Attribute {
     parse_quote! {
         #[allow(

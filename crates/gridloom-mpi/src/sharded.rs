@@ -157,7 +157,7 @@ impl<T: Element> Sharded<T> {
     pub fn exchange_halos(&mut self, boundary: Boundary) -> Result<()> {
         let (team, halo) = (self.team.clone(), self.halo);
         let call = self.call(format_args!("exchange_halos of {halo} rows, {boundary:?}"));
-        let has_bytes = size_of::<T>() > 0 && !self.shape.contains(&0);
+        let has_bytes = T::device_size() > 0 && !self.shape.contains(&0);
         let moved_rows = if has_bytes { halo } else { 0 };
         let deliveries_to = |rank| self.split.deliveries_to(rank, moved_rows, boundary);
 

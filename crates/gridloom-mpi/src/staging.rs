@@ -7,7 +7,7 @@ use gridloom::{Array, Error, ErrorKind, Result};
 /// does this before the ranks agree, so that none runs out of memory once data is moving.
 pub(crate) fn prepare_upload<T: Element>(array: &mut Array<T>) -> Result<Vec<u8>> {
     array.unshare()?;
-    let (mut bytes, len) = (Vec::new(), array.len() * size_of::<T>());
+    let (mut bytes, len) = (Vec::new(), array.len() * T::device_size());
     bytes.try_reserve_exact(len).map_err(|_| {
         Error::new(ErrorKind::OutOfMemory, format!("the host has no room for {len} bytes"))
     })?;

@@ -72,7 +72,8 @@ mod user_line;
 
 pub use algorithms::ConvolveMode;
 pub use array::{
-    Array, Expr, Operand, Outputs, Padding, PendingRead, Slice, Targets, WindowMut, eval, eval_into,
+    Array, Expr, Operand, Outputs, Padding, PendingRead, Slice, SliceMut, Targets, Viewable,
+    ViewableMut, WindowMut, eval, eval_into,
 };
 pub use device::{
     Api, CommandKind, Departure, Device, DeviceInfo, DeviceKind, Graph, GraphStats, Limits,
@@ -92,6 +93,6 @@ pub mod prelude {
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::array::plumbing::{map, operand, read, write};
+    pub use crate::array::plumbing::{map, operand, read, view, view_mut, write};
     pub use crate::lang::generated::twin;
 }

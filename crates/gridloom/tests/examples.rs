@@ -220,6 +220,19 @@ fn thorough_option_pricing_agrees_with_the_formula() {
 }
 
 #[test]
+fn thorough_path_tracer_draws_spheres_under_a_sky() {
+    each_device(|device| {
+        let folder = tempfile::tempdir()?;
+        assert_succeeded(&run("path_tracer", device, folder.path(), &["32", "2"]));
+        let path = folder.path().join("path_tracer.png");
+        let Rgb([red, green, blue]) = image::open(&path).unwrap().into_rgb8()[(16, 0)];
+        assert_eq!([red, green], [213, 228], "the top is sky");
+        assert!(blue > green && colours_of(&path).len() > 100);
+        Ok(())
+    });
+}
+
+#[test]
 fn thorough_spectrum_takes_the_stripes_out() {
     each_device(|device| {
         let folder = tempfile::tempdir()?;

@@ -24,7 +24,7 @@ fn array(element: impl Into<Type>, len: usize) -> Type {
 fn mixed() -> Type {
     let field = |offset, scalar: Scalar| Field { name: String::new(), offset, ty: scalar.into() };
     let fields = vec![field(12, Scalar::Bool), field(0, Scalar::I64), field(8, Scalar::F32)];
-    Type::Struct { name: "Mixed".into(), fields, size: 16 }
+    Type::Struct { name: "Mixed".into(), fields, size: 16, variants: Vec::new() }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::rewrite::Table;
 use crate::{
-    Access, Address, Collective, GridQuery, Kernel, Memory, Op, ParamId, ParamKind, Stmt,
+    Access, Address, Collective, GridQuery, Kernel, MAX_RANK, Memory, Op, ParamId, ParamKind, Stmt,
     SubgroupQuery, walk,
 };
 
@@ -12,9 +12,9 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DistinctItems {
     /// Whether it can tell the items of a group apart.
-    pub within_groups: [bool; 3],
+    pub within_groups: [bool; MAX_RANK],
     /// Whether it can tell groups apart.
-    pub between_groups: [bool; 3],
+    pub between_groups: [bool; MAX_RANK],
     /// A buffer in which it may write what it reads, other than atomically. Items that it cannot
     /// tell apart race there.
     pub updated: Option<ParamId>,
@@ -34,13 +34,15 @@ impl DistinctItems {
                 Op::Grid(GridQuery::LocalId, axis) => (axis..axis + 1, true, false),
                 Op::Grid(GridQuery::GroupId, axis) => (axis..axis + 1, false, true),
                 // An atomic can hand out tickets.
-                Op::ItemNumber | Op::Atomic(..) | Op::CompareExchange(..) => (0..3, true, true),
+                Op::ItemNumber | Op::Atomic(..) | Op::CompareExchange(..) => {
+                    (0..MAX_RANK as u8, true, true)
+                }
                 Op::Subgroup(SubgroupQuery::LaneId | SubgroupQuery::Id)
                 | Op::Collective(
                     _,
                     Collective::InclusiveScan(_) | Collective::ExclusiveScan(_),
                     _,
-                ) => (0..3, true, false),
+                ) => (0..MAX_RANK as u8, true, false),
                 _ => return,
             };
             for axis in axes.map(usize::from) {

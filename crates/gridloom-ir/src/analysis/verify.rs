@@ -1,8 +1,8 @@
 //! Checks the IR's invariants, so that a mistake in building a kernel never reaches a driver.
 
 use crate::{
-    Address, AtomicOp, BinaryOp, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar, Scope,
-    Stmt, UnaryOp, VECTOR_BYTES, Value,
+    Address, AtomicOp, BinaryOp, FaultRecord, Kernel, Label, Memory, Op, ParamId, ParamKind,
+    Scalar, Scope, Stmt, UnaryOp, VECTOR_BYTES, Value,
 };
 
 /// Which operations a kernel may have.
@@ -133,10 +133,11 @@ impl Verifier<'_> {
                 let ty = kernel.type_of(counter);
                 ty.is_integer() && self.all_are(ty, [start, end, step])
             }
-            Stmt::Check { holds, site, details } => {
+            Stmt::Check { holds, site, ref details } => {
                 require((site.0 as usize) < kernel.sites.len(), "no such site")?;
                 self.all_are(Scalar::Bool, [holds])
-                    && self.all_are(Scalar::U64, details.into_iter().flatten())
+                    && details.len() <= FaultRecord::MAX_DETAILS
+                    && self.all_are(Scalar::U64, details.iter().copied())
             }
             _ => true,
         })

@@ -3,13 +3,11 @@
 use super::dialect::AddressSpace;
 use super::emitter::Emitter;
 use super::memory::{cell, stored};
-use crate::{Access, Memory, ParamId, ParamKind, Type};
+use crate::{Access, Memory, ParamId, ParamKind, Type, native_extents};
 
 impl Emitter<'_> {
     pub fn signature(&self, entry: &str) -> String {
-        let required_group = self.kernel.required_group.as_ref().map(|row_major| {
-            std::array::from_fn(|dimension| *row_major.iter().nth_back(dimension).unwrap_or(&1))
-        });
+        let required_group = self.kernel.required_group.as_deref().map(native_extents);
         let ids = (0..self.kernel.params.len() as u32).map(ParamId);
         let params: Vec<_> = ids.map(|id| format!("\n    {}", self.parameter(id))).collect();
         let head = self.dialect.entry(required_group, self.uses_subgroups);

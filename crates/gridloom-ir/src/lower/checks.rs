@@ -15,7 +15,7 @@ pub(super) fn run(kernel: &mut Kernel, faulted: Option<Faulted>, rank: u8) {
     let mut records = None;
     rewrite(kernel, |b, statement| match *statement {
         Stmt::Mark(_) => Edit::Remove,
-        Stmt::Check { holds, site, details } => {
+        Stmt::Check { holds, site, ref details } => {
             let records = records.get_or_insert_with(|| Records::declare(b.kernel_mut()));
             let otherwise = b.block(|b| {
                 records.report(b, site, details, rank);
@@ -62,7 +62,7 @@ impl Records {
         b.compare(CompareOp::Ne, site, free)
     }
 
-    fn report(&self, b: &mut Builder, site: SiteId, details: Option<[Value; 2]>, rank: u8) {
+    fn report(&self, b: &mut Builder, site: SiteId, details: &[Value], rank: u8) {
         let address = self.start(b, Scalar::U32);
         let (free, claim) = (b.constant(0u32), b.constant(site.0 + 1));
         let found = b.define(Scalar::U32, Op::CompareExchange(address, free, claim));
@@ -72,8 +72,8 @@ impl Records {
             let item: Vec<Value> = (0..rank)
                 .map(|axis| b.define(Scalar::U64, Op::Grid(GridQuery::GlobalId, axis)))
                 .collect();
-            let details = (FaultRecord::DETAILS..).zip(details.into_iter().flatten());
-            for (position, word) in (FaultRecord::ITEM..).zip(item).chain(details) {
+            let details = FaultRecord::DETAILS.into_iter().zip(details.iter().copied());
+            for (position, word) in FaultRecord::ITEM.into_iter().zip(item).chain(details) {
                 let index = b.binary_with(BinaryOp::Add, record, position as i128);
                 b.store(self.memory, index, word);
             }

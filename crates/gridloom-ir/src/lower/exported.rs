@@ -6,7 +6,7 @@
 use super::hidden::{declare, declare_faults, visit_params};
 use super::{Lowering, Scratch, Target, Variant};
 use crate::rewrite::{Edit, rewrite};
-use crate::{Hidden, Kernel, Op, ParamId, ParamKind, Scalar, Stmt, simplify};
+use crate::{Hidden, Kernel, Op, ParamId, ParamKind, Scalar, SiteKind, Stmt, simplify};
 
 /// The kernel for one pass over any range of `rank` axes, and its scratch memory.
 ///
@@ -34,10 +34,12 @@ pub fn for_export(
     }
     numbers.extend((0..rank).map(Hidden::Range));
 
+    drop_values_of_messages(&mut source);
+
     let own = source.params.len();
     let lowering = Lowering::new(source, target);
     let mut kernel =
-        lowering.finish(Variant { rank, ragged: [true; 3], padded, ..Variant::default() });
+        lowering.finish(Variant { rank, ragged: [true; _], padded, ..Variant::default() });
     use_first_record(&mut kernel);
 
     let used = kernel.params.split_off(own);
@@ -55,6 +57,18 @@ pub fn for_export(
         }
     });
     (kernel, lowering.scratch)
+}
+
+/// The convention's record has details only for an index.
+fn drop_values_of_messages(kernel: &mut Kernel) {
+    rewrite(kernel, |b, statement| {
+        if let Stmt::Check { site, details, .. } = statement
+            && matches!(b.kernel().site(*site).kind, SiteKind::Formatted(..))
+        {
+            details.clear();
+        }
+        Edit::Keep
+    });
 }
 
 fn use_first_record(kernel: &mut Kernel) {

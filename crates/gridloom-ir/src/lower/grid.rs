@@ -4,7 +4,8 @@ use super::Variant;
 use super::hidden::HiddenNumbers;
 use crate::rewrite::{Edit, rebuild, rewrite};
 use crate::{
-    BinaryOp, Builder, CompareOp, GridQuery, Hidden, Kernel, NativeQuery, Op, Scalar, Stmt, Value,
+    BinaryOp, Builder, CompareOp, GridQuery, Hidden, Kernel, NATIVE_RANK, NativeQuery, Op, Scalar,
+    Stmt, Value, native_dimension, native_extents,
 };
 
 pub(super) fn run(kernel: &mut Kernel, variant: Variant, flat: bool) {
@@ -45,26 +46,41 @@ struct GridLowering {
 impl GridLowering {
     fn query(&mut self, b: &mut Builder, query: GridQuery, axis: u8) -> Value {
         let Variant { rank, ragged, offset, several_passes, .. } = self.variant;
-        let dimension = rank - 1 - axis;
+        let dimension = native_dimension(axis.into(), rank.into()) as u8;
+        let shares_dimension = axis < self.merged_axes();
         match query {
             GridQuery::GlobalId => {
                 let position = self.position(b, axis);
                 let first = self.query(b, GridQuery::Offset, axis);
                 b.binary(BinaryOp::Add, position, first)
             }
-            GridQuery::LocalId if self.flat => self.unflatten(b, axis),
+            GridQuery::LocalId if self.flat || shares_dimension => {
+                let (dimension, axes) =
+                    if self.flat { (0, rank) } else { (dimension, self.merged_axes()) };
+                let place = self.native(b, NativeQuery::LocalId, dimension);
+                unflatten(b, place, axis, axes, |b, axis| self.query(b, GridQuery::LocalSize, axis))
+            }
             GridQuery::LocalId => self.native(b, NativeQuery::LocalId, dimension),
             GridQuery::GroupId => {
-                let within_pass = self.native(b, NativeQuery::GroupId, dimension);
+                let mut within_pass = self.native(b, NativeQuery::GroupId, dimension);
+                if shares_dimension {
+                    let groups =
+                        if several_passes { Hidden::PassGroups } else { Hidden::GroupCount };
+                    within_pass = unflatten(b, within_pass, axis, self.merged_axes(), |b, axis| {
+                        self.numbers.read(b, groups(axis))
+                    });
+                }
                 let first = self.number_if(b, several_passes, Hidden::FirstGroup(axis));
                 b.binary(BinaryOp::Add, within_pass, first)
             }
             GridQuery::LocalSize => match &b.kernel().required_group {
                 Some(group) => b.constant(group[usize::from(axis)]),
-                None if self.flat => self.numbers.read(b, Hidden::LocalSize(axis)),
+                None if self.flat || shares_dimension => {
+                    self.numbers.read(b, Hidden::LocalSize(axis))
+                }
                 None => self.native(b, NativeQuery::LocalSize, dimension),
             },
-            GridQuery::GroupCount if several_passes => {
+            GridQuery::GroupCount if several_passes || shares_dimension => {
                 self.numbers.read(b, Hidden::GroupCount(axis))
             }
             GridQuery::GroupCount => self.native(b, NativeQuery::GroupCount, dimension),
@@ -74,6 +90,12 @@ impl GridLowering {
             GridQuery::Range => self.in_items(b, GridQuery::GroupCount, axis),
             GridQuery::Offset => self.number_if(b, offset, Hidden::GridOffset(axis)),
         }
+    }
+
+    /// How many leading axes share the last native dimension, if several do.
+    fn merged_axes(&self) -> u8 {
+        let rank = self.variant.rank;
+        if usize::from(rank) > NATIVE_RANK { rank - 2 } else { 0 }
     }
 
     fn number_if(&mut self, b: &mut Builder, passed: bool, hidden: Hidden) -> Value {
@@ -89,24 +111,12 @@ impl GridLowering {
 
     /// The global id without the offset.
     fn position(&mut self, b: &mut Builder, axis: u8) -> Value {
-        if !self.flat && !self.variant.several_passes {
+        if !self.flat && !self.variant.several_passes && axis >= self.merged_axes() {
             return self.native(b, NativeQuery::GlobalId, self.variant.rank - 1 - axis);
         }
         let group_start = self.in_items(b, GridQuery::GroupId, axis);
         let local = self.query(b, GridQuery::LocalId, axis);
         b.binary(BinaryOp::Add, group_start, local)
-    }
-
-    /// The local id on an axis, from the item's place in a flat group. GPUs divide `u64`s slowly.
-    fn unflatten(&mut self, b: &mut Builder, axis: u8) -> Value {
-        let place = self.native(b, NativeQuery::LocalId, 0);
-        let mut id = b.cast(place, Scalar::U32);
-        for faster in (axis.max(1)..self.variant.rank).rev() {
-            let size = self.query(b, GridQuery::LocalSize, faster);
-            let size = b.cast(size, Scalar::U32);
-            id = b.binary(if faster == axis { BinaryOp::Rem } else { BinaryOp::Div }, id, size);
-        }
-        b.cast(id, Scalar::U64)
     }
 
     fn in_range(&mut self, b: &mut Builder) -> Value {
@@ -156,7 +166,7 @@ impl GridLowering {
             (NativeQuery::LocalSize, _) if dimension >= group_rank => Some(1),
             (NativeQuery::LocalSize, Some(group)) if self.flat => Some(group.iter().product()),
             (NativeQuery::LocalSize, Some(group)) => {
-                group.iter().nth_back(dimension.into()).copied()
+                Some(native_extents(group)[usize::from(dimension)])
             }
             _ => None,
         };
@@ -165,4 +175,22 @@ impl GridLowering {
             None => b.define(Scalar::U64, Op::Native(query, dimension)),
         }
     }
+}
+
+/// The coordinate on `axis` of a row-major `place` in a box of `axes` axes, each `extent` long.
+/// The planner keeps the box under 2³², since GPUs divide `u64`s slowly.
+fn unflatten(
+    b: &mut Builder,
+    place: Value,
+    axis: u8,
+    axes: u8,
+    mut extent: impl FnMut(&mut Builder, u8) -> Value,
+) -> Value {
+    let mut id = b.cast(place, Scalar::U32);
+    for faster in (axis.max(1)..axes).rev() {
+        let size = extent(b, faster);
+        let size = b.cast(size, Scalar::U32);
+        id = b.binary(if faster == axis { BinaryOp::Rem } else { BinaryOp::Div }, id, size);
+    }
+    b.cast(id, Scalar::U64)
 }

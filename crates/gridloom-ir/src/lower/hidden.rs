@@ -15,6 +15,7 @@ pub(super) fn declare(kernel: &mut Kernel, hidden: Hidden, kind: ParamKind) -> P
         Hidden::GridOffset(axis) => format!("grid_offset{axis}"),
         Hidden::FirstGroup(axis) => format!("first_group{axis}"),
         Hidden::GroupCount(axis) => format!("group_count{axis}"),
+        Hidden::PassGroups(axis) => format!("pass_groups{axis}"),
         Hidden::LocalSize(axis) => format!("local_size{axis}"),
         Hidden::Scratch => "scratch".into(),
         Hidden::Faults => "faults".into(),

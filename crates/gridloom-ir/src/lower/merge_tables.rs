@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::rewrite::{Edit, rewrite};
-use crate::{BinaryOp, Field, Kernel, Memory, Region, RegionId, Space, Type};
+use crate::{BinaryOp, Kernel, Memory, Region, RegionId, Space, Type};
 
 pub(super) fn run(kernel: &mut Kernel) {
     let mut tables = Vec::new();
@@ -19,16 +19,14 @@ pub(super) fn run(kernel: &mut Kernel) {
     }
     // With the widest scalars first, each table is aligned without padding.
     tables.sort_by_key(|(_, region, _)| Reverse(region.ty.align()));
-    let align = tables[0].1.ty.align();
-    let (mut fields, mut all_leaves, mut end) = (Vec::new(), Vec::new(), 0);
-    let mut offsets = FxHashMap::default();
-    for (id, Region { name, ty, .. }, leaves) in tables {
+    let members = tables.iter().map(|(_, region, _)| (region.name.clone(), region.ty.clone()));
+    let ty = Type::structure("tables", members);
+    let (mut all_leaves, mut end, mut offsets) = (Vec::new(), 0, FxHashMap::default());
+    for (id, region, leaves) in tables {
         offsets.insert(Memory::Region(id), end);
-        fields.push(Field { name: name.clone(), offset: end, ty: ty.clone() });
         all_leaves.extend(leaves);
-        end += ty.size();
+        end += region.ty.size();
     }
-    let ty = Type::Struct { name: "tables".into(), fields, size: end.next_multiple_of(align) };
     let merged = Memory::Region(RegionId(kernel.regions.len() as u32));
     kernel.regions.push(Region { name: "tables".into(), ty, space: Space::Constant(all_leaves) });
 

@@ -19,7 +19,7 @@ mod workarounds;
 use self::instructions::{atomic_loads, float_atomics, halves, vector_accesses};
 use self::workarounds::{functions, loop_cap, straighten_barriers};
 use crate::rewrite::contains;
-use crate::{DriverBug, DriverBugs, Kernel, Op, Stmt, simplify};
+use crate::{DriverBug, DriverBugs, Kernel, MAX_RANK, Op, Stmt, simplify};
 
 pub use exported::for_export;
 pub use group_collectives::Scratch;
@@ -57,7 +57,7 @@ pub struct Variant {
     /// The grid's axes.
     pub rank: u8,
     /// For each axis, whether the last group may reach beyond the range.
-    pub ragged: [bool; 3],
+    pub ragged: [bool; MAX_RANK],
     /// Whether the items beyond the range run.
     pub padded: bool,
     /// Whether global ids may start from other than zero.

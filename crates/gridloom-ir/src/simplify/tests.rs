@@ -106,7 +106,11 @@ impl Author {
         let statement = match self.rng.u32(..if depth == 0 { 9 } else { 13 }) {
             0 => Stmt::Set(variable, self.value(ty)),
             1 | 2 => Stmt::Print(vec![Piece::Value(self.value(ty), None)]),
-            3 => Stmt::Check { holds: self.condition(ty), site: SiteId(0), details: None },
+            3 => Stmt::Check {
+                holds: self.condition(ty),
+                site: SiteId(0),
+                details: Default::default(),
+            },
             4..=8 => {
                 let op = self.op(ty, variable);
                 return self.visible.push(self.b.define(ty, op));

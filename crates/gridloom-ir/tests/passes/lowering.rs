@@ -11,7 +11,7 @@ pub const PLAIN: Target = Target {
     bugs: DriverBugs::NONE,
 };
 pub const LINE_OF_ITEMS: Variant =
-    Variant { rank: 1, ragged: [false; 3], padded: false, offset: false, several_passes: false };
+    Variant { rank: 1, ragged: [false; _], padded: false, offset: false, several_passes: false };
 
 pub fn lower(source: &Kernel, target: Target, variant: Variant) -> Kernel {
     let lowered = Lowering::new(source.clone(), target).finish(variant);
@@ -30,7 +30,8 @@ fn write_ids(b: &mut Builder) {
 
 #[test]
 fn a_checked_store_on_a_ragged_grid() {
-    let variant = Variant { rank: 2, ragged: [true, false, false], ..LINE_OF_ITEMS };
+    let variant =
+        Variant { rank: 2, ragged: std::array::from_fn(|axis| axis == 0), ..LINE_OF_ITEMS };
     insta::assert_snapshot!(lower(&simplified(write_ids), PLAIN, variant));
 }
 
@@ -42,7 +43,7 @@ fn only_the_hidden_parameters_in_use_are_passed() {
     });
     let window = Hidden::Offset(OUTPUT);
     let passed = |variant| hidden(&lower(&source, PLAIN, variant));
-    let ragged = Variant { ragged: [true, false, false], ..LINE_OF_ITEMS };
+    let ragged = Variant { ragged: std::array::from_fn(|axis| axis == 0), ..LINE_OF_ITEMS };
     assert_eq!(passed(LINE_OF_ITEMS), [window]);
     assert_eq!(passed(ragged), [Hidden::Range(0), window]);
     assert_eq!(passed(Variant { padded: true, ..ragged }), [window]);

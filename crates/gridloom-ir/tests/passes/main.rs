@@ -51,7 +51,7 @@ impl Trace for Builder {
         let holds = self.compare(CompareOp::Lt, index, len);
         let kind = SiteKind::Index(self.kernel().param(buffer).name.clone());
         let site = self.site(Site { kind, at: LINE });
-        self.push(Stmt::Check { holds, site, details: Some([index, len]) });
+        self.push(Stmt::Check { holds, site, details: [index, len].into() });
         Address { memory: Memory::Param(buffer), index, guard: Some(holds), site: Some(site) }
     }
 

@@ -72,7 +72,7 @@ fn checks_go_only_where_they_cannot_fail() {
             let lane = b.grid(GridQuery::LocalId);
             let holds = b.compare_with(CompareOp::Lt, lane, 64);
             let site = b.site(Site { kind: SiteKind::Index("tile".into()), at: LINE });
-            b.push(Stmt::Check { holds, site, details: None });
+            b.push(Stmt::Check { holds, site, details: Default::default() });
         })
     };
     assert_eq!([in_tile_of_64(64), in_tile_of_64(65)], [0, 1]);
@@ -102,7 +102,7 @@ fn a_variable_that_only_shrinks_stays_within_its_start() {
                 let held = b.get(stride);
                 let holds = b.compare_with(CompareOp::Le, held, 128);
                 let site = b.site(Site { kind: SiteKind::Assertion("small".into()), at: LINE });
-                b.push(Stmt::Check { holds, site, details: None });
+                b.push(Stmt::Check { holds, site, details: Default::default() });
                 let changed = b.binary_with(change, held, 1);
                 b.set(stride, changed);
             });

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit::Visit;
-use syn::{Attribute, Block, Error, Expr, Ident, Item, Label, Lifetime};
+use syn::{Attribute, Block, ConstParam, Error, Expr, Ident, Item, Label, Lifetime, Type};
 
 use super::syntax;
 
@@ -13,7 +13,14 @@ pub struct Context {
     pub errors: Vec<Error>,
     /// The names of the methods that the function calls.
     pub probed: Vec<Ident>,
+    /// Those, and the names of the associated functions that it calls.
+    pub explained: Vec<Ident>,
+    /// The function's result, if that is a reference, which `return` may coerce to.
+    pub borrowed_result: Option<Type>,
+    const_parameters: Vec<Ident>,
     locals: Vec<Ident>,
+    /// For each open closure, how many locals are outside it, and its uses of those.
+    captures: Vec<(usize, Vec<Ident>)>,
     targets: Vec<Enclosing>,
 }
 
@@ -50,6 +57,15 @@ impl Enclosing {
 }
 
 impl Context {
+    pub fn new<'a>(const_parameters: impl Iterator<Item = &'a ConstParam>) -> Self {
+        let const_parameters = const_parameters.map(|param| param.ident.clone()).collect();
+        Self { const_parameters, ..Self::default() }
+    }
+
+    pub fn is_const_parameter(&self, name: &Ident) -> bool {
+        self.const_parameters.contains(name)
+    }
+
     /// Records an error, and gives a placeholder for the twin that will not be used.
     pub fn report(&mut self, error: Error) -> TokenStream {
         self.errors.push(error);
@@ -86,6 +102,31 @@ impl Context {
         } else {
             self.locals.contains(name).then(|| name.clone())
         }
+    }
+
+    /// Notes a use of a local, which the closures that it is outside of capture.
+    pub fn capture(&mut self, name: &Ident) {
+        let position = self.locals.iter().rposition(|local| local == name);
+        for (outside, uses) in &mut self.captures {
+            if position.is_none_or(|position| position < *outside) {
+                uses.push(name.clone());
+            }
+        }
+    }
+
+    /// Translates a closure, and also gives its uses of the locals around it. Two uses of a name
+    /// may be of different locals, if one comes from a macro, so each is listed.
+    pub fn in_closure<R>(
+        &mut self,
+        translate: impl FnOnce(&mut Self, Ident) -> R,
+    ) -> (R, Vec<Ident>) {
+        self.captures.push((self.locals.len(), Vec::new()));
+        let (exit, borrowed_result) =
+            (self.enter(Target::Function, None).exit, self.borrowed_result.take());
+        let result = self.scoped(|context| translate(context, exit));
+        self.borrowed_result = borrowed_result;
+        self.leave();
+        (result, self.captures.pop().unwrap_or_default().1)
     }
 
     pub fn enter(&mut self, target: Target, label: Option<&Label>) -> Enclosing {

@@ -1,16 +1,16 @@
-//! Values, places and operators.
+//! Values, operators and assignments.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    BinOp, Expr, ExprBinary, ExprIndex, ExprRange, ExprStruct, Ident, Lifetime, Lit, Member,
-    RangeLimits, Stmt, UnOp,
+    BinOp, Expr, ExprBinary, ExprRange, Ident, Lifetime, Lit, Member, RangeLimits, Stmt, Type, UnOp,
 };
 
 use super::context::Context;
 use super::literal;
-use super::syntax::{bare, ends, is_fixed, may_write, member_name, name_of};
+use super::place::Access;
+use super::syntax::{bare, ends, is_fixed, may_write, standard_variant};
 
 /// A subexpression that is traced once, and then named by both a witness and the real call.
 pub struct Operand {
@@ -21,7 +21,11 @@ pub struct Operand {
 
 impl Operand {
     pub fn new(position: usize, source: &Expr, tokens: TokenStream) -> Self {
-        let (first, last) = ends(source);
+        Self::between(position, ends(source), tokens)
+    }
+
+    /// An operand whose source runs from `first` to `last`.
+    pub fn between(position: usize, (first, last): (Span, Span), tokens: TokenStream) -> Self {
         Self { name: format_ident!("__{position}", span = first), tokens, last }
     }
 
@@ -64,18 +68,27 @@ pub fn with<'a>(operands: impl IntoIterator<Item = &'a Operand>, body: TokenStre
     quote!((match (#(#tokens,)*) { (#(#names,)*) => #body }))
 }
 
+/// `traced`, with the type of `witness`. A witness cannot be reached, so rustc does not check its
+/// borrows: that is done for the original, and a witness may move out of any place.
+pub fn inferred(witness: TokenStream, traced: TokenStream) -> TokenStream {
+    quote!((if false { loop {} #witness } else { #traced }))
+}
+
 /// The handle `traced`, with the type of the value `witness`.
 pub fn typed(witness: TokenStream, traced: TokenStream) -> TokenStream {
-    quote!(if false { __t::typed(#witness) } else { #traced })
+    inferred(quote!(__t::typed(#witness)), traced)
 }
 
-/// [`typed`] for an operator, whose result may be a reference that must not be coerced.
-fn typed_exactly(witness: TokenStream, traced: TokenStream) -> TokenStream {
-    quote!(if false { match (#witness,) { __result => __t::typed_only(__result) } } else { #traced })
+/// [`typed`] for an operator or a closure's call, whose result may be a reference that must not be coerced.
+pub fn typed_exactly(witness: TokenStream, traced: TokenStream) -> TokenStream {
+    inferred(quote!(match (#witness,) { __result => __t::typed_only(__result) }), traced)
 }
 
-fn typed_place(witness: TokenStream, id: TokenStream) -> TokenStream {
-    quote!(if false { __t::typed_place(&#witness) } else { #id.val() })
+/// The value of `operand` as a `ty`, which it may be coerced to.
+pub fn coerced_to(ty: &Type, operand: &Operand) -> TokenStream {
+    let (name, value, id) =
+        (Ident::new("__typed", Span::mixed_site()), operand.coerced(), operand.id());
+    with([operand], typed(quote!({ let #name: #ty = #value; #name }), quote!(#id.val())))
 }
 
 impl Context {
@@ -92,9 +105,16 @@ impl Context {
         match bare(expr) {
             Expr::Lit(literal) => matches!(
                 literal.lit,
-                Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::Char(_)
+                Lit::Int(_)
+                    | Lit::Float(_)
+                    | Lit::Bool(_)
+                    | Lit::Byte(_)
+                    | Lit::ByteStr(_)
+                    | Lit::Char(_)
             ),
-            path @ Expr::Path(_) => self.local(path).is_none(),
+            whole @ Expr::Path(path) => {
+                self.local(whole).is_none() && standard_variant(&path.path).is_none()
+            }
             Expr::Const(_) => true,
             Expr::Cast(cast) => self.is_constant(&cast.expr),
             Expr::Unary(unary) => {
@@ -111,6 +131,9 @@ impl Context {
     /// The twin of an expression whose value is used.
     pub fn value(&mut self, expr: &Expr) -> TokenStream {
         let expr = bare(expr);
+        if let (Expr::Path(path), None) = (expr, self.local(expr)) {
+            return self.path_value(path);
+        }
         if self.is_constant(expr) {
             return quote_spanned!(ends(expr).0=> __t::constant(#expr));
         }
@@ -119,7 +142,7 @@ impl Context {
             | Expr::Field(_)
             | Expr::Index(_)
             | Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), .. }) => {
-                let place = self.place(expr);
+                let place = self.place(expr, &Access::Read);
                 quote!(#place.read())
             }
             Expr::Unary(unary) => {
@@ -150,7 +173,9 @@ impl Context {
                 )
             }
             Expr::Reference(reference) => {
-                let place = self.place(&reference.expr);
+                let access =
+                    if reference.mutability.is_some() { Access::Write } else { Access::Read };
+                let place = self.place(&reference.expr, &access);
                 match reference.mutability {
                     Some(keyword) => quote_spanned!(keyword.span=> #place.unique()),
                     None => quote!(#place.shared()),
@@ -179,6 +204,8 @@ impl Context {
                     ),
                 )
             }
+            Expr::Range(range) => self.range(range),
+            Expr::Closure(closure) => self.closure_value(closure),
             Expr::Struct(literal) => self.structure(literal),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
@@ -187,77 +214,17 @@ impl Context {
         }
     }
 
-    /// The twin of an expression that is borrowed, assigned to or looked into.
-    pub fn place(&mut self, expr: &Expr) -> TokenStream {
-        let expr = bare(expr);
-        if let Some(local) = self.local(expr) {
-            return local.into_token_stream();
-        }
-        match expr {
-            Expr::Path(path) => {
-                let name = path.path.segments.last().map(|last| name_of(&last.ident));
-                quote_spanned!(ends(expr).0=> __t::constant(#path).bind(#name, false))
-            }
-            Expr::Field(field) => {
-                let base = self.base(&field.base);
-                let (place, id, member, name) =
-                    (base.at(), base.id(), &field.member, member_name(&field.member));
-                // Not with the user's span, whose edition may capture whole variables.
-                let mention = quote!(|| { let _ = (*__base).#member; });
-                let handle = &base.name;
-                let witness = quote!({
-                    let __base = #handle.at();
-                    __t::Field::new(&(#place).#member, #mention)
-                });
-                let field = quote!((if false #witness else { __t::Field::inferred() }));
-                with([&base], quote_spanned!(member.span()=> #field.of(#id, #name)))
-            }
-            Expr::Index(index) => self.index(index),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
-                let base = self.base(&unary.expr);
-                let (place, name, star) = (base.at(), &base.name, &unary.op);
-                let traced = quote_spanned!(star.span()=> #name.dereference());
-                with([&base], typed_place(quote!(#star #place), traced))
-            }
-            _ => self.value(expr),
-        }
-    }
-
-    pub fn base(&mut self, expr: &Expr) -> Operand {
-        Operand::new(0, expr, self.place(expr))
-    }
-
-    fn index(&mut self, index: &ExprIndex) -> TokenStream {
-        let base = self.base(&index.expr);
-        let (place, id, span) = (base.at(), base.id(), index.bracket_token.span.join());
-        let (operands, subscript, traced) = match bare(&index.index) {
-            Expr::Range(ExprRange { start, limits, end, .. }) => {
-                let operands = self.operands(start.iter().chain(end).map(|bound| &**bound));
-                let bounds =
-                    [start.as_ref().and(operands.first()), end.as_ref().and(operands.last())];
-                let [from, to] = bounds.map(|bound| bound.map(Operand::get));
-                let [start, end] = bounds.map(|bound| match bound.map(Operand::id) {
-                    Some(id) => quote!(::core::option::Option::Some(#id)),
-                    None => quote!(::core::option::Option::None),
-                });
-                let inclusive = matches!(limits, RangeLimits::Closed(_));
-                (
-                    operands,
-                    quote!(#from #limits #to),
-                    quote_spanned!(span=> #id.slice(#start, #end, #inclusive)),
-                )
-            }
-            position => {
-                let operands = self.operands([position]);
-                let (value, position) = (operands[0].get(), operands[0].id());
-                (operands, value, quote_spanned!(span=> #id.element(#position)))
-            }
+    fn range(&mut self, range: &ExprRange) -> TokenStream {
+        let name = match (&range.start, range.limits, &range.end) {
+            (Some(_), RangeLimits::HalfOpen(_), Some(_)) => quote!(half_open),
+            (Some(_), _, Some(_)) => quote!(closed),
+            (Some(_), _, None) => quote!(from),
+            (None, RangeLimits::HalfOpen(_), Some(_)) => quote!(below),
+            (None, _, Some(_)) => quote!(up_to),
+            (None, _, None) => quote!(full),
         };
-        let indexed = quote_spanned!(base.name.span()=> (#place));
-        with(
-            [&base].into_iter().chain(&operands),
-            typed_place(quote_spanned!(span=> #indexed[#subscript]), traced),
-        )
+        let bounds = range.start.iter().chain(&range.end).map(|bound| self.value(bound));
+        quote_spanned!(range.limits.span()=> __t::range::#name(#(#bounds),*))
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> TokenStream {
@@ -293,7 +260,7 @@ impl Context {
     /// type parameter. Where that could matter, the twin runs the operator as far as its first
     /// operand to see which it is.
     fn compound_assignment(&mut self, binary: &ExprBinary, marker: &Ident) -> TokenStream {
-        let (op, left) = (&binary.op, self.base(&binary.left));
+        let (op, left) = (&binary.op, self.base(&binary.left, &Access::Write));
         let right = &self.operands([&*binary.right])[0];
         let (a, b) = (&left.name, &right.name);
         let traced = quote_spanned!(op.span()=> #a.update(__t::op::#marker, #b).val::<()>());
@@ -334,8 +301,8 @@ impl Context {
                 typed(quote!(#name.get()[#position]), quote!(#name.0.pattern_item(#position).val()))
             }),
             _ => {
-                let place = Operand::new(1, target, self.place(target));
-                let (at, get, id) = (place.at(), value.get(), place.id());
+                let place = Operand::new(1, target, self.place(target, &Access::Write));
+                let (at, get, id) = (place.at(), value.coerced(), place.id());
                 with(
                     [&place],
                     typed(
@@ -359,28 +326,6 @@ impl Context {
         });
         quote!({ #(#assignments;)* __t::unit() })
     }
-
-    fn structure(&mut self, literal: &ExprStruct) -> TokenStream {
-        let operands = self.operands(
-            literal.fields.iter().map(|field| &field.expr).chain(literal.rest.as_deref()),
-        );
-        let mut witness = literal.clone();
-        let mut fields = Vec::new();
-        for (field, operand) in witness.fields.iter_mut().zip(&operands) {
-            field.colon_token = Some(Default::default());
-            field.expr = Expr::Verbatim(operand.get());
-            let (name, id) = (member_name(&field.member), operand.id());
-            fields.push(quote!((#name, #id)));
-        }
-        let rest = witness.rest.as_deref_mut().zip(operands.last()).map(|(rest, operand)| {
-            *rest = Expr::Verbatim(operand.get());
-            operand.id()
-        });
-        let rest = rest.into_iter();
-        let traced =
-            quote_spanned!(literal.path.span()=> __t::structure(&[#(#fields),*], &[#(#rest)*]));
-        with(&operands, typed(witness.into_token_stream(), traced))
-    }
 }
 
 /// The tracer's name for an operator that evaluates both sides.
@@ -401,15 +346,9 @@ fn operator_name(op: &BinOp) -> Option<&'static str> {
 
 fn unsupported(expr: &Expr) -> &'static str {
     match expr {
-        Expr::Closure(_) => "a closure cannot run on a device: write a `#[device_fn]`",
         Expr::Async(_) | Expr::Await(_) => "`async` code cannot run on a device",
-        Expr::Try(_) | Expr::TryBlock(_) => "`?` cannot run on a device: use `assert!` to fail",
-        Expr::Let(_) => "`if let` and `while let` cannot run on a device: use `match`",
-        Expr::Range(_) => {
-            "on a device, a range can only be looped over, sliced with, or asked what it `contains`"
-        }
         Expr::RawAddr(_) => "a device has no raw pointers",
-        Expr::Lit(_) => "a device has no strings, except in `println!` and `assert!`",
+        Expr::Lit(_) => "a device has no strings, except in `println!`, `assert!` and `expect`",
         _ => "this kind of expression cannot run on a device",
     }
 }

@@ -2,14 +2,13 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{
-    Arm, Block, Expr, ExprForLoop, ExprMatch, ExprRange, Ident, Label, Local, Pat, RangeLimits,
-    Stmt,
-};
+use syn::spanned::Spanned;
+use syn::{Arm, BinOp, Block, Expr, ExprForLoop, ExprMatch, Ident, Label, Local, Pat, Stmt};
 
 use super::context::{Context, Enclosing, Target};
-use super::expr::typed;
-use super::syntax::{bare, block_diverges, diverges, may_write, name_of};
+use super::expr::{Operand, coerced_to};
+use super::pattern::{self, Match};
+use super::syntax::{block_diverges, diverges, may_write, name_of};
 
 impl Context {
     /// The twin of `expr`, if it is control flow.
@@ -32,24 +31,30 @@ impl Context {
                 quote!((unsafe #block))
             }
             Expr::If(choice) => {
-                let (condition, then) = (self.value(&choice.cond), self.block(&choice.then_branch));
+                let then = self.scoped(|context| {
+                    let tests = context.condition(&choice.cond, &mut begin_or_go_on(true));
+                    let then = context.block(&choice.then_branch);
+                    quote!({ #tests __t::When.then(#then) })
+                });
                 let otherwise =
                     self.value_or_unit(choice.else_branch.as_ref().map(|(_, other)| &**other));
-                quote_spanned!(choice.if_token.span=> __t::when(#condition).then(#then).otherwise(#otherwise))
+                quote_spanned!(choice.if_token.span=> (#then).otherwise(#otherwise))
             }
             Expr::Match(choice) => self.choose(choice),
             Expr::Loop(repeat) => {
                 self.enclose(Target::Loop, repeat.label.as_ref(), |context, enclosing| {
                     let (exit, body) =
                         (&enclosing.exit, context.iteration(enclosing, &repeat.body));
-                    quote!(#body #exit.close_loop())
+                    quote!(#exit.repeat(&mut || { #body }))
                 })
             }
             Expr::While(repeat) => {
                 self.enclose(Target::Loop, repeat.label.as_ref(), |context, enclosing| {
-                    let (exit, condition) = (&enclosing.exit, context.value(&repeat.cond));
+                    let exit = &enclosing.exit;
+                    let tests =
+                        context.condition(&repeat.cond, &mut |it| quote!(#exit.leave_unless(#it);));
                     let body = context.iteration(enclosing, &repeat.body);
-                    quote!(#exit.leave_unless(#condition); #body #exit.close_loop())
+                    quote!(#exit.repeat(&mut || { #tests #body }))
                 })
             }
             Expr::ForLoop(repeat) => self.for_loop(repeat),
@@ -62,11 +67,50 @@ impl Context {
                 self.jump(exit, None, jump.continue_token.span)
             }
             Expr::Return(jump) => {
-                let exit = self.enclosing(Target::Function, None).map(|to| to.exit);
-                self.jump(exit, jump.expr.as_deref(), jump.return_token.span)
+                let (value, span) =
+                    (self.value_or_unit(jump.expr.as_deref()), jump.return_token.span);
+                let exit = self.enclosing(Target::Function, None)?.exit;
+                let value = self.returned(value, span);
+                quote_spanned!(span=> #exit.leave(#value))
+            }
+            Expr::Try(attempt) => {
+                let (value, exit) =
+                    (self.value(&attempt.expr), self.enclosing(Target::Function, None)?.exit);
+                quote_spanned!(attempt.question_token.span=> __t::propagate(#value, #exit))
             }
             _ => return None,
         })
+    }
+
+    /// A value as the function's result.
+    pub fn returned(&self, value: TokenStream, span: Span) -> TokenStream {
+        match &self.borrowed_result {
+            Some(ty) => coerced_to(ty, &Operand::between(0, (span, span), value)),
+            None => value,
+        }
+    }
+
+    /// The statements of a condition, which may be a chain of `let`s. `require` writes the one that
+    /// goes on only if a test holds. The bindings stay in scope.
+    fn condition(
+        &mut self,
+        expr: &Expr,
+        require: &mut dyn FnMut(TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        match expr {
+            Expr::Let(attempt) => {
+                let (subject, value) = (subject(), self.subject(&attempt.expr, [&*attempt.pat]));
+                let Match { test, bindings } = self.try_match(&attempt.pat, &subject);
+                let test = require(test);
+                quote!(let #subject = #value; #test #bindings)
+            }
+            Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) && has_let(expr) => {
+                let first = self.condition(&chain.left, require);
+                let second = self.condition(&chain.right, require);
+                quote!(#first #second)
+            }
+            _ => require(self.value(expr)),
+        }
     }
 
     fn value_or_unit(&mut self, expr: Option<&Expr>) -> TokenStream {
@@ -97,9 +141,8 @@ impl Context {
     }
 
     fn for_loop(&mut self, repeat: &ExprForLoop) -> TokenStream {
-        let steps = Ident::new("__steps", Span::mixed_site());
-        let item = Ident::new("__item", Span::mixed_site());
-        let range = self.range(&repeat.expr);
+        let [items, item] = ["__items", "__item"].map(|it| Ident::new(it, Span::mixed_site()));
+        let iterator = self.value(&repeat.expr);
         let hint = repeat.attrs.iter().find(|attribute| attribute.path().is_ident("unroll"));
         if let Some(hint) = hint.filter(|hint| hint.meta.require_path_only().is_err()) {
             self.refuse(hint, "`#[unroll]` takes no arguments");
@@ -108,79 +151,39 @@ impl Context {
         let body = self.enclose(Target::Loop, repeat.label.as_ref(), |context, enclosing| {
             let (exit, binding) = (&enclosing.exit, context.bind(&repeat.pat, quote!(#item)));
             let body = context.iteration(enclosing, &repeat.body);
-            quote! {
-                let mut #steps = #steps.begin(#exit, #unroll);
-                while let ::core::option::Option::Some(#item) = #steps.advance() { #binding #body }
-                #exit.close(__t::unit())
-            }
+            let body = quote!(&mut |#item| { #binding #body });
+            quote_spanned!(repeat.expr.span()=> __t::for_each(#items, #exit, #unroll, #body))
         });
-        quote!((match #range { #steps => #body }))
-    }
-
-    fn range(&mut self, expr: &Expr) -> TokenStream {
-        match bare(expr) {
-            Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) => {
-                let (start, end) = (self.value(start), self.value(end));
-                let inclusive = matches!(limits, RangeLimits::Closed(_));
-                quote!(__t::range(#start, #end, #inclusive))
-            }
-            Expr::MethodCall(call) if call.method == "rev" || call.method == "step_by" => {
-                let (range, method) = (self.range(&call.receiver), &call.method);
-                let arguments = call.args.iter().map(|argument| self.value(argument));
-                quote_spanned!(method.span()=> #range.#method(#(#arguments),*))
-            }
-            _ => self.refuse(expr, "a device loops only over `a..b` or `a..=b`, with `.rev()` and `.step_by(n)` if need be"),
-        }
+        quote!((match #iterator { #items => #body }))
     }
 
     /// A `match`, as a chain of `if`s. The last arm needs no test, since rustc has checked that
     /// the arms cover everything.
     fn choose(&mut self, choice: &ExprMatch) -> TokenStream {
-        let subject = Ident::new("__subject", Span::mixed_site());
-        let value = self.value(&choice.expr);
-        let count = choice.arms.len();
-        let arms: Vec<_> = choice
-            .arms
-            .iter()
-            .enumerate()
-            .map(|(position, arm)| {
-                self.scoped(|context| context.arm(arm, &subject, position + 1 == count))
-            })
+        let arms: Vec<_> = choice.arms.iter().flat_map(cases).collect();
+        let value = self.subject(&choice.expr, arms.iter().map(|arm| &arm.0));
+        let arms: Vec<_> = (1..)
+            .zip(&arms)
+            .map(|(number, arm)| self.scoped(|context| context.arm(arm, number == arms.len())))
             .collect();
         let chain = arms
             .into_iter()
             .rev()
             .reduce(|rest, arm| quote_spanned!(choice.match_token.span=> (#arm).otherwise(#rest)));
-        let chain = chain.unwrap_or_else(|| quote!(__t::never()));
+        let (subject, chain) = (subject(), chain.unwrap_or_else(|| quote!(__t::never())));
         quote!((match #value { #subject => #chain }))
     }
 
-    fn arm(&mut self, arm: &Arm, subject: &Ident, is_last: bool) -> TokenStream {
-        let (pattern, guard) = match &arm.pat {
-            Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
-            pattern => (pattern, None),
-        };
-        // Rust tries the guard again for each alternative that matches.
-        let (bindings, tests) = self.try_match(pattern, subject, guard.is_some_and(may_write));
-        let test = match guard.map(|guard| self.value(guard)) {
-            None => quote!(#(#tests)*),
-            Some(guard) => {
-                let [passed, test] =
-                    ["__passed", "__test"].map(|it| Ident::new(it, Span::mixed_site()));
-                quote!({
-                    let mut #passed = __t::constant(false);
-                    for #test in [#(#tests),*] {
-                        #passed = __t::when(#test.and(#passed.negated())).then::<bool>(#guard).otherwise(#passed);
-                    }
-                    #passed
-                })
-            }
-        };
-        let body = self.value(&arm.body);
-        if is_last {
+    fn arm(&mut self, (pattern, guard, body): &Case<'_>, is_last: bool) -> TokenStream {
+        let Match { test, bindings } = self.try_match(pattern, &subject());
+        let guard = guard.map(|guard| self.condition(guard, &mut begin_or_go_on(false)));
+        let body = self.value(body);
+        if is_last && guard.is_none() {
             quote!({ #bindings #body })
+        } else if is_last {
+            quote!(({ __t::when(#test); #bindings #guard __t::When.then(#body) }).otherwise(__t::never()))
         } else {
-            quote!({ #bindings __t::when(#test).then(#body) })
+            quote!({ __t::when(#test); #bindings #guard __t::When.then(#body) })
         }
     }
 
@@ -232,21 +235,49 @@ impl Context {
             self.declare(name);
             return quote_spanned!(name.span()=> let #name = __t::unset::<#(#ty)*>(#text););
         };
-        if let Some((keyword, _)) = &init.diverge {
-            return self.refuse(keyword, "`let .. else` cannot run on a device: use `match`");
-        }
-        let operand = &self.operands([&*init.expr])[0];
         let value = match ty {
-            Some(ty) => {
-                let (name, value, id) =
-                    (Ident::new("__typed", Span::mixed_site()), operand.coerced(), operand.id());
-                super::expr::with(
-                    [operand],
-                    typed(quote!({ let #name: #ty = #value; #name }), quote!(#id.val())),
-                )
-            }
-            None => operand.tokens.clone(),
+            Some(ty) => coerced_to(ty, &self.operands([&*init.expr])[0]),
+            None => self.subject(&init.expr, [pattern]),
         };
-        self.bind(pattern, value)
+        let Some((keyword, otherwise)) = &init.diverge else { return self.bind(pattern, value) };
+        let (subject, otherwise) = (subject(), self.value(otherwise));
+        let Match { test, bindings } = self.try_match(pattern, &subject);
+        let check =
+            quote_spanned!(keyword.span=> __t::when(#test).then(__t::unit()).otherwise(#otherwise));
+        quote!(let #subject = #value; #check; #bindings)
     }
+}
+
+/// The name of what a pattern is matched against.
+fn subject() -> Ident {
+    Ident::new("__subject", Span::mixed_site())
+}
+
+/// Writes the tests of an `if`, the first of which begins it if it `is_new`.
+fn begin_or_go_on(mut is_new: bool) -> impl FnMut(TokenStream) -> TokenStream {
+    move |test| match std::mem::take(&mut is_new) {
+        true => quote!(__t::when(#test);),
+        false => quote!(__t::When.and(#test);),
+    }
+}
+
+fn has_let(condition: &Expr) -> bool {
+    match condition {
+        Expr::Binary(chain) => has_let(&chain.left) || has_let(&chain.right),
+        _ => matches!(condition, Expr::Let(_)),
+    }
+}
+
+/// A pattern, its guard and its body.
+type Case<'a> = (Pat, Option<&'a Expr>, &'a Expr);
+
+/// Rust tries a guard again for each alternative of its pattern that matches. Where that could
+/// matter, each alternative becomes an arm of its own.
+fn cases(arm: &Arm) -> Vec<Case<'_>> {
+    let Pat::Guard(guarded) = &arm.pat else { return vec![(arm.pat.clone(), None, &arm.body)] };
+    let patterns = match may_write(&guarded.guard) || pattern::binds_in_alternatives(&guarded.pat) {
+        true => pattern::alternatives(&guarded.pat),
+        false => vec![(*guarded.pat).clone()],
+    };
+    patterns.into_iter().map(|pattern| (pattern, Some(&*guarded.guard), &*arm.body)).collect()
 }

@@ -37,11 +37,19 @@ impl Context {
                 quote!((if ::core::cfg!(debug_assertions) { #assertion } else { __t::unit() }))
             }
             _ if is_panic(call) => {
-                let message = message(&arguments()?)?.unwrap_or(format!("reached `{name}!`"));
-                quote_spanned!(span=> ({ __t::assert(__t::constant(false), #message); __t::never() }))
+                let message = format!("reached `{name}!`");
+                let fault = self.fault(
+                    quote!(__t::constant(false)),
+                    &arguments()?,
+                    quote!(#message),
+                    span,
+                )?;
+                quote!(({ #fault; __t::never() }))
             }
-            "print" => self.print(&arguments()?, "", span)?,
-            "println" => self.print(&arguments()?, "\n", span)?,
+            "print" => self.format(quote_spanned!(span=> __t::print), &arguments()?, "", span)?,
+            "println" => {
+                self.format(quote_spanned!(span=> __t::print), &arguments()?, "\n", span)?
+            }
             "matches" => self.value(&call.parse_body_with(as_match)?),
             "cfg" | "line" | "column" => return Ok(quote!(__t::constant(#call))),
             _ => {
@@ -66,17 +74,42 @@ impl Context {
             }
             _ => return Err(Error::new(span, format!("`{name}!` needs something to test"))),
         };
-        let message = match message(rest)? {
-            Some(message) => quote!(#message),
-            None => quote!(::core::concat!("assertion failed: ", ::core::stringify!(#condition))),
-        };
+        let message = quote!(::core::concat!("assertion failed: ", ::core::stringify!(#condition)));
         let condition = self.value(&condition);
+        self.fault(condition, rest, message, span)
+    }
+
+    /// Faults unless `condition` holds, with the message that `arguments` format, or else `default`.
+    fn fault(
+        &mut self,
+        condition: TokenStream,
+        arguments: &[Expr],
+        default: TokenStream,
+        span: Span,
+    ) -> Result<TokenStream> {
+        let message = match arguments.first().map(format_string).transpose()? {
+            None => default,
+            Some((_, placeholders, text)) if placeholders.is_empty() => quote!(#text),
+            Some(_) => {
+                let fail = self.format(quote_spanned!(span=> __t::fail), arguments, "", span)?;
+                return Ok(
+                    quote_spanned!(span=> __t::when(#condition).then(__t::unit()).otherwise(#fail)),
+                );
+            }
+        };
         Ok(quote_spanned!(span=> __t::assert(#condition, #message)))
     }
 
-    fn print(&mut self, arguments: &[Expr], ending: &str, span: Span) -> Result<TokenStream> {
+    /// Calls `show` with the pieces of a format string and its arguments.
+    fn format(
+        &mut self,
+        show: TokenStream,
+        arguments: &[Expr],
+        ending: &str,
+        span: Span,
+    ) -> Result<TokenStream> {
         let Some((format, arguments)) = arguments.split_first() else {
-            return Ok(quote!(__t::print(&[], #ending)));
+            return Ok(quote!(#show(&[], #ending)));
         };
         let (literal, placeholders, last) = format_string(format)?;
         let (mut names, mut values): (Vec<_>, Vec<_>) =
@@ -107,7 +140,7 @@ impl Context {
             Some(quote!((#before, #id, ::core::option::Option::#decimals, #debug)))
         });
         let last = last + ending;
-        Ok(with(&operands, quote_spanned!(span=> __t::print(&[#(#pieces),*], #last))))
+        Ok(with(&operands, quote_spanned!(span=> #show(&[#(#pieces),*], #last))))
     }
 }
 
@@ -142,18 +175,6 @@ fn format_string(format: &Expr) -> Result<(&LitStr, Vec<Placeholder>, String)> {
         )
     })?;
     Ok((literal, placeholders, last))
-}
-
-/// The text of a fault, if the user gave one.
-fn message(arguments: &[Expr]) -> Result<Option<String>> {
-    let Some(format) = arguments.first() else { return Ok(None) };
-    match format_string(format)? {
-        (_, placeholders, text) if placeholders.is_empty() => Ok(Some(text)),
-        _ => Err(Error::new_spanned(
-            format,
-            "a fault's message is plain text: use `println!` to see values",
-        )),
-    }
 }
 
 /// The `match` that the arguments of `matches!` stand for.

@@ -5,6 +5,8 @@
 //! reported in the original.
 
 mod call;
+mod closure;
+mod construct;
 mod context;
 mod expr;
 mod flow;
@@ -12,28 +14,39 @@ mod format;
 mod literal;
 mod macros;
 mod pattern;
+mod place;
 mod probe;
 mod syntax;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
     Attribute, Block, Error, Expr, FnArg, GenericParam, Generics, Ident, Meta, Receiver,
     ReceiverKind, ReturnType, Safety, Signature, Type, Visibility, parse_quote,
 };
 
 use context::{Context, Target};
-pub use syntax::{bare, bare_type, member_name, name_of};
+pub use syntax::{bare, bare_type, has_impl_trait, is_primitive, member_name, name_of};
 
 /// A function to write a twin of.
 pub struct Function<'a> {
-    pub attrs: &'a [Attribute],
-    pub sig: &'a Signature,
+    attrs: &'a [Attribute],
+    sig: &'a Signature,
     /// None for a trait's required method.
-    pub body: Option<&'a Block>,
+    body: Option<&'a Block>,
+    /// Those of the `impl` or `trait` around it.
+    outer_generics: Option<&'a Generics>,
 }
 
-impl Function<'_> {
+impl<'a> Function<'a> {
+    pub fn new(attrs: &'a [Attribute], sig: &'a Signature, body: Option<&'a Block>) -> Self {
+        Self { attrs, sig, body, outer_generics: None }
+    }
+
+    pub fn within(self, generics: &'a Generics) -> Self {
+        Self { outer_generics: Some(generics), ..self }
+    }
+
     fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attrs.iter().find(|attribute| attribute.path().is_ident(name))
     }
@@ -59,8 +72,29 @@ impl Function<'_> {
         errors: &mut Vec<Error>,
     ) -> TokenStream {
         let (name, arguments) = (&self.sig.ident, generic_arguments(&self.sig.generics));
-        let guard = of_trait.map(|path| quote!(.stands_for(&<Self as #path>::#name #arguments)));
+        let guard = of_trait.map(|path| self.guard(quote!(<Self as #path>::#name #arguments)));
         self.twin(syntax::twin_name(name), visibility, guard.unwrap_or_default(), errors)
+    }
+
+    /// For each parameter with `impl Trait` in its type, which cannot be written in an expression,
+    /// the name of a marker of that type.
+    fn markers(&self) -> impl Iterator<Item = Option<Ident>> {
+        self.sig.inputs.iter().enumerate().map(|(position, input)| {
+            let is_unnamed = matches!(input, FnArg::Typed(input) if has_impl_trait(&input.ty));
+            is_unnamed.then(|| format_ident!("__type{position}"))
+        })
+    }
+
+    /// The check that a call means this function, whose path is `original`.
+    pub fn guard(&self, original: TokenStream) -> TokenStream {
+        if self.markers().all(|marker| marker.is_none()) {
+            return quote!(.stands_for(&#original));
+        }
+        let arguments =
+            self.markers().map(|it| it.map_or(quote!(__t::witness()), |it| quote!(#it.get())));
+        quote!(.stands_for(&match #original {
+            __original => { if false { unsafe { __original(#(#arguments),*) }; } __original }
+        }))
     }
 
     /// For a method, one that tells probes that no other of the same receiver can hide it.
@@ -88,18 +122,24 @@ impl Function<'_> {
         setup: TokenStream,
         errors: &mut Vec<Error>,
     ) -> TokenStream {
-        let inputs = self.sig.inputs.iter().map(|input| match input {
-            FnArg::Receiver(receiver) => {
-                Receiver { mutability: None, ..receiver.clone() }.to_token_stream()
-            }
-            FnArg::Typed(input) => {
-                let ty = &input.ty;
-                quote!(_: #ty)
-            }
-        });
+        let inputs =
+            self.sig.inputs.iter().zip(self.markers()).map(|(input, marker)| match input {
+                FnArg::Receiver(receiver) => {
+                    Receiver { mutability: None, ..receiver.clone() }.to_token_stream()
+                }
+                FnArg::Typed(input) => {
+                    let (name, ty) = (marker.map_or(quote!(_), |it| quote!(#it)), &input.ty);
+                    quote!(#name: #ty)
+                }
+            });
         let body = if self.body.is_some() || self.is_traced() {
             let closure = self.closure(setup, errors);
-            quote!({ use ::gridloom::__private::twin as __t; __t::Twin::new(#closure) })
+            let markers = self.markers().flatten();
+            quote!({
+                use ::gridloom::__private::twin as __t;
+                #(let #markers = __t::TypeOf::of(&#markers);)*
+                __t::Twin::new(#closure)
+            })
         } else {
             quote!(;)
         };
@@ -128,7 +168,8 @@ impl Function<'_> {
     /// After an error it is a stub, so that callers have nothing more to report.
     pub fn closure(&self, setup: TokenStream, errors: &mut Vec<Error>) -> TokenStream {
         let frame = Ident::new("__frame", Span::mixed_site());
-        let mut context = Context::default();
+        let generics = self.outer_generics.into_iter().chain([&self.sig.generics]);
+        let mut context = Context::new(generics.flat_map(Generics::const_params));
         self.check_signature(&mut context);
         let body = match self.attribute("traced") {
             Some(traced) => self.traced_body(traced, &frame, &mut context),
@@ -141,15 +182,16 @@ impl Function<'_> {
         let (name, track_caller) =
             (name_of(&self.sig.ident), self.attribute("track_caller").is_some());
         let setup = (!setup.is_empty()).then(|| quote!(#frame #setup;));
+        let is_traced = self.is_traced();
         let adjust = self.sig.receiver().map(|receiver| match receiver_type(receiver) {
             Type::Reference(to) if to.mutability.is_some() => {
-                quote!(#frame.by_mutable_reference();)
+                quote!(#frame.by_mutable_reference::<Self>(#is_traced);)
             }
-            Type::Reference(_) => quote!(#frame.by_reference();),
+            Type::Reference(_) => quote!(#frame.by_reference::<Self>();),
             _ => quote!(#frame.by_value::<Self>();),
         });
-        let track_caller = track_caller || self.is_traced();
-        quote!(|#frame: &mut __t::Frame| {
+        let track_caller = track_caller || is_traced;
+        quote!(move |#frame: &mut __t::Frame| {
             #frame.introduce(#name, #track_caller);
             #setup
             #adjust
@@ -169,9 +211,15 @@ impl Function<'_> {
             if let ReturnType::Type(_, result) = &self.sig.output { Some(&**result) } else { None };
         for ty in inputs.chain(result) {
             let target = if let Type::Reference(reference) = ty { &reference.elem } else { ty };
-            if matches!(bare_type(target), Type::ImplTrait(_) | Type::TraitObject(_)) {
-                context.refuse(ty, "a device needs to know this type: use a type parameter");
+            if matches!(bare_type(target), Type::TraitObject(_) | Type::FnPtr(_)) {
+                context.refuse(
+                    ty,
+                    "a device needs to know what it calls: write `impl Trait`, or `impl Fn(..)`",
+                );
             }
+        }
+        if let Some(result) = result.filter(|ty| has_impl_trait(ty)) {
+            context.refuse(result, "a device function cannot return `impl Trait`: name the type, or take a closure to call");
         }
     }
 
@@ -191,11 +239,15 @@ impl Function<'_> {
         let Some(body) = self.body else { return TokenStream::new() };
         context.refuse_conditional_code(body);
         let mut parameters = TokenStream::new();
-        for input in &self.sig.inputs {
+        for (input, marker) in self.sig.inputs.iter().zip(self.markers()) {
             parameters.extend(match input {
                 FnArg::Typed(input) => {
                     let ty = &input.ty;
-                    context.bind(&input.pat, quote!(#frame.argument().val::<#ty>()))
+                    let argument = match marker {
+                        Some(marker) => quote!(#marker.val(#frame.argument())),
+                        None => quote!(#frame.argument().val::<#ty>()),
+                    };
+                    context.bind(&input.pat, argument)
                 }
                 FnArg::Receiver(receiver) => {
                     let (name, ty) = (syntax::self_name(), receiver_type(receiver));
@@ -205,11 +257,18 @@ impl Function<'_> {
             });
         }
         let exit = context.enter(Target::Function, None).exit;
-        let (result, mut body) = (self.result(), context.block(body));
+        context.borrowed_result = match &self.sig.output {
+            ReturnType::Type(_, ty) if matches!(bare_type(ty), Type::Reference(_)) => {
+                Some((**ty).clone())
+            }
+            _ => None,
+        };
+        let (result, span, mut body) =
+            (self.result(), body.brace_token.span.close(), context.block(body));
         if matches!(self.sig.safety, Safety::Unsafe(_)) {
             body = quote!(unsafe #body);
         }
-        let probes = context.probes();
+        let (body, probes) = (context.returned(body, span), context.probes());
         quote! {
             use __t::methods::*;
             #probes
@@ -234,7 +293,7 @@ fn receiver_type(receiver: &Receiver) -> Type {
 ///
 /// `overflowing_literals` stays on, as it would expose a literal traced with the wrong type.
 pub fn allowances() -> TokenStream {
-    quote!(#[allow(unused, unused_qualifications, non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
+    quote!(#[allow(unused, private_bounds, unused_qualifications, non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
 }
 
 /// Whether an attribute may remove its item: `cfg`, or a `cfg_attr` that leads to one.

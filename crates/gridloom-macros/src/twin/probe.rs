@@ -11,7 +11,7 @@ use syn::{Ident, Macro};
 
 use super::context::Context;
 use super::expr::Operand;
-use super::syntax::{certainty_name, macro_name};
+use super::syntax::{certainty_name, macro_name, name_of, twin_name};
 
 impl Context {
     /// Compiles only if `receiver.name(..)` calls the original of `twin`.
@@ -25,14 +25,17 @@ impl Context {
                 __earlier.0.#name(), __earlier.1.#name(), __earlier.2.#name(), __earlier.3.#name(),
                 __earlier.4.#name(), __earlier.5.#name(), __earlier.6.if_sized().#name(),
             ];
-            #twin.require((*#twin.self_place()).#certainty());
+            #twin.require(#twin.owner().#certainty());
         })
     }
 
-    /// Compiles only if no method `name` takes `value` by value.
-    pub fn probe_value(&mut self, name: &Ident, value: TokenStream) -> TokenStream {
-        let import = self.import_probe(name);
-        quote_spanned!(name.span()=> { #import let _: __t::Absent = (#value).#name(); })
+    /// An import that makes rustc say what to do, if `name` turns out to have no twin.
+    pub fn import_explanation(&mut self, name: &Ident) -> TokenStream {
+        if !self.explained.contains(name) {
+            self.explained.push(name.clone());
+        }
+        let explanation = format_ident!("calls_{}", name);
+        quote!(use __probes::#explanation as _;)
     }
 
     fn import_probe(&mut self, name: &Ident) -> TokenStream {
@@ -46,9 +49,10 @@ impl Context {
     /// Declares what the function's probes import.
     pub fn probes(&self) -> TokenStream {
         let names = &self.probed;
-        if names.is_empty() {
+        if self.explained.is_empty() {
             return TokenStream::new();
         }
+        let explanations = self.explained.iter().map(explanation);
         let (traits, certainties) =
             (names.iter().map(probe_trait), names.iter().map(certainty_name));
         quote! {
@@ -70,8 +74,27 @@ impl Context {
 
                     impl<T: ?Sized> #traits for T {}
                 )*
+
+                #(#explanations)*
             }
         }
+    }
+}
+
+/// A twin that no type has. When it finds no other, rustc reports this one's bound.
+fn explanation(name: &Ident) -> TokenStream {
+    let (calls, bound) = (format_ident!("calls_{}", name), format_ident!("device_fn_{}", name));
+    let (twin, name) = (twin_name(name), name_of(name));
+    let message = format!("a device has no `{name}` for `{{Self}}`");
+    quote! {
+        #[diagnostic::on_unimplemented(
+            message = #message,
+            label = "this cannot run on a device",
+            note = "if it is yours, put `#[device_fn]` on its `impl`; the manual lists what devices have of std"
+        )]
+        pub(super) trait #bound {}
+        pub(super) trait #calls { fn #twin(&self) {} }
+        impl<T: #bound + ?Sized> #calls for T {}
     }
 }
 

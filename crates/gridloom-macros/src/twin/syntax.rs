@@ -4,7 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, ExprBreak, Ident, Item, Label, Macro, Member, Stmt, Type};
+use syn::{
+    Block, Expr, ExprBreak, ExprPath, Ident, Item, Label, Macro, Member, Path, Stmt, Type,
+    TypeImplTrait,
+};
 
 /// The expression inside any parentheses, visible or left by a macro.
 pub fn bare(expr: &Expr) -> &Expr {
@@ -55,6 +58,60 @@ pub fn self_name() -> Ident {
 /// Whether a name is written like a type or a constant.
 pub fn is_capitalised(name: &Ident) -> bool {
     name_of(name).starts_with(char::is_uppercase)
+}
+
+/// Whether a name is written like a type or a variant, and not like a constant.
+pub fn is_camel_case(name: &Ident) -> bool {
+    is_capitalised(name) && name_of(name).contains(char::is_lowercase)
+}
+
+/// Whether a name is that of a type, although it is in lower case like a module's.
+pub fn is_primitive(name: &Ident) -> bool {
+    const NAMES: [&str; 15] = [
+        "bool", "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f16",
+        "bf16", "f32", "f64",
+    ];
+    NAMES.iter().any(|primitive| name == primitive)
+}
+
+/// The last name of a path.
+pub fn last_name(path: &Path) -> &Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+/// The type that a path's last name belongs to, as `Shape` in `Shape::Circle`.
+pub fn owner(path: &Path) -> Option<&Ident> {
+    let parent = &path.segments.iter().nth_back(1)?.ident;
+    (is_capitalised(parent) || is_primitive(parent)).then_some(parent)
+}
+
+pub fn is_associated(path: &ExprPath) -> bool {
+    path.qself.is_some() || owner(&path.path).is_some()
+}
+
+/// The name of a variant of `Option` or `Result`, if the path is one.
+pub fn standard_variant(path: &Path) -> Option<String> {
+    let name = last_name(path).to_string();
+    let enum_name = match name.as_str() {
+        "Some" | "None" => "Option",
+        "Ok" | "Err" => "Result",
+        _ => return None,
+    };
+    owner(path).is_none_or(|owner| owner == enum_name).then_some(name)
+}
+
+pub fn has_impl_trait(ty: &Type) -> bool {
+    struct Search(bool);
+
+    impl Visit<'_> for Search {
+        fn visit_type_impl_trait(&mut self, _: &TypeImplTrait) {
+            self.0 = true;
+        }
+    }
+
+    let mut search = Search(false);
+    search.visit_type(ty);
+    search.0
 }
 
 pub fn macro_name(call: &Macro) -> String {
@@ -111,6 +168,15 @@ pub fn is_fixed(place: &Expr) -> bool {
         Expr::Field(field) => is_fixed(&field.base),
         Expr::Unary(deref) => is_fixed(&deref.expr),
         other => matches!(other, Expr::Path(_)),
+    }
+}
+
+/// Whether finding `place` takes an index.
+pub fn is_indexed(place: &Expr) -> bool {
+    match bare(place) {
+        Expr::Field(field) => is_indexed(&field.base),
+        Expr::Unary(deref) => is_indexed(&deref.expr),
+        other => matches!(other, Expr::Index(_)),
     }
 }
 

@@ -66,7 +66,7 @@ impl<T: Element> Array<T> {
         if len != given {
             return Err(shape_error(format!("shape {shape:?} has {len} elements, not {given}")));
         }
-        Tensor::upload(device, shape, size_of::<T>(), &bytes::of_slice(values)?).map(Self::new)
+        Tensor::upload(device, shape, T::device_size(), &bytes::of_slice(values)?).map(Self::new)
     }
 
     /// An array whose numbers are all zero and whose `bool`s are all false.
@@ -76,7 +76,7 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn zeros(device: &Device, shape: impl AsRef<[usize]>) -> Result<Self> {
         checked_len(shape.as_ref())?;
-        Tensor::zeros(device, shape.as_ref(), size_of::<T>()).map(Self::new)
+        Tensor::zeros(device, shape.as_ref(), T::device_size()).map(Self::new)
     }
 
     /// An array of unspecified values, for a kernel to fill. It saves the work of
@@ -86,7 +86,7 @@ impl<T: Element> Array<T> {
     /// `Limit` or `OutOfMemory` if the device has no room.
     pub fn uninit(device: &Device, shape: impl AsRef<[usize]>) -> Result<Self> {
         checked_len(shape.as_ref())?;
-        Tensor::uninit(device, shape.as_ref(), size_of::<T>()).map(Self::new)
+        Tensor::uninit(device, shape.as_ref(), T::device_size()).map(Self::new)
     }
 
     /// The extent of each axis.
@@ -158,7 +158,7 @@ impl<T: Element> Array<T> {
 
     /// The same bytes as elements of another type of the same size.
     pub(crate) fn retyped<U: Element>(self) -> Array<U> {
-        assert_eq!(size_of::<T>(), size_of::<U>(), "an array keeps its bytes");
+        assert_eq!(T::device_size(), U::device_size(), "an array keeps its bytes");
         Array::new(self.tensor)
     }
 

@@ -11,6 +11,7 @@ pub(crate) mod host;
 mod operand;
 pub(crate) mod ops;
 mod slicing;
+mod viewable;
 mod write;
 
 pub use array::Array;
@@ -19,10 +20,12 @@ pub use host::{Outputs, PendingRead, eval};
 pub use operand::Operand;
 pub use ops::Padding;
 pub use slicing::Slice;
+pub use viewable::{SliceMut, Viewable, ViewableMut};
 pub use write::{Targets, WindowMut, eval_into};
 
 /// What the macros' output calls.
 pub(crate) mod plumbing {
     pub use super::array::{read, write};
     pub use super::operand::{map, operand};
+    pub use super::viewable::{view, view_mut};
 }

@@ -29,6 +29,11 @@ use crate::user_line::{Line, user_line};
 /// assert_eq!(towards(&x, 8.0).to_vec()?, [2.0, 5.0]);
 /// # Ok::<(), gridloom::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used with an array of `{T}`",
+    label = "expected a `{T}`, or an array or expression of `{T}`",
+    note = "types never convert by themselves: write a literal of the right type, such as `2.0` for `2`, or convert an array with `.cast::<{T}>()`"
+)]
 pub trait Operand<T>: sealed::Sealed<T> {
     /// The operand as an expression. One made of scalars alone has no device to be evaluated on.
     fn into_expr(self) -> Expr<T>;
@@ -42,6 +47,7 @@ macro_rules! operands {
     ($($operand:ty => |$it:ident| $expr:expr;)*) => {$(
         impl<T: Element> sealed::Sealed<T> for $operand {}
 
+        #[diagnostic::do_not_recommend]
         impl<T: Element> Operand<T> for $operand {
             fn into_expr(self) -> Expr<T> {
                 let $it = self;

@@ -106,11 +106,12 @@ impl Exported<'_> {
         });
         let fault = |id: SiteId| {
             let site = self.source.site(id);
-            let (kind, text) = match &site.kind {
-                SiteKind::Index(array) => ("index", array),
-                SiteKind::NegativeIndex(array) => ("negative_index", array),
-                SiteKind::Assertion(message) => ("assertion", message),
+            let kind = match &site.kind {
+                SiteKind::Index(_) => "index",
+                SiteKind::NegativeIndex(_) => "negative_index",
+                SiteKind::Assertion(_) | SiteKind::Formatted(..) => "assertion",
             };
+            let text = site.kind.text();
             json!({ "code": id.0 + 1, "kind": kind, "text": text, "at": site.at.to_string() })
         };
         checked.into_iter().map(fault).collect()

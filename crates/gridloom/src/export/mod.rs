@@ -11,7 +11,7 @@ use std::path::Path;
 use gridloom_ir::analysis::{Features, Stage, verify};
 use gridloom_ir::emit::{Cuda, OpenCl};
 use gridloom_ir::lower::{ExecutionModel, Instructions, Target, for_export};
-use gridloom_ir::{DriverBug, DriverBugs, Kernel};
+use gridloom_ir::{DriverBug, DriverBugs, Kernel, MAX_RANK, NATIVE_RANK, ParamKind};
 
 use self::manifest::Exported;
 use crate::{Call, Error, ErrorKind, Result};
@@ -60,10 +60,19 @@ impl Call<'_> {
     /// # Errors
     /// `InvalidInput` unless `name` is ASCII letters and digits, with single underscores between
     /// them and at most 47 in all; `Launch` if the kernel cannot run on a grid of that rank;
-    /// `Compile` if it cannot run at all.
+    /// `Compile` if it cannot run at all. `Unsupported` for what the calling convention cannot
+    /// describe: a parameter with an enum, a [`KernelArgs`](crate::lang::KernelArgs) struct, a view
+    /// with gaps, or more than 3 axes.
     pub fn export(&self, name: &str, rank: usize, language: Language) -> Result<Export> {
         check_name(name)?;
         let (mut source, features, padded) = self.trace()?.into_parts();
+        if let Some(what) = beyond_convention(&source, features, rank) {
+            let message = format!(
+                "kernel `{}` cannot be exported: the calling convention has no way to pass {what}",
+                source.name
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
         check_rank(&source, features, rank)?;
         source.name = name.into();
 
@@ -128,6 +137,25 @@ fn check_name(name: &str) -> Result<()> {
          underscores between them, and at most {LONGEST_NAME} in all"
     );
     Err(Error::new(ErrorKind::InvalidInput, message))
+}
+
+/// What the kernel needs that the calling convention lacks, if anything.
+fn beyond_convention(kernel: &Kernel, features: Features, rank: usize) -> Option<String> {
+    let required = kernel.required_group.as_ref().map_or(0, Vec::len);
+    let axes = rank.max(features.axes).max(required);
+    if (NATIVE_RANK + 1..=MAX_RANK).contains(&axes) {
+        return Some(format!("a grid of {axes} axes"));
+    }
+    kernel.params.iter().find_map(|param| {
+        let (ParamKind::Value(ty)
+        | ParamKind::Buffer { element: ty, .. }
+        | ParamKind::Local { element: ty }) = &param.kind;
+        // An argument that is passed in parts names them `whole.part`.
+        match param.name.split_once('.') {
+            Some((whole, _)) => Some(format!("`{whole}`, a struct of arguments or a strided view")),
+            None => ty.holds_enum().then(|| format!("the enum in `{}`", param.name)),
+        }
+    })
 }
 
 fn check_rank(kernel: &Kernel, features: Features, rank: usize) -> Result<()> {

@@ -81,7 +81,7 @@ impl<T: Element> Outputs for Array<T> {
 
 impl<T: Element> ErasedOutputs<Expr<T>> for Array<T> {
     fn element_sizes() -> Vec<usize> {
-        vec![size_of::<T>()]
+        vec![T::device_size()]
     }
 
     fn exprs(node_of: &mut dyn FnMut(ElementType) -> Result<Arc<Node>>) -> Expr<T> {

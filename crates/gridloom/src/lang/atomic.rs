@@ -5,6 +5,7 @@ use std::cell::Cell;
 use gridloom_ir::{Address, AtomicOp, Op, Type, Value};
 use gridloom_macros::device_fn;
 
+use super::bytes::{Decoder, Encoder};
 use super::element::Data;
 use super::number::{Integer, Real};
 use super::trace::num::Num;
@@ -58,12 +59,20 @@ unsafe impl<T: AtomicValue> Data for Atomic<T> {
     fn layout() -> Type {
         T::layout()
     }
+
+    fn encode_element(atomic: &Self, to: Encoder<'_>) {
+        T::encode_element(&atomic.0.get(), to);
+    }
+
+    fn decode_element(from: Decoder<'_>) -> Self {
+        Self(Cell::new(T::decode_element(from)))
+    }
 }
 
 #[device_fn]
 impl<T: AtomicValue> Atomic<T> {
     /// Reads the value.
-    #[traced(load)]
+    #[traced(load(T::layout()))]
     pub fn load(&self) -> T {
         self.0.get()
     }
@@ -138,19 +147,21 @@ fn access<const N: usize>(
     operands: [Num; N],
     op: impl Fn(Address, [Value; N]) -> Op,
 ) -> Num {
-    let Term::Memory(pointer) = atomic.target() else { return Num::Never };
-    pointer.address().map_or(Num::Never, |(address, scalar)| {
-        Num::define(scalar, operands, |values| op(address, values))
-    })
+    let access = |place: &Term| {
+        let Term::Memory(pointer) = place else { return Term::NEVER };
+        pointer.address().map_or(Term::NEVER, |(address, scalar)| {
+            Num::define(scalar, operands, |values| op(address, values)).into()
+        })
+    };
+    atomic.target().in_each_case(&access).into()
 }
 
 fn update(op: AtomicOp, atomic: Term, operand: Num) -> Num {
     access(&atomic, [operand], |address, [operand]| Op::Atomic(op, address, operand))
 }
 
-fn load(atomic: Term) -> Num {
-    let Term::Memory(pointer) = atomic.target() else { return Num::Never };
-    let Type::Scalar(scalar) = pointer.ty else { return Num::Never };
+fn load(ty: Type, atomic: Term) -> Num {
+    let Type::Scalar(scalar) = ty else { return Num::Never };
     update(AtomicOp::Load, atomic, Num::from(0).cast(scalar))
 }
 

@@ -5,13 +5,13 @@ use gridloom_ir::{BinaryOp, Collective, Op, Scalar, Scope, Stmt, Value};
 use gridloom_macros::device_fn;
 
 use super::builtin::{float, for_type_of, signum};
-use super::element::Element;
+use super::element::{Element, for_tuples};
 use super::grid::require_grid;
-use super::number::{Number, Real};
+use super::number::{Number, Real, convert};
 use super::trace::num::Num;
+use super::trace::place;
 use super::trace::term::Term;
 use super::trace::tracer::{self, build};
-use super::trace::{Id, Twin, witness};
 
 fn mark() {
     require_grid();
@@ -61,9 +61,26 @@ fn product(factor: Num, multiply: impl Fn(Num) -> Num) -> Num {
     is_ordinary(special).select(multiply(factor), special)
 }
 
-/// A type that a collective operation takes.
-trait Combined {
-    fn combine(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
+/// What a collective can add: a number, or an array or a tuple of them, each part by itself.
+///
+/// This trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number, or an array or a tuple of numbers"
+)]
+pub trait Numbers: Combined + Copy {
+    #[doc(hidden)]
+    const ALL_ZERO: Self;
+}
+
+/// What a collective can multiply or compare: [`Numbers`] that are all [`Real`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an integer or a float, or an array or a tuple of them"
+)]
+pub trait Reals: Numbers {}
+
+/// How the tracer combines a value of this type.
+pub trait Combined {
+    fn trace_collective(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
         combine(scope, kind, op, value)
     }
 }
@@ -72,15 +89,50 @@ impl Combined for bool {}
 
 /// Half types are combined as `f32`, and rounded once.
 impl<T: Number> Combined for T {
-    fn combine(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
+    fn trace_collective(scope: Scope, kind: Kind, op: BinaryOp, value: Term) -> Term {
         convert::<T::Working, T>(combine(scope, kind, op, convert::<T, T::Working>(value)))
     }
 }
 
-fn convert<A: Number, B: Number>(value: Term) -> Term {
-    let twin = if false { witness::<A>().converted_on_device::<B>() } else { Twin::inferred() };
-    twin.call(&[Id::of(value)]).0.term()
+#[diagnostic::do_not_recommend]
+impl<T: Number> Numbers for T {
+    const ALL_ZERO: Self = T::ZERO;
 }
+
+#[diagnostic::do_not_recommend]
+impl<T: Real> Reals for T {}
+
+impl<T: Numbers, const N: usize> Combined for [T; N] {
+    fn trace_collective(scope: Scope, kind: Kind, op: BinaryOp, array: Term) -> Term {
+        let combine = &mut |item: &Term| T::trace_collective(scope, kind, op, item.clone());
+        array.map_parts(combine).unwrap_or(Term::NEVER)
+    }
+}
+
+impl<T: Numbers, const N: usize> Numbers for [T; N] {
+    const ALL_ZERO: Self = [T::ALL_ZERO; N];
+}
+
+impl<T: Reals, const N: usize> Reals for [T; N] {}
+
+macro_rules! tuples {
+    (() $(($($part:ident $position:tt),*))*) => {$(
+        impl<$($part: Numbers),*> Combined for ($($part,)*) {
+            fn trace_collective(scope: Scope, kind: Kind, op: BinaryOp, tuple: Term) -> Term {
+                let part = |name| place::field(&tuple, name);
+                Term::tuple([$($part::trace_collective(scope, kind, op, part(stringify!($position)))),*])
+            }
+        }
+
+        impl<$($part: Numbers),*> Numbers for ($($part,)*) {
+            const ALL_ZERO: Self = ($($part::ALL_ZERO,)*);
+        }
+
+        impl<$($part: Reals),*> Reals for ($($part,)*) {}
+    )*};
+}
+
+for_tuples!(tuples);
 
 macro_rules! collectives {
     ($(
@@ -91,7 +143,7 @@ macro_rules! collectives {
         ///
         /// Every item of the group must make the same call.
         #[device_fn]
-        #[traced(<$ty as Combined>::combine(Scope::Group, $kind, BinaryOp::$op))]
+        #[traced(<$ty as Combined>::trace_collective(Scope::Group, $kind, BinaryOp::$op))]
         pub fn $group $(<T: $bound>)? ($value: $ty) -> $ty {
             let _ = $value;
             $alone
@@ -101,7 +153,7 @@ macro_rules! collectives {
         ///
         /// Every item of the sub-group must make the same call.
         #[device_fn]
-        #[traced(<$ty as Combined>::combine(Scope::Subgroup, $kind, BinaryOp::$op))]
+        #[traced(<$ty as Combined>::trace_collective(Scope::Subgroup, $kind, BinaryOp::$op))]
         pub fn $subgroup $(<T: $bound>)? ($value: $ty) -> $ty {
             let _ = $value;
             $alone
@@ -111,27 +163,27 @@ macro_rules! collectives {
 
 collectives! {
     "The sum of all the items' values."
-    group_sum, subgroup_sum<T: Number>(T): Reduce(Add), alone |value| value;
+    group_sum, subgroup_sum<T: Numbers>(T): Reduce(Add), alone |value| value;
     "The product of all the items' values."
-    group_product, subgroup_product<T: Real>(T): Reduce(Mul), alone |value| value;
+    group_product, subgroup_product<T: Reals>(T): Reduce(Mul), alone |value| value;
     "The least of all the items' values, or NaN if one is NaN."
-    group_min, subgroup_min<T: Real>(T): Reduce(Minimum), alone |value| value;
+    group_min, subgroup_min<T: Reals>(T): Reduce(Minimum), alone |value| value;
     "The greatest of all the items' values, or NaN if one is NaN."
-    group_max, subgroup_max<T: Real>(T): Reduce(Maximum), alone |value| value;
+    group_max, subgroup_max<T: Reals>(T): Reduce(Maximum), alone |value| value;
     "Whether any item's value is true."
     group_any, subgroup_any(bool): Reduce(Or), alone |value| value;
     "Whether every item's value is true."
     group_all, subgroup_all(bool): Reduce(And), alone |value| value;
     "The sum of the values up to and including this item's, in row-major order."
-    group_inclusive_sum, subgroup_inclusive_sum<T: Number>(T): InclusiveScan(Add), alone |value| value;
+    group_inclusive_sum, subgroup_inclusive_sum<T: Numbers>(T): InclusiveScan(Add), alone |value| value;
     "The sum of the values before this item's, in row-major order."
-    group_exclusive_sum, subgroup_exclusive_sum<T: Number>(T): ExclusiveScan(Add), alone |value| T::ZERO;
+    group_exclusive_sum, subgroup_exclusive_sum<T: Numbers>(T): ExclusiveScan(Add), alone |value| T::ALL_ZERO;
     "The product of the values up to and including this item's, in row-major order."
-    group_inclusive_product, subgroup_inclusive_product<T: Real>(T): InclusiveScan(Mul), alone |value| value;
+    group_inclusive_product, subgroup_inclusive_product<T: Reals>(T): InclusiveScan(Mul), alone |value| value;
     "The least of the values up to and including this item's, or NaN if one is NaN."
-    group_inclusive_min, subgroup_inclusive_min<T: Real>(T): InclusiveScan(Minimum), alone |value| value;
+    group_inclusive_min, subgroup_inclusive_min<T: Reals>(T): InclusiveScan(Minimum), alone |value| value;
     "The greatest of the values up to and including this item's, or NaN if one is NaN."
-    group_inclusive_max, subgroup_inclusive_max<T: Real>(T): InclusiveScan(Maximum), alone |value| value;
+    group_inclusive_max, subgroup_inclusive_max<T: Reals>(T): InclusiveScan(Maximum), alone |value| value;
 }
 
 /// Moves each scalar of `value` from the item that `from` names.

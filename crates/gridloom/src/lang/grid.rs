@@ -1,6 +1,6 @@
 //! Where an item is in its grid. On the host, it is the only item of a grid of one.
 
-use gridloom_ir::{GridQuery, Op, Scalar, SubgroupQuery};
+use gridloom_ir::{GridQuery, MAX_RANK, Op, Scalar, SubgroupQuery};
 use gridloom_macros::device_fn;
 
 use super::trace::num::Num;
@@ -17,13 +17,14 @@ pub(super) fn require_grid() {
 
 fn ask(query: GridQuery, axis: Num) -> Num {
     require_grid();
-    match axis.integer() {
-        Some(axis @ 0..3) if query == GridQuery::LocalSize => {
-            Num::size(Op::Grid(query, axis as u8))
-        }
-        Some(axis @ 0..3) => item_query(Scalar::U64, Op::Grid(query, axis as u8)),
-        _ => {
-            tracer::refuse("a grid's axis must be the constant 0, 1 or 2");
+    match axis.integer().filter(|&axis| axis < MAX_RANK as i128) {
+        Some(axis) if query == GridQuery::LocalSize => Num::size(Op::Grid(query, axis as u8)),
+        Some(axis) => item_query(Scalar::U64, Op::Grid(query, axis as u8)),
+        None => {
+            tracer::refuse(format_args!(
+                "a grid's axis must be the constant 0, or one up to {}",
+                MAX_RANK - 1
+            ));
             Num::Never
         }
     }
@@ -91,6 +92,14 @@ subgroup_queries! {
     subgroup_size: Size, on the host 1;
     /// The number of sub-groups in the group.
     subgroup_count: Count, on the host 1;
+}
+
+/// The item's position in row-major order, from zero whatever the grid's offset. Items that pad the
+/// grid come after all the others. On the host this is 0.
+#[device_fn]
+#[traced(item_query(Scalar::U64, Op::ItemNumber))]
+pub fn global_linear_id() -> usize {
+    0
 }
 
 /// False for the items that pad a grid to whole groups. On the host this is true.

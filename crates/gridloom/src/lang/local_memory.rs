@@ -7,10 +7,11 @@ use std::marker::PhantomData;
 use gridloom_ir::{Space, Type};
 use gridloom_macros::device_fn;
 
+use super::bytes;
 use super::element::Data;
 use super::grid::require_grid;
-use super::trace::place::{self, UNNAMED};
 use super::trace::resolve::identity;
+use super::trace::storage::{self, UNNAMED};
 use super::trace::term::Term;
 use crate::launch::LocalSize;
 
@@ -30,7 +31,10 @@ pub fn local<T: Data>() -> &'static mut T {
 }
 
 fn zeroed<T: Data>() -> Box<T> {
-    // SAFETY: zero is valid for every scalar, which `Data` promises is enough.
+    if !T::HAS_HOST_LAYOUT {
+        return Box::new(bytes::blank(0));
+    }
+    // SAFETY: zero is valid for every scalar, which is enough for a type with the host's layout.
     unsafe { Box::new_zeroed().assume_init() }
 }
 
@@ -73,7 +77,7 @@ impl<F: FnOnce() -> R, R> OtherLocal<R> for LocalCall<'_, F> {
 
 fn declare(ty: Type) -> Term {
     require_grid();
-    place::declare(UNNAMED, ty, Space::Local).reference()
+    storage::declare(UNNAMED, ty, Space::Local).reference()
 }
 
 /// Local memory whose length is given at launch, in elements.

@@ -14,17 +14,23 @@ mod local_memory;
 pub(crate) mod number;
 mod parameter;
 pub(crate) mod random;
-mod slice;
+mod standard;
 mod trace;
 mod user_indices;
 mod view;
 
 pub use atomic::{Atomic, AtomicValue};
-pub use collective::*;
+pub use collective::{
+    Numbers, Reals, ballot, barrier, group_all, group_any, group_broadcast, group_exclusive_sum,
+    group_inclusive_max, group_inclusive_min, group_inclusive_product, group_inclusive_sum,
+    group_max, group_min, group_product, group_sum, shuffle, subgroup_all, subgroup_any,
+    subgroup_exclusive_sum, subgroup_inclusive_max, subgroup_inclusive_min,
+    subgroup_inclusive_product, subgroup_inclusive_sum, subgroup_max, subgroup_min,
+    subgroup_product, subgroup_sum,
+};
 pub use element::Element;
 pub(crate) use function::{Function, MAP_CALLER};
 pub use grid::*;
-pub use gridloom_macros::Element;
 /// ```
 /// use gridloom::prelude::*;
 ///
@@ -55,6 +61,7 @@ pub use gridloom_macros::device_fn;
 /// # Ok::<(), gridloom::Error>(())
 /// ```
 pub use gridloom_macros::kernel;
+pub use gridloom_macros::{Element, KernelArgs};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use local_memory::{Local, local};
@@ -63,6 +70,7 @@ pub use num_complex::Complex;
 pub(crate) use number::ComplexMethods;
 pub(crate) use number::Working;
 pub use number::{Cast, ComplexPart, Float, Integer, Number, Real};
+pub use parameter::KernelArgs;
 pub use random::{Generator, Rng};
 pub(crate) use user_indices::{check_index, is_valid_segment, scatter_index};
 pub use view::View;
@@ -73,20 +81,23 @@ pub(crate) mod generated {
     pub mod twin {
         pub use gridloom_ir::Type;
 
-        pub use crate::lang::element::{CastTarget, Data, is_plain, struct_layout};
+        pub use crate::lang::bytes::{Decoder, Encoder};
+        pub use crate::lang::element::{CastTarget, Data, enum_layout, is_plain, struct_layout};
         pub use crate::lang::local_memory::{HostLocal, OtherLocal};
         pub use crate::lang::number::Ordered;
         pub use crate::lang::parameter::*;
+        pub use crate::lang::standard::{compare, for_each, functions, propagate, range};
         pub use crate::lang::trace::*;
 
         /// The traits that hold the twins of built-in methods.
         pub mod methods {
-            pub use crate::lang::number::concrete::{Convert as _, Signed as _, Unsigned as _};
+            pub use crate::lang::number::concrete::{Checked as _, Signed as _, Unsigned as _};
             pub use crate::lang::number::{
                 ComplexMethods as _, Float as _, HalfMethods as _, Integer as _, Number as _,
                 Real as _,
             };
-            pub use crate::lang::slice::Slice as _;
+            pub use crate::lang::standard::methods::*;
+            pub use crate::lang::trace::OtherStruct as _;
             pub use crate::lang::trace::resolve::method::Unsized as _;
         }
     }

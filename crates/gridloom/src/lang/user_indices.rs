@@ -32,7 +32,7 @@ pub(crate) fn check_index(
     let index = builder.cast(given, Scalar::U64);
     let check = |builder: &mut Builder, holds, kind| {
         let site = builder.site(Site { kind, at: MAP_CALLER });
-        builder.push(Stmt::Check { holds, site, details: Some([index, length]) });
+        builder.push(Stmt::Check { holds, site, details: [index, length].into() });
     };
     if builder.type_of(given).is_signed() {
         let zero = builder.constant_like(given, 0);
@@ -54,6 +54,6 @@ fn check_segment(start: Num, end: Num, len: Num) -> Num {
     let is_valid = start.le(end) & end.le(len);
     let kind =
         SiteKind::Assertion("the starts of segments must be in order, and within the axis".into());
-    is_valid.check(tracer::build(|builder| builder.site(Site { kind, at: MAP_CALLER })), None);
+    is_valid.check(tracer::build(|builder| builder.site(Site { kind, at: MAP_CALLER })), &[]);
     is_valid
 }

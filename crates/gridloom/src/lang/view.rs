@@ -4,13 +4,12 @@ use std::ops::{Index, IndexMut};
 
 use gridloom_macros::device_fn;
 
-use super::trace::num::Num;
 use super::trace::place;
-use super::trace::term::Term;
 
 /// A kernel's view of an array with `N` axes, indexed as `view[[row, column]]`.
 ///
-/// Each index is checked against its own axis. Only a kernel's parameter can be a view.
+/// Each index is checked against its own axis. Only a kernel's parameter can be a view. The host
+/// passes an array, or a strided part of one: see [`Viewable`](crate::Viewable).
 pub struct View<T, const N: usize> {
     shape: [usize; N],
     elements: [T],
@@ -19,7 +18,7 @@ pub struct View<T, const N: usize> {
 #[device_fn]
 impl<T, const N: usize> View<T, N> {
     /// The extent of each axis.
-    #[traced(shape)]
+    #[traced(place::shape)]
     pub fn shape(&self) -> [usize; N] {
         self.shape
     }
@@ -40,10 +39,6 @@ impl<T, const N: usize> View<T, N> {
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
-}
-
-fn shape(view: Term) -> Term {
-    Term::array(place::extents(&view).into_iter().map(Num::into))
 }
 
 impl<T, const N: usize> View<T, N> {

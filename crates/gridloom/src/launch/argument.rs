@@ -1,6 +1,6 @@
 //! What a kernel's parameters are bound to.
 
-use std::slice;
+use std::{mem, slice};
 
 use gridloom_backends::ValueBytes;
 use smallvec::SmallVec;
@@ -28,6 +28,8 @@ pub enum Argument<'a> {
     Value(ValueBytes),
     /// An array that is only read.
     Read(&'a Tensor),
+    /// The same, where nothing else holds it, as for the value of an expression.
+    Temporary(Box<Tensor>),
     /// An array that may be written.
     Write(&'a mut (dyn Target + 'static)),
     /// Local memory.
@@ -39,6 +41,16 @@ pub enum Argument<'a> {
         /// Its first free stream, which a launch advances by its items, padding included.
         next: &'a mut u64,
     },
+}
+
+/// A view that is not a whole, dense array. It is passed as the array that it is part of, and then
+/// as a value with its offset, extents and strides. A kernel is traced for each set of these.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct StridedView {
+    /// The array's position among the arguments.
+    pub position: usize,
+    /// Whether the last stride is 1, which lets a device load vectors.
+    pub has_dense_rows: bool,
 }
 
 /// How many arguments a call holds without allocating.
@@ -56,12 +68,35 @@ pub(super) enum Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     #[inline(always)]
-    pub(super) fn new<const N: usize>(given: [Argument<'a>; N]) -> Self {
-        if N > INLINE_ARGUMENTS {
-            return Self::Many(given.into());
+    pub(super) fn new() -> Self {
+        Self::Few(std::array::from_fn(|_| Self::filler()), 0)
+    }
+
+    #[inline(always)]
+    fn filler() -> Argument<'a> {
+        Argument::Local(LocalSize::elements(0))
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, argument: Argument<'a>) {
+        match self {
+            Self::Few(few, count) if *count < INLINE_ARGUMENTS => {
+                // A filler owns nothing, which the compiler cannot always see.
+                mem::forget(mem::replace(&mut few[*count], argument));
+                *count += 1;
+            }
+            _ => self.push_to_heap(argument),
         }
-        let (mut given, filler) = (given.into_iter(), || Argument::Local(LocalSize::elements(0)));
-        Self::Few(std::array::from_fn(|_| given.next().unwrap_or_else(filler)), N)
+    }
+
+    #[cold]
+    fn push_to_heap(&mut self, argument: Argument<'a>) {
+        let mut all = match mem::replace(self, Self::Many(Vec::new())) {
+            Self::Few(few, _) => few.into(),
+            Self::Many(many) => many,
+        };
+        all.push(argument);
+        *self = Self::Many(all);
     }
 
     pub(super) fn iter(&self) -> slice::Iter<'_, Argument<'a>> {
@@ -104,6 +139,7 @@ impl Argument<'_> {
     pub(super) fn tensor(&self) -> Option<&Tensor> {
         match self {
             Self::Read(tensor) => Some(tensor),
+            Self::Temporary(tensor) => Some(tensor),
             Self::Write(target) => Some(target.tensor()),
             Self::Value(_) | Self::Local(_) | Self::Streams { .. } => None,
         }
@@ -114,6 +150,7 @@ impl Argument<'_> {
         match self {
             Self::Value(bytes) => Binding::Value(bytes),
             Self::Read(tensor) => Binding::Tensor(tensor, AccessMode::Read),
+            Self::Temporary(tensor) => Binding::Tensor(tensor, AccessMode::Read),
             Self::Write(target) => Binding::Tensor(target.tensor(), AccessMode::Write),
             Self::Local(size) => Binding::Local(*size),
             Self::Streams { seed, next } => Binding::Streams([*seed, **next]),

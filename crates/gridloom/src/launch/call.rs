@@ -9,7 +9,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use gridloom_ir as ir;
 use rustc_hash::FxHashMap;
 
-use super::argument::{Argument, Arguments, Binding};
+use super::argument::{Argument, Arguments, Binding, StridedView};
 use super::grid::Grid;
 use super::plan::Plan;
 use super::recent::{self, CachedPlan};
@@ -24,23 +24,52 @@ use crate::{Error, ErrorKind, Result};
 #[must_use = "a kernel runs only when it is launched"]
 pub struct Call<'a> {
     identity: TypeId,
-    trace: fn() -> Result<ir::Kernel>,
+    trace: Trace,
     arguments: Arguments<'a>,
+    strided: Vec<StridedView>,
+    /// Why an argument could not be made.
+    mistake: Option<Error>,
     device: Option<&'a Device>,
 }
 
+type Trace = fn(&[StridedView]) -> Result<ir::Kernel>;
+
 /// The kernels that have been traced for a device handle.
 #[derive(Default)]
-struct TracedKernels(RwLock<FxHashMap<TypeId, Arc<TracedKernel>>>);
+struct TracedKernels(RwLock<FxHashMap<KernelKey, Arc<TracedKernel>>>);
+
+type KernelKey = (TypeId, Vec<StridedView>);
 
 impl<'a> Call<'a> {
     #[inline(always)]
-    pub(crate) fn new<const N: usize>(
-        identity: TypeId,
-        trace: fn() -> Result<ir::Kernel>,
-        arguments: [Argument<'a>; N],
-    ) -> Self {
-        Self { identity, trace, arguments: Arguments::new(arguments), device: None }
+    pub(crate) fn new(identity: TypeId, trace: Trace) -> Self {
+        let (arguments, strided) = (Arguments::new(), Vec::new());
+        Self { identity, trace, arguments, strided, mistake: None, device: None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, argument: Argument<'a>) {
+        self.arguments.push(argument);
+    }
+
+    /// Passes the part of `whole` that starts at `offset`, counted in elements as the strides are.
+    pub(crate) fn push_strided(
+        &mut self,
+        whole: Argument<'a>,
+        offset: i64,
+        axes: impl Iterator<Item = (usize, i64)>,
+    ) {
+        let axes = axes.flat_map(|(extent, stride)| [extent as i64, stride]);
+        let words: Vec<i64> = [offset].into_iter().chain(axes).collect();
+        let (position, has_dense_rows) = (self.arguments.iter().len(), words.last() == Some(&1));
+        self.strided.push(StridedView { position, has_dense_rows });
+        self.push(whole);
+        self.push(Argument::Value(bytemuck::cast_slice(&words).into()));
+    }
+
+    /// Keeps the first mistake in making the arguments, for the launch to return.
+    pub(crate) fn fail(&mut self, mistake: Error) {
+        self.mistake.get_or_insert(mistake);
     }
 
     /// Names the device, which a kernel that takes no array needs.
@@ -94,7 +123,8 @@ impl<'a> Call<'a> {
 
     /// The kernel, traced afresh and for no device.
     pub(crate) fn trace(&self) -> Result<TracedKernel> {
-        TracedKernel::new((self.trace)()?)
+        self.check_mistake()?;
+        TracedKernel::new((self.trace)(&self.strided)?)
     }
 
     /// The positions of the arguments that are generators.
@@ -157,8 +187,8 @@ impl<'a> Call<'a> {
         bindings: &[Binding<'_>],
         grid: &Grid,
     ) -> Result<Rc<CachedPlan>> {
-        let cached_plan =
-            recent::plan(self.identity, || self.traced(device), device, bindings, grid)?;
+        let kernel = (self.identity, &*self.strided);
+        let cached_plan = recent::plan(kernel, || self.traced(device), device, bindings, grid)?;
         let items = cached_plan.plan.items as u64;
         let runs_out = |binding: &Binding<'_>| match binding {
             Binding::Streams([_, next]) => next.checked_add(items).is_none(),
@@ -171,13 +201,19 @@ impl<'a> Call<'a> {
         Ok(cached_plan)
     }
 
+    #[inline]
+    fn check_mistake(&self) -> Result<()> {
+        self.mistake.clone().map_or(Ok(()), Err)
+    }
+
     fn device(&self) -> Result<&Device> {
+        self.check_mistake()?;
         let of_arrays =
             || self.arguments.iter().find_map(|argument| Some(argument.tensor()?.device()));
         match self.device.or_else(of_arrays) {
             Some(device) => Ok(device),
             None => {
-                let name = (self.trace)()?.name;
+                let name = (self.trace)(&[])?.name;
                 let message = format!(
                     "kernel `{name}` takes no array, so name its device with `.on(&device)`"
                 );
@@ -188,14 +224,13 @@ impl<'a> Call<'a> {
 
     fn traced(&self, device: &Device) -> Result<Arc<TracedKernel>> {
         let TracedKernels(kernels) = device.extension();
-        if let Some(known) =
-            kernels.read().unwrap_or_else(PoisonError::into_inner).get(&self.identity)
-        {
+        let key = (self.identity, self.strided.clone());
+        if let Some(known) = kernels.read().unwrap_or_else(PoisonError::into_inner).get(&key) {
             return Ok(known.clone());
         }
         let traced = Arc::new(self.trace()?);
         let mut kernels = kernels.write().unwrap_or_else(PoisonError::into_inner);
-        Ok(kernels.entry(self.identity).or_insert(traced).clone())
+        Ok(kernels.entry(key).or_insert(traced).clone())
     }
 }
 

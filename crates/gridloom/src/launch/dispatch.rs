@@ -47,6 +47,7 @@ enum ArgumentSource {
     LocalBytes(usize),
     Number(usize),
     FirstGroup(u8),
+    PassGroups(u8),
     Offset(ParamId),
     Len(ParamId),
     Dim(ParamId, u8),
@@ -80,6 +81,7 @@ impl LaunchPlan {
             (_, Some(Hidden::Offset(id))) => ArgumentSource::Offset(id),
             (_, Some(Hidden::Dim(id, axis))) => ArgumentSource::Dim(id, axis),
             (_, Some(Hidden::FirstGroup(axis))) => ArgumentSource::FirstGroup(axis),
+            (_, Some(Hidden::PassGroups(axis))) => ArgumentSource::PassGroups(axis),
             (_, Some(Hidden::Range(axis))) => ArgumentSource::Number(along(&layout.range, axis)),
             (_, Some(Hidden::GridOffset(axis))) => {
                 ArgumentSource::Number(along(&layout.offset, axis))
@@ -202,6 +204,7 @@ impl LaunchPlan {
                 ArgumentSource::LocalBytes(bytes) => backend::Argument::Local(bytes),
                 ArgumentSource::Number(known) => number(known),
                 ArgumentSource::FirstGroup(axis) => number(along(&pass.first_group, axis)),
+                ArgumentSource::PassGroups(axis) => number(along(&pass.groups, axis)),
                 ArgumentSource::Offset(id) => number(tensor(id).map_or(0, Tensor::offset)),
                 ArgumentSource::Len(id) => number(tensor(id).map_or(0, Tensor::len)),
                 ArgumentSource::Dim(id, axis) => {

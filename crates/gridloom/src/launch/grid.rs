@@ -3,9 +3,11 @@
 use std::fmt;
 use std::ops::Deref;
 
+use gridloom_ir::{MAX_RANK, NATIVE_RANK, native_extents};
+
 /// The items that a launch runs, and how they form groups.
 ///
-/// A grid has 1 to 3 axes. They are row-major: the last is the fastest, like an array's.
+/// A grid has 1 to 8 axes. They are row-major: the last is the fastest, like an array's.
 /// Mistakes, such as a group of another rank than the range, come out when it is launched.
 ///
 /// ```
@@ -66,7 +68,7 @@ impl<E: Extents> From<E> for Grid {
     }
 }
 
-/// A number for each axis of a [`Grid`]: a `usize`, or an array or slice of 1 to 3 of them.
+/// A number for each axis of a [`Grid`]: a `usize`, or an array or slice of 1 to 8 of them.
 pub trait Extents: sealed::Sealed {}
 
 mod sealed {
@@ -93,11 +95,13 @@ extents!(
     [usize; 1] => |array| &array,
     [usize; 2] => |array| &array,
     [usize; 3] => |array| &array,
+    [usize; 4] => |array| &array,
+    [usize; 5] => |array| &array,
+    [usize; 6] => |array| &array,
+    [usize; 7] => |array| &array,
+    [usize; 8] => |array| &array,
     &[usize] => |slice| slice
 );
-
-/// The most axes that a grid has.
-pub(super) const MAX_RANK: usize = 3;
 
 /// A row-major number for each axis.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -129,9 +133,9 @@ impl Axes {
         self.iter().try_fold(1usize, |product, &value| product.checked_mul(value))
     }
 
-    /// The numbers in a driver's order: the fastest axis first, and 1 for each missing axis.
-    pub(super) fn native(&self) -> [usize; MAX_RANK] {
-        std::array::from_fn(|dimension| self.iter().nth_back(dimension).copied().unwrap_or(1))
+    /// The extents in a driver's three dimensions.
+    pub(super) fn native(&self) -> [usize; NATIVE_RANK] {
+        native_extents(self)
     }
 }
 

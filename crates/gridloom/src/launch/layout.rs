@@ -1,8 +1,9 @@
 //! How a grid is divided into groups and passes.
 
+use gridloom_ir::MAX_RANK;
 use gridloom_ir::lower::Variant;
 
-use super::grid::{Axes, MAX_RANK};
+use super::grid::Axes;
 
 /// A grid as the planner has divided it. Axes are row-major, and no product of extents overflows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

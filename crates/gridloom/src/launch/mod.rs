@@ -25,8 +25,8 @@ mod recent;
 mod signature;
 mod traced_kernel;
 
-pub(crate) use argument::Binding;
 pub use argument::{Argument, Target};
+pub(crate) use argument::{Binding, StridedView};
 pub use call::Call;
 pub(crate) use dispatch::LaunchPlan;
 pub(crate) use foreign::{ForeignArguments, ForeignKernel};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::argument::Binding;
+use super::argument::{Binding, StridedView};
 use super::dispatch::LaunchPlan;
 use super::grid::Grid;
 use super::local::LocalSize;
@@ -25,6 +25,7 @@ const SLOTS: usize = 256;
 /// A plan, with everything that it depends on.
 pub(super) struct CachedPlan {
     kernel: TypeId,
+    strided: Vec<StridedView>,
     device: HandleId,
     grid: Grid,
     local_sizes: SmallVec<[LocalSize; 2]>,
@@ -39,7 +40,7 @@ thread_local! {
 
 /// Checks a launch's arguments against its kernel, and finds or makes its plan.
 pub(super) fn plan(
-    kernel: TypeId,
+    (kernel, strided): (TypeId, &[StridedView]),
     find_kernel: impl FnOnce() -> Result<Arc<TracedKernel>>,
     device: &Device,
     bindings: &[Binding<'_>],
@@ -51,6 +52,7 @@ pub(super) fn plan(
     // The table is gone while a thread's destructors run; planning again is merely slower.
     if let Ok(Some(known)) = RECENT.try_with(|recent| recent.borrow()[slot].clone())
         && (known.kernel, known.device, &known.grid) == (kernel, id, grid)
+        && known.strided == strided
         && known.local_sizes.iter().copied().eq(local_sizes.clone())
     {
         known.traced.check_arguments(device, bindings)?;
@@ -58,7 +60,9 @@ pub(super) fn plan(
     }
     let (traced, local_sizes) = (find_kernel()?, local_sizes.collect());
     let plan = traced.prepare(device, bindings, grid)?;
-    let cached = Rc::new(CachedPlan { kernel, device: id, grid: *grid, local_sizes, traced, plan });
+    let (strided, grid) = (strided.to_vec(), *grid);
+    let cached =
+        Rc::new(CachedPlan { kernel, strided, device: id, grid, local_sizes, traced, plan });
     RECENT.try_with(|recent| recent.borrow_mut()[slot].replace(cached.clone())).ok();
     Ok(cached)
 }

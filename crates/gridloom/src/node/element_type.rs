@@ -13,14 +13,14 @@ pub(crate) struct ElementType(&'static Description);
 
 struct Description {
     id: TypeId,
-    size: usize,
+    size: fn() -> usize,
     layout: fn() -> Type,
 }
 
 impl ElementType {
     pub(crate) fn of<T: Element>() -> Self {
         Self(
-            const { &Description { id: TypeId::of::<T>(), size: size_of::<T>(), layout: T::layout } },
+            const { &Description { id: TypeId::of::<T>(), size: T::device_size, layout: T::layout } },
         )
     }
 
@@ -30,7 +30,7 @@ impl ElementType {
     }
 
     pub(crate) fn size(self) -> usize {
-        self.0.size
+        (self.0.size)()
     }
 
     pub(crate) fn layout(self) -> Type {

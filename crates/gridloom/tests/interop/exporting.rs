@@ -110,7 +110,7 @@ fn a_bad_name_rank_or_folder_is_an_error() -> Result<()> {
     }
     let longest = "a".repeat(47);
     assert_eq!(export(&longest, 3)?.entry(), format!("gridloom_{longest}"));
-    for rank in [0, 1, 4, usize::MAX] {
+    for rank in [0, 1, 9, usize::MAX] {
         assert_refused(export("stamp", rank), ErrorKind::Launch, &["`stamp`"]);
     }
     let integers = Array::<i8>::zeros(&Device::cpu(), [0])?;
@@ -147,5 +147,54 @@ fn needs_tools_nvidias_compiler_gets_its_workarounds_from_opencl_c() -> Result<(
         let code = String::from_utf8(crate::support::run(&mut clang)).unwrap();
         assert_eq!([code.contains("\"sub.u32"), code.contains("\"mov.b32")], [has_ptx; 2]);
     }
+    Ok(())
+}
+
+#[test]
+fn what_the_calling_convention_cannot_describe_is_refused() -> Result<()> {
+    #[derive(KernelArgs)]
+    struct Both<'a>(&'a mut [u32], u32);
+    #[kernel]
+    fn of_struct(both: Both<'_>) {
+        both.0[0] = both.1;
+    }
+    #[kernel]
+    fn of_enum(x: &mut [[Option<u32>; 2]]) {
+        x[0][1] = None;
+    }
+    #[kernel]
+    fn of_view(x: &mut View<u32, 1>) {
+        x[[global_linear_id()]] = 1;
+    }
+    let cpu = Device::cpu();
+    let (mut x, mut options) = (Array::zeros(&cpu, [4])?, Array::zeros(&cpu, [0])?);
+    let refused = |call: gridloom::Call<'_>, rank, cause| {
+        assert_refused(call.export("k", rank, Language::CudaC), ErrorKind::Unsupported, &[cause]);
+    };
+    refused(of_struct(BothArgs(&mut x, 1)), 1, "`both`");
+    refused(of_enum(&mut options), 1, "the enum in `x`");
+    refused(of_view(&mut x), 4, "a grid of 4 axes");
+    refused(of_view(&mut x.slice_mut(s![..;2])?), 1, "strided view");
+    Ok(())
+}
+
+#[test]
+fn an_exported_message_leaves_its_values_out_of_the_record() -> Result<()> {
+    #[kernel]
+    fn small(x: &mut [u32], a: u32, b: u32) {
+        assert!(a < b, "{a} is not below {b} in {}", x.len());
+        x.first_mut().into_iter().for_each(|first| *first = a);
+    }
+    #[kernel]
+    fn plain(x: &mut [u32], a: u32, b: u32) {
+        assert!(a < b);
+        x.first_mut().into_iter().for_each(|first| *first = a);
+    }
+    let mut none = Array::zeros(&Device::cpu(), [0])?;
+    let with_values = small(&mut none, 0, 0).export("k", 1, Language::OpenClC)?;
+    let without = plain(&mut none, 0, 0).export("k", 1, Language::OpenClC)?;
+    assert!(with_values.manifest().contains("{} is not below {} in {}"));
+    let stores = |source: &str| source.matches("] = ").count();
+    assert_eq!(stores(with_values.source()), stores(without.source()));
     Ok(())
 }

@@ -8,12 +8,18 @@ mod process;
 
 mod aggregates;
 mod basics;
+mod closures;
 mod control_flow;
 mod cooperation;
+mod enums;
 mod faults;
+mod iterators;
 mod methods;
 mod printing;
 mod random;
+mod references;
 mod refusals;
 mod resolution;
+mod standard;
+mod structs;
 mod support;

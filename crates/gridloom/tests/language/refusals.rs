@@ -159,7 +159,10 @@ fn a_swap_that_is_not_stds() {
     fn exchange(out: &mut [u32]) {
         mem::swap(&mut out[0], &mut 5);
     }
-    assert_refused(exchange, &["`mem::swap` is std's", "a_swap_that_is_not_stds::mem::swap"]);
+    assert_refused(
+        exchange,
+        &["a_swap_that_is_not_stds::mem::swap` is not a `#[device_fn]`", "core::mem::swap"],
+    );
 }
 
 #[test]
@@ -205,22 +208,74 @@ fn recursion_through_a_generic_reference() {
 }
 
 #[test]
-fn references_that_vary() {
+fn a_closure_that_varies() {
     #[kernel]
     fn chosen(out: &mut [u32]) {
-        let target = if global_id(0) == 0 { &mut out[0] } else { &mut out[1] };
-        *target = 1;
+        let by = out[0];
+        let scale = (by > 0).then(|| move |value: u32| value * by);
+        out[1] = scale.map_or(0, |scale| scale(2));
+    }
+    assert_refused(chosen, &["cannot choose between closures"]);
+}
+
+#[test]
+fn iterators_that_a_device_lacks() {
+    struct Countdown(u32);
+    impl Iterator for Countdown {
+        type Item = u32;
+
+        fn next(&mut self) -> Option<u32> {
+            self.0 = self.0.checked_sub(1)?;
+            Some(self.0)
+        }
     }
     #[kernel]
-    fn reassigned(out: &mut [u32]) {
-        let mut source = &out[0];
-        if *source == 0 {
-            source = &out[1];
-        }
-        out[0] = *source;
+    fn own(out: &mut [u32]) {
+        out[0] = Countdown(3).sum();
     }
-    assert_refused(chosen, &["cannot choose between references"]);
-    assert_refused(reassigned, &["cannot be reassigned"]);
+    #[kernel]
+    fn resumed(out: &mut [u32]) {
+        let mut pairs = (0..out[0]).flat_map(|row| 0..row);
+        out[1] = pairs.next().unwrap_or(0) + pairs.next().unwrap_or(0);
+    }
+    assert_refused(own, &["iterates only over ranges, slices"]);
+    assert_refused(resumed, &["cannot resume `flat_map`"]);
+}
+
+#[test]
+fn types_that_a_device_cannot_build() {
+    struct Guard<'a>(&'a mut u32);
+    impl Drop for Guard<'_> {
+        fn drop(&mut self) {
+            *self.0 += 1;
+        }
+    }
+    enum Plain {
+        Wide(u32),
+        Narrow(u32),
+    }
+    use Plain::*;
+    #[kernel]
+    fn drops(out: &mut [u32]) {
+        Guard(&mut out[0]);
+    }
+    #[kernel]
+    fn underived(out: &mut [u32]) {
+        let (Wide(n) | Narrow(n)) = if out[0] > 0 { Wide(1) } else { Narrow(2) };
+        out[1] = n;
+    }
+    assert_refused(drops, &["never calls `Drop`"]);
+    assert_refused(underived, &["`Wide` only if", "Plain` has `#[derive(Element)]`"]);
+}
+
+#[test]
+fn a_message_with_too_many_values() {
+    #[kernel]
+    fn wordy(out: &mut [u32]) {
+        let n = out[0];
+        assert!(n == 0, "{n} {n} {n} {n} {n} {n} {n}");
+    }
+    assert_refused(wordy, &["at most 6 values"]);
 }
 
 #[test]

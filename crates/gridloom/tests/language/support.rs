@@ -71,3 +71,68 @@ pub fn assert_matches_host<A: Element + Debug, R: Element + Debug>(
     }
     Ok(())
 }
+
+/// What a function under test has seen, in order.
+pub struct Log<'a> {
+    pub entries: &'a mut [u32],
+    pub len: usize,
+}
+
+/// The room in a [`Log`]. Later entries are mixed into earlier ones.
+pub const LOG: usize = 48;
+
+#[device_fn]
+impl Log<'_> {
+    pub fn put(&mut self, value: u32) {
+        let entry = &mut self.entries[self.len % LOG];
+        *entry = entry.wrapping_mul(31).wrapping_add(value).wrapping_add(1);
+        self.len += 1;
+    }
+
+    pub fn put_some(&mut self, value: Option<u32>) {
+        self.put(value.map_or(0xdead, |value| value ^ 0x5555));
+    }
+
+    pub fn put_all(&mut self, values: impl Iterator<Item = u32>) {
+        self.put(values.fold(7, |hash, value| hash.wrapping_mul(31) ^ value));
+    }
+}
+
+/// The numbers that [`case`] takes its slices from. Some repeat.
+pub const NUMBERS: [u32; 16] = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 0, 8, 9, 7, 0, 2];
+pub const CASES: usize = 12 * 13;
+
+/// A slice of each length up to 11, with each number up to 12.
+#[device_fn]
+pub fn case(numbers: &[u32], number: usize) -> (&[u32], u32) {
+    (&numbers[number % 5..][..number % 12], (number / 12) as u32)
+}
+
+/// Writes a test that a device function logs on each device what its original logs on the host.
+macro_rules! agrees_with_host {
+    ($($test:ident: $function:ident;)*) => {$(
+        #[test]
+        fn $test() {
+            use $crate::support::{CASES, LOG, Log, NUMBERS, case};
+
+            #[kernel]
+            fn run(numbers: &[u32], logs: &mut [[u32; LOG]]) {
+                let (x, n) = case(numbers, global_id(0));
+                $function(x, n, &mut Log { entries: &mut logs[global_id(0)], len: 0 });
+            }
+            $crate::common::each_device(|device| {
+                let mut logs = Array::zeros(device, [CASES])?;
+                run(&Array::from_slice(device, &NUMBERS)?, &mut logs).launch(CASES)?;
+                for (number, seen) in logs.to_vec()?.iter().enumerate() {
+                    let ((x, n), mut expected) = (case(&NUMBERS, number), [0; LOG]);
+                    $function(x, n, &mut Log { entries: &mut expected, len: 0 });
+                    let first = seen.iter().zip(&expected).position(|(a, b)| a != b);
+                    assert_eq!(first, None, "for {x:?} and {n}:\ndevice {seen:?}\n  host {expected:?}");
+                }
+                Ok(())
+            });
+        }
+    )*};
+}
+
+pub(crate) use agrees_with_host;

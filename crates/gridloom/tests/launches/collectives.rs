@@ -190,3 +190,26 @@ fn a_collective_can_steer_a_loop() {
         Ok(())
     });
 }
+
+#[test]
+fn arrays_and_tuples_are_combined_part_by_part() {
+    type Combined = ([i32; 2], (f32, [u8; 2]), (f16, u64), Option<(u32, bool)>);
+    #[kernel]
+    fn combine(out: &mut [Combined]) {
+        let i = local_id(0) as i32;
+        out[global_id(0)] = (
+            group_sum([i, -2 * i]),
+            group_max((-i as f32, [i as u8, 9 - i as u8])),
+            group_exclusive_sum((f16::ONE, i as u64)),
+            group_broadcast((i > 1).then_some((i as u32, true)), 2),
+        );
+    }
+    each_device(|device| {
+        let mut out = Array::zeros(device, [4])?;
+        combine(&mut out).launch(Grid::new(4).group(4))?;
+        let before = |i: u64| (f16::from_f32(i as f32), (0..i).sum());
+        let expected = (0..4).map(|i| ([6, -12], (0.0, [3, 9]), before(i), Some((2, true))));
+        assert_eq!(out.to_vec()?, Vec::from_iter(expected));
+        Ok(())
+    });
+}

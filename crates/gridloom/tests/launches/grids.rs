@@ -67,6 +67,71 @@ fn ids_are_row_major_and_the_same_in_one_pass_or_many() {
     });
 }
 
+#[kernel]
+fn record_many_ids(out: &mut [[[usize; 6]; 8]]) {
+    out[global_linear_id()] = std::array::from_fn(|axis| {
+        let (size, count) = (local_size(axis), group_count(axis));
+        [global_id(axis), local_id(axis), group_id(axis), size, count, global_size(axis)]
+    });
+}
+
+#[test]
+fn a_grid_has_up_to_eight_axes() {
+    let range = [3usize, 1, 2, 5, 2, 3, 2, 3];
+    let (group, offset) = ([2, 1, 1, 2, 1, 3, 1, 2], [4, 0, 0, 9, 0, 1, 0, 2]);
+    let ids = |mut position: usize| {
+        let mut ids = [[0; 6]; 8];
+        for axis in (0..8).rev() {
+            let (at, range, size) = (position % range[axis], range[axis], group[axis]);
+            ids[axis] =
+                [offset[axis] + at, at % size, at / size, size, range.div_ceil(size), range];
+            position /= range;
+        }
+        ids
+    };
+    let expected: Vec<_> = (0..1080).map(ids).collect();
+    each_device(|device| {
+        let split = device.limited_to(&device.limits().with_group_counts([10, 1, 9]));
+        for (device, passes) in [(device, 1), (&split, 8)] {
+            let (mut out, grid) =
+                (Array::zeros(device, [1080])?, Grid::new(range).group(group).offset(offset));
+            assert_eq!(record_many_ids(&mut out).plan(grid)?.passes(), passes);
+            record_many_ids(&mut out).launch(grid)?;
+            assert_eq!(out.to_vec()?, expected);
+        }
+        let mut out = Array::zeros(device, [1079])?;
+        record_many_ids(&mut out).launch(range)?;
+        assert_fails(
+            out.to_vec(),
+            ErrorKind::Fault,
+            &["item [2, 0, 1, 4, 1, 2, 1, 2]", "index 1079"],
+        );
+        let nine = record_many_ids(&mut Array::zeros(device, [1])?).launch(&[1; 9][..]);
+        assert_fails(nine, ErrorKind::Launch, &["9 axes", "1 to 8"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn groups_of_many_axes_cooperate() {
+    #[kernel(group = [2, 1, 2, 1, 2])]
+    fn sums(out: &mut View<[usize; 2], 5>) {
+        let (at, own) = (std::array::from_fn(global_id), global_linear_id());
+        out[at] = [group_sum(own), group_inclusive_sum(1) + subgroup_max(0)];
+    }
+    each_device(|device| {
+        let mut out = Array::zeros(device, [2, 3, 2, 1, 2])?;
+        sums(&mut out).launch([2, 3, 2, 1, 2])?;
+        let expected = |i: usize| [60 + 32 * (i / 4 % 3), 1 + i / 12 * 4 + i % 4];
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..24).map(expected)));
+
+        let low = device.limited_to(&device.limits().with_group_extents([3, 64, 64]));
+        let launch = sums(&mut Array::zeros(&low, [2, 3, 2, 1, 2])?).launch([2, 3, 2, 1, 2]);
+        assert_fails(launch, ErrorKind::Limit, &["4 items along axes 0 to 2", "allows 3"]);
+        Ok(())
+    });
+}
+
 #[kernel(group = [2, 4])]
 fn in_tiles(out: &mut View<u32, 2>) {
     out[[global_id(0), global_id(1)]] = (local_id(0) * local_size(1) + local_id(1)) as u32;

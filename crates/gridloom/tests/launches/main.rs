@@ -15,6 +15,7 @@ mod host_cost;
 mod limits;
 mod local_memory;
 mod races;
+mod views;
 
 use gridloom::{Device, ErrorKind, Result};
 

@@ -170,11 +170,17 @@ impl Group<'_> {
             }
             Stmt::Store(address, value) => self.store(item, address, self.get(item, value))?,
             Stmt::Break(label) => self.items[item].leaving = Some(label),
-            Stmt::Check { holds, site, details } if self.integer(item, holds) == 0 => {
-                let details = details.map_or([0; 2], |all| all.map(|it| self.get(item, it).bits()));
+            Stmt::Check { holds, site, ref details } if self.integer(item, holds) == 0 => {
+                let details = std::array::from_fn(|k| {
+                    details.get(k).map_or(0, |&it| self.get(item, it).bits())
+                });
                 let (offset, item) = (&self.case.grid.offset, &mut self.items[item]);
                 let id = |axis| offset.get(axis).map_or(0, |first| first + item.place[axis]) as u64;
-                item.fault.get_or_insert(FaultRecord { site, item: [0, 1, 2].map(id), details });
+                item.fault.get_or_insert(FaultRecord {
+                    site,
+                    item: std::array::from_fn(id),
+                    details,
+                });
             }
             Stmt::Check { .. } | Stmt::Barrier => {}
             _ => unreachable!("{statement:?} is not generated"),

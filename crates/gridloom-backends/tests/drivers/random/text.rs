@@ -7,6 +7,8 @@ use std::panic::Location;
 
 use gridloom_ir::*;
 
+use smallvec::SmallVec;
+
 use super::case::{Case, Grid};
 
 pub fn write(case: &Case) -> String {
@@ -245,13 +247,17 @@ impl<T: Text> Text for Box<T> {
     }
 }
 
-impl<T: Text> Text for [T; 2] {
+/// The details of a check: two values, or none.
+impl Text for SmallVec<[Value; 2]> {
     fn write(&self, out: &mut Writer) {
-        self.iter().for_each(|item| item.write(out));
+        if self.is_empty() {
+            out.word("-");
+        }
+        self.iter().for_each(|value| value.write(out));
     }
 
     fn read(words: &mut Reader<'_>) -> Self {
-        [words.read(), words.read()]
+        if words.skip("-") { Self::new() } else { [words.read(), words.read()].into() }
     }
 }
 

@@ -44,7 +44,7 @@ impl<'a> Trial<'a> {
         let lowering = Lowering::new(kernel, target);
         let mut lowered = lowering.finish(Variant {
             rank: grid.range.len() as u8,
-            ragged: [0, 1, 2].map(|axis| grid.range.get(axis) != grid.extents().get(axis)),
+            ragged: std::array::from_fn(|axis| grid.range.get(axis) != grid.extents().get(axis)),
             padded: grid.padded,
             offset: grid.offset.iter().any(|&first| first != 0),
             several_passes: grid.split.is_some(),
@@ -129,7 +129,9 @@ impl<'a> Trial<'a> {
                 let elements = if scratch.per_item { grid.group_items() } else { 1 };
                 return Argument::Local(elements * scratch.element.size());
             }
-            Hidden::Dim(..) | Hidden::Faults => unreachable!("{hidden:?} is not a number here"),
+            Hidden::Dim(..) | Hidden::PassGroups(_) | Hidden::Faults => {
+                unreachable!("{hidden:?} is not a number here")
+            }
         };
         value(number as u64)
     }

@@ -13,7 +13,7 @@ const BOUNCES: usize = 8;
 /// A hit any nearer is the surface that the ray has just left.
 const NEAREST_HIT: f32 = 1e-3;
 
-// Kernels have no enums. The third material is glass.
+// Integers stand for the enums of the `path_tracer` example, which is measured against this. The third material is glass.
 const DIFFUSE: u32 = 0;
 const METAL: u32 = 1;
 const NONE: u32 = u32::MAX;

@@ -37,6 +37,6 @@ pub(in crate::lower) fn run(kernel: &mut Kernel) {
         let holds = b.compare(CompareOp::Le, two_steps, sum);
         let kind = SiteKind::Assertion(MESSAGE.into());
         let site = b.site(Site { kind, at: SourceLine::NOWHERE });
-        b.push(Stmt::Check { holds, site, details: None });
+        b.push(Stmt::Check { holds, site, details: Default::default() });
     });
 }

@@ -44,14 +44,14 @@ impl<T: Element> Array<T> {
         if self.is_exclusive() {
             return self.tensor().write(bytes);
         }
-        *self = Self::new(Tensor::upload(self.device(), self.shape(), size_of::<T>(), bytes)?);
+        *self = Self::new(Tensor::upload(self.device(), self.shape(), T::device_size(), bytes)?);
         Ok(())
     }
 }
 
 impl<T: Element> Expr<T> {
     /// Computes the elements and copies them to the host as they lie in memory, in row-major order.
-    /// A struct's padding holds unspecified bytes.
+    /// A struct's padding holds unspecified bytes, and an enum has its [device's layout](Element#enums).
     ///
     /// # Errors
     /// As [`to_vec`](Self::to_vec).

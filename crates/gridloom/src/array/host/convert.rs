@@ -58,7 +58,7 @@ impl<T: Element> Array<T> {
     pub fn to_scalars<S: Element>(&self) -> Result<Array<S>> {
         let shape = [self.shape(), &[scalars_in::<T, S>()?]].concat();
         checked_len(&shape)?;
-        self.stored()?.regrouped(&shape, size_of::<S>()).map(Array::new)
+        self.stored()?.regrouped(&shape, S::device_size()).map(Array::new)
     }
 
     /// Undoes [`to_scalars`](Self::to_scalars). It copies only a window that starts mid-element.
@@ -72,7 +72,7 @@ impl<T: Element> Array<T> {
             let message = format!("{} needs a last axis of {count}, not {whole:?}", T::layout());
             return Err(blame(user_line())(shape_error(message)));
         };
-        scalars.stored()?.regrouped(shape, size_of::<T>()).map(Self::new)
+        scalars.stored()?.regrouped(shape, T::device_size()).map(Self::new)
     }
 }
 
@@ -89,8 +89,8 @@ fn expect_len(shape: &[usize], given: usize) -> Result<()> {
 #[track_caller]
 fn scalars_in<T: Element, S: Element>() -> Result<usize> {
     let (whole, scalar) = (T::layout(), S::layout());
-    if size_of::<T>() > 0 && is_run_of(&whole, &scalar) {
-        return Ok(size_of::<T>() / size_of::<S>());
+    if T::device_size() > 0 && is_run_of(&whole, &scalar) {
+        return Ok(T::device_size() / S::device_size());
     }
     let message = format!("`{whole}` is not just `{scalar}`s, in order and without padding");
     Err(blame(user_line())(Error::new(ErrorKind::InvalidInput, message)))

@@ -20,7 +20,8 @@ impl<T: Element> Array<T> {
     /// A contiguous part of this array, such as some rows, without a copy.
     ///
     /// # Errors
-    /// `Shape` if `part` is out of range or has gaps. [`slice`](crate::Expr::slice) takes any part.
+    /// `Shape` if `part` is out of range or has gaps. [`slice`](crate::Expr::slice) and
+    /// [`slice_mut`](Self::slice_mut) take any part.
     #[track_caller]
     pub fn window(&self, part: impl AsRef<[Slice]>) -> Result<Self> {
         Ok(self.window_at(&self.contiguous_part(part.as_ref())?))
@@ -51,7 +52,7 @@ impl<T: Element> Array<T> {
         let part = self.contiguous_part(part.as_ref())?;
         self.unshare()?;
         // If the window is leaked the array stays empty, so the two can never be used together.
-        let empty = Self::new(Tensor::uninit(self.device(), &[0], size_of::<T>())?);
+        let empty = Self::new(Tensor::uninit(self.device(), &[0], T::device_size())?);
         let (whole, borrow) = (mem::replace(self, empty), Arc::new(()));
         let mut window = whole.window_at(&part);
         window.parent_borrows =

@@ -10,7 +10,7 @@ use std::panic::Location;
 use std::sync::{Mutex, PoisonError};
 
 use gridloom_ir::{
-    BinaryOp, Block, Builder, CompareOp, Scalar, Site, SiteId, Stmt, Value, Variable,
+    BinaryOp, Block, Builder, CompareOp, Scalar, Site, SiteId, SiteKind, Stmt, Value, Variable,
 };
 
 use crate::Result;
@@ -80,13 +80,20 @@ impl CheckSet {
 
     fn reraise(&self, b: &mut Builder, check: Value, index: Value) {
         let failed = b.binary_with(BinaryOp::Shr, check, LENGTH_BITS);
-        let details = Some([index, b.binary_with(BinaryOp::And, check, LONGEST)]);
+        let details = [index, b.binary_with(BinaryOp::And, check, LONGEST)];
         for (id, site) in (self.first..).zip(&self.sites) {
             let holds = b.compare_with(CompareOp::Ne, failed, id as i128);
-            let site = b.site(site.clone());
-            b.push(Stmt::Check { holds, site, details });
+            let site = b.site(as_reraised(site));
+            b.push(Stmt::Check { holds, site, details: details.into() });
         }
     }
+}
+
+/// A code has room for the first value of a message, and for a second of up to 32 bits.
+fn as_reraised(site: &Site) -> Site {
+    let SiteKind::Formatted(_, scalars) = &site.kind else { return site.clone() };
+    let second_fits = scalars.get(1).is_some_and(|it| i128::from(it.bits()) <= LENGTH_BITS);
+    Site { kind: site.kind.with_details(1 + usize::from(second_fits)), at: site.at }
 }
 
 impl PartialEq for CheckSet {
@@ -154,7 +161,7 @@ impl Recorder {
     fn rewrite(self, b: &mut Builder, block: Block) {
         for mut statement in block {
             let repeats = match statement {
-                Stmt::Check { holds, site, details } => {
+                Stmt::Check { holds, site, ref details } => {
                     self.record(b, holds, site, details);
                     continue;
                 }
@@ -180,9 +187,10 @@ impl Recorder {
         b.cast(check, Scalar::Bool)
     }
 
-    fn record(self, b: &mut Builder, holds: Value, site: SiteId, details: Option<[Value; 2]>) {
+    fn record(self, b: &mut Builder, holds: Value, site: SiteId, details: &[Value]) {
         let id = self.set.map_or(1, |set| set.id_of(b.kernel().site(site)));
-        let [index, length] = details.unwrap_or([b.constant(0u64); 2]);
+        let zero = b.constant(0u64);
+        let [index, length] = [0, 1].map(|position| *details.get(position).unwrap_or(&zero));
         let length = b.binary_with(BinaryOp::Min, length, LONGEST);
         let check = b.binary_with(BinaryOp::Or, length, (id as i128) << LENGTH_BITS);
         let has_failed = self.has_failed(b);

@@ -2,9 +2,11 @@
 
 use gridloom_ir::{BinaryOp, Scalar, UnaryOp};
 
-use super::{abs, is_negative};
+use super::{abs, div_euclid_unchecked, is_negative, powers, rem_euclid_unchecked};
+use crate::lang::trace::enums::some_if;
 use crate::lang::trace::num::Num;
 use crate::lang::trace::operator::{divide, remainder};
+use crate::lang::trace::term::Term;
 
 fn bits(a: Num) -> i128 {
     a.scalar().bits().into()
@@ -53,6 +55,7 @@ pub fn reverse(run: i128, a: Num) -> Num {
     word.cast(a.scalar())
 }
 
+/// `b` may have the other signedness.
 pub fn overflowing_add(a: Num, b: Num) -> (Num, Num) {
     let sum = a + b;
     (sum, sum.lt(a).differs(is_negative(b)))
@@ -77,6 +80,71 @@ pub fn overflowing_mul(a: Num, b: Num) -> (Num, Num) {
     }
 }
 
+fn unless_overflowed((wrapped, overflowed): (Num, Num)) -> Term {
+    some_if(!overflowed, wrapped)
+}
+
+pub fn checked_add(a: Num, b: Num) -> Term {
+    unless_overflowed(overflowing_add(a, b))
+}
+
+pub fn checked_sub(a: Num, b: Num) -> Term {
+    unless_overflowed(overflowing_sub(a, b))
+}
+
+pub fn checked_mul(a: Num, b: Num) -> Term {
+    unless_overflowed(overflowing_mul(a, b))
+}
+
+pub fn checked_neg(a: Num) -> Term {
+    checked_sub(a.like(0), a)
+}
+
+pub fn checked_abs(a: Num) -> Term {
+    some_if(a.differs(a.lowest()), abs(a))
+}
+
+fn can_divide(a: Num, b: Num) -> Num {
+    b.differs(0) & wrapping_divisor(a, b).equals(b)
+}
+
+pub fn checked_div(a: Num, b: Num) -> Term {
+    some_if(can_divide(a, b), a / b)
+}
+
+pub fn checked_rem(a: Num, b: Num) -> Term {
+    some_if(can_divide(a, b), a % b)
+}
+
+pub fn checked_div_euclid(a: Num, b: Num) -> Term {
+    some_if(can_divide(a, b), div_euclid_unchecked(a, b, a / b))
+}
+
+pub fn checked_rem_euclid(a: Num, b: Num) -> Term {
+    some_if(can_divide(a, b), rem_euclid_unchecked(a % b, b))
+}
+
+pub fn checked_shl(a: Num, by: Num) -> Term {
+    some_if(by.lt(bits(a)), a << by)
+}
+
+pub fn checked_shr(a: Num, by: Num) -> Term {
+    some_if(by.lt(bits(a)), a >> by)
+}
+
+pub fn checked_pow(base: Num, exponent: Num) -> Term {
+    unless_overflowed(powers(base, exponent, overflowing_mul))
+}
+
+pub fn checked_ilog2(a: Num) -> Term {
+    some_if(a.gt(0), highest_bit(a))
+}
+
+pub fn checked_next_power_of_two(a: Num) -> Term {
+    let power = next_power_of_two(a);
+    some_if(power.differs(0), power)
+}
+
 fn saturate((wrapped, overflowed): (Num, Num), downwards: Num) -> Num {
     overflowed.select(downwards.select(wrapped.lowest(), wrapped.highest()), wrapped)
 }
@@ -94,8 +162,7 @@ pub fn saturating_mul(a: Num, b: Num) -> Num {
 }
 
 pub fn saturating_add_signed(a: Num, b: Num) -> Num {
-    let sum = a + b;
-    saturate((sum, sum.lt(a).differs(b.lt(0))), b.lt(0))
+    saturate(overflowing_add(a, b), b.lt(0))
 }
 
 pub fn saturating_neg(a: Num) -> Num {
@@ -158,6 +225,10 @@ fn require_logarithm(a: Num) {
 
 pub fn ilog2(a: Num) -> Num {
     require_logarithm(a);
+    highest_bit(a)
+}
+
+fn highest_bit(a: Num) -> Num {
     Num::from(a.scalar().bits() - 1) - count(UnaryOp::LeadingZeros, a)
 }
 

@@ -3,12 +3,11 @@
 pub(super) mod float;
 pub(super) mod integer;
 
-use gridloom_ir::{BinaryOp, Builder, Stmt, UnaryOp};
+use gridloom_ir::{BinaryOp, UnaryOp};
 
 use super::trace::num::Num;
 use super::trace::operator::{divide, remainder};
-use super::trace::term::Term;
-use super::trace::tracer::build;
+use super::trace::{flow, storage};
 
 pub(super) fn identity(a: Num) -> Num {
     a
@@ -87,38 +86,49 @@ pub(super) fn midpoint(a: Num, b: Num) -> Num {
 }
 
 pub(super) fn rem_euclid(a: Num, b: Num) -> Num {
-    let rest = remainder(a, b);
+    rem_euclid_unchecked(remainder(a, b), b)
+}
+
+fn rem_euclid_unchecked(rest: Num, b: Num) -> Num {
     is_negative(rest).select(rest + abs(b), rest)
 }
 
 pub(super) fn div_euclid(a: Num, b: Num) -> Num {
     let quotient = if a.scalar().is_float() { (a / b).unary(UnaryOp::Trunc) } else { divide(a, b) };
+    div_euclid_unchecked(a, b, quotient)
+}
+
+fn div_euclid_unchecked(a: Num, b: Num, quotient: Num) -> Num {
     is_negative(a % b).select(b.gt(0).select(quotient - 1, quotient + 1), quotient)
 }
 
-/// `base` to the power of a `u32`, by repeated squaring.
+/// `base` to the power of a `u32`.
 pub(super) fn pow(base: Num, exponent: Num) -> Num {
-    let step = |[power, square, left]: [Num; 3]| {
-        [(left & 1).equals(1).select(power * square, power), square * square, left >> 1]
+    powers(base, exponent, |a, b| (a * b, false.into())).0
+}
+
+/// Raises to a power by repeated squaring. `multiply` also says whether it overflowed, and so does
+/// the result.
+fn powers(base: Num, exponent: Num, multiply: fn(Num, Num) -> (Num, Num)) -> (Num, Num) {
+    let step = |[power, square, left, overflowed]: [Num; 4]| {
+        let (is_odd, rest) = ((left & 1).equals(1), left >> 1);
+        let (product, product_overflowed) = multiply(power, square);
+        let (square, square_overflowed) = multiply(square, square);
+        let matters = (is_odd & product_overflowed) | (rest.differs(0) & square_overflowed);
+        [is_odd.select(product, power), square, rest, overflowed | matters]
     };
-    let mut state = [base.like(1), base, exponent];
+    let mut state = [base.like(1), base, exponent, false.into()];
     if exponent.known().is_some() {
         while state[2].integer() > Some(0) {
             state = step(state);
         }
-        return state[0];
+        return (state[0], state[3]);
     }
-    let Some(values) = Num::values(state) else { return Num::Never };
-    let places =
-        values.map(|value| Term::Variable(build(|builder| builder.variable_holding(value))));
-    let label = build(Builder::fresh_label);
-    build(Builder::open_block);
-    let state = places.clone().map(Num::from);
-    if let Some(done) = state[2].equals(0).value() {
-        build(|builder| builder.break_if(done, label));
-    }
-    places.iter().zip(step(state)).for_each(|(place, value)| place.assign(&value.into()));
-    let body = build(Builder::close_block);
-    build(|builder| builder.push(Stmt::Loop { label, body }));
-    places[0].clone().into()
+    let places = state.map(|num| storage::variable(&num.into()));
+    flow::repeat(&mut |exit| {
+        let state = places.clone().map(Num::from);
+        exit.leave_if(state[2].equals(0));
+        places.iter().zip(step(state)).for_each(|(place, value)| place.assign(&value.into()));
+    });
+    (places[0].clone().into(), places[3].clone().into())
 }

@@ -7,9 +7,10 @@ use gridloom_macros::{built_in, device_fn, twins};
 use num_complex::Complex;
 
 use super::cast::{Exact, Narrow};
-use super::compound_assignments;
 use super::float::Float;
 use super::real::{Arithmetic, Convertible, Number};
+use super::{compound_assignments, like_a_primitive};
+use crate::lang::bytes::{Decoder, Encoder};
 use crate::lang::element::{Data, Element, struct_layout};
 
 /// What a [`Complex`] number is made of: `f32` or `f64`.
@@ -26,6 +27,15 @@ unsafe impl<T: ComplexPart> Data for Complex<T> {
         let re = ("re", offset_of!(Self, re), T::layout());
         let im = ("im", offset_of!(Self, im), T::layout());
         struct_layout::<Self>(&format!("Complex<{}>", T::SCALAR), vec![re, im])
+    }
+
+    fn encode_element(number: &Self, mut to: Encoder<'_>) {
+        to.part(0, &number.re);
+        to.part(1, &number.im);
+    }
+
+    fn decode_element(from: Decoder<'_>) -> Self {
+        Self { re: from.part(0), im: from.part(1) }
     }
 }
 
@@ -113,6 +123,7 @@ real_on_the_left!(f32, f64);
 
 compound_assignments!([T: ComplexPart] Complex<T>, Complex<T>: Add Sub Mul Div);
 compound_assignments!([T: ComplexPart] Complex<T>, T: Add Sub Mul Div);
+like_a_primitive!([T: ComplexPart] Complex<T>: Add AddAssign Sub SubAssign Mul MulAssign Div DivAssign);
 
 #[twins]
 impl<T: ComplexPart> Neg for Complex<T> {

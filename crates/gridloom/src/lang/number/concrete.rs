@@ -4,8 +4,6 @@ use gridloom_ir::BinaryOp;
 use gridloom_macros::twins;
 
 use crate::lang::builtin::{self, integer};
-use crate::lang::element::Data;
-use crate::lang::trace::{Body, ByValue, Certain, Frame, Operator, Twin, op};
 
 /// Unsigned integers.
 #[twins]
@@ -31,6 +29,10 @@ pub trait Unsigned: Sized {
     fn wrapping_add_signed(self, other: Self::Signed) -> Self;
     #[traced(integer::saturating_add_signed)]
     fn saturating_add_signed(self, other: Self::Signed) -> Self;
+    #[traced(integer::checked_add)]
+    fn checked_add_signed(self, other: Self::Signed) -> Option<Self>;
+    #[traced(integer::checked_next_power_of_two)]
+    fn checked_next_power_of_two(self) -> Option<Self>;
 }
 
 /// Signed integers.
@@ -57,10 +59,28 @@ pub trait Signed: Sized {
     fn is_positive(self) -> bool;
     #[traced(builtin::binary(BinaryOp::Add))]
     fn wrapping_add_unsigned(self, other: Self::Unsigned) -> Self;
+    #[traced(integer::checked_add)]
+    fn checked_add_unsigned(self, other: Self::Unsigned) -> Option<Self>;
+    #[traced(integer::checked_abs)]
+    fn checked_abs(self) -> Option<Self>;
+}
+
+/// Integers of either kind.
+#[twins]
+pub trait Checked: Sized {
+    #[traced(integer::checked_div_euclid)]
+    fn checked_div_euclid(self, divisor: Self) -> Option<Self>;
+    #[traced(integer::checked_rem_euclid)]
+    fn checked_rem_euclid(self, divisor: Self) -> Option<Self>;
+    #[traced(integer::checked_ilog2)]
+    fn checked_ilog2(self) -> Option<u32>;
 }
 
 macro_rules! pairs {
     ($($signed:ty, $unsigned:ty);*) => {$(
+        impl Checked for $signed {}
+        impl Checked for $unsigned {}
+
         impl Signed for $signed {
             type Unsigned = $unsigned;
         }
@@ -72,36 +92,3 @@ macro_rules! pairs {
 }
 
 pairs!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize);
-
-/// `From` and `Into`, with std's bounds too, as those can settle the type of a literal.
-pub trait Convert: Sized {
-    /// The twin of `Self::from`.
-    fn from_on_device<A>(_: A) -> Twin<Self, impl Body>
-    where
-        Self: From<A> + Operator<op::From, A>,
-    {
-        Twin::new(|frame: &mut Frame| {
-            frame.stands_for(&<Self as From<A>>::from);
-            Self::trace(&[frame.argument()])
-        })
-    }
-
-    /// The twin of `into`.
-    fn into_on_device<B: Operator<op::From, Self>>(self) -> Twin<B, impl Body, ByValue<Self>>
-    where
-        Self: Into<B>,
-    {
-        Twin::new(|frame: &mut Frame| {
-            frame.stands_for(&<Self as Into<B>>::into);
-            frame.by_value::<Self>();
-            B::trace(&[frame.argument()])
-        })
-    }
-
-    /// The macros check for an inherent `into` themselves.
-    fn certainty_of_into(&self) -> Certain {
-        Certain
-    }
-}
-
-impl<T: Data> Convert for T {}

@@ -7,10 +7,12 @@ use gridloom_macros::{built_in, twins};
 use half::{bf16, f16};
 
 use super::cast::{Cast, Comparable, Exact, Narrow, Widen};
-use super::compound_assignments;
 use super::float::Float;
 use super::real::{Arithmetic, Number, Ordered};
+use super::{compound_assignments, like_a_primitive};
+use crate::lang::bytes::{Decoder, Encoder};
 use crate::lang::element::{Data, Element, struct_layout};
+use crate::lang::standard::Compare;
 use crate::lang::trace::num::Num;
 use crate::lang::trace::term::Term;
 
@@ -88,7 +90,7 @@ impl Rounding {
 }
 
 fn bits_of(half: Term) -> Term {
-    half.leaves()[0].clone()
+    half.leaves().swap_remove(0)
 }
 
 fn with_bits(bits: Num) -> Term {
@@ -167,6 +169,14 @@ macro_rules! halves {
             fn layout() -> Type {
                 struct_layout::<Self>(stringify!($Half), vec![("0", 0, Scalar::U16.into())])
             }
+
+            fn encode_element(half: &Self, mut to: Encoder<'_>) {
+                to.part(0, &half.to_bits());
+            }
+
+            fn decode_element(from: Decoder<'_>) -> Self {
+                Self::from_bits(from.part(0))
+            }
         }
 
         impl Element for $Half {}
@@ -204,6 +214,8 @@ macro_rules! halves {
         }
 
         operators!($Half: Add::add +, Sub::sub -, Mul::mul *, Div::div /, Rem::rem %);
+        like_a_primitive!([] $Half: Add AddAssign Sub SubAssign Mul MulAssign Div DivAssign);
+        impl Compare for $Half {}
         comparisons!(PartialEq for $Half: eq ==);
         comparisons!(PartialOrd for $Half: lt <, le <=, gt >, ge >=);
 

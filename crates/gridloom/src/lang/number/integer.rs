@@ -151,6 +151,42 @@ pub trait Integer:
     /// As [`i32::overflowing_mul`].
     #[traced(integer::overflowing_mul)]
     fn overflowing_mul(self, other: Self) -> (Self, bool);
+
+    /// As [`i32::checked_add`].
+    #[traced(integer::checked_add)]
+    fn checked_add(self, other: Self) -> Option<Self>;
+
+    /// As [`i32::checked_sub`].
+    #[traced(integer::checked_sub)]
+    fn checked_sub(self, other: Self) -> Option<Self>;
+
+    /// As [`i32::checked_mul`].
+    #[traced(integer::checked_mul)]
+    fn checked_mul(self, other: Self) -> Option<Self>;
+
+    /// As [`i32::checked_div`].
+    #[traced(integer::checked_div)]
+    fn checked_div(self, other: Self) -> Option<Self>;
+
+    /// As [`i32::checked_rem`].
+    #[traced(integer::checked_rem)]
+    fn checked_rem(self, other: Self) -> Option<Self>;
+
+    /// As [`i32::checked_shl`].
+    #[traced(integer::checked_shl)]
+    fn checked_shl(self, by: u32) -> Option<Self>;
+
+    /// As [`i32::checked_shr`].
+    #[traced(integer::checked_shr)]
+    fn checked_shr(self, by: u32) -> Option<Self>;
+
+    /// As [`i32::checked_pow`].
+    #[traced(integer::checked_pow)]
+    fn checked_pow(self, exponent: u32) -> Option<Self>;
+
+    /// As [`i32::checked_neg`].
+    #[traced(integer::checked_neg)]
+    fn checked_neg(self) -> Option<Self>;
 }
 
 /// The twins of an [`Integer`]'s operators.
@@ -186,6 +222,10 @@ macro_rules! integers {
                 wrapping_add, wrapping_sub, wrapping_mul, wrapping_div, wrapping_rem,
                 saturating_add, saturating_sub, saturating_mul: (other: Self) -> Self;
                 overflowing_add, overflowing_sub, overflowing_mul: (other: Self) -> (Self, bool);
+                checked_add, checked_sub, checked_mul, checked_div,
+                checked_rem: (other: Self) -> Option<Self>;
+                checked_shl, checked_shr, checked_pow: (by: u32) -> Option<Self>;
+                checked_neg: () -> Option<Self>;
             }
         }
     )*};

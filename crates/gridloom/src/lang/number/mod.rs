@@ -16,6 +16,7 @@ pub use complex::{ComplexMethods, ComplexPart};
 pub use float::Float;
 pub use half::HalfMethods;
 pub use integer::Integer;
+pub(super) use real::convert;
 pub use real::{Number, Ordered, Real, Working};
 
 /// Implements methods by calling the inherent ones of the same names.
@@ -55,4 +56,35 @@ macro_rules! compound_assignments {
     };
 }
 
-use {compound_assignments, forward};
+/// Gives a number that is a struct what primitives have: a default, and operators on references.
+macro_rules! like_a_primitive {
+    ($generics:tt $Number:ty: $($Operator:ident $Assign:ident)*) => {
+        const _: () = {
+            use crate::lang::trace::{Id, Operator, constant, op, operator::by_value};
+
+            like_a_primitive!(@impl $generics Default, $Number, $Number: |_| constant(Self::default()).0);
+            $(
+                like_a_primitive!(@forward $generics $Operator, $Number:
+                    $Number, &$Number; &$Number, $Number; &$Number, &$Number);
+                like_a_primitive!(@impl $generics $Assign, $Number, &$Number: |both| {
+                    <Self as Operator<op::$Assign>>::trace(&[both[0], by_value(both[1])])
+                });
+            )*
+        };
+    };
+    (@forward $generics:tt $Operator:ident, $Number:ty: $($Left:ty, $Right:ty);*) => {$(
+        like_a_primitive!(@impl $generics $Operator, $Left, $Right: |both| {
+            <$Number as Operator<op::$Operator>>::trace(&[both[0], both[1]].map(by_value))
+        });
+    )*};
+    (@impl [$($generics:tt)*] $Operator:ident, $Left:ty, $Right:ty: |$operands:pat_param| $trace:expr) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Operator<op::$Operator, $Right> for $Left {
+            fn trace($operands: &[Id]) -> Id {
+                $trace
+            }
+        }
+    };
+}
+
+use {compound_assignments, forward, like_a_primitive};

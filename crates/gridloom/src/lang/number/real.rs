@@ -1,6 +1,7 @@
 //! Numbers, and numbers with an order.
 
 use std::fmt::{Debug, Display};
+use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
 use gridloom_ir::BinaryOp;
@@ -9,7 +10,9 @@ use gridloom_macros::built_in;
 use super::cast::{Cast, Exact, Narrow, Widest};
 use crate::lang::builtin;
 use crate::lang::element::Element;
-use crate::lang::trace::{Operator, op};
+use crate::lang::standard::Compare;
+use crate::lang::trace::term::Term;
+use crate::lang::trace::{Id, Operator, Twin, op, witness};
 
 /// An integer, a float or a complex number: an element with `+`, `-`, `*`, `/` and `==`.
 ///
@@ -29,6 +32,10 @@ pub trait Number:
     + SubAssign
     + MulAssign
     + DivAssign
+    + Sum
+    + Product
+    + for<'a> Sum<&'a Self>
+    + for<'a> Product<&'a Self>
     + Narrow
     + Convertible
     + Arithmetic
@@ -62,6 +69,12 @@ impl<T: Cast> Convertible for T {
     }
 }
 
+/// Traces [`Convertible::converted`].
+pub(in crate::lang) fn convert<A: Number, B: Number>(value: Term) -> Term {
+    let twin = if false { witness::<A>().converted_on_device::<B>() } else { Twin::inferred() };
+    twin.call(&[Id::of(value)]).0.term()
+}
+
 /// The twins of a [`Number`]'s operators. `Neg` serves code that adds that bound.
 #[built_in]
 pub trait Arithmetic:
@@ -79,6 +92,7 @@ pub trait Arithmetic:
     + Operator<op::Neg>
     + Operator<op::Eq>
     + Operator<op::Ne>
+    + Operator<op::Default>
 {
     /// What a device computes in: `f32` for the half types, and otherwise the type itself.
     type Working: Number;
@@ -172,6 +186,7 @@ pub trait Ordered:
     + Rem<Output = Self>
     + RemAssign
     + Cast
+    + Compare
     + Operator<op::Lt>
     + Operator<op::Le>
     + Operator<op::Gt>

@@ -1,12 +1,8 @@
 //! One stream, drawn from in order.
 
-use std::mem::offset_of;
-
-use gridloom_ir::Type;
 use gridloom_macros::device_fn;
 
 use super::mapping::Mapping;
-use crate::lang::element::{Data, struct_layout};
 use crate::lang::number::{Float, Integer};
 
 /// A stream of random numbers, which draws the same bits on the host and on every device.
@@ -35,22 +31,6 @@ pub struct Rng {
     /// What is left of the current block, next first.
     words: [u32; 4],
     words_left: u32,
-}
-
-// SAFETY: the layout lists every field at its real offset, and any integers will do.
-unsafe impl Data for Rng {
-    const PLAIN: bool = false;
-
-    fn layout() -> Type {
-        let fields = vec![
-            ("seed", offset_of!(Self, seed), u64::layout()),
-            ("stream", offset_of!(Self, stream), u64::layout()),
-            ("next_block", offset_of!(Self, next_block), u64::layout()),
-            ("words", offset_of!(Self, words), <[u32; 4]>::layout()),
-            ("words_left", offset_of!(Self, words_left), u32::layout()),
-        ];
-        struct_layout::<Self>("Rng", fields)
-    }
 }
 
 #[device_fn]

@@ -5,13 +5,13 @@ use std::marker::PhantomData;
 use std::mem;
 
 use super::order::Moment;
-use super::place;
 use super::resolve::identity;
-use super::term::Term;
+use super::storage;
+use super::term::{Kind, Term};
 use super::tracer::{self, locate};
-use super::val::{Id, Val, is_reference};
+use super::val::{Id, Val, depth_of};
 
-/// The closure that traces a function. It captures nothing, so its type is all there is to it.
+/// The closure that traces a function. It captures no data, so its type is all there is to it.
 pub trait Body: Fn(&mut Frame) -> Id + Copy {}
 
 impl<F: Fn(&mut Frame) -> Id + Copy> Body for F {}
@@ -19,8 +19,8 @@ impl<F: Fn(&mut Frame) -> Id + Copy> Body for F {}
 /// The only value of a closure's type.
 pub(super) fn conjure<F: Body>() -> F {
     const { assert!(size_of::<F>() == 0, "a twin captures nothing") };
-    // SAFETY: the type has no bytes. It is a closure that the macros wrote, which captures nothing
-    // and so has no invariant to break.
+    // SAFETY: the type has no bytes. It is a closure that the macros wrote, which captures at most
+    // markers of types, and so has no invariant to break.
     unsafe { mem::zeroed() }
 }
 
@@ -50,26 +50,50 @@ impl<R, F: Body, M> Twin<R, F, M> {
     /// Calls an operator, or a function that the tracer itself names.
     #[track_caller]
     pub fn call(self, arguments: &[Id]) -> Val<R> {
-        self.enter(Frame::new(arguments, None, None))
+        self.enter(arguments, None, None)
     }
 
     /// Calls a function by its path, which the original call knows as `original`.
     #[track_caller]
     pub fn call_function<O>(self, original: &O, arguments: &[Id]) -> Val<R> {
-        self.enter(Frame::new(arguments, None, Some(HostFunction::of(original))))
+        self.enter(arguments, None, Some(HostFunction::of(original)))
     }
 
     /// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
     #[track_caller]
     pub fn call_method(self, found: Moment, arguments: &[Id]) -> Val<R> {
-        self.enter(Frame::new(arguments, Some(found), None))
+        self.enter(arguments, Some(found), None)
     }
 
     #[track_caller]
-    fn enter(self, frame: Frame) -> Val<R> {
-        locate();
-        frame.run(&conjure::<F>(), identity::<F>()).val()
+    fn enter(self, arguments: &[Id], found: Option<Moment>, by: Option<HostFunction>) -> Val<R> {
+        enter(&conjure::<F>(), identity::<F>(), arguments, found, by).val()
     }
+
+    /// What traces a call of the function, which is passed as the value `original`.
+    pub(super) fn boxed<O>(self, original: &O) -> Box<dyn Fn(&[Id]) -> Id> {
+        boxed(|frame| conjure::<F>()(frame), identity::<F>(), HostFunction::of(original))
+    }
+}
+
+fn boxed(
+    run: fn(&mut Frame) -> Id,
+    identity: TypeId,
+    by: HostFunction,
+) -> Box<dyn Fn(&[Id]) -> Id> {
+    Box::new(move |arguments| Frame::new(arguments, None, Some(by)).run(&run, identity))
+}
+
+#[track_caller]
+fn enter(
+    body: &dyn Fn(&mut Frame) -> Id,
+    identity: TypeId,
+    arguments: &[Id],
+    receiver: Option<Moment>,
+    called_as: Option<HostFunction>,
+) -> Id {
+    locate();
+    Frame::new(arguments, receiver, called_as).run(body, identity)
 }
 
 /// A function as the host sees it. Each function has a type of its own.
@@ -153,24 +177,43 @@ impl Frame {
 
     /// Adjusts the receiver of a method call for `self`, whose type is `S`.
     pub fn by_value<S>(&mut self) {
-        if is_reference::<S>() { self.by_mutable_reference() } else { self.by_copy() }
+        self.by_copy(type_name::<S>());
     }
 
-    fn by_copy(&mut self) {
-        self.adjust_receiver(|place, found| found.insert(|| place.target().read()));
+    fn by_copy(&mut self, self_type: &str) {
+        self.adjust_receiver(|place, found| match depth_of(self_type) {
+            depth if depth <= place.depth() => found.insert(|| place.follow(depth).read()),
+            _ if self_type.starts_with("&mut ") => storage::writable(&place).reference(),
+            _ => place.reference(),
+        });
     }
 
     /// Adjusts the receiver of a method call for `&self`.
-    pub fn by_reference(&mut self) {
-        self.adjust_receiver(|place, _| place.target().clone().reference());
+    pub fn by_reference<S: ?Sized>(&mut self) {
+        self.borrow(type_name::<S>(), Term::snapshot_if_reference);
     }
 
-    /// Adjusts the receiver of a method call for `&mut self`.
-    pub fn by_mutable_reference(&mut self) {
-        self.adjust_receiver(|place, _| place::borrow_mut(place.target().clone()));
+    /// Adjusts the receiver of a method call for `&mut self`. An iterator's built-in methods need
+    /// no variables for a temporary, and are faster without.
+    pub fn by_mutable_reference<S: ?Sized>(&mut self, is_built_in: bool) {
+        let prepare: fn(&Term) -> Term = if is_built_in {
+            |place| match place.kind() {
+                Some(Kind::Iterator(_) | Kind::Range { .. }) => place.clone(),
+                _ => storage::writable(place),
+            }
+        } else {
+            storage::writable
+        };
+        self.borrow(type_name::<S>(), prepare);
     }
 
-    fn adjust_receiver(&mut self, adjust: fn(Term, Moment) -> Term) {
+    fn borrow(&mut self, self_type: &str, prepare: fn(&Term) -> Term) {
+        self.adjust_receiver(|place, found| {
+            found.insert(|| prepare(&place.follow(depth_of(self_type))).reference())
+        });
+    }
+
+    fn adjust_receiver(&mut self, adjust: impl FnOnce(Term, Moment) -> Term) {
         if let Some((found, place)) = self.receiver.zip(self.arguments.last_mut()) {
             *place = Id::of(adjust(place.term(), found));
         }

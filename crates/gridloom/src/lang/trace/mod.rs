@@ -7,31 +7,32 @@
 //! The other branch hardly needs types, which keeps what users compile small.
 
 mod call;
-mod flow;
-pub(super) mod num;
+pub(super) mod closure;
+pub(super) mod flow;
+mod literal;
 pub(super) mod operator;
 mod order;
 mod pattern;
-pub(super) mod place;
-pub(super) mod pointer;
-mod range;
 pub(super) mod record;
 mod report;
 pub(super) mod resolve;
-pub(super) mod term;
 pub(super) mod tracer;
 mod val;
+mod value;
 
 pub use call::{Body, Frame, Twin};
-pub use flow::{Exit, when};
-pub use operator::{Operator, contains, is_the_standard_trait, op};
+pub use closure::{Declared, NoTwin, passed};
+pub use flow::{Exit, When, when};
+pub use literal::{OtherStruct, Unit, constant, err, none, ok, some, some_function, text};
+pub use operator::{Operator, READ, WRITE, is_the_standard_trait, op};
 pub use order::{now, reorder};
-pub use range::range;
-pub use record::{configure, function};
-pub use report::{assert, print};
+pub use record::{TakesElement, configure, function};
+pub use report::{assert, fail, print};
 pub use resolve::coerce::Field;
 pub use resolve::method::{Absent, ByMut, ByRef, ByValue, Certain, Uncertain};
+pub(super) use val::depth_of;
 pub use val::{
-    Id, Val, array, constant, never, repeat, structure, swap, tuple, typed, typed_only,
+    Id, Reference, TypeOf, Val, array, never, repeat, structure, tuple, typed, typed_only,
     typed_place, unit, unset, witness,
 };
+pub(super) use value::{enums, layout, num, place, pointer, storage, term};

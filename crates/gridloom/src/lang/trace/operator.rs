@@ -1,18 +1,26 @@
 //! Operators, which are built in for scalars and come from `#[device_fn] impl`s for structs.
 
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use super::literal::constant;
 use super::num::Num;
-use super::term::Term;
+use super::place;
+use super::pointer::Bounds;
 use super::tracer::locate;
-use super::val::{Id, Val};
+use super::val::{Id, TypeOf, Val};
+use crate::lang::View;
 use crate::lang::element::Primitive;
 
 /// The twin of the standard trait that `O` names, with `R` on the right.
 #[diagnostic::on_unimplemented(
-    message = "this operator on `{Self}` cannot run on a device",
-    note = "put `#[device_fn]` on its `impl`; a generic type needs `Number`, `Real`, `Integer` or `Float`"
+    message = "a device cannot do this with a `{Self}`",
+    label = "its `impl` is not available on a device",
+    note = "put `#[device_fn]` on the `impl`, or above the `#[derive(..)]` that writes it",
+    note = "a generic type needs the bound `Number`, `Real`, `Integer` or `Float`"
 )]
 pub trait Operator<O, R = Self> {
-    /// Traces it. The first operand of a compound assignment is a reference.
+    /// Traces it. The first operand of a compound assignment or an index is a reference, and so is
+    /// the result of an index.
     fn trace(operands: &[Id]) -> Id;
 }
 
@@ -22,18 +30,124 @@ pub trait Builtin {
     fn trace(operands: &[Id]) -> Id;
 }
 
-#[diagnostic::do_not_recommend]
-impl<O: Builtin, A: Primitive, R: Primitive> Operator<O, R> for A {
-    fn trace(operands: &[Id]) -> Id {
-        O::trace(operands)
+/// An operator that is no comparison, and so also takes a reference to a scalar on its left.
+pub trait Calculation: Builtin {}
+
+/// A scalar, or a reference to one.
+pub trait ScalarOperand {}
+
+macro_rules! scalars {
+    ($($rust:ty)*) => {$(
+        impl ScalarOperand for $rust {}
+        impl ScalarOperand for &$rust {}
+
+        #[diagnostic::do_not_recommend]
+        impl<O: Builtin, R: ScalarOperand> Operator<O, R> for $rust {
+            fn trace(operands: &[Id]) -> Id {
+                O::trace(operands)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<O: Calculation, R: ScalarOperand> Operator<O, R> for &$rust {
+            fn trace(operands: &[Id]) -> Id {
+                O::trace(operands)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<R: Primitive> Operator<op::From, R> for $rust {
+            fn trace(operands: &[Id]) -> Id {
+                Id::of(operands[0].num().cast(Self::SCALAR))
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Operator<op::Default> for $rust {
+            fn trace(_: &[Id]) -> Id {
+                constant(Self::default()).0
+            }
+        }
+    )*};
+}
+
+scalars!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+/// Implements an operator as that of other types.
+macro_rules! forward {
+    ($Operator:ident [$($generics:tt)*] $Left:ty, $Right:ty => $InnerLeft:ty, $InnerRight:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Operator<op::$Operator, $Right> for $Left
+        where
+            $InnerLeft: Operator<op::$Operator, $InnerRight>,
+        {
+            fn trace(operands: &[Id]) -> Id {
+                <$InnerLeft>::trace(operands)
+            }
+        }
+    };
+}
+
+macro_rules! comparisons {
+    ($($Operator:ident)*) => {$(
+        forward!($Operator [A, B] &A, &B => A, B);
+        forward!($Operator [A, B] &A, &mut B => A, B);
+        forward!($Operator [A, B] &mut A, &B => A, B);
+        forward!($Operator [A, B] &mut A, &mut B => A, B);
+    )*};
+}
+
+comparisons!(Eq Ne Lt Le Gt Ge);
+
+macro_rules! indices {
+    ($($Operator:ident)*) => {$(
+        forward!($Operator [A: ?Sized, I] &A, I => A, I);
+        forward!($Operator [A: ?Sized, I] &mut A, I => A, I);
+        forward!($Operator [T, I, const N: usize] [T; N], I => [T], I);
+        indices!(@built_in $Operator [T, const N: usize] View<T, N>: [usize; N]);
+        indices!(@built_in $Operator [T] [T]: usize, Range<usize>, RangeInclusive<usize>,
+            RangeFrom<usize>, RangeTo<usize>, RangeToInclusive<usize>, RangeFull);
+    )*};
+    (@built_in $Operator:ident $generics:tt $Base:ty: $($Index:ty),*) => {
+        $(indices!(@one $Operator $generics $Base, $Index);)*
+    };
+    (@one $Operator:ident [$($generics:tt)*] $Base:ty, $Index:ty) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Operator<op::$Operator, $Index> for $Base {
+            fn trace(operands: &[Id]) -> Id {
+                built_in_index(operands)
+            }
+        }
+    };
+}
+
+indices!(Index IndexMut);
+
+fn built_in_index(operands: &[Id]) -> Id {
+    Id::of(place::index(&operands[0].term(), &operands[1].term(), Bounds::usual()).reference())
+}
+
+/// A place that is only read, and so is indexed by `Index`.
+pub const READ: TypeOf<op::Index> = TypeOf::INFERRED;
+/// A place that may be written, and so is indexed by `IndexMut`.
+pub const WRITE: TypeOf<op::IndexMut> = TypeOf::INFERRED;
+
+impl<A: ?Sized> Val<A> {
+    /// `self[index]`.
+    #[track_caller]
+    pub fn indexed<O, I>(self, _: TypeOf<O>, index: Val<I>) -> Id
+    where
+        A: Operator<O, I>,
+    {
+        indexed(A::trace, self.0, index.0)
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<A: Primitive, R: Primitive> Operator<op::From, R> for A {
-    fn trace(operands: &[Id]) -> Id {
-        Id::of(operands[0].num().cast(A::SCALAR))
-    }
+#[track_caller]
+fn indexed(trace: fn(&[Id]) -> Id, base: Id, index: Id) -> Id {
+    locate();
+    let element = trace(&[Id::of(base.term().target().reference()), index]);
+    Id::of(element.term().dereference())
 }
 
 impl<A> Val<A> {
@@ -43,8 +157,7 @@ impl<A> Val<A> {
     where
         A: Operator<O>,
     {
-        locate();
-        A::trace(&[self.0])
+        apply(A::trace, &[self.0])
     }
 
     /// `self + other`, or another binary operator.
@@ -53,8 +166,7 @@ impl<A> Val<A> {
     where
         A: Operator<O, R>,
     {
-        locate();
-        A::trace(&[self.0, other.0])
+        apply(A::trace, &[self.0, other.0])
     }
 
     /// `self += other`, or another compound assignment.
@@ -63,21 +175,22 @@ impl<A> Val<A> {
     where
         A: Operator<O, R>,
     {
-        A::trace(&[self.unique().0, other.0])
+        apply(A::trace, &[self.0.unique(), other.0])
     }
+}
+
+#[track_caller]
+fn apply(trace: fn(&[Id]) -> Id, operands: &[Id]) -> Id {
+    locate();
+    trace(operands)
 }
 
 /// Compiles only if both are the same function.
 pub fn is_the_standard_trait<F>(_: &F, _: &F) {}
 
-/// `(start..end).contains(item)`, or the same with `..=`.
-pub fn contains<T>(start: Val<T>, end: Val<T>, item: Val<&T>, inclusive: bool) -> Val<bool>
-where
-    T: Operator<op::Lt> + Operator<op::Le>,
-{
-    let item: Val<T> = item.0.pattern_target().val();
-    let below = if inclusive { item.binary(op::Le, end) } else { item.binary(op::Lt, end) };
-    start.binary(op::Le, item).val::<bool>().and(below.val())
+/// The value of an operand that may be a reference.
+pub(in crate::lang) fn by_value(operand: Id) -> Id {
+    Id::of(operand.term().target().read())
 }
 
 /// `a / b`, with Rust's checks.
@@ -104,14 +217,14 @@ fn check_division(a: Num, b: Num, by_zero: &str, overflow: &str) {
 
 /// A compound assignment, given the plain operator.
 pub(in crate::lang) fn update(operands: &[Id], apply: fn(&[Id]) -> Id) -> Id {
-    let place: Term = operands[0].term().target().clone();
+    let place = operands[0].term().target();
     place.assign(&apply(&[Id::of(place.read()), operands[1]]).term());
     Id::of(())
 }
 
 /// The names of the operators, which are those of their standard traits or methods.
 pub mod op {
-    use super::{Builtin, Id, Num, divide, remainder, update};
+    use super::{Builtin, Calculation, Id, Num, divide, remainder, update};
 
     macro_rules! builtins {
         ($($name:ident $(, $assign:ident)?: |$($operand:ident),*| $result:expr;)*) => {$(
@@ -160,6 +273,22 @@ pub mod op {
         Ge: |a, b| a.ge(b);
     }
 
+    macro_rules! calculations {
+        ($($name:ident)*) => {
+            $(impl Calculation for $name {})*
+        };
+    }
+
+    calculations!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not);
+
     /// `From`.
     pub struct From;
+    /// `TryFrom`.
+    pub struct TryFrom;
+    /// `Default`.
+    pub struct Default;
+    /// `Index`.
+    pub struct Index;
+    /// `IndexMut`.
+    pub struct IndexMut;
 }

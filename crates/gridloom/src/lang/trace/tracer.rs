@@ -6,11 +6,15 @@ use std::fmt::Display;
 use std::mem::{self, ManuallyDrop};
 use std::panic::Location;
 
-use gridloom_ir::{Block, Builder, Label, Site, SiteId, SiteKind, SourceLine, Stmt, Value};
+use gridloom_ir::{
+    Block, Builder, Label, Site, SiteId, SiteKind, SourceLine, Stmt, Type, Value, Variable,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::flow::{Branch, Repetition};
 use super::term::{Binding, Term};
 use crate::lang::MAP_CALLER;
+use crate::launch::StridedView;
 use crate::{Error, ErrorKind};
 
 thread_local! {
@@ -37,19 +41,55 @@ pub struct Tracer {
     pub here: SourceLine,
     /// What each [`Id`](super::Id) stands for.
     pub terms: Vec<Term>,
-    /// The bindings whose arrays lie in memory.
-    pub spilled: FxHashSet<Binding>,
+    pub learned: Learned,
+    /// The kernel's views that are not whole arrays.
+    pub strided: Vec<StridedView>,
+    /// For a closure's copy of a variable, the variable that is assigned along with it.
+    pub originals: FxHashMap<Variable, Variable>,
     /// The functions being traced, outermost first: the type of each one's body, and its name.
     pub calls: Vec<(TypeId, &'static str)>,
-    /// The first arms of the `if`s whose second arms are being traced.
-    pub first_arms: Vec<Block>,
+    /// The open `if`s, outermost first.
+    pub branches: Vec<Branch>,
+    /// The open loops, outermost first.
+    pub loops: Vec<Repetition>,
+    /// How many times loop bodies have been started, which orders other events against them.
+    pub clock: u64,
+    /// How many copies of the current code the enclosing unrolled loops make.
+    pub copies: usize,
     /// The open exits that have been jumped to, with the variables that carry their values.
     pub jumps: FxHashMap<Label, Term>,
     sites: FxHashMap<Site, SiteId>,
 }
 
+/// What a trace finds out too late to use, and so starts again with.
+#[derive(Default)]
+pub struct Learned {
+    /// The bindings whose arrays lie in memory.
+    pub spilled: FxHashSet<Binding>,
+    /// The layouts of the payloads of `Option`s, by the names of those.
+    pub payloads: FxHashMap<&'static str, Type>,
+    /// The `Option`s that would have lain in memory, had their payloads been known.
+    missed: FxHashSet<&'static str>,
+}
+
+impl Learned {
+    pub fn payload_of(&mut self, option: &'static str) -> Option<Type> {
+        let known = self.payloads.get(option).cloned();
+        if known.is_none() {
+            self.missed.insert(option);
+        }
+        known
+    }
+
+    /// A number that grows whenever another trace would come out differently.
+    pub fn progress(&self) -> usize {
+        let found = self.missed.iter().filter(|name| self.payloads.contains_key(*name));
+        self.spilled.len() + found.count()
+    }
+}
+
 impl Tracer {
-    pub fn new(builder: Builder, has_grid: bool, spilled: FxHashSet<Binding>) -> Self {
+    pub fn new(builder: Builder, has_grid: bool, learned: Learned) -> Self {
         Self {
             builder,
             error: None,
@@ -60,16 +100,21 @@ impl Tracer {
             sizes: FxHashSet::default(),
             here: MAP_CALLER,
             terms: Vec::new(),
-            spilled,
+            learned,
+            strided: Vec::new(),
+            originals: FxHashMap::default(),
             calls: Vec::new(),
-            first_arms: Vec::new(),
+            branches: Vec::new(),
+            loops: Vec::new(),
+            clock: 0,
+            copies: 1,
             jumps: FxHashMap::default(),
             sites: FxHashMap::default(),
         }
     }
 
     fn idle() -> Self {
-        Self::new(Builder::default(), false, FxHashSet::default())
+        Self::new(Builder::default(), false, Learned::default())
     }
 
     /// Makes this the thread's tracer while `trace` runs, and gives it back.

@@ -3,15 +3,11 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use gridloom_ir::Type;
-
 use super::num::Num;
-use super::place;
-use super::resolve::identity;
-use super::term::{Binding, Term};
+use super::term::{Binding, Kind, Term};
 use super::tracer::{self, locate};
-use crate::lang::bytes;
-use crate::lang::element::{Data, Primitive};
+use super::{place, storage};
+use crate::lang::element::Primitive;
 
 /// A trace of more expressions than this is refused, rather than left to use up the host.
 const MAX_TERMS: usize = 1 << 21;
@@ -20,7 +16,7 @@ const MAX_TERMS: usize = 1 << 21;
 const MAX_PRIVATE_ARRAY: usize = 1 << 18;
 
 /// A [`Val`] without its type.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Id(usize);
 
 impl Id {
@@ -42,7 +38,12 @@ impl Id {
         tracer::with(|tracer| tracer.terms[self.0].clone())
     }
 
-    pub(super) fn num(self) -> Num {
+    /// Makes it stand for `term`, and gives back what it stood for.
+    pub(super) fn exchange(self, term: &mut Term) {
+        tracer::with(|tracer| std::mem::swap(&mut tracer.terms[self.0], term));
+    }
+
+    pub(in crate::lang) fn num(self) -> Num {
         self.term().into()
     }
 
@@ -51,37 +52,54 @@ impl Id {
         Val(self, PhantomData)
     }
 
-    #[track_caller]
-    fn bind(self, name: &'static str, mutable: bool, is_reference: bool) -> Self {
-        let value = match self.term() {
-            // A pattern has copied through references that it did not spell out.
-            reference @ Term::Reference(_) if !is_reference => reference.target().read(),
-            value => value,
-        };
-        Self::of(place::bind(&value, binding(name), mutable))
+    /// The value here, with no more references than the type of this name has.
+    fn value(self, ty: &str) -> Term {
+        self.term().follow(depth_of(ty)).read()
     }
 
-    fn target(self) -> Self {
-        Self::of(self.term().target().clone())
+    #[track_caller]
+    fn bind(self, name: &'static str, mutable: bool, ty: &str) -> Self {
+        let binding = binding(name);
+        Self::of(storage::bind(&self.value(ty), binding, mutable))
+    }
+
+    fn follow(self, ty: &str) -> Self {
+        Self::of(self.term().follow(depth_of(ty)))
     }
 
     fn read(self) -> Self {
         Self::of(self.term().read())
     }
 
-    fn assign(self, value: Self) {
-        match self.term() {
-            Term::Unset(_) if value.term().is_never() || tracer::is_discarding() => {}
-            Term::Unset(binding) => {
-                let value = value.term();
-                if value.leaves().iter().any(|leaf| matches!(leaf, Term::Reference(_))) {
-                    tracer::refuse("on a device, a reference must be set where it is declared");
-                }
-                let place = place::bind(&value, binding, true);
-                tracer::with(|tracer| tracer.terms[self.0] = place);
+    /// `&self`.
+    pub fn shared(self) -> Self {
+        Self::of(self.term().snapshot_if_reference().reference())
+    }
+
+    /// `&mut self`.
+    #[track_caller]
+    pub fn unique(self) -> Self {
+        locate();
+        Self::of(storage::writable(&self.term()).reference())
+    }
+
+    #[track_caller]
+    fn assign(self, value: Self, ty: &str) -> Val<()> {
+        locate();
+        match (self.term(), value.value(ty)) {
+            (Term::Unset(_), value) if value.is_never() || tracer::is_discarding() => {}
+            (Term::Unset(binding), value) => {
+                self.exchange(&mut storage::bind(&value, binding, true))
             }
-            place => place.assign(&value.term()),
+            (place, value) => place.assign(&value),
         }
+        unit()
+    }
+
+    #[track_caller]
+    fn cast(self, to: gridloom_ir::Scalar) -> Self {
+        locate();
+        Self::of(self.term().discriminant().cast(to))
     }
 
     /// `self.name`.
@@ -89,31 +107,6 @@ impl Id {
     pub fn field(self, name: &str) -> Self {
         locate();
         Self::of(place::field(&self.term(), name))
-    }
-
-    /// `*self`. An operator's operand may stand for its own reference.
-    pub(super) fn dereference(self) -> Self {
-        if let Term::Reference(target) = self.term() { Self::of((*target).clone()) } else { self }
-    }
-
-    /// `self[index]`.
-    #[track_caller]
-    pub fn element(self, index: Self) -> Self {
-        locate();
-        Self::of(place::index(&self.term(), &index.term(), tracer::is_checked()))
-    }
-
-    /// `self[start..end]` or `self[start..=end]`.
-    #[track_caller]
-    pub fn slice(self, start: Option<Self>, end: Option<Self>, inclusive: bool) -> Self {
-        locate();
-        let start = start.map_or(0usize.into(), Self::num);
-        let end = match end.map(Self::num) {
-            Some(last) if inclusive => last.equals(last.highest()).select(last, last + 1),
-            Some(end) => end,
-            None => place::len(self.term()),
-        };
-        Self::of(place::slice(&self.term(), start, end))
     }
 }
 
@@ -140,16 +133,20 @@ impl<T: ?Sized> Val<T> {
         witness()
     }
 
+    /// Its type.
+    pub fn ty(self) -> TypeOf<T> {
+        TypeOf::INFERRED
+    }
+
     /// `&self`.
     pub fn shared<'a>(self) -> Val<&'a T> {
-        Id::of(self.0.term().reference()).val()
+        self.0.shared().val()
     }
 
     /// `&mut self`.
     #[track_caller]
     pub fn unique<'a>(self) -> Val<&'a mut T> {
-        locate();
-        Id::of(place::borrow_mut(self.0.term())).val()
+        self.0.unique().val()
     }
 }
 
@@ -167,7 +164,7 @@ impl<T> Val<T> {
     /// The place that `let name = self` makes.
     #[track_caller]
     pub fn bind(self, name: &'static str, mutable: bool) -> Self {
-        self.0.bind(name, mutable, is_reference::<T>()).val()
+        self.0.bind(name, mutable, type_name::<T>()).val()
     }
 
     /// `*self`.
@@ -175,22 +172,19 @@ impl<T> Val<T> {
     where
         T: Reference,
     {
-        if is_reference::<T::Target>() { self.0 } else { self.0.target() }
+        self.0.follow(type_name::<T::Target>())
     }
 
     /// `place = self`.
     #[track_caller]
     pub fn assign_to(self, place: Id) -> Val<()> {
-        locate();
-        place.assign(self.0);
-        unit()
+        place.assign(self.0, type_name::<T>())
     }
 
     /// `self as U`.
     #[track_caller]
     pub fn cast<U: Primitive>(self) -> Val<U> {
-        locate();
-        Id::of(self.0.num().cast(U::SCALAR)).val()
+        self.0.cast(U::SCALAR).val()
     }
 }
 
@@ -209,7 +203,7 @@ impl<T: ?Sized> Reference for &mut T {
     type Target = T;
 }
 
-/// Whether `T` is `&U` or `&mut U`.
+/// How many references the type of this name starts with.
 ///
 /// Coercions are not traced, so after a `&&u32` is passed as a `&u32`, its term has one reference
 /// more than its type. Only the type can then say whether `*x` is a number or another reference.
@@ -217,8 +211,53 @@ impl<T: ?Sized> Reference for &mut T {
 /// The name is the only way to ask in stable Rust. A trait would have to be a bound of every
 /// generic device function, and a `TypeId` says nothing of a type's form. Rust does not promise
 /// how names are spelled, so a test below holds each compiler to this one rule.
-pub(super) fn is_reference<T: ?Sized>() -> bool {
-    type_name::<T>().starts_with('&')
+pub(in crate::lang) fn depth_of(ty: &str) -> usize {
+    ty.strip_prefix('&').map_or(0, |target| 1 + depth_of(target.trim_start_matches("mut ")))
+}
+
+/// A type that rustc infers from a witness, or from the code around it.
+pub struct TypeOf<T: ?Sized>(PhantomData<*const T>);
+
+impl<T: ?Sized> Clone for TypeOf<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for TypeOf<T> {}
+
+impl<T: ?Sized> TypeOf<T> {
+    /// Whichever type it turns out to be.
+    pub const INFERRED: Self = Self(PhantomData);
+
+    /// The type of `value`.
+    pub fn of(_value: &T) -> Self {
+        Self::INFERRED
+    }
+
+    /// Says in a witness that this is the type behind the references of `value`.
+    pub fn is_that_of(self, _value: &T) {}
+
+    /// Says in a witness that this is the type of `value`.
+    pub fn typed(self, value: T) -> Val<T>
+    where
+        T: Sized,
+    {
+        typed(value)
+    }
+
+    /// Gives a handle this type.
+    pub fn val(self, id: Id) -> Val<T> {
+        id.val()
+    }
+
+    /// A value, for a witness.
+    pub fn get(self) -> T
+    where
+        T: Sized,
+    {
+        witness()
+    }
 }
 
 /// What a witness calls to get any type. Witnesses are under `if false`.
@@ -257,65 +296,14 @@ pub fn unset<T>(name: &'static str) -> Val<T> {
     Id::of(Term::Unset(binding(name))).val()
 }
 
-/// What a literal, a `const` or a `static` may be.
-#[diagnostic::on_unimplemented(
-    message = "a `{Self}` cannot be used on a device",
-    note = "constants may be scalars, arrays, slices, tuples, or structs with `#[derive(Element)]`"
-)]
-pub trait Literal {
-    /// The constant.
-    fn trace(&self) -> Id;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data> Literal for T {
-    fn trace(&self) -> Id {
-        known(&T::layout(), bytes::constants(self))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data> Literal for &[T] {
-    fn trace(&self) -> Id {
-        let ty = Type::Array(Box::new(T::layout()), self.len());
-        Id::of(known(&ty, self.iter().flat_map(bytes::constants).collect()).term().reference())
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Data, const N: usize> Literal for &[T; N] {
-    fn trace(&self) -> Id {
-        self.as_slice().trace()
-    }
-}
-
-fn known(ty: &Type, leaves: Vec<gridloom_ir::Constant>) -> Id {
-    let mut leaves = leaves.into_iter();
-    Id::of(Term::assemble(ty, &mut |_, _| leaves.next().map_or(Num::Never, Num::Known)))
-}
-
-/// A value that the host works out.
-pub fn constant<T: Literal>(value: T) -> Val<T> {
-    value.trace().val()
-}
-
-/// `mem::swap(a, b)`, where the original calls `called`.
-#[track_caller]
-pub fn swap<C, S>(_called: &C, _standard: &S, a: Id, b: Id) -> Val<()> {
-    locate();
-    if identity::<C>() != identity::<S>() {
-        tracer::refuse(format_args!(
-            "on a device `mem::swap` is std's, so call `{}` by another path",
-            type_name::<C>()
-        ));
-    }
-    place::swap(&a.dereference().term(), &b.dereference().term());
-    unit()
-}
-
 /// `(a, b, ..)`.
 pub fn tuple(parts: &[Id]) -> Id {
     Id::of(Term::tuple(parts.iter().map(|part| part.term())))
+}
+
+/// A struct with these fields.
+pub fn structure(fields: &[(&str, Id)]) -> Id {
+    Id::of(Term::structure(Kind::Plain, fields.iter().map(|&(name, field)| (name, field.term()))))
 }
 
 /// `[a, b, ..]`.
@@ -340,35 +328,20 @@ fn repeated(item: Id, count: usize, bytes: usize) -> Id {
     })
 }
 
-/// `T { name: value, ..rest }`.
-pub fn structure<T: Data>(fields: &[(&str, Id)], rest: &[Id]) -> Val<T> {
-    in_declared_order(T::layout(), fields, rest.first()).val()
-}
-
-fn in_declared_order(ty: Type, given: &[(&str, Id)], rest: Option<&Id>) -> Id {
-    let Type::Struct { fields, .. } = ty else {
-        return Id::of(Term::refused(format_args!("`{ty}` is not a struct")));
-    };
-    Id::of(Term::structure(fields.iter().map(|field| {
-        let value = match given.iter().find(|(name, _)| *name == field.name) {
-            Some((_, value)) => value.term(),
-            None => rest.map_or(Term::NEVER, |rest| place::field(&rest.term(), &field.name)),
-        };
-        (field.name.as_str().into(), value)
-    })))
-}
-
 #[cfg(test)]
 mod tests {
-    use super::is_reference;
+    use super::*;
+
+    fn depth<T: ?Sized>() -> usize {
+        depth_of(type_name::<T>())
+    }
 
     #[test]
-    fn only_a_reference_has_a_name_that_starts_with_an_ampersand() {
+    fn the_name_of_a_type_starts_with_an_ampersand_for_each_reference() {
         type Item = <&'static [u32] as IntoIterator>::Item;
-        assert!(is_reference::<&u32>() && is_reference::<&mut [u32]>());
-        assert!(is_reference::<&&(u8, u8)>() && is_reference::<Item>());
-        assert!(!is_reference::<u32>() && !is_reference::<[&u32]>());
-        assert!(!is_reference::<(&u32,)>() && !is_reference::<[&u32; 1]>());
-        assert!(!is_reference::<std::ops::Range<&u32>>());
+        assert_eq!([depth::<&u32>(), depth::<&mut [u32]>(), depth::<Item>()], [1; 3]);
+        assert_eq!([depth::<&&(u8, u8)>(), depth::<&mut &mut [&u8]>()], [2; 2]);
+        assert_eq!([depth::<u32>(), depth::<[&u32]>(), depth::<(&u32,)>()], [0; 3]);
+        assert_eq!([depth::<[&u32; 1]>(), depth::<std::ops::Range<&u32>>()], [0; 2]);
     }
 }

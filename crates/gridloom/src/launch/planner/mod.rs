@@ -24,8 +24,9 @@ use std::fmt::{Display, Write};
 
 use gridloom_backends::Limits;
 use gridloom_ir::analysis::{MAX_EXTENT, MAX_GROUP};
+use gridloom_ir::{MAX_RANK, NATIVE_RANK, native_dimension};
 
-use super::grid::{Axes, Grid, MAX_RANK};
+use super::grid::{Axes, Grid};
 use super::layout::GridLayout;
 use super::local::{LocalArray, Placed, place};
 use crate::{Error, ErrorKind, Result};
@@ -128,7 +129,9 @@ impl Planner<'_> {
         let (rank, axes) = (range.rank(), self.needs.axes);
         let refuse = |reason| self.refuse(ErrorKind::Launch, reason);
         if !(1..=MAX_RANK).contains(&rank) {
-            return refuse(format!("cannot run on a grid of {rank} axes: a grid has 1 to 3"));
+            return refuse(format!(
+                "cannot run on a grid of {rank} axes: a grid has 1 to {MAX_RANK}"
+            ));
         }
         if axes > rank {
             return refuse(format!("uses axis {}, but its grid has rank {rank}", axes - 1));
@@ -156,8 +159,8 @@ impl Planner<'_> {
         self.limits.group_size.min(self.limits.launch_items).min(flat).min(MAX_GROUP)
     }
 
-    fn extent_limit(&self, axis: usize) -> usize {
-        self.limits.group_extents[self.grid.range.rank() - 1 - axis]
+    fn dimension(&self, axis: usize) -> usize {
+        native_dimension(axis, self.grid.range.rank())
     }
 
     fn fits_local_memory(&self, items: usize) -> bool {
@@ -172,7 +175,7 @@ impl Planner<'_> {
         while budget > 1 && !self.fits_local_memory(budget) {
             budget /= 2;
         }
-        let mut group = self.grid.range;
+        let (mut group, mut room) = (self.grid.range, self.limits.group_extents);
         for (axis, &range) in self.grid.range.iter().enumerate().rev() {
             let useful = if self.needs.whole_groups && !self.grid.padded {
                 1 << (range | budget).trailing_zeros()
@@ -183,7 +186,9 @@ impl Planner<'_> {
             } else {
                 range.min(budget).next_power_of_two()
             };
-            group[axis] = useful.min(budget).min(floor_power_of_two(self.extent_limit(axis)));
+            let room = &mut room[self.dimension(axis)];
+            group[axis] = useful.min(budget).min(floor_power_of_two(*room));
+            *room >>= group[axis].ilog2();
             budget >>= group[axis].ilog2();
         }
         group
@@ -210,13 +215,19 @@ impl Planner<'_> {
             let request = format!("a group of {items} items{shape}");
             return self.exceeds(request, format!("allows {limit}{whose}"));
         }
-        match group.iter().enumerate().find(|&(axis, &size)| size > self.extent_limit(axis)) {
-            Some((axis, size)) => self.exceeds(
-                format!("a group of {size} items along axis {axis}"),
-                format!("allows {}", self.extent_limit(axis)),
-            ),
-            None => Ok(()),
+        for axis in 0..group.rank() {
+            let dimension = self.dimension(axis);
+            let (size, limit) = (group.native()[dimension], self.limits.group_extents[dimension]);
+            if size > limit {
+                let axes = match group.rank() {
+                    rank if rank > NATIVE_RANK && axis == 0 => format!("axes 0 to {}", rank - 3),
+                    _ => format!("axis {axis}"),
+                };
+                let request = format!("a group of {size} items along {axes}");
+                return self.exceeds(request, format!("allows {limit}"));
+            }
         }
+        Ok(())
     }
 
     fn check_local_memory(&self, items: usize) -> Result<()> {
@@ -243,7 +254,8 @@ impl Planner<'_> {
         let item_work = USUAL_ITEM_WORK.max(self.grid.item_work.unwrap_or(0) as usize);
         let for_each_unit = (WORK_OF_A_COMPUTE_UNIT / item_work / items).max(1);
         // Each axis may round the number of passes up, by a factor of under two.
-        (units * for_each_unit).max(groups.div_ceil(MAX_PASSES >> (MAX_RANK + 1)))
+        let rank = self.grid.range.rank().max(NATIVE_RANK);
+        (units * for_each_unit).max(groups.div_ceil(MAX_PASSES >> (rank + 1)))
     }
 
     fn divide(&self, group: Axes) -> Result<GridLayout> {
@@ -264,9 +276,15 @@ impl Planner<'_> {
         let items = group.iter().product::<usize>();
         let short = self.groups_in_a_short_pass(items, groups.iter().product());
         let mut budget = (self.limits.launch_items / items).min(short);
-        let mut pass = groups;
-        for (dimension, count) in pass.iter_mut().rev().enumerate() {
-            *count = (*count).min(self.limits.group_counts[dimension]).min(budget).max(1);
+        let (mut pass, mut room) = (groups, self.limits.group_counts);
+        if rank > NATIVE_RANK {
+            // A kernel splits the shared dimension into its axes with 32-bit divisions.
+            room[NATIVE_RANK - 1] = room[NATIVE_RANK - 1].min(u32::MAX as usize);
+        }
+        for (axis, count) in pass.iter_mut().enumerate().rev() {
+            let room = &mut room[self.dimension(axis)];
+            *count = (*count).min(*room).min(budget).max(1);
+            *room /= *count;
             budget /= *count;
         }
         let layout = GridLayout { range, offset, padded, group, groups, pass };

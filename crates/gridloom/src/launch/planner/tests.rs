@@ -35,11 +35,11 @@ fn random_limits(rng: &mut Rng) -> Limits {
 }
 
 fn random_case(rng: &mut Rng) -> Case {
-    let rank = rng.usize(1..=3);
+    let rank = rng.usize(1..=5);
     let axes = |rng: &mut Rng, values: Range<usize>| -> Vec<usize> {
         (0..rank).map(|_| rng.usize(values.clone())).collect()
     };
-    let (range, offset) = (axes(rng, 0..[0, 200, 25, 13][rank]), axes(rng, 0..3));
+    let (range, offset) = (axes(rng, 0..[0, 200, 25, 13, 7, 5][rank]), axes(rng, 0..3));
     let group = (rng.f64() < 0.4).then(|| Axes::new(&axes(rng, 0..5)));
     let scalars = [Scalar::U8, Scalar::U16, Scalar::F64];
     Case {
@@ -108,7 +108,11 @@ impl Case {
         asked.iter().flatten().all(|&asked| asked == group)
             && (asked != [None; 2] || items.is_power_of_two())
             && (1..=limits.group_size.min(limits.launch_items).min(self.max_group)).contains(&items)
-            && group.iter().rev().zip(limits.group_extents).all(|(&size, limit)| size <= limit)
+            && Axes::new(group)
+                .native()
+                .iter()
+                .zip(limits.group_extents)
+                .all(|(&size, limit)| size <= limit)
             && (!self.flat || items <= limits.group_extents[0])
             && (!self.whole_groups || grid.padded || divides())
             && self.local_bytes(items) <= limits.local_bytes

@@ -164,7 +164,7 @@ impl Author {
 
     pub(super) fn check(&mut self, holds: Value, kind: SiteKind, details: Option<[Value; 2]>) {
         let site = self.b.site(Site { kind, at: std::panic::Location::caller().into() });
-        self.b.push(Stmt::Check { holds, site, details });
+        self.b.push(Stmt::Check { holds, site, details: details.into_iter().flatten().collect() });
     }
 
     pub(super) fn load(&mut self, level: Level) -> Value {

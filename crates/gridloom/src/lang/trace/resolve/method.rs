@@ -18,7 +18,8 @@
 use std::marker::PhantomData;
 
 use crate::lang::trace::call::Twin;
-use crate::lang::trace::val::{Val, witness};
+use crate::lang::trace::operator::op;
+use crate::lang::trace::val::{TypeOf, Val, witness};
 
 /// In the type of a twin: the method takes `self`, which is an `S`.
 pub struct ByValue<S: ?Sized>(PhantomData<S>);
@@ -31,18 +32,23 @@ pub struct ByMut<S: ?Sized>(PhantomData<S>);
 pub trait Receiver {
     /// Its `Self`.
     type Owner: ?Sized;
+    /// The operator that indexes on the way to the receiver.
+    type Indexing;
 }
 
 impl<S: ?Sized> Receiver for ByValue<S> {
     type Owner = S;
+    type Indexing = op::Index;
 }
 
 impl<S: ?Sized> Receiver for ByRef<S> {
     type Owner = S;
+    type Indexing = op::Index;
 }
 
 impl<S: ?Sized> Receiver for ByMut<S> {
     type Owner = S;
+    type Indexing = op::IndexMut;
 }
 
 /// What a probe gives when there is no other method.
@@ -70,17 +76,20 @@ impl<R, F, M: Receiver> Twin<R, F, M> {
         witness()
     }
 
-    /// A place of the method's `Self`.
-    pub fn self_place<'a>(&self) -> &'a mut M::Owner {
+    /// A reference to the method's `Self`.
+    pub fn owner<'a>(&self) -> &'a M::Owner {
         witness()
     }
+
+    /// Says how the receiver is indexed.
+    pub fn indexing(&self, _: TypeOf<M::Indexing>) {}
 
     /// Takes what the original call of `into` gives.
     pub fn converting(self, _: AnyConversion<M::Owner>) -> Self {
         self
     }
 
-    /// Takes the answer of the place of `Self`.
+    /// Takes the answer of its [`owner`](Self::owner).
     pub fn require(&self, _: impl IsCertain<M::Owner>) {}
 }
 
@@ -140,6 +149,8 @@ macro_rules! ways {
 ways! {
     [S: ?Sized + 'a]
     S => ByValue<S>: [];
+    S => ByValue<&'a S>: [S];
+    S => ByValue<&'a mut S>: [S, &'a S];
     S => ByRef<S>: [S];
     S => ByMut<S>: [S, &'a S];
     &'a S => ByValue<S>: [N, Self, &'a Self, &'a mut Self];

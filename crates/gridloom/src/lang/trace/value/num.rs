@@ -6,7 +6,7 @@ use gridloom_ir::{
     BinaryOp, CompareOp, Constant, Op, Scalar, SiteId, SiteKind, Stmt, UnaryOp, Value, evaluate,
 };
 
-use super::tracer::{self, build};
+use crate::lang::trace::tracer::{self, build};
 
 /// A scalar. Constants are folded as they meet, since they decide which arrays stay in registers,
 /// which loops unroll, and whether a kernel needs `f64` at all.
@@ -164,6 +164,10 @@ impl Num {
         other.beside(self).le(self)
     }
 
+    pub fn min(self, other: impl Rhs) -> Self {
+        self.binary(BinaryOp::Min, other)
+    }
+
     pub fn select(self, a: Self, b: Self) -> Self {
         match self.integer() {
             Some(0) => b,
@@ -182,18 +186,19 @@ impl Num {
     }
 
     /// Faults at `site` unless this holds.
-    pub fn check(self, site: SiteId, details: Option<[Self; 2]>) {
+    pub fn check(self, site: SiteId, details: &[Self]) {
         if self != true.into()
             && let Some(holds) = self.value()
         {
-            tracer::push(Stmt::Check { holds, site, details: details.and_then(Self::values) });
+            let details: Option<_> = details.iter().map(|detail| detail.value()).collect();
+            tracer::push(Stmt::Check { holds, site, details: details.unwrap_or_default() });
         }
     }
 
     /// Faults with `message` unless this holds.
     pub fn assert(self, message: &str) {
         if self != true.into() {
-            self.check(tracer::site(SiteKind::Assertion(message.to_owned())), None);
+            self.check(tracer::site(SiteKind::Assertion(message.to_owned())), &[]);
         }
     }
 
