@@ -107,6 +107,19 @@ pub struct Dispatch {
     pub group: [usize; 3],
 }
 
+impl Dispatch {
+    /// A launch whose global ids start at zero.
+    #[inline(always)]
+    pub fn new(
+        program: Program,
+        arguments: SmallVec<[Argument; 20]>,
+        groups: [usize; 3],
+        group: [usize; 3],
+    ) -> Self {
+        Self { program, arguments, groups, group }
+    }
+}
+
 /// One step on a queue. Offsets are in bytes, and no length is zero.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, clippy::large_enum_variant, reason = "boxing would cost each launch")]

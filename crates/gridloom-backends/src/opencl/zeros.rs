@@ -35,5 +35,5 @@ pub fn command(program: &Program, buffer: &Buffer, offset: usize, bytes: usize) 
     let numbers = numbers.map(|number| Argument::Value((number as u64).to_ne_bytes()[..].into()));
     let arguments = [Argument::Buffer(buffer.clone())].into_iter().chain(numbers).collect();
     let (groups, group) = ([groups, 1, 1], [group, 1, 1]);
-    Command::Dispatch(Dispatch { program: program.clone(), arguments, groups, group })
+    Command::Dispatch(Dispatch::new(program.clone(), arguments, groups, group))
 }

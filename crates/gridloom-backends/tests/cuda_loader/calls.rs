@@ -23,7 +23,7 @@ fn commands(gpu: &dyn Backend, fill: &Program, value: u32) -> [Command; 3] {
         vec![Argument::Value(value.to_ne_bytes()[..].into()), Argument::Buffer(to.clone())];
     let (program, arguments) = (fill.clone(), arguments.into());
     [
-        Command::Dispatch(Dispatch { program, arguments, groups: [2, 3, 4], group: [5, 6, 7] }),
+        Command::Dispatch(Dispatch::new(program, arguments, [2, 3, 4], [5, 6, 7])),
         Command::Copy { from, from_offset: 0, to: to.clone(), to_offset: 0, bytes: 8 },
         Command::Zero { buffer: to, offset: 0, bytes: 4 },
     ]

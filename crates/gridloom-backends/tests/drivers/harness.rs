@@ -90,7 +90,7 @@ impl Device {
 pub fn dispatch(program: &Program, arguments: Vec<Argument>, sizes: [usize; 2]) -> Command {
     let [groups, group] = sizes.map(|size| [size, 1, 1]);
     let (program, arguments) = (program.clone(), arguments.into());
-    Command::Dispatch(Dispatch { program, arguments, groups, group })
+    Command::Dispatch(Dispatch::new(program, arguments, groups, group))
 }
 
 pub fn value<T: Pod>(value: T) -> Argument {

@@ -45,7 +45,7 @@ fn run(
         buffers.push((buffer, bytes));
     }
     let arguments = buffers.iter().map(|(buffer, _)| Argument::Buffer(buffer.clone())).collect();
-    let dispatch = Dispatch { program: cpu.compile(kernel, None)?, arguments, groups, group };
+    let dispatch = Dispatch::new(cpu.compile(kernel, None)?, arguments, groups, group);
     // SAFETY: the tests' kernels stay in bounds.
     unsafe { cpu.submit(&[Command::Dispatch(dispatch)])? };
     let read = |(buffer, mut bytes): (_, Vec<u8>)| {

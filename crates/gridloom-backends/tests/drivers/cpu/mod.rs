@@ -72,7 +72,7 @@ impl Launch {
         }
         let (program, arguments) = (device.0.compile(kernel, None).unwrap(), arguments.into());
         let groups = [groups, 1, 1];
-        device.submit(&[Command::Dispatch(Dispatch { program, arguments, groups, group })]);
+        device.submit(&[Command::Dispatch(Dispatch::new(program, arguments, groups, group))]);
         Results { device, launch: self, buffers }
     }
 }

@@ -149,7 +149,7 @@ impl<'a> Trial<'a> {
                 arguments[position] = value(part.start as u64);
             }
             let (program, arguments) = (program.clone(), arguments.into());
-            Command::Dispatch(Dispatch { program, arguments, groups: native(&groups), group })
+            Command::Dispatch(Dispatch::new(program, arguments, native(&groups), group))
         };
         match grid.split {
             Some(axis) => vec![pass(axis, 0..1), pass(axis, 1..grid.groups()[axis])],

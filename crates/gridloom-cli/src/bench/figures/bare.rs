@@ -69,7 +69,7 @@ impl Driver {
         let most = info.preferred_group.min(info.limits.group_extents[0]).min(program.max_group());
         let group = items.min(1 << most.ilog2());
         let (groups, group) = ([items / group, 1, 1], [group, 1, 1]);
-        let command = Command::Dispatch(Dispatch { program, arguments, groups, group });
+        let command = Command::Dispatch(Dispatch::new(program, arguments, groups, group));
         Ok(Launches { backend, commands: vec![command; count] })
     }
 }

@@ -28,12 +28,12 @@ impl FaultCopyKernel {
     pub fn command(&self, buffer: &Buffer, from: usize, to: usize, bytes: usize) -> Command {
         let words = [from, to, bytes].map(|bytes| bytes / size_of::<u64>());
         let numbers = words.map(|words| Argument::Value((words as u64).to_ne_bytes()[..].into()));
-        Command::Dispatch(Dispatch {
-            program: self.program.clone(),
-            arguments: numbers.into_iter().chain([Argument::Buffer(buffer.clone())]).collect(),
-            groups: [words[2].div_ceil(self.group), 1, 1],
-            group: [self.group, 1, 1],
-        })
+        Command::Dispatch(Dispatch::new(
+            self.program.clone(),
+            numbers.into_iter().chain([Argument::Buffer(buffer.clone())]).collect(),
+            [words[2].div_ceil(self.group), 1, 1],
+            [self.group, 1, 1],
+        ))
     }
 }
 

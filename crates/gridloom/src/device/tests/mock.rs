@@ -103,13 +103,12 @@ impl Rig {
         tensors: &[(&Tensor, AccessMode)],
     ) -> crate::Result<()> {
         let pass = |act: &Act| {
-            Command::Dispatch(Dispatch {
-                program: self.kernel.program().clone(),
-                arguments: vec![Argument::Value(ValueBytes::from_slice(&[*act as u8, mark])); 3]
-                    .into(),
-                groups: [1; 3],
-                group: [1; 3],
-            })
+            Command::Dispatch(Dispatch::new(
+                self.kernel.program().clone(),
+                vec![Argument::Value(ValueBytes::from_slice(&[*act as u8, mark])); 3].into(),
+                [1; 3],
+                [1; 3],
+            ))
         };
         let (kernel, passes) = (&self.kernel, &mut acts.iter().map(pass).collect::<Vec<_>>());
         self.device.run(Launch { kernel, passes, rank: 1, tensors, at: Location::caller() })
