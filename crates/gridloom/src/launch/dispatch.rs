@@ -182,7 +182,7 @@ impl LaunchPlan {
     #[inline(always)]
     fn without_arguments(&self, groups: [usize; 3]) -> Command {
         let (program, group) = (self.kernel.program().clone(), self.group);
-        Command::Dispatch(Dispatch { program, arguments: SmallVec::new(), groups, group })
+        Command::Dispatch(Dispatch::new(program, SmallVec::new(), groups, group))
     }
 
     fn bind(&self, command: &mut Command, bindings: &[Binding<'_>], pass: &Pass) {
