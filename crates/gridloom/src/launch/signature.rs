@@ -29,8 +29,9 @@ pub(super) fn mismatch(parameter: &Parameter, label: &str, given: &ParamKind) ->
     }
     // A write through a shared array would show in its clones.
     let is_shared = matches!(given, ParamKind::Buffer { access: Access::Read, .. });
+    let advice = "pass it with `&mut`, declare it `const`, or vouch for it with `arg_as_const`";
     (*passing == Passing::MutableGlobal && is_shared)
-        .then(|| format!("may write to {label}: pass it with `&mut`, or declare it `const`"))
+        .then(|| format!("may write to {label}: {advice}"))
 }
 
 /// Whether an array of `element` lies in memory as an array of `declared` does.
@@ -54,13 +55,13 @@ fn is_made_of(ty: &Type, scalars: &[Scalar]) -> bool {
     }
 }
 
-fn wanted(Parameter { passing, ty, .. }: &Parameter) -> String {
+pub(super) fn wanted(Parameter { passing, ty, .. }: &Parameter) -> String {
     let size = ty.bytes.map(|bytes| format!(" ({bytes} bytes)")).unwrap_or_default();
     let what = match passing {
-        Passing::Object => return "an image or another object that gridloom cannot pass".into(),
         Passing::Value | Passing::Unknown => "a value of type",
         Passing::Global | Passing::MutableGlobal => "an array of",
         Passing::Local => "local memory of",
+        _ => "an object of type",
     };
     format!("{what} `{}`{size}", ty.name)
 }
