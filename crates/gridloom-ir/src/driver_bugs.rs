@@ -127,6 +127,8 @@ driver_bugs! {
     CompilesAtLaunch,
     /// Include paths with spaces are not searched, so such a folder is given another path.
     LosesQuotedPaths,
+    /// Kernels misread images with one channel of `f16`, so that format is refused.
+    MisreadsHalfImages,
 
     // Graphs work around this.
 
