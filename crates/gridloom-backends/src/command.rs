@@ -105,6 +105,9 @@ pub struct Dispatch {
     pub groups: [usize; 3],
     /// The items of each group.
     pub group: [usize; 3],
+    /// The first global id. It is zero unless the kernel is foreign and its back end
+    /// [takes offsets](crate::foreign::Interop::takes_offsets).
+    pub offset: [usize; 3],
 }
 
 impl Dispatch {
@@ -116,7 +119,7 @@ impl Dispatch {
         groups: [usize; 3],
         group: [usize; 3],
     ) -> Self {
-        Self { program, arguments, groups, group }
+        Self { program, arguments, groups, group, offset: [0; 3] }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_void};
 
 use gridloom_ir::Scalar;
 
+use crate::images::{Access, Images};
 use crate::{Buffer, Error, Program, Result};
 
 /// A back end whose driver other code can use too.
@@ -23,6 +24,16 @@ pub trait Interop: Sync {
 
     /// A buffer's `cl_mem` or device address.
     fn handle(&self, buffer: &Buffer) -> *mut c_void;
+
+    /// Whether a dispatch of a foreign kernel may have an [`offset`](crate::Dispatch::offset).
+    fn takes_offsets(&self) -> bool {
+        false
+    }
+
+    /// The way to images and samplers, if the driver's interface has them.
+    fn images(&self) -> Option<&dyn Images> {
+        None
+    }
 }
 
 /// A `cl_context` and a `cl_command_queue`, or a `CUcontext` and a `CUstream`.
@@ -110,7 +121,16 @@ pub enum Passing {
     MutableGlobal,
     /// As a pointer to local memory.
     Local,
-    /// As an image, a sampler or some other object that gridloom has none of.
+    /// As an image.
+    Image {
+        /// 2 or 3.
+        rank: usize,
+        /// Its qualifier.
+        access: Access,
+    },
+    /// As a sampler.
+    Sampler,
+    /// As a pipe, a 1-D image or some other object that gridloom has none of.
     Object,
 }
 

@@ -114,7 +114,9 @@ const TABLE: &[Entry] = &[
     entry(POCL, StaleGlobalIds, "7.1 gives the first item a stale id after a conditional barrier"),
     entry(POCL, ReloadsAfterBarriers, "7.1 loads a value again to save keeping it, though changed"),
     entry(POCL, LosesQuotedPaths, "3.1 fails however the path is quoted").fixed_in([6, 0, 0]),
+    entry(POCL, MisreadsHalfImages, "3.1 gives all pixels one wrong value").fixed_in([7, 1, 0]),
     entry(POCL, InexactGamma, "7.1 underflows to 0.0 in place of -0.0"),
+    // Before removing this: 7.1 also hangs as it records a kernel that has a sampler argument.
     entry(POCL, CostlyReplays, "7.1 is up to 3 times slower than with plain launches"),
 
     entry(RUSTICL, FinishReturnsEarly, "22.3 does not wait for commands that were already flushed"),
@@ -187,7 +189,8 @@ mod tests {
         }
         assert!(!pays("Portable Computing Language 7.1"));
         // Its other bugs stay.
-        assert_eq!(in_table(POCL, "", "7.1"), in_table(POCL, "", "3.1").without(LosesQuotedPaths));
+        let unfixed = in_table(POCL, "", "3.1").without(LosesQuotedPaths);
+        assert_eq!(in_table(POCL, "", "7.1"), unfixed.without(MisreadsHalfImages));
     }
 
     #[test]

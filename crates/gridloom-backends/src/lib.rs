@@ -9,6 +9,7 @@ pub mod cpu;
 pub mod cuda;
 mod error;
 pub mod foreign;
+pub mod images;
 mod info;
 mod known_bugs;
 mod library;

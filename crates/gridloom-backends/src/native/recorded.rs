@@ -90,6 +90,8 @@ pub struct RecordedDispatch<Node> {
     program: Program,
     range: [usize; 3],
     group: [usize; 3],
+    /// Never patched.
+    offset: [usize; 3],
 }
 
 impl<Node> RecordedDispatch<Node> {
@@ -152,6 +154,7 @@ impl<Node> Recorded<Node> {
                     program: dispatch.program.clone(),
                     range: range(dispatch),
                     group: dispatch.group,
+                    offset: dispatch.offset,
                 }),
                 transfer => Step::Transfer(Transfer::of(transfer)),
             })
@@ -164,7 +167,7 @@ impl<Node> Recorded<Node> {
         self.0.len() == commands.len()
             && self.0.iter().zip(commands).all(|pair| match pair {
                 (Step::Dispatch(old), Command::Dispatch(new)) => {
-                    old.program.id() == new.program.id()
+                    old.program.id() == new.program.id() && old.offset == new.offset
                 }
                 (Step::Transfer(old), new) => *old == Transfer::of(new),
                 _ => false,

@@ -1,14 +1,15 @@
 //! An open OpenCL device.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use gridloom_ir::Kernel;
 
-use super::api::{Context, Queue};
+use super::api::{Context, Operation, Outcome, Queue};
 use super::compiler::{compile, with_operation};
 use super::describe::Description;
+use super::foreign::images::{self, Samplers};
 use super::health::Health;
 use super::memory::{Allocator, memory};
 use super::recording::CommandRing;
@@ -16,9 +17,10 @@ use super::stream::Stream;
 use super::transfer::Transfers;
 use super::{exit, foreign, zeros};
 use crate::foreign::{Handles, Interop, Module, Source};
+use crate::images::{Access, Direction, ImageSupport, Images, Layout, Sampler};
 use crate::{
-    Backend, BinaryCache, Buffer, Command, DeviceKind, DriverBug, Info, PendingRead, Program,
-    Recording, Result, Timer,
+    Backend, BinaryCache, Buffer, Command, DeviceKind, DriverBug, Info, PendingRead, Place,
+    Program, Recording, Result, Timer, ValueBytes,
 };
 
 pub struct OpenClBackend {
@@ -27,6 +29,9 @@ pub struct OpenClBackend {
     zeros: Option<Program>,
     has_compiled: AtomicBool,
     has_launched: AtomicBool,
+    /// Asked for when the first image or sampler is used.
+    image_support: OnceLock<Outcome<Option<ImageSupport>>>,
+    samplers: Samplers,
     transfers: Transfers,
     allocator: Allocator,
     stream: Arc<Stream>,
@@ -52,6 +57,8 @@ impl OpenClBackend {
             zeros: zeros.transpose()?,
             has_compiled: AtomicBool::new(false),
             has_launched: AtomicBool::new(false),
+            image_support: OnceLock::new(),
+            samplers: Samplers::default(),
             transfers: Transfers::new(stream.clone(), pinning, always_copies),
             allocator: Allocator::new(info.limits.memory_bytes, side_queue),
             stream,
@@ -63,20 +70,29 @@ impl OpenClBackend {
     /// # Safety
     /// As for [`Backend::submit`].
     unsafe fn enqueue(&self, command: &Command) -> Result<()> {
-        let health = self.stream.health();
+        self.check_health()?;
         // SAFETY: the caller's promise, and these commands use no host memory.
+        Ok(unsafe { with_operation(command, |it| self.enqueue_operation(it)) }?)
+    }
+
+    fn check_health(&self) -> Result<()> {
+        let health = self.stream.health();
+        if self.info().has_watchdog { health.check() } else { health.so_far() }
+    }
+
+    /// # Safety
+    /// As for [`Queue::enqueue`].
+    unsafe fn enqueue_operation(&self, operation: Operation<'_>) -> Outcome<()> {
+        // SAFETY: the caller's promise.
         unsafe {
             if self.info().has_watchdog {
                 // Its own event may be all that tells of a kernel's end. This also flushes, so that
                 // the watchdog does not time several kernels as one.
-                health.check()?;
-                health.watch(with_operation(command, |it| self.stream.enqueue_watched(it))?);
+                self.stream.enqueue_watched(operation).map(|it| self.stream.health().watch(it))
             } else {
-                health.so_far()?;
-                with_operation(command, |it| self.stream.enqueue(it))?;
+                self.stream.enqueue(operation)
             }
         }
-        Ok(())
     }
 
     /// A driver that compiles at launch registers exit handlers during the first launch, and ours
@@ -104,6 +120,50 @@ impl Interop for OpenClBackend {
 
     fn handle(&self, buffer: &Buffer) -> *mut c_void {
         memory(buffer).raw()
+    }
+
+    fn takes_offsets(&self) -> bool {
+        true
+    }
+
+    fn images(&self) -> Option<&dyn Images> {
+        Some(self)
+    }
+}
+
+impl Images for OpenClBackend {
+    fn support(&self) -> Result<Option<&ImageSupport>> {
+        let ask = || images::support(&self.context, self.description.device);
+        Ok(self.image_support.get_or_init(ask).as_ref().map_err(|failure| *failure)?.as_ref())
+    }
+
+    unsafe fn allocate_image(&self, layout: &Layout) -> Result<Buffer> {
+        self.stream.health().so_far()?;
+        self.stream.end_loans();
+        let access = self.support()?.and_then(|support| support.greatest_access(layout));
+        let writable = access > Some(Access::ReadOnly);
+        self.allocator.count(layout.bytes(), || images::create(&self.context, layout, writable))
+    }
+
+    unsafe fn copy_image(
+        &self,
+        image: &Buffer,
+        layout: &Layout,
+        Place { buffer, offset }: Place<'_>,
+        direction: Direction,
+    ) -> Result<()> {
+        let (image, pixels, size) = (memory(image), memory(buffer), layout.size);
+        let copy = match direction {
+            Direction::ToImage => Operation::ToImage { from: pixels, offset, image, size },
+            Direction::FromImage => Operation::FromImage { image, size, to: pixels, offset },
+        };
+        self.check_health()?;
+        // SAFETY: the caller's promise, and the copy uses no host memory.
+        Ok(unsafe { self.enqueue_operation(copy) }?)
+    }
+
+    fn sampler(&self, sampler: Sampler) -> Result<ValueBytes> {
+        Ok(self.samplers.handle(&self.context, sampler)?)
     }
 }
 

@@ -180,7 +180,8 @@ pub unsafe fn with_operation<T>(
                     held.get_or_insert(Passed::Local(0)).set(new);
                 }
             }
-            take(Operation::Launch { kernel, range: range(dispatch), group: dispatch.group })
+            let (offset, group) = (dispatch.offset, dispatch.group);
+            take(Operation::Launch { kernel, offset, range: range(dispatch), group })
         }
         Command::Copy { ref from, from_offset, ref to, to_offset, bytes } => {
             let (from, to) = (memory(from), memory(to));

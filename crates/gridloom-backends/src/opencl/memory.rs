@@ -39,12 +39,16 @@ impl Allocator {
 
     pub fn allocate(&self, context: &Context, bytes: usize) -> Result<Buffer> {
         let bytes = bytes.max(1);
+        self.count(bytes, || Memory::new(context, bytes).and_then(|memory| self.touch(memory)))
+    }
+
+    /// Counts what `create` makes as this many bytes in use, if they are free.
+    pub fn count(&self, bytes: usize, create: impl FnOnce() -> Outcome<Memory>) -> Result<Buffer> {
         self.free_bytes
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(bytes))
             .map_err(|_| Error::OutOfMemory)?;
         let claim = Claim { bytes, free_bytes: self.free_bytes.clone() };
-        let memory = Memory::new(context, bytes).and_then(|memory| self.touch(memory));
-        Ok(Buffer::new(Allocation { memory: memory.map_err(refusal)?, _claim: claim }))
+        Ok(Buffer::new(Allocation { memory: create().map_err(refusal)?, _claim: claim }))
     }
 
     fn touch(&self, memory: Memory) -> Outcome<Memory> {

@@ -20,6 +20,11 @@ impl Device {
         self.hardware().backend.interop().ok_or_else(refusal)
     }
 
+    /// Whether the driver can start a foreign kernel's global ids above zero.
+    pub(crate) fn takes_grid_offsets(&self) -> bool {
+        self.hardware().backend.interop().is_some_and(Interop::takes_offsets)
+    }
+
     pub(crate) fn build_foreign(&self, source: &Source) -> Result<Box<dyn Module>> {
         let start = Instant::now();
         let module = self.interop()?.build(source)?;

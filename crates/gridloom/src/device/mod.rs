@@ -14,6 +14,7 @@
 //! | `graph` | Capturing a closure's commands, and replaying them as a native graph |
 //! | `profile` | Profiles and traces |
 //! | `foreign`, `library` | Work that is not a gridloom kernel |
+//! | `images` | The images and samplers of foreign kernels, and their limits |
 //!
 //! Dropping a [`Device`] or a [`Tensor`] may take the queue's lock. So the queue never owns either,
 //! only buffers and fault states, and cannot deadlock by dropping something.
@@ -24,6 +25,7 @@ mod device;
 mod extensions;
 mod foreign;
 mod graph;
+mod images;
 mod info;
 mod library;
 mod limits;
@@ -42,6 +44,7 @@ pub use compile::disk::set_kernel_cache;
 pub(crate) use device::HandleId;
 pub use device::{Device, MemoryUsage};
 pub use graph::{Graph, GraphStats};
+pub(crate) use images::{DeviceImage, ImageArguments};
 pub use info::{Api, Departure, DeviceInfo, DeviceKind, Survey};
 pub use limits::Limits;
 pub use memory::tensor::Tensor;

@@ -19,11 +19,15 @@
 //! ```
 
 mod argument;
+mod image;
 mod kernel;
 mod native;
 mod program;
+mod sampler;
 
 pub use argument::Argument;
+pub use image::{Channel, Image};
 pub use kernel::{Call, Kernel};
 pub use native::{Handles, NativeCall};
 pub use program::{Program, Source};
+pub use sampler::{Addressing, Filter, Sampler};

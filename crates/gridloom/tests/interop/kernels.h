@@ -35,6 +35,11 @@ KERNEL add(int amount, GLOBAL const int *from, GLOBAL int *to, unsigned len) {
     if (ID(x, 0) < len) to[ID(x, 0)] = from[ID(x, 0)] + amount;
 }
 
+// Like `add`, as written by someone who does not use `const`.
+KERNEL careless_add(int amount, GLOBAL int *from, GLOBAL int *to) {
+    to[ID(x, 0)] = from[ID(x, 0)] + amount;
+}
+
 KERNEL apply(Step step, float4 weights, GLOBAL const Step *steps, GLOBAL float *out) {
     Step own = steps[ID(x, 0)];
     out[ID(x, 0)] = (own.bias << step.shift) * step.scale + step.bias + weights.w * own.scale;
@@ -59,5 +64,11 @@ __attribute__((reqd_work_group_size(4, 2, 1))) kernel void fixed(global int *out
     out[get_global_id(1) * 8 + get_global_id(0)] = get_local_size(1) * 10 + get_local_size(0);
 }
 
-kernel void sampled(sampler_t sampler) {}
+// Each item writes its global id to its place in the range.
+kernel void offsets(global int *out) {
+    size_t x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+    size_t z = get_global_id(2) - get_global_offset(2);
+    out[(z * get_global_size(1) + y) * get_global_size(0) + x] =
+        get_global_id(2) * 10000 + get_global_id(1) * 100 + get_global_id(0);
+}
 #endif

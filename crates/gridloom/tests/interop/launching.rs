@@ -103,6 +103,68 @@ fn needs_opencl_a_required_group_is_honoured() {
     each_of(&[Api::OpenCl], |device| check_fixed(device, &kernel(device, "fixed")?));
 }
 
+/// The ids that the kernel `offsets` writes on a grid.
+fn write_ids(offsets: &Kernel, out: &mut Array<i32>, grid: Grid) -> Result<()> {
+    // SAFETY: each caller has an element for each item.
+    unsafe { offsets.call().arg(out).launch(grid) }
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn needs_opencl_a_grid_offset_shifts_the_global_ids() {
+    each_of(&[Api::OpenCl], |device| {
+        let (offsets, mut out) = (kernel(device, "offsets")?, counting(device, 4)?);
+        for (grid, ids) in [
+            (Grid::new(4).offset(7), [7, 8, 9, 10]),
+            (Grid::new(4), [0, 1, 2, 3]),
+            (Grid::new(3).group(2).padded().offset(5), [5, 6, 7, 8]),
+            (Grid::new([2, 2]).offset([3, 5]), [305, 306, 405, 406]),
+            (Grid::new([2, 1, 2]).offset([1, 2, 3]), [10203, 10204, 20203, 20204]),
+        ] {
+            write_ids(&offsets, &mut out, grid)?;
+            assert_eq!(out.to_vec()?, ids, "{grid:?}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn needs_opencl_graphs_follow_an_offset_that_changes() {
+    each_of(&[Api::OpenCl], |device| {
+        let (offsets, graph) = (kernel(device, "offsets")?, Graph::new(device));
+        let mut out = counting(device, 4)?;
+        for (first, len) in [(3, 2), (3, 2), (3, 4), (0, 2), (8, 2), (3, 2), (0, 4)] {
+            graph.run(|| write_ids(&offsets, &mut out, Grid::new(len).group(2).offset(first)))?;
+            assert_eq!(out.to_vec()?[..len], Vec::from_iter((first as i32..).take(len)));
+        }
+        assert_eq!(graph.stats().native > 0, device.info().has_native_graphs());
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a driver"]
+fn a_shared_array_passes_uncopied_for_a_pointer_without_const() {
+    each_driver(|device| {
+        let (add, x, mut y) =
+            (kernel(device, "careless_add")?, counting(device, 4)?, counting(device, 4)?);
+        let shared = x.clone();
+        // SAFETY: each item touches one element of each array, and only reads the first.
+        let launch = |from: &Array<i32>, to: &mut Array<i32>| unsafe {
+            add.call().arg(10).arg_as_const(from).arg(to).launch(4)
+        };
+        let ((), profile) = device.profile(|| launch(&shared, &mut y))?;
+        assert_eq!(Vec::from_iter(profile.commands().iter().map(|it| it.name())), ["careless_add"]);
+        assert_eq!(y.to_vec()?, [10, 11, 12, 13]);
+
+        // It is only read, so a fault in an output does not reach it.
+        launch(&shared, &mut (&x / &x).eval()?)?;
+        assert_eq!(x.to_vec()?, [0, 1, 2, 3]);
+        Ok(())
+    });
+}
+
 #[test]
 #[ignore = "needs a driver"]
 fn a_write_leaves_clones_and_expressions_alone() {

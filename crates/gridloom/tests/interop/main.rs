@@ -14,6 +14,7 @@ mod building;
 mod exported;
 mod exporting;
 mod hosts;
+mod images;
 mod launching;
 mod mistakes;
 mod native;

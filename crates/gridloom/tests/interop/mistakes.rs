@@ -8,7 +8,7 @@ use crate::spirv::{each_spirv_device, spirv};
 use crate::support::*;
 
 #[track_caller]
-fn assert_not_launched(call: Call<'_>, grid: impl Into<Grid>, kind: ErrorKind, parts: &[&str]) {
+pub fn assert_not_launched(call: Call<'_>, grid: impl Into<Grid>, kind: ErrorKind, parts: &[&str]) {
     let grid = grid.into();
     assert_refused(call.plan(grid), kind, parts);
     // SAFETY: what cannot be planned does not run.
@@ -57,14 +57,20 @@ fn an_array_that_may_be_written_needs_mut() {
     each_driver(|device| {
         let (add, x) = (kernel(device, "add")?, counting(device, 4)?);
         let call = add.call().arg(1).arg(&x).arg(&x).arg(4u32);
-        assert_not_launched(call, 4, ErrorKind::Launch, &["may write to argument 2", "&mut"]);
+        let parts = ["may write to argument 2", "&mut", "arg_as_const"];
+        assert_not_launched(call, 4, ErrorKind::Launch, &parts);
+
+        // The caller's word is only about writes.
+        let (floats, mut y) = (Array::<f32>::zeros(device, [4])?, counting(device, 4)?);
+        let call = add.call().arg(1).arg_as_const(&floats).arg(&mut y).arg(4u32);
+        assert_not_launched(call, 4, ErrorKind::Launch, &["argument 1", "`f32`"]);
         Ok(())
     });
 }
 
 #[test]
 #[ignore = "needs OpenCL"]
-fn needs_opencl_local_memory_and_samplers_take_nothing_else() {
+fn needs_opencl_local_memory_takes_nothing_else() {
     each_of(&[Api::OpenCl], |device| {
         let (reverse, x, mut y) =
             (kernel(device, "reverse")?, counting(device, 4)?, counting(device, 4)?);
@@ -72,7 +78,6 @@ fn needs_opencl_local_memory_and_samplers_take_nothing_else() {
             |call: Call<'_>, part| assert_not_launched(call, 4, ErrorKind::Launch, &[part]);
         refuse(reverse.call().arg(&mut y).arg(&x), "local memory of `int`");
         refuse(reverse.call().arg(&mut y).arg(Local::<[u8]>::elements(16)), "`tile`");
-        refuse(kernel(device, "sampled")?.call().arg(1u64), "gridloom cannot pass");
         Ok(())
     });
 }
@@ -107,6 +112,28 @@ fn needs_spirv_needs_tools_declaring_too_much_in_a_module_is_an_error() {
 
 #[test]
 #[ignore = "needs a driver"]
+fn an_offset_that_the_driver_cannot_give_is_an_error() {
+    each_driver(|device| {
+        let (add, x, mut y) = (kernel(device, "add")?, counting(device, 4)?, counting(device, 4)?);
+        let limit = device.limits().launch_items();
+        let call = add.call().arg(1).arg(&x).arg(&mut y).arg(4u32);
+        assert!(call.plan(Grid::new(4).offset(0)).is_ok());
+        if device.info().api() == Api::Cuda {
+            let grid = Grid::new(4).offset(1);
+            assert_not_launched(call, grid, ErrorKind::Unsupported, &["offset as an argument"]);
+            return Ok(());
+        }
+        assert!(call.plan(Grid::new(4).offset(limit - 4)).is_ok());
+        // The padding has ids too.
+        let grid = Grid::new(3).group(4).padded().offset(limit - 3);
+        let (request, limit) = (format!("needs {} ids", limit + 1), limit.to_string());
+        assert_not_launched(call, grid, ErrorKind::Limit, &[&request, &limit]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a driver"]
 fn a_grid_that_would_need_hidden_arguments_is_an_error() {
     each_driver(|whole| {
         let device = whole.limited_to(&whole.limits().with_group_counts([2, 2, 2]));
@@ -114,7 +141,7 @@ fn a_grid_that_would_need_hidden_arguments_is_an_error() {
             (kernel(&device, "add")?, counting(&device, 4)?, counting(&device, 4)?);
         for (grid, kind, part) in [
             (Grid::new(6).group(4), ErrorKind::Launch, "if the kernel checks its ids"),
-            (Grid::new(4).offset(1), ErrorKind::Unsupported, "offset"),
+            (Grid::new(&[1, 1, 1, 4][..]), ErrorKind::Launch, "a foreign kernel's grid has 1 to 3"),
             (Grid::new(12).group(4), ErrorKind::Limit, "cannot be run in passes"),
             (Grid::new(1 << 20).group(1 << 20), ErrorKind::Limit, "a group of 1048576 items"),
         ] {

@@ -8,7 +8,7 @@ use super::call::{Failure, Handle, Outcome};
 use super::device::Device;
 use super::entries::*;
 use super::program::KernelArgument;
-use super::queue::{Event, Operation, Queue, zero_pattern};
+use super::queue::{Event, Operation, Queue, global_offset, zero_pattern};
 
 /// What one device can do with command buffers.
 #[derive(Clone, Copy)]
@@ -102,11 +102,12 @@ impl CommandBuffer {
         // SAFETY: the driver copies sizes and patterns at once, and nothing runs yet.
         unsafe {
             match operation {
-                Operation::Launch { kernel, range, group } => {
+                Operation::Launch { kernel, offset, range, group } => {
                     if self.functions.is_mutable() {
                         slot.command = &raw mut command;
                     }
-                    entries.launch(slot, kernel.raw, 3, null(), range.as_ptr(), group.as_ptr())
+                    let offset = global_offset(&offset);
+                    entries.launch(slot, kernel.raw, 3, offset, range.as_ptr(), group.as_ptr())
                 }
                 Operation::Copy { from, from_offset, to, to_offset, bytes } => {
                     entries.copy(slot, from.raw, to.raw, from_offset, to_offset, bytes)
@@ -115,7 +116,10 @@ impl CommandBuffer {
                     let (pattern, width) = zero_pattern(offset, bytes);
                     entries.fill(slot, memory.raw, pattern, width, offset, bytes)
                 }
-                Operation::Write { .. } | Operation::Read { .. } => {
+                Operation::Write { .. }
+                | Operation::Read { .. }
+                | Operation::ToImage { .. }
+                | Operation::FromImage { .. } => {
                     Err(Failure { function: "recording a transfer", code: CL_INVALID_OPERATION })
                 }
             }

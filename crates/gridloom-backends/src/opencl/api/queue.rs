@@ -24,11 +24,15 @@ owner!(
     clReleaseEvent
 );
 
-/// A command. Offsets are in bytes, and nothing blocks.
+static FIRST_PIXEL: [usize; 3] = [0; 3];
+
+/// A command. Offsets in buffers are in bytes, and nothing blocks.
 #[derive(Clone, Copy)]
 pub enum Operation<'a> {
-    Launch { kernel: &'a Kernel, range: [usize; 3], group: [usize; 3] },
+    Launch { kernel: &'a Kernel, offset: [usize; 3], range: [usize; 3], group: [usize; 3] },
     Copy { from: &'a Memory, from_offset: usize, to: &'a Memory, to_offset: usize, bytes: usize },
+    ToImage { from: &'a Memory, offset: usize, image: &'a Memory, size: [usize; 3] },
+    FromImage { image: &'a Memory, size: [usize; 3], to: &'a Memory, offset: usize },
     Zero { memory: &'a Memory, offset: usize, bytes: usize },
     Write { from: *const u8, to: &'a Memory, offset: usize, bytes: usize },
     Read { from: &'a Memory, offset: usize, to: *mut u8, bytes: usize },
@@ -38,6 +42,11 @@ pub enum Operation<'a> {
 pub(super) fn zero_pattern(offset: usize, bytes: usize) -> (*const c_void, usize) {
     static ZEROS: u128 = 0;
     ((&raw const ZEROS).cast(), 1 << (offset | bytes | size_of::<u128>()).trailing_zeros())
+}
+
+/// A launch's global offset, or null if it has none.
+pub(super) fn global_offset(offset: &[usize; 3]) -> *const usize {
+    if *offset == [0; 3] { null() } else { offset.as_ptr() }
 }
 
 impl Queue {
@@ -87,12 +96,26 @@ impl Queue {
             };
         }
         match operation {
-            Operation::Launch { kernel, range, group } => {
+            Operation::Launch { kernel, offset, range, group } => {
                 let (range, group) = (range.as_ptr(), group.as_ptr());
-                enqueue!(clEnqueueNDRangeKernel(kernel.raw, 3, null(), range, group))
+                enqueue!(clEnqueueNDRangeKernel(
+                    kernel.raw,
+                    3,
+                    global_offset(&offset),
+                    range,
+                    group
+                ))
             }
             Operation::Copy { from, from_offset, to, to_offset, bytes } => {
                 enqueue!(clEnqueueCopyBuffer(from.raw, to.raw, from_offset, to_offset, bytes))
+            }
+            Operation::ToImage { from, offset, image, size } => {
+                let (origin, size) = (FIRST_PIXEL.as_ptr(), size.as_ptr());
+                enqueue!(clEnqueueCopyBufferToImage(from.raw, image.raw, offset, origin, size))
+            }
+            Operation::FromImage { image, size, to, offset } => {
+                let (origin, size) = (FIRST_PIXEL.as_ptr(), size.as_ptr());
+                enqueue!(clEnqueueCopyImageToBuffer(image.raw, to.raw, origin, size, offset))
             }
             Operation::Zero { memory, offset, bytes } => {
                 let (pattern, width) = zero_pattern(offset, bytes);

@@ -1,5 +1,6 @@
 //! Programs in OpenCL C and SPIR-V that gridloom did not write.
 
+pub mod images;
 mod opencl_c;
 mod spirv;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cl3::kernel::*;
 
 use crate::foreign::{Declared, Parameter, Passing, Source, c_string};
+use crate::images::Access;
 use crate::opencl::api::{Context, Device, Kernel, Outcome, Program};
 use crate::opencl::compiler::build_program;
 use crate::opencl::describe::Description;
@@ -113,19 +114,46 @@ fn include_option(folder: &str) -> Result<String> {
 
 fn reported(kernel: &Kernel, index: usize) -> Outcome<Parameter> {
     let query = |name| kernel.query_parameter(index, name);
-    let type_name = query(CL_KERNEL_ARG_TYPE_NAME)?.text();
+    let (name, type_name) =
+        (query(CL_KERNEL_ARG_NAME)?.text(), query(CL_KERNEL_ARG_TYPE_NAME)?.text());
     let number = |name| query(name).map(|answer| answer.number() as u32);
-    let is_const = number(CL_KERNEL_ARG_TYPE_QUALIFIER)? & CL_KERNEL_ARG_TYPE_CONST != 0;
+    let qualifiers = number(CL_KERNEL_ARG_TYPE_QUALIFIER)?;
+    // Only images and pipes have an access qualifier.
+    let access = match number(CL_KERNEL_ARG_ACCESS_QUALIFIER)? {
+        CL_KERNEL_ARG_ACCESS_READ_ONLY => Some(Access::ReadOnly),
+        CL_KERNEL_ARG_ACCESS_WRITE_ONLY => Some(Access::WriteOnly),
+        CL_KERNEL_ARG_ACCESS_READ_WRITE => Some(Access::ReadWrite),
+        _ => None,
+    };
+    if let Some(access) = access {
+        let (passing, type_name) = match qualifiers & CL_KERNEL_ARG_TYPE_PIPE {
+            0 => image(&type_name, access),
+            _ => (Passing::Object, format!("pipe {type_name}")),
+        };
+        return Ok(Parameter { name, passing, ty: Declared::named(&type_name) });
+    }
+    let is_const = qualifiers & CL_KERNEL_ARG_TYPE_CONST != 0;
     let passing = match number(CL_KERNEL_ARG_ADDRESS_QUALIFIER)? {
-        _ if number(CL_KERNEL_ARG_ACCESS_QUALIFIER)? != CL_KERNEL_ARG_ACCESS_NONE => {
-            Passing::Object
-        }
-        _ if matches!(&*type_name, "sampler_t" | "queue_t") => Passing::Object,
+        _ if type_name == "sampler_t" => Passing::Sampler,
+        _ if type_name == "queue_t" => Passing::Object,
         CL_KERNEL_ARG_ADDRESS_GLOBAL if !is_const => Passing::MutableGlobal,
         CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT => Passing::Global,
         CL_KERNEL_ARG_ADDRESS_LOCAL => Passing::Local,
         _ => Passing::Value,
     };
     let ty = Declared::named(type_name.strip_suffix('*').unwrap_or(&type_name).trim_end());
-    Ok(Parameter { name: query(CL_KERNEL_ARG_NAME)?.text(), passing, ty })
+    Ok(Parameter { name, passing, ty })
+}
+
+/// How an image of this type is passed, and the type's name with its qualifier.
+fn image(type_name: &str, access: Access) -> (Passing, String) {
+    // The name is as it was declared, so it may have the qualifier already.
+    let bare = type_name.trim_end_matches(['*', ' ']).rsplit(' ').next().unwrap_or(type_name);
+    let passing = match bare {
+        "image2d_t" => Passing::Image { rank: 2, access },
+        "image3d_t" => Passing::Image { rank: 3, access },
+        // Even a `typedef` of those: it hides the rank, and PoCL's kernels read garbage from it.
+        _ => Passing::Object,
+    };
+    (passing, format!("{access} {bare}"))
 }

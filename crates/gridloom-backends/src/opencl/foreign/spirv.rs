@@ -6,6 +6,7 @@ use gridloom_ir::Scalar;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::foreign::{Declared, Parameter, Passing};
+use crate::images::Access;
 use crate::{Error, Result};
 
 const MAGIC: u32 = 0x0723_0203;
@@ -47,6 +48,8 @@ const PHYSICAL_32: u32 = 1;
 const PHYSICAL_64: u32 = 2;
 const OPENCL_MEMORY: u32 = 2;
 const C_PACKED: u32 = 10;
+const DIM_2D: u32 = 1;
+const DIM_3D: u32 = 2;
 
 /// A module of OpenCL kernels whose outline is sound.
 pub struct SpirV {
@@ -101,6 +104,10 @@ impl SpirVType {
     fn value(name: String, scalars: &'static [Scalar], layout: Option<(usize, usize)>) -> Self {
         let declared = Declared { name, scalars, bytes: layout.map(|(size, _)| size) };
         Self { passing: Passing::Value, element: declared.clone(), declared, layout }
+    }
+
+    fn object(passing: Passing, name: &str) -> Self {
+        Self { passing, declared: Declared::named(name), ..Self::default() }
     }
 
     fn scalar(name: &str, scalars: &'static [Scalar]) -> Self {
@@ -203,9 +210,18 @@ impl Outline {
                     element: Declared::default(),
                 }
             }
-            (op::TYPE_IMAGE | op::TYPE_SAMPLER | op::TYPE_QUEUE | op::TYPE_PIPE, _) => {
-                SpirVType { passing: Passing::Object, ..SpirVType::default() }
+            // The zeros rule out depth images, arrays of images and multisampling.
+            (op::TYPE_IMAGE, &[_, dim @ (DIM_2D | DIM_3D), 0, 0, 0, _, _, access @ 0..=2]) => {
+                let rank = if dim == DIM_2D { 2 } else { 3 };
+                let access =
+                    [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite][access as usize];
+                let passing = Passing::Image { rank, access };
+                SpirVType::object(passing, &format!("{access} image{rank}d_t"))
             }
+            (op::TYPE_IMAGE, _) => SpirVType::object(Passing::Object, "OpTypeImage"),
+            (op::TYPE_SAMPLER, _) => SpirVType::object(Passing::Sampler, "sampler_t"),
+            (op::TYPE_QUEUE, _) => SpirVType::object(Passing::Object, "queue_t"),
+            (op::TYPE_PIPE, _) => SpirVType::object(Passing::Object, "pipe"),
             _ => return None,
         })
     }

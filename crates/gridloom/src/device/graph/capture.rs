@@ -117,7 +117,8 @@ impl Capture {
     /// Adds the passes of a launch to the batch, moving their arguments out of `passes`.
     pub fn push_launch(&mut self, passes: &mut [Command], params: Option<FaultParams>, slot: u32) {
         for pass in passes {
-            let Command::Dispatch(Dispatch { program, arguments, groups, group }) = pass else {
+            let Command::Dispatch(Dispatch { program, arguments, groups, group, offset }) = pass
+            else {
                 continue;
             };
             let (program, arguments) = (program.clone(), std::mem::take(arguments));
@@ -127,6 +128,7 @@ impl Capture {
                 arguments,
                 groups: *groups,
                 group: *group,
+                offset: *offset,
             }));
         }
     }

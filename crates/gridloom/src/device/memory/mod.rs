@@ -5,5 +5,5 @@
 //! bytes against the handle's limit, and carries the data's fault state.
 
 pub(super) mod pool;
-mod storage;
+pub(super) mod storage;
 pub(super) mod tensor;

@@ -54,8 +54,19 @@ impl Clone for Tensor {
 impl Tensor {
     /// A tensor with unspecified contents.
     pub(crate) fn uninit(device: &Device, shape: &[usize], element_size: usize) -> Result<Self> {
+        Self::in_storage(device, shape, element_size, |bytes| Storage::new(device, bytes))
+    }
+
+    /// A tensor that fills the storage that `allocate` makes, given its size in bytes.
+    #[inline]
+    pub(in crate::device) fn in_storage(
+        device: &Device,
+        shape: &[usize],
+        element_size: usize,
+        allocate: impl Fn(usize) -> Result<Storage>,
+    ) -> Result<Self> {
         let len = Self::check_size(device, shape, element_size)?;
-        let allocate = || Storage::new(device, len * element_size);
+        let allocate = || allocate(len * element_size);
         let storage = Arc::new(match allocate() {
             Err(error) if error.kind() == ErrorKind::OutOfMemory && device.reclaim() => allocate()?,
             outcome => outcome?,

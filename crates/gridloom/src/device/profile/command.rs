@@ -43,7 +43,7 @@ pub(in crate::device) struct Compilation {
 
 impl ProfiledCommand {
     /// The kernel's or library's name, or what else it is: `upload`, `download`, `zeros`, `copy`,
-    /// `copy on write` or `copy of a window`.
+    /// `copy on write`, `copy of a window`, `copy to an image` or `copy from an image`.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -156,8 +156,7 @@ impl Queue {
         Ok(())
     }
 
-    /// Queues a call of a back end's library. A graph cannot record such a call, so the captured
-    /// commands are submitted first, as they are before an upload.
+    /// Queues a call of a back end's library.
     pub(super) fn call_library(
         &mut self,
         label: CommandLabel<'_>,
@@ -165,10 +164,21 @@ impl Queue {
         places: &[Place<'_>],
         accesses: &[TensorAccess<'_>],
     ) -> Result<()> {
+        // SAFETY: `Device::call_library` has checked the task against its tensors.
+        self.unrecorded(label, accesses, |backend| unsafe { backend.call_library(task, places) })
+    }
+
+    /// Has `work` queue a command that a graph cannot record. The captured commands are submitted
+    /// first, as they are before an upload.
+    pub(super) fn unrecorded(
+        &mut self,
+        label: CommandLabel<'_>,
+        accesses: &[TensorAccess<'_>],
+        work: impl FnMut(&dyn Backend) -> backend::Result<()>,
+    ) -> Result<()> {
         self.flush()?;
         self.make_room()?;
-        // SAFETY: `Device::call_library` has checked the task against its tensors.
-        self.timed(label, |backend| unsafe { backend.call_library(task, places) })?;
+        self.timed(label, work)?;
         self.fault_log.log(None, None, accesses);
         Ok(())
     }
