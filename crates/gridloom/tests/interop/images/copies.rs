@@ -51,7 +51,9 @@ fn needs_opencl_windows_are_copied_in_place_and_clones_are_left_alone() {
 fn needs_opencl_an_array_may_start_inside_a_pixel() {
     each_with_images(|device| {
         let mut odd = numbered(device, &[25])?.window(s![1..])?.reshape([2, 3, 4]).eval()?;
-        assert_eq!(Image::from_array(&odd)?.to_array()?.to_vec()?, ramp(1, 24));
+        let (image, profile) = device.profile(|| Image::from_array(&odd))?;
+        assert_eq!(profile.commands()[0].name(), "copy of a window");
+        assert_eq!(image.to_array()?.to_vec()?, ramp(1, 24));
         Image::from_array(&numbered(device, &[2, 3, 4])?)?.copy_to(&mut odd)?;
         assert_eq!(odd.to_vec()?, ramp(0, 24));
         Ok(())
