@@ -26,7 +26,8 @@ use crate::lang::{Element, Local};
 /// the `extern __shared__` array: each follows the one before, aligned to its element.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a foreign kernel",
-    note = "pass an element by value, `&` or `&mut` of an `Array` or `Image`, `Local<[T]>` or `Sampler`",
+    note = "pass an element by value, `&Array<T>`, `&mut Array<T>` or `Local<[T]>`",
+    note = "OpenCL kernels also take `&Image<T>`, `&mut Image<T>` and `Sampler`",
     note = "for a `WindowMut`, write `&mut *window`"
 )]
 pub trait Argument<'a>: Sealed<'a> {}

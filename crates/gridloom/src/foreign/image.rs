@@ -40,7 +40,8 @@ macro_rules! channels {
     )*};
 }
 
-channels!(i8 => I8, u8 => U8, i16 => I16, u16 => U16, i32 => I32, u32 => U32, f16 => F16, f32 => F32);
+channels!(i8 => I8, u8 => U8, i16 => I16, u16 => U16, i32 => I32, u32 => U32);
+channels!(f16 => F16, f32 => F32);
 
 /// A 2-D or 3-D image on an OpenCL device, for a kernel's `image2d_t` or `image3d_t`.
 ///
@@ -79,8 +80,8 @@ impl<T: Channel> Image<T> {
     ///
     /// # Errors
     /// `Shape` unless the array has 3 or 4 axes, 1, 2 or 4 channels, and a pixel; `Unsupported` if
-    /// the device has no images, or none of this format; `Limit` or `OutOfMemory` if the image is too
-    /// large for it.
+    /// the device has no images, or none of this format; `Limit` or `OutOfMemory` if the image is
+    /// too large for it.
     #[track_caller]
     pub fn from_array(array: &Array<T>) -> Result<Self> {
         Self::uninit(array.device(), array.shape(), false)?.filled_from(array)

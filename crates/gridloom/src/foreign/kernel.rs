@@ -88,9 +88,9 @@ impl<'a> Call<'a> {
     /// `Launch` for a wrong number, kind or type of argument, a grid of more than 3 axes, or a
     /// group that does not suit; `Limit` if the device cannot run the grid in one native launch,
     /// lacks the local memory, or takes fewer images or samplers; `Device` for another device's
-    /// array or image; `Unsupported` for an offset or a sampler on CUDA, or for an image whose format
-    /// does not allow the parameter's access; `InvalidInput` for a sampler that repeats without
-    /// normalised coordinates.
+    /// array or image; `Unsupported` for an offset or a sampler on CUDA, or for an image whose
+    /// format does not allow the parameter's access; `InvalidInput` for a sampler that repeats
+    /// without normalised coordinates.
     pub fn plan(&self, grid: impl Into<Grid>) -> Result<Plan> {
         self.kernel.describe(&self.arguments.0, &grid.into())
     }

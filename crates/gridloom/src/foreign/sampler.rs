@@ -9,7 +9,8 @@ use gridloom_backends::images;
 /// ```
 /// use gridloom::foreign::{Addressing, Filter, Sampler};
 ///
-/// let tiled = Sampler::new().normalised(true).addressing(Addressing::Repeat).filter(Filter::Linear);
+/// let smooth = Sampler::new().filter(Filter::Linear);
+/// let tiled = smooth.normalised(true).addressing(Addressing::Repeat);
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {
@@ -18,7 +19,7 @@ pub struct Sampler {
     filter: Filter,
 }
 
-/// What a [`Sampler`] reads outside the image. Each mode is named after its `CLK_ADDRESS_` constant.
+/// What a [`Sampler`] reads outside the image. These are OpenCL's `CLK_ADDRESS_` modes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Addressing {

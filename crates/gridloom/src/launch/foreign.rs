@@ -222,7 +222,7 @@ impl ForeignKernel {
         let rank = grid.range.rank();
         if !(1..=NATIVE_RANK).contains(&rank) {
             let reason = format!(
-                "cannot run on a grid of {rank} axes: a foreign kernel's grid has 1 to {NATIVE_RANK}"
+                "cannot run on a grid of {rank} axes: a foreign kernel takes 1 to {NATIVE_RANK}"
             );
             return self.refuse(ErrorKind::Launch, &reason);
         }

@@ -141,7 +141,7 @@ fn a_grid_that_would_need_hidden_arguments_is_an_error() {
             (kernel(&device, "add")?, counting(&device, 4)?, counting(&device, 4)?);
         for (grid, kind, part) in [
             (Grid::new(6).group(4), ErrorKind::Launch, "if the kernel checks its ids"),
-            (Grid::new(&[1, 1, 1, 4][..]), ErrorKind::Launch, "a foreign kernel's grid has 1 to 3"),
+            (Grid::new(&[1, 1, 1, 4][..]), ErrorKind::Launch, "a foreign kernel takes 1 to 3"),
             (Grid::new(12).group(4), ErrorKind::Limit, "cannot be run in passes"),
             (Grid::new(1 << 20).group(1 << 20), ErrorKind::Limit, "a group of 1048576 items"),
         ] {

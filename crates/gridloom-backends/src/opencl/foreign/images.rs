@@ -97,7 +97,7 @@ pub fn create(context: &Context, layout: &Layout, writable: bool) -> Outcome<Mem
     Memory::image(context, flags, kind(layout.rank), format, layout.size)
 }
 
-/// The samplers made so far. Few can differ, so all are kept, and a handle can be passed as a value.
+/// The samplers made so far. Few can differ, so all are kept and no handle ever dangles.
 #[derive(Default)]
 pub struct Samplers(Mutex<Vec<(Sampler, api::Sampler)>>);
 

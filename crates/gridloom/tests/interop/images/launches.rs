@@ -63,7 +63,8 @@ fn needs_opencl_kernels_see_each_type_of_channel_as_its_numbers() {
         macro_rules! check {
             ($($ty:ty: $data_type:ident, $reader:literal, $values:expr;)*) => {$(
                 let values: [$ty; 4] = $values;
-                check_type(device, ($data_type, $reader), Image::from_array, values, values.map(|it| it as f32))?;
+                let floats = values.map(|it| it as f32);
+                check_type(device, ($data_type, $reader), Image::from_array, values, floats)?;
             )*};
         }
         check! {
@@ -89,7 +90,8 @@ fn needs_opencl_kernels_see_normalised_integers_as_floats() {
             ($($ty:ty: $data_type:ident, $values:expr;)*) => {$(
                 let values: [$ty; 4] = $values;
                 let floats = values.map(|it| f32::from(it) / f32::from(<$ty>::MAX));
-                check_type(device, ($data_type, "floats"), Image::from_array_normalised, values, floats)?;
+                let make = Image::from_array_normalised;
+                check_type(device, ($data_type, "floats"), make, values, floats)?;
             )*};
         }
         check! {
