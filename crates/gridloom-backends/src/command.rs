@@ -105,6 +105,22 @@ pub struct Dispatch {
     pub groups: [usize; 3],
     /// The items of each group.
     pub group: [usize; 3],
+    /// The first global id. It is zero unless the kernel is foreign and its back end
+    /// [takes offsets](crate::foreign::Interop::takes_offsets).
+    pub offset: [usize; 3],
+}
+
+impl Dispatch {
+    /// A launch whose global ids start at zero.
+    #[inline(always)]
+    pub fn new(
+        program: Program,
+        arguments: SmallVec<[Argument; 20]>,
+        groups: [usize; 3],
+        group: [usize; 3],
+    ) -> Self {
+        Self { program, arguments, groups, group, offset: [0; 3] }
+    }
 }
 
 /// One step on a queue. Offsets are in bytes, and no length is zero.
