@@ -133,7 +133,7 @@ fn map(sig: &Signature) -> Option<TokenStream> {
     Some(quote! {
         fn map #parameters (#(#names: impl ::gridloom::Operand<#types>),*) -> ::gridloom::Expr<#result> #clause {
             use ::gridloom::__private::twin as __t;
-            let __twin = if false { Self::on_device #arguments (#(#witnesses),*) } else { __t::Twin::inferred() };
+            let __twin = if false { Self::on_device #arguments (#(#witnesses),*) } else { __t::Twin::INFERRED };
             ::gridloom::__private::map::<#result, #count>(
                 __t::function::<#list, #result, _>(#text, __twin),
                 [#(::gridloom::__private::operand::<#types>(#names)),*],

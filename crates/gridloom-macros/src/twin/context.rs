@@ -5,6 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::visit::Visit;
 use syn::{Attribute, Block, ConstParam, Error, Expr, Ident, Item, Label, Lifetime, Type};
 
+use super::run::Run;
 use super::syntax;
 
 /// The state of one function's translation.
@@ -14,9 +15,12 @@ pub struct Context {
     /// The names of the methods that the function calls.
     pub probed: Vec<Ident>,
     /// Those, and the names of the associated functions that it calls.
-    pub explained: Vec<Ident>,
+    pub called: Vec<Ident>,
     /// The function's result, if that is a reference, which `return` may coerce to.
     pub borrowed_result: Option<Type>,
+    pub run: Run,
+    /// How many intermediate values have been named.
+    pub names: usize,
     const_parameters: Vec<Ident>,
     locals: Vec<Ident>,
     /// For each open closure, how many locals are outside it, and its uses of those.

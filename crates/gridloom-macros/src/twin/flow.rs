@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::{Arm, BinOp, Block, Expr, ExprForLoop, ExprMatch, Ident, Label, Local, Pat, Stmt};
 
 use super::context::{Context, Enclosing, Target};
-use super::expr::{Operand, coerced_to};
 use super::pattern::{self, Match};
+use super::run::Operand;
 use super::syntax::{block_diverges, diverges, may_write, name_of};
 
 impl Context {
@@ -28,7 +28,7 @@ impl Context {
             }
             Expr::Unsafe(block) => {
                 let block = self.block(&block.block);
-                quote!((unsafe #block))
+                quote!((#block))
             }
             Expr::If(choice) => {
                 let then = self.scoped(|context| {
@@ -83,11 +83,12 @@ impl Context {
     }
 
     /// A value as the function's result.
-    pub fn returned(&self, value: TokenStream, span: Span) -> TokenStream {
-        match &self.borrowed_result {
-            Some(ty) => coerced_to(ty, &Operand::between(0, (span, span), value)),
-            None => value,
-        }
+    pub fn returned(&mut self, value: TokenStream, span: Span) -> TokenStream {
+        let Some(ty) = self.borrowed_result.clone() else { return value };
+        self.run(|context| {
+            let result = Operand::named(context.define(span, value));
+            context.coerce(&result, &ty)
+        })
     }
 
     /// The statements of a condition, which may be a chain of `let`s. `require` writes the one that
@@ -236,7 +237,13 @@ impl Context {
             return quote_spanned!(name.span()=> let #name = __t::unset::<#(#ty)*>(#text););
         };
         let value = match ty {
-            Some(ty) => coerced_to(ty, &self.operands([&*init.expr])[0]),
+            Some(ty) => self.run(|context| {
+                let operand = context.input(&init.expr, []);
+                context.coerce(&operand, ty)
+            }),
+            None if matches!(pattern, Pat::Ident(it) if it.by_ref.is_none() && it.subpat.is_none()) => {
+                self.run(|context| context.input(&init.expr, []).name)
+            }
             None => self.subject(&init.expr, [pattern]),
         };
         let Some((keyword, otherwise)) = &init.diverge else { return self.bind(pattern, value) };

@@ -11,7 +11,6 @@ use syn::{
 };
 
 use super::context::Context;
-use super::expr::with;
 use super::format::{self, Placeholder};
 use super::probe;
 use super::syntax::{bare, is_panic, macro_name};
@@ -131,16 +130,20 @@ impl Context {
             }
             positions.push(known.unwrap_or_else(|| values.len() - 1));
         }
-        let operands = self.operands(&values);
-        // A placeholder without an argument is left for rustc to report in the original.
-        let pieces = placeholders.iter().zip(positions).filter_map(|(placeholder, position)| {
-            let (before, id) = (&placeholder.before, operands.get(position)?.id());
-            let decimals = placeholder.decimals.map_or(quote!(None), |count| quote!(Some(#count)));
-            let debug = placeholder.debug;
-            Some(quote!((#before, #id, ::core::option::Option::#decimals, #debug)))
-        });
         let last = last + ending;
-        Ok(with(&operands, quote_spanned!(span=> #show(&[#(#pieces),*], #last))))
+        Ok(self.run(|context| {
+            let operands = context.operands(&values);
+            // A placeholder without an argument is left for rustc to report in the original.
+            let pieces =
+                placeholders.iter().zip(positions).filter_map(|(placeholder, position)| {
+                    let (before, id) = (&placeholder.before, operands.get(position)?.id());
+                    let decimals =
+                        placeholder.decimals.map_or(quote!(None), |count| quote!(Some(#count)));
+                    let debug = placeholder.debug;
+                    Some(quote!((#before, #id, ::core::option::Option::#decimals, #debug)))
+                });
+            context.define(span, quote_spanned!(span=> #show(&[#(#pieces),*], #last)))
+        }))
     }
 }
 

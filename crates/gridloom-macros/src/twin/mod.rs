@@ -4,25 +4,21 @@
 //! for, which gives faults their source lines and lets rustc drop errors that it has already
 //! reported in the original.
 
-mod call;
-mod closure;
-mod construct;
 mod context;
 mod expr;
 mod flow;
 mod format;
-mod literal;
 mod macros;
 mod pattern;
-mod place;
 mod probe;
+mod run;
 mod syntax;
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, Block, Error, Expr, FnArg, GenericParam, Generics, Ident, Meta, Receiver,
-    ReceiverKind, ReturnType, Safety, Signature, Type, Visibility, parse_quote,
+    Attribute, Block, Error, Expr, FnArg, GenericParam, Generics, Ident, Meta, Pat, PatIdent,
+    PatType, Receiver, ReceiverKind, ReturnType, Signature, Type, Visibility, parse_quote,
 };
 
 use context::{Context, Target};
@@ -238,21 +234,27 @@ impl<'a> Function<'a> {
     fn translated_body(&self, frame: &Ident, context: &mut Context) -> TokenStream {
         let Some(body) = self.body else { return TokenStream::new() };
         context.refuse_conditional_code(body);
+        let parameter = |local: &Ident, (name, span): (&str, Span), ty: &Type, mutable: bool| quote_spanned!(span=> let #local = __t::parameter::<#ty>(#frame, #name, #mutable););
         let mut parameters = TokenStream::new();
         for (input, marker) in self.sig.inputs.iter().zip(self.markers()) {
             parameters.extend(match input {
-                FnArg::Typed(input) => {
-                    let ty = &input.ty;
-                    let argument = match marker {
-                        Some(marker) => quote!(#marker.val(#frame.argument())),
-                        None => quote!(#frame.argument().val::<#ty>()),
-                    };
-                    context.bind(&input.pat, argument)
-                }
+                FnArg::Typed(PatType { pat, ty, .. }) => match (marker, &**pat) {
+                    (Some(marker), _) => context.bind(pat, quote!(#marker.val(#frame.argument()))),
+                    (
+                        None,
+                        Pat::Ident(PatIdent {
+                            ident, by_ref: None, subpat: None, mutability, ..
+                        }),
+                    ) => {
+                        context.declare(ident);
+                        parameter(ident, (&name_of(ident), ident.span()), ty, mutability.is_some())
+                    }
+                    (None, _) => context.bind(pat, quote!(#frame.argument().val::<#ty>())),
+                },
                 FnArg::Receiver(receiver) => {
-                    let (name, ty) = (syntax::self_name(), receiver_type(receiver));
-                    let mutable = receiver.mutability.is_some();
-                    quote_spanned!(receiver.self_token.span=> let #name = #frame.argument().val::<#ty>().bind("self", #mutable);)
+                    let (source, ty) =
+                        (("self", receiver.self_token.span), &receiver_type(receiver));
+                    parameter(&syntax::self_name(), source, ty, receiver.mutability.is_some())
                 }
             });
         }
@@ -263,18 +265,18 @@ impl<'a> Function<'a> {
             }
             _ => None,
         };
-        let (result, span, mut body) =
+        let (result, span, body) =
             (self.result(), body.brace_token.span.close(), context.block(body));
-        if matches!(self.sig.safety, Safety::Unsafe(_)) {
-            body = quote!(unsafe #body);
-        }
         let (body, probes) = (context.returned(body, span), context.probes());
         quote! {
-            use __t::methods::*;
+            use __t::OtherStruct as _;
             #probes
-            #parameters
-            let #exit = __t::Exit::<#result>::open();
-            #exit.close(#body).0
+            // Only witnesses need this, and they never run. rustc checks the original as usual.
+            unsafe {
+                #parameters
+                let #exit = __t::Exit::<#result>::open();
+                #exit.close(#body).0
+            }
         }
     }
 }
@@ -293,7 +295,7 @@ fn receiver_type(receiver: &Receiver) -> Type {
 ///
 /// `overflowing_literals` stays on, as it would expose a literal traced with the wrong type.
 pub fn allowances() -> TokenStream {
-    quote!(#[allow(unused, private_bounds, unused_qualifications, non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
+    quote!(#[allow(unused, dangerous_implicit_autorefs, private_bounds, unused_qualifications, non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
 }
 
 /// Whether an attribute may remove its item: `cfg`, or a `cfg_attr` that leads to one.

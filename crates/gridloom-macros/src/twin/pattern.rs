@@ -10,10 +10,9 @@ use syn::{
     Expr, ExprPath, Ident, Lit, Pat, PatIdent, PatOr, Path, RangeLimits, Token, parse_quote,
 };
 
-use super::construct::{constructor, named_value};
 use super::context::Context;
-use super::expr::inferred;
-use super::place::Access;
+use super::expr::{Access, constructor, named_value};
+use super::run::inferred;
 use super::syntax::{
     is_camel_case, is_capitalised, last_name, member_name, name_of, owner, standard_variant,
 };
@@ -47,8 +46,8 @@ impl Context {
         let mut needs = Needs::default();
         patterns.into_iter().for_each(|pattern| needs.visit_pat(pattern));
         match needs {
-            Needs { writing: true, .. } => self.place(expr, &Access::Write),
-            Needs { place: true, .. } => self.place(expr, &Access::Read),
+            Needs { writing: true, .. } => self.run(|it| it.place(expr, &Access::Write).name),
+            Needs { place: true, .. } => self.run(|it| it.place(expr, &Access::Read).name),
             _ => self.value(expr),
         }
     }
@@ -87,7 +86,7 @@ impl Context {
 
 /// A witness that matches the subject with one arm.
 fn matched(subject: &Ident, arm: TokenStream) -> TokenStream {
-    quote!(match *#subject.at() { #arm, _ => __t::witness() })
+    quote!(match **#subject.1 { #arm, _ => __t::witness() })
 }
 
 /// What patterns ask of their subject.
@@ -168,7 +167,7 @@ pub fn alternatives(pattern: &Pat) -> Vec<Pat> {
 fn bound(binding: &PatIdent, value: TokenStream) -> TokenStream {
     let name = name_of(&binding.ident);
     let mutable = binding.mutability.is_some() && binding.by_ref.is_none();
-    quote_spanned!(binding.ident.span()=> #value.bind(#name, #mutable))
+    quote_spanned!(binding.ident.span()=> __t::bind(#value, #name, #mutable))
 }
 
 fn is_rest(pattern: &Pat) -> bool {
@@ -316,13 +315,13 @@ impl<'a> Walk<'a> {
         let (last_test, bindings) = cases.pop()?;
         for (binding, last) in bindings {
             let value =
-                cases.iter().rfold(quote!(#last.val::<()>().read()), |later, (test, bindings)| {
+                cases.iter().rfold(quote!(#last.read().val::<()>()), |later, (test, bindings)| {
                     let Some((_, here)) = bindings.iter().find(|it| it.0.ident == binding.ident)
                     else {
                         return later;
                     };
                     let test = test.clone().unwrap_or(quote!(__t::constant(true)));
-                    quote!(__t::when(#test).then(#here.val().read()).otherwise(#later))
+                    quote!(__t::when(#test).then(#here.read().val()).otherwise(#later))
                 });
             self.bindings.push((binding, quote!(#value.0)));
         }

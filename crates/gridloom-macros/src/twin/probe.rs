@@ -10,97 +10,72 @@ use syn::spanned::Spanned;
 use syn::{Ident, Macro};
 
 use super::context::Context;
-use super::expr::Operand;
-use super::syntax::{certainty_name, macro_name, name_of, twin_name};
+use super::expr::import_ordered;
+use super::run::Operand;
+use super::syntax::{certainty_name, macro_name, twin_name};
 
 impl Context {
     /// Compiles only if `receiver.name(..)` calls the original of `twin`.
-    pub fn probe_method(&mut self, name: &Ident, twin: &Ident, receiver: &Operand) -> TokenStream {
+    pub fn probe_method(&mut self, name: &Ident, twin: &Ident, receiver: &Operand) {
         let (receiver, certainty) = (&receiver.name, certainty_name(name));
-        let import = self.import_probe(name);
-        quote_spanned!(name.span()=> {
-            #import
+        self.note_call(name);
+        if !self.probed.contains(name) {
+            self.probed.push(name.clone());
+        }
+        let ordered = import_ordered(name);
+        self.probe(quote_spanned! {name.span()=>
+            #ordered
             let __earlier = #twin.earlier(#receiver, __probes::Nothing);
             let _: [__t::Absent; 7] = [
                 __earlier.0.#name(), __earlier.1.#name(), __earlier.2.#name(), __earlier.3.#name(),
                 __earlier.4.#name(), __earlier.5.#name(), __earlier.6.if_sized().#name(),
             ];
             #twin.require(#twin.owner().#certainty());
-        })
+        });
     }
 
-    /// An import that makes rustc say what to do, if `name` turns out to have no twin.
-    pub fn import_explanation(&mut self, name: &Ident) -> TokenStream {
-        if !self.explained.contains(name) {
-            self.explained.push(name.clone());
+    /// Notes a call of a method or an associated function, so that rustc says what to do if it
+    /// turns out to have no twin.
+    pub fn note_call(&mut self, name: &Ident) {
+        if !self.called.contains(name) {
+            self.called.push(name.clone());
         }
-        let explanation = format_ident!("calls_{}", name);
-        quote!(use __probes::#explanation as _;)
-    }
-
-    fn import_probe(&mut self, name: &Ident) -> TokenStream {
-        if !self.probed.contains(name) {
-            self.probed.push(name.clone());
-        }
-        let probe = probe_trait(name);
-        quote!(use __probes::#probe as _;)
     }
 
     /// Declares what the function's probes import.
     pub fn probes(&self) -> TokenStream {
-        let names = &self.probed;
-        if self.explained.is_empty() {
+        if self.called.is_empty() {
             return TokenStream::new();
         }
-        let explanations = self.explained.iter().map(explanation);
-        let (traits, certainties) =
-            (names.iter().map(probe_trait), names.iter().map(certainty_name));
+        let (names, twins) = (&self.probed, self.called.iter().map(twin_name));
+        let certainties = names.iter().map(certainty_name);
         quote! {
             mod __probes {
-                use ::gridloom::__private::twin::{Absent, Uncertain};
+                use ::gridloom::__private::twin::{Absent, DeviceFn, Uncertain};
 
                 pub(super) struct Nothing;
 
-                #(
-                    // Being inherent, this wins over any trait that every type has.
-                    impl Nothing {
-                        pub(super) fn #names(self) -> Absent { Absent }
-                    }
+                // Being inherent, these win over any trait that every type has.
+                impl Nothing {
+                    #(pub(super) fn #names(self) -> Absent { Absent })*
+                }
 
-                    pub(super) trait #traits {
-                        fn #names(self) -> Absent where Self: Sized { Absent }
-                        fn #certainties(&mut self) -> Uncertain { Uncertain }
-                    }
+                // rustc names this trait when it reports the ambiguity.
+                pub(super) trait another_method_hides_the_device_fn {
+                    #(fn #names(self) -> Absent where Self: Sized { Absent })*
+                    #(fn #certainties(&mut self) -> Uncertain { Uncertain })*
+                }
 
-                    impl<T: ?Sized> #traits for T {}
-                )*
+                impl<T: ?Sized> another_method_hides_the_device_fn for T {}
 
-                #(#explanations)*
+                pub(super) trait OnDevice { #(fn #twins(&self) {})* }
+
+                impl<T: DeviceFn + ?Sized> OnDevice for T {}
             }
+            use __probes::OnDevice as _;
+            use __t::methods::*;
         }
     }
-}
-
-/// A twin that no type has. When it finds no other, rustc reports this one's bound.
-fn explanation(name: &Ident) -> TokenStream {
-    let (calls, bound) = (format_ident!("calls_{}", name), format_ident!("device_fn_{}", name));
-    let (twin, name) = (twin_name(name), name_of(name));
-    let message = format!("a device has no `{name}` for `{{Self}}`");
-    quote! {
-        #[diagnostic::on_unimplemented(
-            message = #message,
-            label = "this cannot run on a device",
-            note = "if it is yours, put `#[device_fn]` on its `impl`; the manual lists what devices have of std"
-        )]
-        pub(super) trait #bound {}
-        pub(super) trait #calls { fn #twin(&self) {} }
-        impl<T: #bound + ?Sized> #calls for T {}
-    }
-}
-
-/// rustc names this trait when it reports the ambiguity.
-fn probe_trait(method: &Ident) -> Ident {
-    format_ident!("another_method_hides_the_device_fn_{}", method)
 }
 
 /// Compiles only if `call` is of the standard macro of its name. rustc refuses a glob import that

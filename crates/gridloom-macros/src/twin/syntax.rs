@@ -6,8 +6,10 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{
     Block, Expr, ExprBreak, ExprPath, Ident, Item, Label, Macro, Member, Path, Stmt, Type,
-    TypeImplTrait,
+    TypeImplTrait, UnOp,
 };
+
+use super::expr::operator_name;
 
 /// The expression inside any parentheses, visible or left by a macro.
 pub fn bare(expr: &Expr) -> &Expr {
@@ -144,6 +146,11 @@ pub fn may_write(expr: &Expr) -> bool {
     impl Visit<'_> for Search {
         fn visit_expr(&mut self, expr: &Expr) {
             match expr {
+                Expr::Binary(it)
+                    if operator_name(&it.op).is_some_and(|name| name.ends_with("Assign")) =>
+                {
+                    self.0 = true
+                }
                 Expr::Binary(_)
                 | Expr::Cast(_)
                 | Expr::Field(_)
@@ -160,6 +167,14 @@ pub fn may_write(expr: &Expr) -> bool {
     let mut search = Search(false);
     search.visit_expr(expr);
     search.0
+}
+
+/// Whether `expr` names a place, and does not just compute a value.
+pub fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        _ => matches!(expr, Expr::Path(_) | Expr::Field(_) | Expr::Index(_)),
+    }
 }
 
 /// Whether `place` is a name or a field of one, which it takes no work to find.

@@ -86,7 +86,9 @@ pub(crate) mod generated {
         pub use crate::lang::local_memory::{HostLocal, OtherLocal};
         pub use crate::lang::number::Ordered;
         pub use crate::lang::parameter::*;
-        pub use crate::lang::standard::{compare, for_each, functions, propagate, range};
+        pub use crate::lang::standard::{
+            Defaulted, compare, for_each, functions, propagate, range,
+        };
         pub use crate::lang::trace::*;
 
         /// The traits that hold the twins of built-in methods.
@@ -97,7 +99,6 @@ pub(crate) mod generated {
                 Real as _,
             };
             pub use crate::lang::standard::methods::*;
-            pub use crate::lang::trace::OtherStruct as _;
             pub use crate::lang::trace::resolve::method::Unsized as _;
         }
     }

@@ -169,8 +169,8 @@ pub fn rng<R: IsRng>(name: &str) -> Id {
     let streams = numbers(&declare_value(name, <[u64; 2]>::layout()));
     let (seed, stream) =
         (streams[0], streams[1] + Num::define(Scalar::U64, [], |[]| Op::ItemNumber));
-    let new = if false { Rng::new_on_device(0, 0) } else { Twin::inferred() };
-    new.call(&[Id::of(seed), Id::of(stream)]).unique().0
+    let new = if false { Rng::new_on_device(0, 0) } else { Twin::INFERRED };
+    new.call(&[Id::of(seed), Id::of(stream)]).0.unique()
 }
 
 /// The argument for [`rng`].

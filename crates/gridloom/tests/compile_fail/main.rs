@@ -23,6 +23,11 @@ fn wrong_types() {
 }
 
 #[test]
+fn ordinary_rust_that_devices_lack() {
+    check("ordinary");
+}
+
+#[test]
 fn names_that_mean_something_else_on_the_host() {
     check("hidden");
 }

@@ -336,3 +336,24 @@ fn a_barrier_that_not_all_reach() {
     let error = output(&Device::cpu(), 2, 2, divergent).unwrap_err();
     assert!(error.to_string().contains(&line), "{error}");
 }
+
+#[test]
+fn an_assignment_that_calls_deref() {
+    #[derive(Clone, Copy, Element)]
+    struct Wrapper(u32, u32);
+    impl std::ops::Deref for Wrapper {
+        type Target = u32;
+
+        fn deref(&self) -> &u32 {
+            &self.1
+        }
+    }
+    #[kernel]
+    fn assigns(out: &mut [u32]) {
+        let (wrapper, mut number) = (Wrapper(1, 2), &3);
+        out[0] = *number;
+        number = &wrapper;
+        out[1] = *number;
+    }
+    assert_refused(assigns, &["Wrapper` into `&u32` through `Deref`"]);
+}

@@ -71,7 +71,7 @@ impl<T: Cast> Convertible for T {
 
 /// Traces [`Convertible::converted`].
 pub(in crate::lang) fn convert<A: Number, B: Number>(value: Term) -> Term {
-    let twin = if false { witness::<A>().converted_on_device::<B>() } else { Twin::inferred() };
+    let twin = if false { witness::<A>().converted_on_device::<B>() } else { Twin::INFERRED };
     twin.call(&[Id::of(value)]).0.term()
 }
 

@@ -12,6 +12,7 @@ mod ordering;
 pub mod range;
 mod slice;
 
+pub use convert::Defaulted;
 pub use iterator::{Adaptor, Items, for_each};
 pub use option::propagate;
 pub use ordering::Compare;

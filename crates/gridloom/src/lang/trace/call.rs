@@ -28,52 +28,42 @@ pub(super) fn conjure<F: Body>() -> F {
 ///
 /// It has the original's parameters, so a witness that calls it finds the same function, with the
 /// same generic arguments, as the original call. Its type then carries the body out of the witness.
-/// For a method, `M` says how it takes `self`.
-pub struct Twin<R, F, M = ()>(PhantomData<(*const R, *const F, *const M)>);
+/// For a method, `M` says how it takes `self`. The pointer is as for a [`Val`].
+pub struct Twin<R, F, M = ()>(pub *const *const R, PhantomData<(*const F, *const M)>);
+
+impl<R, F, M> Twin<R, F, M> {
+    /// The twin that a witness names.
+    pub const INFERRED: Self = Self(std::ptr::null(), PhantomData);
+}
 
 impl<R, F: Body, M> Twin<R, F, M> {
     /// The twin with this body.
     pub fn new(_: F) -> Self {
-        Self::inferred()
-    }
-
-    /// The twin that the witness in the other branch names.
-    pub fn inferred() -> Self {
-        Self(PhantomData)
-    }
-
-    /// Ties the result's type to that of the original call, in a witness.
-    pub fn returning(self, _: R) -> Self {
-        self
+        Self::INFERRED
     }
 
     /// Calls an operator, or a function that the tracer itself names.
     #[track_caller]
     pub fn call(self, arguments: &[Id]) -> Val<R> {
-        self.enter(arguments, None, None)
-    }
-
-    /// Calls a function by its path, which the original call knows as `original`.
-    #[track_caller]
-    pub fn call_function<O>(self, original: &O, arguments: &[Id]) -> Val<R> {
-        self.enter(arguments, None, Some(HostFunction::of(original)))
-    }
-
-    /// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
-    #[track_caller]
-    pub fn call_method(self, found: Moment, arguments: &[Id]) -> Val<R> {
-        self.enter(arguments, Some(found), None)
-    }
-
-    #[track_caller]
-    fn enter(self, arguments: &[Id], found: Option<Moment>, by: Option<HostFunction>) -> Val<R> {
-        enter(&conjure::<F>(), identity::<F>(), arguments, found, by).val()
+        enter(&conjure::<F>(), identity::<F>(), arguments, None, None).val()
     }
 
     /// What traces a call of the function, which is passed as the value `original`.
     pub(super) fn boxed<O>(self, original: &O) -> Box<dyn Fn(&[Id]) -> Id> {
         boxed(|frame| conjure::<F>()(frame), identity::<F>(), HostFunction::of(original))
     }
+}
+
+/// Calls a function by its path, which the original call knows as `original`.
+#[track_caller]
+pub fn call_function<R, F: Body, M, O>(_: Twin<R, F, M>, original: &O, arguments: &[Id]) -> Val<R> {
+    enter(&conjure::<F>(), identity::<F>(), arguments, None, Some(HostFunction::of(original))).val()
+}
+
+/// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
+#[track_caller]
+pub fn call_method<R, F: Body, M>(_: Twin<R, F, M>, found: Moment, arguments: &[Id]) -> Val<R> {
+    enter(&conjure::<F>(), identity::<F>(), arguments, Some(found), None).val()
 }
 
 fn boxed(
@@ -93,7 +83,11 @@ fn enter(
     called_as: Option<HostFunction>,
 ) -> Id {
     locate();
-    Frame::new(arguments, receiver, called_as).run(body, identity)
+    // An argument may be a place, if nothing after it could write. A receiver is adjusted later.
+    let (receivers, others) = arguments.split_at(receiver.is_some().into());
+    let arguments: Vec<Id> =
+        receivers.iter().copied().chain(others.iter().map(|it| it.read())).collect();
+    Frame::new(&arguments, receiver, called_as).run(body, identity)
 }
 
 /// A function as the host sees it. Each function has a type of its own.

@@ -102,7 +102,7 @@ impl Id {
     #[track_caller]
     pub fn call(self, arguments: &[Self]) -> Self {
         locate();
-        Self::of(call(&self.term(), arguments.iter().map(|argument| argument.term())))
+        Self::of(call(&self.term(), arguments.iter().map(|argument| argument.term().read())))
     }
 
     fn define(self, trace: Trace<'static>) {
@@ -198,7 +198,7 @@ macro_rules! functions {
             O: Fn($($parameter),*) -> R,
         {
             fn pass(original: O) -> Id {
-                function(Twin::<R, T, M>::inferred().boxed(&original))
+                function(Twin::<R, T, M>::INFERRED.boxed(&original))
             }
         }
     )*};

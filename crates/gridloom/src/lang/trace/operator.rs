@@ -6,8 +6,7 @@ use super::literal::constant;
 use super::num::Num;
 use super::place;
 use super::pointer::Bounds;
-use super::tracer::locate;
-use super::val::{Id, TypeOf, Val};
+use super::val::{Id, TypeOf};
 use crate::lang::View;
 use crate::lang::element::Primitive;
 
@@ -131,59 +130,6 @@ fn built_in_index(operands: &[Id]) -> Id {
 pub const READ: TypeOf<op::Index> = TypeOf::INFERRED;
 /// A place that may be written, and so is indexed by `IndexMut`.
 pub const WRITE: TypeOf<op::IndexMut> = TypeOf::INFERRED;
-
-impl<A: ?Sized> Val<A> {
-    /// `self[index]`.
-    #[track_caller]
-    pub fn indexed<O, I>(self, _: TypeOf<O>, index: Val<I>) -> Id
-    where
-        A: Operator<O, I>,
-    {
-        indexed(A::trace, self.0, index.0)
-    }
-}
-
-#[track_caller]
-fn indexed(trace: fn(&[Id]) -> Id, base: Id, index: Id) -> Id {
-    locate();
-    let element = trace(&[Id::of(base.term().target().reference()), index]);
-    Id::of(element.term().dereference())
-}
-
-impl<A> Val<A> {
-    /// `-self` or `!self`.
-    #[track_caller]
-    pub fn unary<O>(self, _: O) -> Id
-    where
-        A: Operator<O>,
-    {
-        apply(A::trace, &[self.0])
-    }
-
-    /// `self + other`, or another binary operator.
-    #[track_caller]
-    pub fn binary<O, R>(self, _: O, other: Val<R>) -> Id
-    where
-        A: Operator<O, R>,
-    {
-        apply(A::trace, &[self.0, other.0])
-    }
-
-    /// `self += other`, or another compound assignment.
-    #[track_caller]
-    pub fn update<O, R>(self, _: O, other: Val<R>) -> Id
-    where
-        A: Operator<O, R>,
-    {
-        apply(A::trace, &[self.0.unique(), other.0])
-    }
-}
-
-#[track_caller]
-fn apply(trace: fn(&[Id]) -> Id, operands: &[Id]) -> Id {
-    locate();
-    trace(operands)
-}
 
 /// Compiles only if both are the same function.
 pub fn is_the_standard_trait<F>(_: &F, _: &F) {}

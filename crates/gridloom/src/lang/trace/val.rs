@@ -1,13 +1,11 @@
 //! The handle that a twin holds in place of each of the original's values and places.
 
-use std::any::type_name;
 use std::marker::PhantomData;
 
 use super::num::Num;
-use super::term::{Binding, Kind, Term};
+use super::term::{Kind, Term};
 use super::tracer::{self, locate};
 use super::{place, storage};
-use crate::lang::element::Primitive;
 
 /// A trace of more expressions than this is refused, rather than left to use up the host.
 const MAX_TERMS: usize = 1 << 21;
@@ -49,25 +47,11 @@ impl Id {
 
     /// Gives it whichever type the witness beside it has.
     pub fn val<T: ?Sized>(self) -> Val<T> {
-        Val(self, PhantomData)
+        Val(self, std::ptr::null())
     }
 
-    /// The value here, with no more references than the type of this name has.
-    fn value(self, ty: &str) -> Term {
-        self.term().follow(depth_of(ty)).read()
-    }
-
-    #[track_caller]
-    fn bind(self, name: &'static str, mutable: bool, ty: &str) -> Self {
-        let binding = binding(name);
-        Self::of(storage::bind(&self.value(ty), binding, mutable))
-    }
-
-    fn follow(self, ty: &str) -> Self {
-        Self::of(self.term().follow(depth_of(ty)))
-    }
-
-    fn read(self) -> Self {
+    /// The value that this place holds now.
+    pub fn read(self) -> Self {
         Self::of(self.term().read())
     }
 
@@ -83,25 +67,6 @@ impl Id {
         Self::of(storage::writable(&self.term()).reference())
     }
 
-    #[track_caller]
-    fn assign(self, value: Self, ty: &str) -> Val<()> {
-        locate();
-        match (self.term(), value.value(ty)) {
-            (Term::Unset(_), value) if value.is_never() || tracer::is_discarding() => {}
-            (Term::Unset(binding), value) => {
-                self.exchange(&mut storage::bind(&value, binding, true))
-            }
-            (place, value) => place.assign(&value),
-        }
-        unit()
-    }
-
-    #[track_caller]
-    fn cast(self, to: gridloom_ir::Scalar) -> Self {
-        locate();
-        Self::of(self.term().discriminant().cast(to))
-    }
-
     /// `self.name`.
     #[track_caller]
     pub fn field(self, name: &str) -> Self {
@@ -110,14 +75,11 @@ impl Id {
     }
 }
 
-#[track_caller]
-fn binding(name: &'static str) -> Binding {
-    locate();
-    Binding { name, at: std::panic::Location::caller().into() }
-}
-
 /// Stands for a value or a place whose type in the original is `T`.
-pub struct Val<T: ?Sized>(pub Id, PhantomData<*const T>);
+///
+/// The pointer is null. A witness, which never runs, writes `**val.1` for a place of that type,
+/// since rustc checks that much faster than a call.
+pub struct Val<T: ?Sized>(pub Id, pub *const *const T);
 
 impl<T: ?Sized> Clone for Val<T> {
     fn clone(&self) -> Self {
@@ -128,7 +90,7 @@ impl<T: ?Sized> Clone for Val<T> {
 impl<T: ?Sized> Copy for Val<T> {}
 
 impl<T: ?Sized> Val<T> {
-    /// The place, for a witness.
+    /// The place, for a witness that can be reached and so is borrow-checked. It panics.
     pub fn at<'a>(self) -> &'a mut T {
         witness()
     }
@@ -137,70 +99,13 @@ impl<T: ?Sized> Val<T> {
     pub fn ty(self) -> TypeOf<T> {
         TypeOf::INFERRED
     }
-
-    /// `&self`.
-    pub fn shared<'a>(self) -> Val<&'a T> {
-        self.0.shared().val()
-    }
-
-    /// `&mut self`.
-    #[track_caller]
-    pub fn unique<'a>(self) -> Val<&'a mut T> {
-        self.0.unique().val()
-    }
 }
 
 impl<T> Val<T> {
-    /// The value, for a witness.
+    /// The value, as [`at`](Self::at) gives the place.
     pub fn get(self) -> T {
         witness()
     }
-
-    /// The value that this place holds now.
-    pub fn read(self) -> Self {
-        self.0.read().val()
-    }
-
-    /// The place that `let name = self` makes.
-    #[track_caller]
-    pub fn bind(self, name: &'static str, mutable: bool) -> Self {
-        self.0.bind(name, mutable, type_name::<T>()).val()
-    }
-
-    /// `*self`.
-    pub fn dereference(self) -> Id
-    where
-        T: Reference,
-    {
-        self.0.follow(type_name::<T::Target>())
-    }
-
-    /// `place = self`.
-    #[track_caller]
-    pub fn assign_to(self, place: Id) -> Val<()> {
-        place.assign(self.0, type_name::<T>())
-    }
-
-    /// `self as U`.
-    #[track_caller]
-    pub fn cast<U: Primitive>(self) -> Val<U> {
-        self.0.cast(U::SCALAR).val()
-    }
-}
-
-/// What `*` can follow.
-#[diagnostic::on_unimplemented(message = "a device can dereference only a reference, not `{Self}`")]
-pub trait Reference {
-    /// What it refers to.
-    type Target: ?Sized;
-}
-
-impl<T: ?Sized> Reference for &T {
-    type Target = T;
-}
-
-impl<T: ?Sized> Reference for &mut T {
-    type Target = T;
 }
 
 /// How many references the type of this name starts with.
@@ -270,16 +175,6 @@ pub fn typed<T>(_: T) -> Val<T> {
     witness()
 }
 
-/// [`typed`] for a tuple's only part, which nothing can coerce.
-pub fn typed_only<T>(_: (T,)) -> Val<T> {
-    witness()
-}
-
-/// [`typed`] for a place.
-pub fn typed_place<T: ?Sized>(_: &T) -> Val<T> {
-    witness()
-}
-
 /// `()`.
 pub fn unit() -> Val<()> {
     Id::of(()).val()
@@ -288,12 +183,6 @@ pub fn unit() -> Val<()> {
 /// The value of something that does not finish.
 pub fn never<T>() -> Val<T> {
     Id::of(Term::NEVER).val()
-}
-
-/// The place that `let name;` makes.
-#[track_caller]
-pub fn unset<T>(name: &'static str) -> Val<T> {
-    Id::of(Term::Unset(binding(name))).val()
 }
 
 /// `(a, b, ..)`.
@@ -330,6 +219,8 @@ fn repeated(item: Id, count: usize, bytes: usize) -> Id {
 
 #[cfg(test)]
 mod tests {
+    use std::any::type_name;
+
     use super::*;
 
     fn depth<T: ?Sized>() -> usize {

@@ -235,7 +235,7 @@ fn absurd_requests_are_errors() {
     }
     for grid in [
         Grid::new(&[][..]),
-        Grid::new(&[1; 4][..]),
+        Grid::new(&[1; 9][..]),
         Grid::new([4, 4]).group(4),
         Grid::new(4).offset([1, 1]),
         Grid::new(4).group(0),

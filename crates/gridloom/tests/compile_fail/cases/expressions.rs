@@ -2,26 +2,15 @@ use gridloom::prelude::*;
 
 #[kernel]
 fn values(x: &mut [u32]) {
-    let double = |n: u32| 2 * n;
-    x[0] = double(1);
     let _text = "text";
-    let _range = 0..3;
-    let _option = Some(1);
     let _pointer = &raw const x[0];
     let _future = async {};
+    let _later = async || 1;
     let _list = vec![1];
 }
 
-#[device_fn]
-fn question(n: u32) -> Option<u32> {
-    n.checked_add(1)?.checked_add(1)
-}
-
 #[kernel]
-fn loops(x: &mut [u32]) {
-    for value in x.iter_mut() {
-        *value = 1;
-    }
+fn loops() {
     #[unroll(4)]
     for _ in 0..4 {}
     #[cfg(unix)]
@@ -29,31 +18,24 @@ fn loops(x: &mut [u32]) {
 }
 
 #[kernel]
-fn patterns(x: &mut [u32], y: f32) {
-    if let 1 = x[0] {}
-    let 1 = x[0] else { return };
-    let ref _first = x[0];
-    let [.., _last] = [1, 2, 3];
-    match (x[0], x[1]) {
-        (_n, 0) | (0, _n) => {}
-        _ => {}
-    }
+fn patterns(y: f32) {
     match y {
         0.5 => {}
+        1.0..2.0 => {}
         _ => {}
     }
 }
 
-#[kernel]
+#[device_fn]
 fn messages(n: u32) {
     println!("{n:>5}");
-    assert!(n > 0, "bad count {n}");
+    assert!(n > 0, "bad count {n:x}");
 }
 
 // A caller has nothing more to report.
 #[device_fn]
 fn caller(n: u32) {
-    question(n);
+    messages(n);
 }
 
 #[derive(Clone, Copy, Element)]

@@ -14,18 +14,36 @@ fn not_unsafe() {}
 #[kernel(quick)]
 fn unknown_option() {}
 
-#[device_fn]
+#[kernel]
 fn opaque(_n: impl Number) {}
+
+#[device_fn]
+fn dynamic(_f: &dyn Fn(u32), _g: fn(u32)) {}
+
+#[device_fn]
+fn hidden_result(n: u32) -> impl Iterator<Item = u32> {
+    0..n
+}
 
 #[device_fn]
 async fn later() {}
 
 #[device_fn]
-struct NotAFunction;
+const NOT_A_FUNCTION: u32 = 0;
 
 #[derive(Clone, Copy, Element)]
-enum Colour {
-    Red,
+union Bits {
+    word: u32,
+}
+
+#[derive(KernelArgs)]
+struct Arguments<'a> {
+    count: &'a u32,
+}
+
+#[derive(KernelArgs)]
+struct Scratch<'a> {
+    tile: &'a mut Local<[f32]>,
 }
 
 #[derive(Clone, Copy, Element)]

@@ -3,12 +3,8 @@
 //! The tracer finds a field by its name, and passes a reference on as it is. That is right only if
 //! the original reaches the field, or coerces the reference, without running the user's code.
 
-use std::marker::PhantomData;
-
-use crate::lang::trace::place;
-use crate::lang::trace::term::Term;
-use crate::lang::trace::tracer::locate;
-use crate::lang::trace::val::{Id, Val, witness};
+use crate::lang::trace::tracer::{locate, refuse};
+use crate::lang::trace::val::{Val, witness};
 
 impl<T> Val<T> {
     /// The value as whichever type a witness expects here.
@@ -53,36 +49,22 @@ coercions! {
     [T, const N: usize] &mut [T; N] => &mut [T];
 }
 
-/// A field of type `T`, where `C` is the closure `|| { let _ = base.field; }`.
+/// The type `C` of the closure `|| { let _ = base.field; .. }`, for some fields.
 ///
-/// Such a closure captures `base` only if it must call `Deref` on it. Rust does so for a field that
+/// Such a closure captures a `base` only if it must call `Deref` on it. Rust does so for a field that
 /// the struct lacks, and also for one that is private.
-pub struct Field<T: ?Sized, C>(PhantomData<C>, PhantomData<T>);
+pub struct Fields<C>(pub *const C);
 
-impl<T: ?Sized, C> Field<T, C> {
-    /// The field that a witness names.
-    pub fn new(_: &T, _: C) -> Self {
-        witness()
-    }
-
-    /// The field that the witness in the other branch names.
-    pub fn inferred() -> Self {
-        Self(PhantomData, PhantomData)
-    }
-
-    /// `base.name`.
-    #[track_caller]
-    pub fn of(self, base: Id, name: &str) -> Val<T> {
-        field(base, name, size_of::<C>() > 0).val()
-    }
+impl<C> Fields<C> {
+    /// That of the closure which a witness assigns to it.
+    pub const INFERRED: Self = Self(std::ptr::null());
 }
 
+/// Refuses the fields of these `names` if one of them needs `Deref`.
 #[track_caller]
-fn field(base: Id, name: &str, calls_deref: bool) -> Id {
-    locate();
-    Id::of(if calls_deref {
-        Term::refused(format_args!("a device cannot reach `{name}` through `Deref`"))
-    } else {
-        place::field(&base.term(), name)
-    })
+pub fn check_fields<C>(_: Fields<C>, names: &str) {
+    if size_of::<C>() > 0 {
+        locate();
+        refuse(format_args!("a device cannot reach {names} through `Deref`"));
+    }
 }

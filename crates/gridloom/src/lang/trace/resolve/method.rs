@@ -58,6 +58,15 @@ pub struct Certain;
 /// One might.
 pub struct Uncertain;
 
+/// No type has this. The macros bound a stand-in for each twin by it, so that rustc gives this
+/// message where it finds no other.
+#[diagnostic::on_unimplemented(
+    message = "a device does not have this function of `{Self}`",
+    label = "this cannot run on a device",
+    note = "if it is yours, put `#[device_fn]` on its `impl`; the manual lists what devices have of std"
+)]
+pub trait DeviceFn {}
+
 /// Refuses [`Uncertain`].
 #[diagnostic::on_unimplemented(
     message = "device code must call this method of `{S}` as `Trait::method(x)`",

@@ -25,7 +25,7 @@ fn spell_type(expr: &mut Expr, target: &Type) {
 }
 
 fn is_lone_literal(expr: &Expr) -> bool {
-    match super::bare(expr) {
+    match crate::twin::bare(expr) {
         Expr::Unary(unary) => is_lone_literal(&unary.expr),
         other => matches!(other, Expr::Lit(_) | Expr::Const(_)),
     }
@@ -59,4 +59,12 @@ fn result_of(expr: &mut Expr) -> Option<&mut Expr> {
 
 fn tail(block: &mut Block) -> Option<&mut Expr> {
     if let Stmt::Expr(tail, None) = block.stmts.last_mut()? { Some(tail) } else { None }
+}
+
+/// Whether `expr` is a number's literal, with any sign.
+pub fn is_number(expr: &Expr) -> bool {
+    match crate::twin::bare(expr) {
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_number(&unary.expr),
+        other => matches!(other, Expr::Lit(it) if matches!(it.lit, Lit::Int(_) | Lit::Float(_))),
+    }
 }

@@ -6,21 +6,19 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::spanned::Spanned;
-use syn::{ExprClosure, Ident, Pat, ReturnType, parse_quote};
+use syn::{ExprClosure, Ident, Pat, parse_quote};
 
-use super::context::Context;
-use super::expr::{Operand, typed, with};
+use crate::twin::context::Context;
 
 pub struct Closure {
-    pub declaration: Operand,
+    pub name: Ident,
     pub witness: TokenStream,
     pub definition: TokenStream,
 }
 
 impl Context {
-    /// The closure that is the operand at `position`.
-    pub fn closure(&mut self, position: usize, closure: &ExprClosure) -> Closure {
+    /// Declares a closure within the current run.
+    pub fn closure(&mut self, closure: &ExprClosure) -> Closure {
         if let Some(keyword) = closure.asyncness {
             self.refuse(keyword, "`async` code cannot run on a device");
         }
@@ -41,23 +39,23 @@ impl Context {
         });
 
         let (is_move, span) = (closure.capture.is_some(), closure.inputs_begin.span);
-        let declared = quote!(__t::Declared::new(&[#(#uses.0),*], #is_move));
-        let declaration = Operand::between(position, (span, closure.body.span()), declared);
-        let (name, output): (_, &ReturnType) = (&declaration.name, &closure.output);
+        let name = self.define(span, quote!(__t::Declared::new(&[#(#uses.0),*], #is_move)));
+        let output = &closure.output;
         let names: Vec<_> = (0..patterns.len()).map(|k| format_ident!("__parameter{k}")).collect();
         // The body cannot be reached either, or borrowed parameters would seem to escape.
         let witness =
             quote!(move |#(#names #types),*| #output { loop {} #name.applied((#(#names,)*)) });
-        // Sound because the body captures only handles.
-        let definition = quote!(unsafe { #name.define(#body) };);
-        Closure { declaration, witness, definition }
+        // `define` is unsafe, and is sound here because the body captures only handles.
+        let definition = quote!(#name.define(#body););
+        Closure { name, witness, definition }
     }
 
     /// A closure that is not an argument.
-    pub fn closure_value(&mut self, closure: &ExprClosure) -> TokenStream {
-        let Closure { declaration, witness, definition } = self.closure(0, closure);
-        let (id, value) = (declaration.id(), Ident::new("__closure", Span::mixed_site()));
-        let typed = typed(witness, quote!(#id.val()));
-        with([&declaration], quote!({ let #value = #typed; #definition #value }))
+    pub fn closure_value(&mut self, closure: &ExprClosure) -> Ident {
+        let Closure { name, witness, definition } = self.closure(closure);
+        let value = self.define_as(name.span(), quote!(#name.0.val()), witness);
+        self.write_witness();
+        self.write(definition);
+        value
     }
 }

@@ -5,9 +5,9 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprCall, ExprPath, ExprStruct, Ident, Path};
 
-use super::context::Context;
-use super::expr::{Operand, inferred, typed, with};
-use super::syntax::{
+use crate::twin::context::Context;
+use crate::twin::run::{Operand, inferred, typed};
+use crate::twin::syntax::{
     is_associated, is_camel_case, last_name, member_name, name_of, owner, standard_variant,
 };
 
@@ -64,14 +64,12 @@ impl Context {
             field.expr = Expr::Verbatim(operand.coerced());
         }
         let rest = witness.rest.as_deref_mut().zip(operands.last()).map(|(rest, operand)| {
-            *rest = Expr::Verbatim(operand.get());
+            *rest = Expr::Verbatim(operand.place());
             operand
         });
         let names = literal.fields.iter().map(|field| member_name(&field.member));
         let path = &literal.path;
-        let built =
-            build((path, quote!(#path { .. })), quote!(#witness), names.zip(&operands), rest);
-        with(&operands, built)
+        build((path, quote!(#path { .. })), quote!(#witness), names.zip(&operands), rest)
     }
 
     /// `Path(value, ..)`.
@@ -83,12 +81,12 @@ impl Context {
         if let Some(variant) = standard_variant(&callee.path) {
             let build = format_ident!("{}", variant.to_lowercase(), span = span);
             let traced = quote_spanned!(span=> __t::#build(#(#ids),*));
-            return with(&operands, typed(quote!(#callee #arguments), traced));
+            return typed(quote!(#callee #arguments), traced);
         }
         // Only a constructor is also a pattern, and a function in disguise is not.
         let (any, built) = (quote_spanned!(span=> #callee(..)), Ident::new("__built", span));
         let witness = quote_spanned!(span=> match #callee #arguments { #built @ #any => #built, _ => __t::witness() });
         let names = (0usize..).map(|position| position.to_string());
-        with(&operands, build((&callee.path, any), witness, names.zip(&operands), None))
+        build((&callee.path, any), witness, names.zip(&operands), None)
     }
 }
