@@ -59,7 +59,7 @@ impl Parameter {
         };
         Self {
             host: if could_be_struct {
-                parse_quote!(#arguments::Host<#lifetime>)
+                syn::parse_quote_spanned!(ty.span()=> #arguments::Host<#lifetime>)
             } else {
                 ty.clone()
             },

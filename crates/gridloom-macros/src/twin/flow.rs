@@ -76,7 +76,7 @@ impl Context {
             Expr::Try(attempt) => {
                 let (value, exit) =
                     (self.value(&attempt.expr), self.enclosing(Target::Function, None)?.exit);
-                quote_spanned!(attempt.question_token.span=> __t::propagate(#value, #exit))
+                quote_spanned!(attempt.question_token.span=> __t::propagate(#exit, #value))
             }
             _ => return None,
         })

@@ -187,7 +187,8 @@ impl<'a> Function<'a> {
             _ => quote!(#frame.by_value::<Self>();),
         });
         let track_caller = track_caller || is_traced;
-        quote!(move |#frame: &mut __t::Frame| {
+        // It runs once for each kernel, so optimising it only slows the build.
+        quote!(#[cold] #[inline(never)] move |#frame: &mut __t::Frame| {
             #frame.introduce(#name, #track_caller);
             #setup
             #adjust
@@ -286,7 +287,7 @@ fn receiver_type(receiver: &Receiver) -> Type {
         ReceiverKind::Reference(_, lifetime, mutability) => {
             parse_quote!(&#lifetime #mutability Self)
         }
-        ReceiverKind::Typed(_, ty) => (**ty).clone(),
+        ReceiverKind::Typed(_, ty) => bare_type(ty).clone(),
         _ => parse_quote!(Self),
     }
 }
@@ -295,7 +296,11 @@ fn receiver_type(receiver: &Receiver) -> Type {
 ///
 /// `overflowing_literals` stays on, as it would expose a literal traced with the wrong type.
 pub fn allowances() -> TokenStream {
-    quote!(#[allow(unused, dangerous_implicit_autorefs, private_bounds, unused_qualifications, non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all, clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)])
+    syntax::lex(
+        "#[allow(unused, dangerous_implicit_autorefs, private_bounds, unused_qualifications,
+            non_snake_case, non_camel_case_types, unstable_name_collisions, deprecated, clippy::all,
+            clippy::pedantic, clippy::nursery, clippy::undocumented_unsafe_blocks)]",
+    )
 }
 
 /// Whether an attribute may remove its item: `cfg`, or a `cfg_attr` that leads to one.

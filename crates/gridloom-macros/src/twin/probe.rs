@@ -12,7 +12,7 @@ use syn::{Ident, Macro};
 use super::context::Context;
 use super::expr::import_ordered;
 use super::run::Operand;
-use super::syntax::{certainty_name, macro_name, twin_name};
+use super::syntax::{certainty_name, lex, macro_name, twin_name};
 
 impl Context {
     /// Compiles only if `receiver.name(..)` calls the original of `twin`.
@@ -25,11 +25,9 @@ impl Context {
         let ordered = import_ordered(name);
         self.probe(quote_spanned! {name.span()=>
             #ordered
-            let __earlier = #twin.earlier(#receiver, __probes::Nothing);
-            let _: [__t::Absent; 7] = [
-                __earlier.0.#name(), __earlier.1.#name(), __earlier.2.#name(), __earlier.3.#name(),
-                __earlier.4.#name(), __earlier.5.#name(), __earlier.6.if_sized().#name(),
-            ];
+            let __t::Earlier(__a, __b, __c, __d, __e, __f, __g) = #twin.earlier(#receiver, __probes::Nothing);
+            let _: [__t::Absent; 7] =
+                [__a.#name(), __b.#name(), __c.#name(), __d.#name(), __e.#name(), __f.#name(), __g.if_sized().#name()];
             #twin.require(#twin.owner().#certainty());
         });
     }
@@ -47,34 +45,34 @@ impl Context {
         if self.called.is_empty() {
             return TokenStream::new();
         }
-        let (names, twins) = (&self.probed, self.called.iter().map(twin_name));
-        let certainties = names.iter().map(certainty_name);
-        quote! {
-            mod __probes {
-                use ::gridloom::__private::twin::{Absent, DeviceFn, Uncertain};
-
-                pub(super) struct Nothing;
-
-                // Being inherent, these win over any trait that every type has.
-                impl Nothing {
-                    #(pub(super) fn #names(self) -> Absent { Absent })*
-                }
-
-                // rustc names this trait when it reports the ambiguity.
-                pub(super) trait another_method_hides_the_device_fn {
-                    #(fn #names(self) -> Absent where Self: Sized { Absent })*
-                    #(fn #certainties(&mut self) -> Uncertain { Uncertain })*
-                }
-
-                impl<T: ?Sized> another_method_hides_the_device_fn for T {}
-
-                pub(super) trait OnDevice { #(fn #twins(&self) {})* }
-
-                impl<T: DeviceFn + ?Sized> OnDevice for T {}
-            }
+        let each = |names: &[Ident], write: fn(&Ident) -> String| {
+            String::from_iter(names.iter().map(write))
+        };
+        let inherent =
+            each(&self.probed, |name| format!("pub fn {name}(self) -> Absent {{ Absent }}"));
+        let probes = each(&self.probed, |name| {
+            format!(
+                "fn {name}(self) -> Absent where Self: Sized {{ Absent }}
+                 fn {}(&mut self) -> Uncertain {{ Uncertain }}",
+                certainty_name(name)
+            )
+        });
+        let twins = each(&self.called, |name| format!("fn {}(&self) {{}}", twin_name(name)));
+        // The methods of `Nothing` are inherent, so they win over any trait that every type has.
+        // rustc names the first trait when it reports an ambiguity.
+        lex(&format!(
+            "mod __probes {{
+                use ::gridloom::__private::twin::{{Absent, DeviceFn, Uncertain}};
+                pub struct Nothing;
+                impl Nothing {{ {inherent} }}
+                pub trait another_method_hides_the_device_fn {{ {probes} }}
+                impl<T: ?Sized> another_method_hides_the_device_fn for T {{}}
+                pub trait OnDevice {{ {twins} }}
+                impl<T: DeviceFn + ?Sized> OnDevice for T {{}}
+            }}
             use __probes::OnDevice as _;
-            use __t::methods::*;
-        }
+            use __t::methods::*;"
+        ))
     }
 }
 

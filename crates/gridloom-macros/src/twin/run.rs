@@ -12,7 +12,7 @@ use syn::{Expr, Ident, Member};
 
 use super::context::Context;
 use super::expr::is_number;
-use super::syntax::{bare, ends, member_name};
+use super::syntax::{bare, last_span, member_name};
 
 /// The run that is being written.
 #[derive(Default)]
@@ -37,7 +37,7 @@ pub struct Operand {
 impl Operand {
     pub fn new(name: Ident, source: &Expr) -> Self {
         let is_number = matches!(bare(source), Expr::Cast(_)) || is_number(source);
-        Self { name, last: ends(source).1, is_number }
+        Self { name, last: last_span(source), is_number }
     }
 
     /// An operand that has no source of its own.
@@ -51,7 +51,14 @@ impl Operand {
         quote_spanned!(name.span()=> **#name.#pointer)
     }
 
-    /// The same where a witness may coerce it, in no way that would call `Deref`.
+    /// The value as a call, for which rustc suggests the same fixes as for the user's operand. It
+    /// then reports a mistake only once.
+    pub fn value(&self) -> TokenStream {
+        let name = &self.name;
+        quote_spanned!(self.last=> #name.get())
+    }
+
+    /// The place where a witness may coerce it, in no way that would call `Deref`.
     pub fn coerced(&self) -> TokenStream {
         let (name, place) = (&self.name, self.place());
         if self.is_number {

@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{
     Block, Expr, ExprBreak, ExprPath, Ident, Item, Label, Macro, Member, Path, Stmt, Type,
@@ -10,6 +11,12 @@ use syn::{
 };
 
 use super::expr::operator_name;
+
+/// Code that needs no spans. Cargo builds macros unoptimised, so rustc's lexer is much faster than
+/// `quote!` for anything long.
+pub fn lex(code: &str) -> TokenStream {
+    code.parse().expect("the macros write valid tokens")
+}
 
 /// The expression inside any parentheses, visible or left by a macro.
 pub fn bare(expr: &Expr) -> &Expr {
@@ -120,17 +127,37 @@ pub fn macro_name(call: &Macro) -> String {
     call.path.segments.last().map(|last| name_of(&last.ident)).unwrap_or_default()
 }
 
-/// The spans of the first and the last token.
-pub fn ends(expr: &Expr) -> (Span, Span) {
+/// The span of the first token. The common cases avoid turning all of `expr` into tokens.
+pub fn first_span(expr: &Expr) -> Span {
     match expr {
-        Expr::Binary(binary) => (ends(&binary.left).0, last(&binary.right)),
-        Expr::Paren(inner) => (inner.paren_token.span.open(), inner.paren_token.span.close()),
-        _ => token_ends(expr.to_token_stream()),
+        Expr::Binary(syn::ExprBinary { left: start, .. })
+        | Expr::Call(syn::ExprCall { func: start, .. })
+        | Expr::Cast(syn::ExprCast { expr: start, .. })
+        | Expr::Field(syn::ExprField { base: start, .. })
+        | Expr::Index(syn::ExprIndex { expr: start, .. })
+        | Expr::MethodCall(syn::ExprMethodCall { receiver: start, .. }) => first_span(start),
+        Expr::Block(block) if block.label.is_none() => block.block.brace_token.span.open(),
+        Expr::ForLoop(repeat) => repeat.for_token.span,
+        Expr::If(choice) => choice.if_token.span,
+        Expr::Match(choice) => choice.match_token.span,
+        Expr::Paren(inner) => inner.paren_token.span.open(),
+        Expr::Path(path) if let Some(name) = path.path.get_ident() => name.span(),
+        _ => token_ends(expr.to_token_stream()).0,
     }
 }
 
-fn last(expr: &Expr) -> Span {
-    if let Expr::Binary(binary) = expr { last(&binary.right) } else { ends(expr).1 }
+/// The span of the last token or group.
+pub fn last_span(expr: &Expr) -> Span {
+    match expr {
+        Expr::Binary(binary) => last_span(&binary.right),
+        Expr::Call(call) => call.paren_token.span.join(),
+        Expr::Field(field) => field.member.span(),
+        Expr::Index(index) => index.bracket_token.span.join(),
+        Expr::MethodCall(call) => call.paren_token.span.join(),
+        Expr::Paren(inner) => inner.paren_token.span.close(),
+        Expr::Path(path) if let Some(name) = path.path.get_ident() => name.span(),
+        _ => token_ends(expr.to_token_stream()).1,
+    }
 }
 
 fn token_ends(tokens: TokenStream) -> (Span, Span) {

@@ -13,6 +13,7 @@ pub fn check(world: &SimpleCommunicator, team: &Team) -> Result<()> {
         an_array_passes_down_the_ranks(team, shape)?;
     }
     a_broadcast_carries_structs_and_spares_clones(team)?;
+    a_broadcast_carries_enums(team)?;
     long_arrays_arrive_whole(team, (1 << 22) + 3)?;
     the_users_messages_are_left_alone(world, team)?;
     a_team_can_be_some_of_the_ranks(world, team)
@@ -49,6 +50,28 @@ fn a_broadcast_carries_structs_and_spares_clones(team: &Team) -> Result<()> {
     team.broadcast(&mut array, team.size() - 1)?;
     assert_eq!(array.to_vec()?, of(team.size() - 1));
     assert_eq!(before.to_vec()?, of(team.rank()));
+    Ok(())
+}
+
+fn a_broadcast_carries_enums(team: &Team) -> Result<()> {
+    #[derive(Clone, Copy, Debug, PartialEq, Element)]
+    enum Message {
+        Quiet,
+        Flag(bool),
+        Rank(u64),
+    }
+
+    let of = |rank| {
+        [
+            None,
+            Some(Message::Quiet),
+            Some(Message::Flag(rank % 2 == 1)),
+            Some(Message::Rank(rank as u64)),
+        ]
+    };
+    let mut array = Array::from_slice(team.device(), &of(team.rank()))?;
+    team.broadcast(&mut array, team.size() - 1)?;
+    assert_eq!(array.to_vec()?, of(team.size() - 1));
     Ok(())
 }
 

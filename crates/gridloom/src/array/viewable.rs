@@ -45,7 +45,6 @@ pub trait ViewableMut {
 pub struct Viewed<'a>(Argument<'a>, Option<Strided>);
 
 impl<'a> Viewed<'a> {
-    #[inline]
     fn pass(self, call: &mut Call<'a>, name: &str, rank: Option<u8>) {
         let rank = rank.map_or(0, usize::from);
         match self {

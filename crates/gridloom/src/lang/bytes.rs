@@ -146,11 +146,14 @@ fn in_place<T: Element>(values: &[T]) -> Option<&[u8]> {
 
 /// The scalars of `value`, in the order of its layout's leaves.
 pub(super) fn constants<T: Data>(value: &T) -> Vec<Constant> {
-    let bytes = encoded(value);
+    leaves(&T::layout(), &encoded(value))
+}
+
+fn leaves(layout: &Type, bytes: &[u8]) -> Vec<Constant> {
     let constant = |Leaf { offset, scalar }| {
         Constant::from_bits(scalar, word(&bytes[offset..][..scalar.size()]))
     };
-    T::layout().leaves().into_iter().map(constant).collect()
+    layout.leaves().into_iter().map(constant).collect()
 }
 
 /// The `len` elements whose bytes `fill` writes.

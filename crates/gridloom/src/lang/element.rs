@@ -39,7 +39,8 @@ use super::bytes::{Decoder, Encoder};
 /// has its fields in order, as in C; all others lie on a device as they do on the host.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored on a device",
-    note = "a struct or an enum of numbers, arrays and other elements can have `#[derive(Element)]`"
+    note = "a struct or an enum of numbers, arrays and other elements can have `#[derive(Element)]`",
+    note = "a kernel can also take a struct of slices and views that has `#[derive(KernelArgs)]`"
 )]
 pub trait Element: Data + Copy + Send + Sync {}
 
@@ -178,13 +179,21 @@ pub const fn is_plain<T: Element>() -> bool {
 
 /// The layout of the struct `T`, given the name, the host's offset and the layout of each field.
 pub fn struct_layout<T: Data>(name: &str, fields: Vec<(&str, usize, Type)>) -> Type {
+    lay_out(name, fields, T::HAS_HOST_LAYOUT.then_some(size_of::<T>()))
+}
+
+fn lay_out(name: &str, fields: Vec<(&str, usize, Type)>, host_size: Option<usize>) -> Type {
     let fields =
         fields.into_iter().map(|(name, offset, ty)| Field { name: name.to_owned(), offset, ty });
-    if !T::HAS_HOST_LAYOUT {
-        return Type::structure(name, fields.map(|field| (field.name, field.ty)));
+    match host_size {
+        Some(size) => Type::Struct {
+            name: name.to_owned(),
+            fields: fields.collect(),
+            size,
+            variants: Vec::new(),
+        },
+        None => Type::structure(name, fields.map(|field| (field.name, field.ty))),
     }
-    let (name, fields) = (name.to_owned(), fields.collect());
-    Type::Struct { name, fields, size: size_of::<T>(), variants: Vec::new() }
 }
 
 /// The name, the discriminant and the fields of a variant.

@@ -63,8 +63,12 @@ fn errors(source: &Path) -> String {
         .expect("rustc runs");
     let text = String::from_utf8_lossy(&output.stderr).replace('\\', "/");
     let errors = text.split("\n\n").take_while(|error| !error.starts_with("error: aborting"));
-    let quotations =
-        ["\nnote: required by a bound", "\nnote: function defined", "\nnote: method defined"];
+    let quotations = [
+        "\nnote: required by a bound",
+        "\nnote: function defined",
+        "\nnote: method defined",
+        "\nnote: the trait `",
+    ];
     let trimmed = errors.map(|error| {
         &error
             [..quotations.iter().filter_map(|start| error.find(start)).min().unwrap_or(error.len())]

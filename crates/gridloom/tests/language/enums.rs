@@ -1,5 +1,13 @@
 //! Enums, `Option` and patterns, compared with their originals on the host.
 
+// These forms are what is under test.
+#![allow(
+    clippy::unneeded_wildcard_pattern,
+    clippy::unnecessary_unwrap,
+    clippy::map_flatten,
+    clippy::unnecessary_lazy_evaluations
+)]
+
 use std::cmp::Ordering;
 
 use gridloom::ErrorKind;

@@ -1,6 +1,9 @@
 //! Iterators, compared with their originals on the host. Closures log their calls, so that the
 //! order and number of those are compared too, where std does not leave them open.
 
+// These forms are what is under test.
+#![allow(clippy::manual_contains, clippy::double_ended_iterator_last)]
+
 use gridloom::prelude::*;
 
 use crate::support::{Log, agrees_with_host};

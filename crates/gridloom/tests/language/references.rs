@@ -1,5 +1,8 @@
 //! References that are chosen or reassigned at run time, compared with their originals on the host.
 
+// These forms are what is under test.
+#![allow(clippy::needless_late_init)]
+
 use gridloom::ErrorKind;
 use gridloom::prelude::*;
 
@@ -30,7 +33,7 @@ fn within_a_buffer(x: &[u32], n: u32, log: &mut Log<'_>) {
     }
     let (low, high) = x.split_at(x.len() / 2);
     let half;
-    if n % 2 == 0 {
+    if n.is_multiple_of(2) {
         half = low;
     } else {
         half = high;
@@ -97,7 +100,7 @@ fn a_branch_chooses_between_buffers_and_atomics() {
     #[kernel]
     fn route(x: &[u32], y: &[u32], low: &[Atomic<u32>], high: &[Atomic<u32>]) {
         let i = global_id(0);
-        let value = if i % 2 == 0 { x } else { y }[i / 2];
+        let value = if i.is_multiple_of(2) { x } else { y }[i / 2];
         let counts = if value < 10 { low } else { high };
         counts[value as usize % 2].fetch_add(value);
     }

@@ -208,6 +208,7 @@ fn recursion_through_a_generic_reference() {
 }
 
 #[test]
+#[allow(clippy::unnecessary_lazy_evaluations)]
 fn a_closure_that_varies() {
     #[kernel]
     fn chosen(out: &mut [u32]) {

@@ -46,10 +46,10 @@ fn a_part_is_written_in_place_and_clones_keep_their_values() {
         let x = numbers(device)?;
         for part in [s![1..-1, 1..-1], s![..;2, 1..;3]] {
             let (mut written, mut expected) = (x.clone(), x.clone());
-            expected.assign_slice(&part, x.slice(&part) * 2)?;
-            let mut target = written.slice_mut(&part)?;
+            expected.assign_slice(part, x.slice(part) * 2)?;
+            let mut target = written.slice_mut(part)?;
             let shape = target.shape().to_vec();
-            add(&x.slice(&part), &mut target).launch(&*shape)?;
+            add(&x.slice(part), &mut target).launch(&*shape)?;
             assert_eq!(written.to_vec()?, expected.to_vec()?);
             assert_eq!(x.to_vec()?, Vec::from_iter(0..42));
         }

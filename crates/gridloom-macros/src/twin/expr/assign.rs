@@ -29,7 +29,8 @@ impl Context {
             _ => {
                 let place = self.place(target, &Access::Write);
                 let (left, to, from) = (place.place(), &place.name, &value.name);
-                self.witness(quote_spanned!(span=> #left = #whole;));
+                let right = value.value();
+                self.witness(quote_spanned!(span=> #left = #right;));
                 return self.define(span, quote_spanned!(span=> __t::assign(#to, #from)));
             }
         }

@@ -12,7 +12,7 @@ use super::place::Access;
 use crate::twin::context::Context;
 use crate::twin::run::Operand;
 use crate::twin::syntax::{
-    bare, ends, is_capitalised, is_indexed, last_name, may_write, twin_name,
+    bare, first_span, is_capitalised, is_indexed, last_name, may_write, twin_name,
 };
 
 /// The arguments of a call.
@@ -93,7 +93,7 @@ impl Context {
                 }
                 _ => return Argument::Value(self.input(source, exprs.iter().skip(position + 1))),
             };
-            Argument::Value(Operand::new(self.define(ends(source).0, traced), source))
+            Argument::Value(Operand::new(self.define(first_span(source), traced), source))
         };
         Arguments {
             all: exprs.iter().enumerate().map(argument).collect(),
@@ -126,7 +126,7 @@ impl Context {
     }
 
     pub fn call(&mut self, call: &ExprCall) -> Ident {
-        let (callee, first) = (bare(&call.func), ends(&call.func).0);
+        let (callee, first) = (bare(&call.func), first_span(&call.func));
         let (Expr::Path(path), None) = (callee, self.local(callee)) else {
             return self.closure_call(call, first);
         };

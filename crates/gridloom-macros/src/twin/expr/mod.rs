@@ -19,7 +19,7 @@ pub use self::path::import_ordered;
 pub use self::place::Access;
 use crate::twin::context::Context;
 use crate::twin::run::{Operand, typed};
-use crate::twin::syntax::{bare, ends, is_fixed, is_place, may_write, standard_variant};
+use crate::twin::syntax::{bare, first_span, is_fixed, is_place, may_write, standard_variant};
 
 impl Context {
     /// The twin of an expression whose value is used.
@@ -86,7 +86,7 @@ impl Context {
 
     /// Traces the value of `expr` within the current run, and gives its name.
     pub fn evaluate(&mut self, expr: &Expr) -> Ident {
-        let (first, expr) = (ends(expr).0, bare(expr));
+        let (first, expr) = (first_span(expr), bare(expr));
         let traced = match (expr, self.local(expr)) {
             (Expr::Path(path), None) => self.path_value(path),
             _ if self.is_constant(expr) => quote_spanned!(first=> __t::constant(#expr)),
@@ -174,7 +174,7 @@ impl Context {
     }
 
     fn binary(&mut self, binary: &ExprBinary) -> Ident {
-        let (op, span, first) = (&binary.op, binary.op.span(), ends(&binary.left).0);
+        let (op, span, first) = (&binary.op, binary.op.span(), first_span(&binary.left));
         let Some(name) = operator_name(op) else {
             let (left, right) = (self.value(&binary.left), self.value(&binary.right));
             let arms = match op {

@@ -7,7 +7,7 @@ use syn::{Expr, Ident};
 
 use crate::twin::context::Context;
 use crate::twin::run::Operand;
-use crate::twin::syntax::{bare, ends, is_place, last_name, member_name, name_of};
+use crate::twin::syntax::{bare, first_span, is_place, last_name, member_name, name_of};
 
 /// What is done to a place, which decides between `Index` and `IndexMut` on the way to it.
 pub enum Access {
@@ -30,7 +30,7 @@ impl ToTokens for Access {
 impl Context {
     /// Traces a place within the current run. Any other expression gives its value.
     pub fn place(&mut self, source: &Expr, access: &Access) -> Operand {
-        let (first, expr) = (ends(source).0, bare(source));
+        let (first, expr) = (first_span(source), bare(source));
         let name = match (expr, self.local(expr)) {
             (Expr::Path(path), Some(local)) => {
                 self.capture(&local);

@@ -11,6 +11,7 @@ mod option;
 mod ordering;
 pub mod range;
 mod slice;
+mod unavailable;
 
 pub use convert::Defaulted;
 pub use iterator::{Adaptor, Items, for_each};
@@ -28,6 +29,7 @@ pub mod methods {
     pub use super::ordering::{Compare as _, OrderingMethods as _, TotalOrder as _};
     pub use super::range::RangeMethods as _;
     pub use super::slice::{ArrayMethods as _, SliceMethods as _};
+    pub use super::unavailable::{OtherIteration as _, SliceReads as _, SliceWrites as _};
 }
 
 /// The twin of an operator of some type.

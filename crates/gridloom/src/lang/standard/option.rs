@@ -273,6 +273,7 @@ impl<T, U> Propagates<Option<U>> for Option<T> {
     const SUCCESS: &'static str = "Some";
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, U, E> Propagates<Result<U, E>> for Result<T, E> {
     type Output = T;
     const SUCCESS: &'static str = "Ok";
@@ -280,7 +281,7 @@ impl<T, U, E> Propagates<Result<U, E>> for Result<T, E> {
 
 /// `value?`.
 #[track_caller]
-pub fn propagate<V: Propagates<R>, R>(value: Val<V>, exit: Exit<R>) -> Val<V::Output> {
+pub fn propagate<V: Propagates<R>, R>(exit: Exit<R>, value: Val<V>) -> Val<V::Output> {
     leave_unless(V::SUCCESS, value.0, exit.jump()).val()
 }
 

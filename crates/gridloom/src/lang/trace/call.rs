@@ -2,8 +2,9 @@
 
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
-use std::mem;
+use std::ptr::NonNull;
 
+use super::closure::Trace;
 use super::order::Moment;
 use super::resolve::identity;
 use super::storage;
@@ -16,12 +17,13 @@ pub trait Body: Fn(&mut Frame) -> Id + Copy {}
 
 impl<F: Fn(&mut Frame) -> Id + Copy> Body for F {}
 
-/// The only value of a closure's type.
-pub(super) fn conjure<F: Body>() -> F {
-    const { assert!(size_of::<F>() == 0, "a twin captures nothing") };
-    // SAFETY: the type has no bytes. It is a closure that the macros wrote, which captures at most
-    // markers of types, and so has no invariant to break.
-    unsafe { mem::zeroed() }
+/// Runs the only value of a closure's type.
+pub(super) fn run<F: Body>(frame: &mut Frame) -> Id {
+    const { assert!(size_of::<F>() == 0, "a twin captures no data") };
+    // SAFETY: the type has no bytes, so any aligned pointer is valid for it. It is a closure that the
+    // macros wrote, which captures at most markers of types, and so has no invariant to break.
+    let body = unsafe { NonNull::<F>::dangling().as_ref() };
+    body(frame)
 }
 
 /// What `name_on_device` returns for a function `name` that returns an `R`.
@@ -29,9 +31,12 @@ pub(super) fn conjure<F: Body>() -> F {
 /// It has the original's parameters, so a witness that calls it finds the same function, with the
 /// same generic arguments, as the original call. Its type then carries the body out of the witness.
 /// For a method, `M` says how it takes `self`. The pointer is as for a [`Val`].
-pub struct Twin<R, F, M = ()>(pub *const *const R, PhantomData<(*const F, *const M)>);
+pub struct Twin<R: ?Sized, F: ?Sized, M: ?Sized = ()>(
+    pub *const *const R,
+    PhantomData<(*const F, *const M)>,
+);
 
-impl<R, F, M> Twin<R, F, M> {
+impl<R: ?Sized, F: ?Sized, M: ?Sized> Twin<R, F, M> {
     /// The twin that a witness names.
     pub const INFERRED: Self = Self(std::ptr::null(), PhantomData);
 }
@@ -44,39 +49,46 @@ impl<R, F: Body, M> Twin<R, F, M> {
 
     /// Calls an operator, or a function that the tracer itself names.
     #[track_caller]
+    #[inline(always)]
     pub fn call(self, arguments: &[Id]) -> Val<R> {
-        enter(&conjure::<F>(), identity::<F>(), arguments, None, None).val()
+        enter(run::<F>, identity::<F>(), arguments, None, None).val()
     }
 
     /// What traces a call of the function, which is passed as the value `original`.
-    pub(super) fn boxed<O>(self, original: &O) -> Box<dyn Fn(&[Id]) -> Id> {
-        boxed(|frame| conjure::<F>()(frame), identity::<F>(), HostFunction::of(original))
+    pub(super) fn boxed<O>(self, original: &O) -> Trace<'static> {
+        boxed(run::<F>, identity::<F>(), HostFunction::of(original))
     }
 }
 
 /// Calls a function by its path, which the original call knows as `original`.
 #[track_caller]
-pub fn call_function<R, F: Body, M, O>(_: Twin<R, F, M>, original: &O, arguments: &[Id]) -> Val<R> {
-    enter(&conjure::<F>(), identity::<F>(), arguments, None, Some(HostFunction::of(original))).val()
+#[inline(always)]
+pub fn call_function<R: ?Sized, F: Body, M: ?Sized, O>(
+    _: Twin<R, F, M>,
+    original: &O,
+    arguments: &[Id],
+) -> Val<R> {
+    enter(run::<F>, identity::<F>(), arguments, None, Some(HostFunction::of(original))).val()
 }
 
 /// Calls a method on the place `arguments[0]`, which was found at the moment `found`.
 #[track_caller]
-pub fn call_method<R, F: Body, M>(_: Twin<R, F, M>, found: Moment, arguments: &[Id]) -> Val<R> {
-    enter(&conjure::<F>(), identity::<F>(), arguments, Some(found), None).val()
+#[inline(always)]
+pub fn call_method<R: ?Sized, F: Body, M: ?Sized>(
+    _: Twin<R, F, M>,
+    found: Moment,
+    arguments: &[Id],
+) -> Val<R> {
+    enter(run::<F>, identity::<F>(), arguments, Some(found), None).val()
 }
 
-fn boxed(
-    run: fn(&mut Frame) -> Id,
-    identity: TypeId,
-    by: HostFunction,
-) -> Box<dyn Fn(&[Id]) -> Id> {
+fn boxed(run: fn(&mut Frame) -> Id, identity: TypeId, by: HostFunction) -> Trace<'static> {
     Box::new(move |arguments| Frame::new(arguments, None, Some(by)).run(&run, identity))
 }
 
 #[track_caller]
 fn enter(
-    body: &dyn Fn(&mut Frame) -> Id,
+    body: fn(&mut Frame) -> Id,
     identity: TypeId,
     arguments: &[Id],
     receiver: Option<Moment>,
@@ -87,7 +99,7 @@ fn enter(
     let (receivers, others) = arguments.split_at(receiver.is_some().into());
     let arguments: Vec<Id> =
         receivers.iter().copied().chain(others.iter().map(|it| it.read())).collect();
-    Frame::new(&arguments, receiver, called_as).run(body, identity)
+    Frame::new(&arguments, receiver, called_as).run(&body, identity)
 }
 
 /// A function as the host sees it. Each function has a type of its own.
@@ -99,6 +111,7 @@ pub(super) struct HostFunction {
 }
 
 impl HostFunction {
+    #[inline(always)]
     fn of<O>(_: &O) -> Self {
         Self { id: identity::<O>(), path: type_name::<O>() }
     }
@@ -151,6 +164,7 @@ impl Frame {
 
     /// Checks that the original call means `original` too. A plain function can hide an imported
     /// device function, or a trait's, from the host while the twin stays in sight.
+    #[inline(always)]
     pub fn stands_for<O>(&self, original: &O) {
         self.expect_called_as(HostFunction::of(original));
     }
@@ -170,6 +184,7 @@ impl Frame {
     }
 
     /// Adjusts the receiver of a method call for `self`, whose type is `S`.
+    #[inline(always)]
     pub fn by_value<S>(&mut self) {
         self.by_copy(type_name::<S>());
     }

@@ -18,7 +18,7 @@ use super::term::{Kind, Term};
 use super::tracer::{self, build, locate};
 use super::val::{Id, Val, witness};
 
-type Trace<'a> = Box<dyn Fn(&[Id]) -> Id + 'a>;
+pub(super) type Trace<'a> = Box<dyn Fn(&[Id]) -> Id + 'a>;
 
 /// What all the copies of a closure have in common.
 #[derive(Default)]

@@ -1,7 +1,9 @@
 //! What a twin calls for each binding, place and operator.
 //!
 //! These are functions and not methods, which rustc takes longer to look up. Each is a thin typed
-//! shell around one that is compiled only once. A result of type `U` gets that from a witness.
+//! shell around one that is compiled only once, and is inlined before it costs any code of its own.
+//! A result of type `U` gets that from a witness. Types
+//! are `?Sized` even where they need not be, since rustc revisits each bound until it knows the type.
 
 use std::any::type_name;
 use std::panic::Location;
@@ -17,7 +19,8 @@ use super::val::{Id, TypeOf, Val, depth_of, unit};
 use crate::lang::element::Primitive;
 
 /// The value that a place holds now.
-pub fn read<T>(place: Val<T>) -> Val<T> {
+#[inline(always)]
+pub fn read<T: ?Sized>(place: Val<T>) -> Val<T> {
     place.0.read().val()
 }
 
@@ -34,13 +37,15 @@ fn binding(name: &'static str) -> Binding {
 
 /// The place that `let name = source` makes.
 #[track_caller]
-pub fn bind<T>(source: Val<T>, name: &'static str, mutable: bool) -> Val<T> {
+#[inline(always)]
+pub fn bind<T: ?Sized>(source: Val<T>, name: &'static str, mutable: bool) -> Val<T> {
     bind_untyped(source.0, name, mutable, type_name::<T>()).val()
 }
 
 /// The place of the function's next parameter.
 #[track_caller]
-pub fn parameter<T>(frame: &mut Frame, name: &'static str, mutable: bool) -> Val<T> {
+#[inline(always)]
+pub fn parameter<T: ?Sized>(frame: &mut Frame, name: &'static str, mutable: bool) -> Val<T> {
     bind_untyped(frame.argument(), name, mutable, type_name::<T>()).val()
 }
 
@@ -52,13 +57,15 @@ fn bind_untyped(source: Id, name: &'static str, mutable: bool, ty: &str) -> Id {
 
 /// The place that `let name;` makes.
 #[track_caller]
+#[inline(always)]
 pub fn unset<T>(name: &'static str) -> Val<T> {
     Id::of(Term::Unset(binding(name))).val()
 }
 
 /// `place = source`.
 #[track_caller]
-pub fn assign<P, T>(place: Val<P>, source: Val<T>) -> Val<()> {
+#[inline(always)]
+pub fn assign<P: ?Sized, T: ?Sized>(place: Val<P>, source: Val<T>) -> Val<()> {
     assign_untyped(place.0, source.0, type_name::<P>(), type_name::<T>())
 }
 
@@ -87,12 +94,14 @@ fn needs_deref(from: &str, to: &str) -> bool {
 }
 
 /// `&place`.
+#[inline(always)]
 pub fn borrow<'a, T: ?Sized>(place: Val<T>) -> Val<&'a T> {
     place.0.shared().val()
 }
 
 /// `&mut place`.
 #[track_caller]
+#[inline(always)]
 pub fn borrow_mut<'a, T: ?Sized>(place: Val<T>) -> Val<&'a mut T> {
     place.0.unique().val()
 }
@@ -113,6 +122,7 @@ impl<T: ?Sized> Reference for &mut T {
 }
 
 /// `*reference`.
+#[inline(always)]
 pub fn dereference<R: Reference>(reference: Val<R>) -> Val<R::Target> {
     follow(reference.0, type_name::<R::Target>()).val()
 }
@@ -123,13 +133,15 @@ fn follow(reference: Id, ty: &str) -> Id {
 
 /// `base.name`.
 #[track_caller]
+#[inline(always)]
 pub fn field<U: ?Sized>(base: Id, name: &str) -> Val<U> {
     base.field(name).val()
 }
 
 /// `base[index]`, by the operator `O`.
 #[track_caller]
-pub fn index<A: Operator<O, I> + ?Sized, O, I, U: ?Sized>(
+#[inline(always)]
+pub fn index<A: Operator<O, I> + ?Sized, O, I: ?Sized, U: ?Sized>(
     base: Val<A>,
     _: TypeOf<O>,
     index: Val<I>,
@@ -146,6 +158,7 @@ fn index_untyped(trace: fn(&[Id]) -> Id, base: Id, index: Id) -> Id {
 
 /// `operand as U`.
 #[track_caller]
+#[inline(always)]
 pub fn cast<U: Primitive>(operand: Id) -> Val<U> {
     cast_untyped(operand, U::SCALAR).val()
 }
@@ -158,19 +171,30 @@ fn cast_untyped(operand: Id, to: Scalar) -> Id {
 
 /// `-operand` or `!operand`.
 #[track_caller]
-pub fn unary<A: Operator<O>, O, U>(_: O, operand: Val<A>) -> Val<U> {
+#[inline(always)]
+pub fn unary<A: Operator<O> + ?Sized, O, U: ?Sized>(_: O, operand: Val<A>) -> Val<U> {
     apply(A::trace, &[operand.0]).val()
 }
 
 /// `left + right`, or another binary operator.
 #[track_caller]
-pub fn binary<A: Operator<O, B>, O, B, U>(left: Val<A>, _: O, right: Val<B>) -> Val<U> {
+#[inline(always)]
+pub fn binary<A: Operator<O, B> + ?Sized, O, B: ?Sized, U: ?Sized>(
+    left: Val<A>,
+    _: O,
+    right: Val<B>,
+) -> Val<U> {
     apply(A::trace, &[left.0, right.0]).val()
 }
 
 /// `place += right`, or another compound assignment.
 #[track_caller]
-pub fn update<A: Operator<O, B>, O, B>(place: Val<A>, _: O, right: Val<B>) -> Val<()> {
+#[inline(always)]
+pub fn update<A: Operator<O, B> + ?Sized, O, B: ?Sized>(
+    place: Val<A>,
+    _: O,
+    right: Val<B>,
+) -> Val<()> {
     apply(A::trace, &[place.0.unique(), right.0]).val()
 }
 

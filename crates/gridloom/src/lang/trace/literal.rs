@@ -53,6 +53,7 @@ fn known(ty: &Type, leaves: Vec<Constant>) -> Id {
 }
 
 /// A value that the host works out.
+#[inline(always)]
 pub fn constant<T: Literal>(value: T) -> Val<T> {
     value.trace().val()
 }
@@ -123,18 +124,26 @@ impl Constructor {
     }
 }
 
-impl<T: Data> TypeOf<T> {
+impl<T> TypeOf<T> {
     /// What `Type::name` names.
-    pub fn variant(self, name: &'static str) -> Constructor {
+    pub fn variant(self, name: &'static str) -> Constructor
+    where
+        T: Data,
+    {
         let enum_layout = (!T::VARIANT_NAMES.is_empty()).then_some(T::layout as fn() -> Type);
         Constructor { variant: name, enum_layout }
     }
+}
 
+impl<T: Data> TypeOf<T> {
     /// What a path names, given a test for its values. An import may have renamed a variant.
     #[track_caller]
     pub fn constructor(self, _name: &'static str, is_it: fn(&T) -> bool) -> Constructor {
+        if const { T::VARIANT_NAMES.is_empty() } {
+            return structure::<T>();
+        }
         let found = (0..T::VARIANT_NAMES.len()).find(|&number| is_it(&bytes::blank(number)));
-        found.map_or_else(|| structure::<T>(), |number| self.variant(T::VARIANT_NAMES[number]))
+        self.variant(T::VARIANT_NAMES[found.unwrap_or(0)])
     }
 }
 
@@ -186,7 +195,7 @@ fn require_struct(ty: &str, name: &str, could_be: bool) {
 /// The constructor of the struct `T`.
 #[track_caller]
 fn structure<T>() -> Constructor {
-    if needs_drop::<T>() {
+    if const { needs_drop::<T>() } {
         locate();
         tracer::refuse(format_args!(
             "a device never calls `Drop`, which `{}` has",

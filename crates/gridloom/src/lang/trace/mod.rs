@@ -38,7 +38,7 @@ pub use order::{now, reorder};
 pub use record::{TakesElement, configure, function};
 pub use report::{assert, fail, print};
 pub use resolve::coerce::{Fields, check_fields};
-pub use resolve::method::{Absent, ByMut, ByRef, ByValue, Certain, DeviceFn, Uncertain};
+pub use resolve::method::{Absent, ByMut, ByRef, ByValue, Certain, DeviceFn, Earlier, Uncertain};
 pub(super) use val::depth_of;
 pub use val::{Id, TypeOf, Val, array, never, repeat, structure, tuple, typed, unit, witness};
 pub(super) use value::{enums, layout, num, place, pointer, storage, term};

@@ -17,7 +17,7 @@ use crate::lang::element::Primitive;
     note = "put `#[device_fn]` on the `impl`, or above the `#[derive(..)]` that writes it",
     note = "a generic type needs the bound `Number`, `Real`, `Integer` or `Float`"
 )]
-pub trait Operator<O, R = Self> {
+pub trait Operator<O, R: ?Sized = Self> {
     /// Traces it. The first operand of a compound assignment or an index is a reference, and so is
     /// the result of an index.
     fn trace(operands: &[Id]) -> Id;

@@ -5,7 +5,7 @@ use std::mem;
 
 use gridloom_ir::{Builder, Kernel, Type, Value};
 
-use super::call::{Body, Frame, Twin, conjure};
+use super::call::{Body, Frame, Twin, run};
 use super::layout;
 use super::num::Num;
 use super::tracer::{self, Learned, Tracer};
@@ -39,18 +39,18 @@ fn record<R>(builder: &mut Builder, has_grid: bool, trace: impl Fn() -> R) -> Re
 
 /// The source kernel that a `#[kernel]`'s twin builds.
 pub(in crate::lang) fn trace_kernel<F: Body + 'static>(strided: &[StridedView]) -> Result<Kernel> {
-    build_kernel(&conjure::<F>(), TypeId::of::<F>(), strided)
+    build_kernel(run::<F>, TypeId::of::<F>(), strided)
 }
 
 fn build_kernel(
-    body: &dyn Fn(&mut Frame) -> Id,
+    body: fn(&mut Frame) -> Id,
     identity: TypeId,
     strided: &[StridedView],
 ) -> Result<Kernel> {
     let mut builder = Builder::default();
     let trace = || {
         tracer::with(|tracer| tracer.strided = strided.to_vec());
-        Frame::new(&[], None, None).run(body, identity)
+        Frame::new(&[], None, None).run(&body, identity)
     };
     match record(&mut builder, true, trace) {
         Ok(_) => Ok(builder.finish()),
@@ -78,7 +78,7 @@ pub fn function<P: Data, R: Data, F: Body + 'static>(
         id: TypeId::of::<F>(),
         name,
         inline: |builder, leaves| {
-            inline(builder, leaves, [P::layout(), R::layout()], &conjure::<F>(), TypeId::of::<F>())
+            inline(builder, leaves, [P::layout(), R::layout()], run::<F>, TypeId::of::<F>())
         },
     }
 }
@@ -87,7 +87,7 @@ fn inline(
     builder: &mut Builder,
     leaves: &[Value],
     [parameters, result]: [Type; 2],
-    body: &dyn Fn(&mut Frame) -> Id,
+    body: fn(&mut Frame) -> Id,
     identity: TypeId,
 ) -> Result<Vec<Value>> {
     record(builder, false, || {
@@ -99,7 +99,7 @@ fn inline(
             arguments.push(Id::of(first.clone()));
             rest = others.clone();
         }
-        let mut value = Frame::new(&arguments, None, None).run(body, identity).term();
+        let mut value = Frame::new(&arguments, None, None).run(&body, identity).term();
         if value.is_never() {
             value = layout::zeros(&result);
         }

@@ -46,6 +46,7 @@ impl Id {
     }
 
     /// Gives it whichever type the witness beside it has.
+    #[inline(always)]
     pub fn val<T: ?Sized>(self) -> Val<T> {
         Val(self, std::ptr::null())
     }
@@ -102,7 +103,7 @@ impl<T: ?Sized> Val<T> {
 }
 
 impl<T> Val<T> {
-    /// The value, as [`at`](Self::at) gives the place.
+    /// The value, for a witness.
     pub fn get(self) -> T {
         witness()
     }

@@ -244,9 +244,7 @@ impl Driver<'_> {
             Adaptor::Rev => drive(&self.field("inner"), self.order.reversed(), body),
             Adaptor::Map => self.each(&mut |item| body(apply(item))),
             Adaptor::Filter => self.each(&mut |item| only_if(holds(&item), || body(item))),
-            Adaptor::FilterMap => {
-                self.each(&mut |item| _ = apply(item).if_some(|it| body(it).into(), || ().into()));
-            }
+            Adaptor::FilterMap => self.each(&mut |item| apply(item).for_some(&mut *body)),
             Adaptor::FlatMap if self.field("inner").is_mutable() => tracer::refuse(
                 "a device cannot resume `flat_map` or `flatten`: use it in one `for` loop or chain",
             ),

@@ -76,7 +76,7 @@ pub fn nth(iterator: Term, position: Num) -> Term {
 fn search(iterator: &Term, mut test: impl FnMut(Term) -> Term) -> Term {
     scope(|exit| {
         drive(iterator, Order::default(), &mut |item| {
-            test(item).if_some(|found| exit.leave(some(found)).into(), || ().into());
+            test(item).for_some(|found| exit.leave(some(found)));
         });
         none()
     })

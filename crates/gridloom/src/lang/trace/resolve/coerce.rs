@@ -62,9 +62,15 @@ impl<C> Fields<C> {
 
 /// Refuses the fields of these `names` if one of them needs `Deref`.
 #[track_caller]
+#[inline(always)]
 pub fn check_fields<C>(_: Fields<C>, names: &str) {
-    if size_of::<C>() > 0 {
-        locate();
-        refuse(format_args!("a device cannot reach {names} through `Deref`"));
+    if const { size_of::<C>() > 0 } {
+        refuse_deref(names);
     }
+}
+
+#[track_caller]
+fn refuse_deref(names: &str) {
+    locate();
+    refuse(format_args!("a device cannot reach {names} through `Deref`"));
 }

@@ -9,6 +9,7 @@ use std::mem;
 /// `TypeId::of` takes only `'static` types, but the type of a device function includes its generic
 /// arguments, which may be references. Instances that differ only in lifetimes are the same code,
 /// so they should count as one function. The id must never be used to justify a cast.
+#[inline(always)]
 pub(in crate::lang) fn identity<T>() -> TypeId {
     let marker: &dyn Identified = &PhantomData::<T>;
     // SAFETY: only the lifetime bound changes, which is no part of the pointer or its vtable. The
@@ -27,6 +28,6 @@ impl<T> Identified for PhantomData<T> {
     where
         Self: 'static,
     {
-        TypeId::of::<T>()
+        const { TypeId::of::<T>() }
     }
 }

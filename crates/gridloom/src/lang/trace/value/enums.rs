@@ -260,6 +260,11 @@ impl Term {
     pub fn if_some(&self, some: impl FnOnce(Self) -> Self, none: impl FnOnce() -> Self) -> Self {
         flow::branch(self.is_variant("Some"), || some(self.payload("Some")), none)
     }
+
+    /// `if let Some(ref it) = self { body(it) }`.
+    pub fn for_some(&self, body: impl FnOnce(Self)) {
+        flow::only_if(self.is_variant("Some"), || body(self.payload("Some")));
+    }
 }
 
 /// `Some(value)` where `condition` holds, and `None` elsewhere, with no branch.

@@ -46,15 +46,15 @@ impl PartialEq for ReferenceVariable {
 impl ReferenceVariable {
     /// A variable that refers to `target`.
     pub fn holding(target: &Term, binding: Binding) -> Term {
-        Self::new(target, binding, None)
+        Self::declare(target, binding, None)
     }
 
     /// A variable with the same reference, which passes on whatever it is assigned.
     pub fn stand_in(self: &Rc<Self>) -> Term {
-        Self::new(&self.referent(), self.binding, Some(self.clone()))
+        Self::declare(&self.referent(), self.binding, Some(self.clone()))
     }
 
-    fn new(target: &Term, binding: Binding, original: Option<Rc<Self>>) -> Term {
+    fn declare(target: &Term, binding: Binding, original: Option<Rc<Self>>) -> Term {
         let selector = build(|builder| builder.variable(Scalar::U32));
         let (referents, growth) = (RefCell::default(), Growth::new());
         let this = Self { selector, referents, binding, growth, original };

@@ -121,7 +121,12 @@ impl Term {
             ),
             (Self::Enum(place), Self::Enum(value)) => place.assign(value),
             (Self::ReferenceVariable(variable), Self::Reference(target)) => variable.point(target),
-            (Self::Choice(_), _) => _ = self.in_each_case(&|place| place.assign(value).into()),
+            (Self::Choice(_), _) => {
+                self.in_each_case(&|place| {
+                    place.assign(value);
+                    ().into()
+                });
+            }
             _ => tracer::refuse("a temporary cannot be assigned to on a device"),
         }
     }
