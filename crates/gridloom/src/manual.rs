@@ -27,6 +27,9 @@ mod drivers {}
 #[doc = include_str!("../../../docs/extending.md")]
 mod extending {}
 
+#[doc = include_str!("../../../docs/from-cuda.md")]
+mod from_cuda {}
+
 #[doc = include_str!("../../../docs/from-numpy.md")]
 mod from_numpy {}
 
@@ -38,6 +41,9 @@ mod interop {}
 
 #[doc = include_str!("../../../docs/kernels.md")]
 mod kernels {}
+
+#[doc = include_str!("../../../docs/language.md")]
+mod language {}
 
 #[doc = include_str!("../../../docs/limits.md")]
 mod limits {}

@@ -68,6 +68,7 @@ fn errors(source: &Path) -> String {
         "\nnote: function defined",
         "\nnote: method defined",
         "\nnote: the trait `",
+        "\nhelp: the trait `Propagates",
     ];
     let trimmed = errors.map(|error| {
         &error
