@@ -118,11 +118,10 @@ impl Scene<'_> {
             }
             match node.contents {
                 Contents::Sphere(id) => {
-                    let sphere = &self.spheres[id as usize];
-                    if let Some(distance) = sphere.hit(ray)
+                    if let Some(distance) = self.spheres[id as usize].hit(ray)
                         && distance < nearest
                     {
-                        (nearest, first) = (distance, Some(sphere));
+                        (nearest, first) = (distance, Some(id));
                     }
                 }
                 Contents::Nodes(left, right) => {
@@ -131,7 +130,7 @@ impl Scene<'_> {
                 }
             }
         }
-        first.map(|sphere| (nearest, sphere))
+        first.map(|id| (nearest, &self.spheres[id as usize]))
     }
 
     /// The light that comes back along a ray.

@@ -93,7 +93,9 @@ pub(crate) mod generated {
 
         /// The traits that hold the twins of built-in methods.
         pub mod methods {
-            pub use crate::lang::number::concrete::{Checked as _, Signed as _, Unsigned as _};
+            pub use crate::lang::number::concrete::{
+                Ascii as _, Checked as _, Signed as _, Unsigned as _,
+            };
             pub use crate::lang::number::{
                 ComplexMethods as _, Float as _, HalfMethods as _, Integer as _, Number as _,
                 Real as _,

@@ -23,6 +23,7 @@ agrees_with_host! {
     conditions_with_let_stop_at_the_first_failure: let_chains;
     early_exits_keep_earlier_effects: early_exits;
     an_option_gains_its_payload_within_a_loop: options_in_loops;
+    a_payload_outlives_the_iteration_that_set_it: lasting_payloads;
     arrays_of_options_take_varying_indices: option_arrays;
     options_have_their_methods: option_methods;
     options_change_in_place: option_updates;
@@ -223,6 +224,23 @@ fn options_in_loops(x: &[u32], n: u32, log: &mut Log<'_>) {
         }
     }
     log.put_some(least.copied());
+}
+
+#[device_fn]
+fn lasting_payloads(x: &[u32], n: u32, log: &mut Log<'_>) {
+    for round in 0..3 {
+        let (mut nested, mut place) = (None, None);
+        for value in x {
+            if *value == n + round {
+                nested = Some(Some((round, Some(*value))));
+                place = Some(Some(value));
+            } else if *value == n + 4 {
+                place = Some(Some(&n));
+            }
+        }
+        log.put_some(nested.flatten().and_then(|(round, value)| Some(round + 10 * value?)));
+        log.put_some(place.flatten().copied());
+    }
 }
 
 #[device_fn]

@@ -117,3 +117,16 @@ fn unsafe_drops_the_checks() -> Result<()> {
     assert_eq!(x.to_vec()?, [1, 6]);
     Ok(())
 }
+
+#[test]
+fn a_backward_range_says_so() {
+    #[kernel]
+    fn backward(end: usize, out: &mut [u32]) {
+        out[2..end].fill(1);
+    }
+    each_device(|device| {
+        let result = output(device, 3, 1, |out| backward(1, out));
+        assert_error(result, ErrorKind::Fault, &["a slice starts at 2 but ends at 1"]);
+        Ok(())
+    });
+}

@@ -220,6 +220,15 @@ fn a_closure_that_varies() {
 }
 
 #[test]
+fn showing_what_is_no_scalar() {
+    #[kernel]
+    fn shown(out: &mut [u32]) {
+        println!("{:?}", out.first());
+    }
+    assert_refused(shown, &["can show only integers"]);
+}
+
+#[test]
 fn iterators_that_a_device_lacks() {
     struct Countdown(u32);
     impl Iterator for Countdown {

@@ -15,6 +15,42 @@ agrees_with_host! {
     free_functions_are_stds: free_functions;
     slices_have_their_methods: slice_methods;
     operators_take_references: borrowed_operands;
+    slices_are_compared_and_searched: slice_searches;
+    bytes_have_their_ascii_methods: ascii;
+}
+
+#[device_fn]
+fn slice_searches(x: &[u32], n: u32, log: &mut Log<'_>) {
+    let (front, back) = x.split_at(x.len() / 2);
+    log.put(
+        u32::from(front == back) + 2 * u32::from(x[..x.len().min(1)] != back[..back.len().min(1)]),
+    );
+    log.put_all(x.windows(2).map(|pair| u32::from(pair == [4, 1].as_slice() || *pair == [n, 9])));
+    log.put_all(front.iter().zip(back).map(|(a, b)| a.max(b) + 10 * a.min(b)));
+    let mut sums = [0; 12];
+    for (i, value) in x.iter().enumerate() {
+        sums[i + 1] = sums[i] + value;
+    }
+    log.put(sums[..x.len()].partition_point(|&sum| sum < 3 * n) as u32);
+    log.put([1, 4, 4, 9].partition_point(|&value| value <= n) as u32);
+}
+
+#[device_fn]
+fn ascii(x: &[u32], n: u32, log: &mut Log<'_>) {
+    let byte = (12 * n + x.len() as u32) as u8;
+    let classes = [
+        byte.is_ascii(),
+        byte.is_ascii_digit(),
+        byte.is_ascii_hexdigit(),
+        byte.is_ascii_uppercase(),
+        byte.is_ascii_lowercase(),
+        byte.is_ascii_alphabetic(),
+        byte.is_ascii_alphanumeric(),
+        byte.is_ascii_punctuation(),
+        byte.is_ascii_whitespace(),
+    ];
+    log.put_all(classes.into_iter().map(u32::from));
+    log.put(u32::from_le_bytes([byte.to_ascii_lowercase(), byte.to_ascii_uppercase(), 0, 0]));
 }
 
 #[device_fn]

@@ -11,7 +11,10 @@ mod place;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{BinOp, Expr, ExprBinary, ExprRange, Ident, Lit, RangeLimits, Stmt, Type, UnOp};
+use syn::{
+    BinOp, Expr, ExprBinary, ExprRange, Ident, Lit, RangeLimits, Stmt, Type, UnOp,
+    parse_quote_spanned,
+};
 
 pub use self::construct::{constructor, named_value};
 pub use self::literal::is_number;
@@ -189,12 +192,20 @@ impl Context {
         if name.ends_with("Assign") {
             return self.compound_assignment(binary, &marker);
         }
-        let (left, right) =
-            (self.input(&binary.left, [&*binary.right]), self.input(&binary.right, []));
+        // Rust borrows what it compares, and a slice cannot be read as a value.
+        let (left, right) = (&binary.left, &binary.right);
+        if matches!(op, BinOp::Eq(_) | BinOp::Ne(_)) && (is_slice(left) || is_slice(right)) {
+            return self.binary(&parse_quote_spanned!(span=> &(#left) #op &(#right)));
+        }
+        let (left, right) = (self.input(left, [&**right]), self.input(right, []));
         let (a, b, [left, right]) = (&left.name, &right.name, [left.place(), right.place()]);
         let traced = quote_spanned!(span=> __t::binary(#a, __t::op::#marker, #b));
         self.define_as(first, traced, quote!(#left #op #right))
     }
+}
+
+fn is_slice(expr: &Expr) -> bool {
+    matches!(bare(expr), Expr::Index(index) if matches!(bare(&index.index), Expr::Range(_)))
 }
 
 /// The tracer's name for an operator that evaluates both sides.

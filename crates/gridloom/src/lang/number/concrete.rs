@@ -4,6 +4,7 @@ use gridloom_ir::BinaryOp;
 use gridloom_macros::twins;
 
 use crate::lang::builtin::{self, integer};
+use crate::lang::trace::num::Num;
 
 /// Unsigned integers.
 #[twins]
@@ -74,6 +75,45 @@ pub trait Checked: Sized {
     fn checked_rem_euclid(self, divisor: Self) -> Option<Self>;
     #[traced(integer::checked_ilog2)]
     fn checked_ilog2(self) -> Option<u32>;
+}
+
+/// `u8`.
+#[twins]
+pub trait Ascii: Sized {
+    #[traced(is_within(&[*b"\0\x7f"]))]
+    fn is_ascii(&self) -> bool;
+    #[traced(is_within(&[*b"09"]))]
+    fn is_ascii_digit(&self) -> bool;
+    #[traced(is_within(&[*b"09", *b"AF", *b"af"]))]
+    fn is_ascii_hexdigit(&self) -> bool;
+    #[traced(is_within(&[*b"AZ"]))]
+    fn is_ascii_uppercase(&self) -> bool;
+    #[traced(is_within(&[*b"az"]))]
+    fn is_ascii_lowercase(&self) -> bool;
+    #[traced(is_within(&[*b"AZ", *b"az"]))]
+    fn is_ascii_alphabetic(&self) -> bool;
+    #[traced(is_within(&[*b"09", *b"AZ", *b"az"]))]
+    fn is_ascii_alphanumeric(&self) -> bool;
+    #[traced(is_within(&[*b"!/", *b":@", *b"[`", *b"{~"]))]
+    fn is_ascii_punctuation(&self) -> bool;
+    #[traced(is_within(&[*b"\t\n", *b"\x0c\r", *b"  "]))]
+    fn is_ascii_whitespace(&self) -> bool;
+    #[traced(switch_case(*b"AZ"))]
+    fn to_ascii_lowercase(&self) -> Self;
+    #[traced(switch_case(*b"az"))]
+    fn to_ascii_uppercase(&self) -> Self;
+}
+
+impl Ascii for u8 {}
+
+/// Whether `byte` is in one of the ranges, which include their ends.
+fn is_within(ranges: &[[u8; 2]], byte: Num) -> Num {
+    let holds = |&[first, last]: &[u8; 2]| byte.ge(i128::from(first)) & byte.le(i128::from(last));
+    ranges.iter().map(holds).fold(false.into(), |any, one| any | one)
+}
+
+fn switch_case(letters: [u8; 2], byte: Num) -> Num {
+    is_within(&[letters], byte).select(byte ^ 0x20, byte)
 }
 
 macro_rules! pairs {

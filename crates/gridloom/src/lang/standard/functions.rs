@@ -52,7 +52,7 @@ fn depth_of<T>() -> usize {
 }
 
 /// Of two that are equal, the least is the first and the greatest the second.
-fn extreme(less: Trace, is_greatest: bool, a: Term, b: Term) -> Term {
+pub(super) fn extreme(less: Trace, is_greatest: bool, a: Term, b: Term) -> Term {
     let is_reversed = Num::from(apply(less, &[&b, &a]));
     let (if_reversed, in_order) = if is_greatest { (a, b) } else { (b, a) };
     branch(is_reversed, || if_reversed, || in_order)

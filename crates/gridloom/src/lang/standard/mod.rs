@@ -26,7 +26,9 @@ pub mod methods {
     pub use super::convert::{Bytes as _, Convert as _, Defaulted as _};
     pub use super::iterator::{IntoIteration as _, Iteration as _, SizedIteration as _};
     pub use super::option::{BoolMethods as _, OptionMethods as _, ResultMethods as _};
-    pub use super::ordering::{Compare as _, OrderingMethods as _, TotalOrder as _};
+    pub use super::ordering::{
+        Compare as _, OrderingMethods as _, ReferenceOrder as _, TotalOrder as _,
+    };
     pub use super::range::RangeMethods as _;
     pub use super::slice::{ArrayMethods as _, SliceMethods as _};
     pub use super::unavailable::{OtherIteration as _, SliceReads as _, SliceWrites as _};

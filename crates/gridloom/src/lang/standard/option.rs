@@ -4,6 +4,7 @@ use gridloom_macros::twins;
 
 use super::functions::replace_target;
 use super::{Trace, apply, default, iterator};
+use crate::lang::Number;
 use crate::lang::trace::closure::call;
 use crate::lang::trace::enums::{self, ok_if, some, some_if};
 use crate::lang::trace::flow::{Jump, branch, only_if};
@@ -70,7 +71,7 @@ pub trait OptionMethods<T>: Sized {
     #[traced(copied)]
     fn cloned(self) -> Option<T::Target>
     where
-        T: Reference<Target: Copy>;
+        T: Reference<Target: ClonesByCopying>;
 
     #[traced(borrow_payload)]
     fn as_ref(&self) -> Option<&T>;
@@ -91,6 +92,20 @@ pub trait OptionMethods<T>: Sized {
 }
 
 impl<T> OptionMethods<T> for Option<T> {}
+
+/// The types whose `Clone` is known to run no code of the user's.
+#[diagnostic::on_unimplemented(
+    message = "a device cannot clone a `{Self}`",
+    label = "write `copied`"
+)]
+pub trait ClonesByCopying: Copy {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Number> ClonesByCopying for T {}
+#[diagnostic::do_not_recommend]
+impl<T: ClonesByCopying, const N: usize> ClonesByCopying for [T; N] {}
+#[diagnostic::do_not_recommend]
+impl ClonesByCopying for bool {}
 
 /// Holds only of `T` itself.
 pub trait Is<T> {}

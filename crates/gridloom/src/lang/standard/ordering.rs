@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use gridloom_ir::{Scalar, Type};
 use gridloom_macros::twins;
 
+use super::functions::extreme;
 use super::{Trace, apply, less};
 use crate::lang::builtin::integer::cast_signed;
 use crate::lang::bytes::{Decoder, Encoder};
@@ -71,6 +72,21 @@ for_tuples!(tuples);
 impl<T: Compare> Compare for &T {}
 impl<T: Compare> Compare for Option<T> {}
 impl<T: Compare, const N: usize> Compare for [T; N] {}
+
+/// `Ord`'s methods on references, which Rust finds before those of what they refer to.
+#[twins]
+pub trait ReferenceOrder: Sized {
+    #[traced(extreme(less::<Self>(), false))]
+    fn min(self, other: Self) -> Self
+    where
+        Self: Operator<op::Lt>;
+    #[traced(extreme(less::<Self>(), true))]
+    fn max(self, other: Self) -> Self
+    where
+        Self: Operator<op::Lt>;
+}
+
+impl<T: Compare + Ord> ReferenceOrder for &T {}
 
 /// `f32` and `f64`.
 #[twins]

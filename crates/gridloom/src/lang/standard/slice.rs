@@ -10,11 +10,11 @@ use super::iterator::{self, Items, Order};
 use super::{Trace, apply};
 use crate::lang::trace::closure::call;
 use crate::lang::trace::enums::some_if;
-use crate::lang::trace::flow::{only_if, scope};
+use crate::lang::trace::flow::{only_if, repeat, scope};
 use crate::lang::trace::num::Num;
 use crate::lang::trace::pointer::Bounds;
 use crate::lang::trace::term::Term;
-use crate::lang::trace::{Operator, op, place, storage};
+use crate::lang::trace::{Id, Operator, op, place, storage};
 
 /// Slices and, by coercion, arrays.
 #[twins]
@@ -73,6 +73,8 @@ pub trait SliceMethods<T> {
     fn contains(&self, item: &T) -> bool
     where
         T: Operator<op::Eq>;
+    #[traced(partition_point)]
+    fn partition_point<P: FnMut(&T) -> bool>(&self, is_before: P) -> usize;
     #[traced(swap)]
     fn swap(&mut self, a: usize, b: usize);
     #[traced(reverse)]
@@ -86,6 +88,20 @@ pub trait SliceMethods<T> {
 }
 
 impl<T> SliceMethods<T> for [T] {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Operator<op::Eq>> Operator<op::Eq> for [T] {
+    fn trace(operands: &[Id]) -> Id {
+        Id::of(are_equal(T::trace, operands))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Operator<op::Eq>> Operator<op::Ne> for [T] {
+    fn trace(operands: &[Id]) -> Id {
+        Id::of(!are_equal(T::trace, operands))
+    }
+}
 
 /// The methods of arrays.
 #[twins]
@@ -175,6 +191,22 @@ fn contains(equal: Trace, slice: Term, wanted: Term) -> Term {
     })
 }
 
+fn partition_point(slice: Term, is_before: Term) -> Num {
+    let is_before = storage::writable(&is_before);
+    let [low, high] =
+        [0usize.into(), place::len(slice.clone())].map(|end: Num| storage::variable(&end.into()));
+    repeat(&mut |exit| {
+        let [start, end] = [&low, &high].map(|end| Num::from(end.clone()));
+        exit.leave_if(start.ge(end));
+        let middle = start + (end - start) / 2;
+        let item = place::element(&slice, middle, Bounds::Unchecked).reference();
+        let lies_beyond = Num::from(call(&is_before, [item]));
+        low.assign(&lies_beyond.select(middle + 1, start).into());
+        high.assign(&lies_beyond.select(end, middle).into());
+    });
+    low.into()
+}
+
 fn swap(slice: Term, a: Num, b: Num) {
     let [a, b] = [a, b].map(|position| place::element(&slice, position, Bounds::usual()));
     storage::swap(&a, &b);
@@ -186,6 +218,17 @@ fn each_pair(a: Term, b: Term, body: impl Fn(&Term, &Term)) {
         let [a, b] = ["0", "1"].map(|side| place::field(&pair, side).dereference());
         body(&a, &b);
     });
+}
+
+fn are_equal(equal: Trace, operands: &[Id]) -> Num {
+    let [a, b] = [operands[0], operands[1]].map(|slice| slice.term().target().reference());
+    let outcome = scope(|exit| {
+        let fail_if = |differ: Num| only_if(differ, || exit.leave(Num::from(false)));
+        fail_if(place::len(a.clone()).differs(place::len(b.clone())));
+        each_pair(a, b, |a, b| fail_if(!Num::from(apply(equal, &[&a.read(), &b.read()]))));
+        Num::from(true).into()
+    });
+    outcome.into()
 }
 
 fn reverse(slice: Term) {

@@ -21,8 +21,9 @@ macro_rules! stand_ins {
 
 stand_ins! {
     SliceReads, by &Self:
-    binary_search(a) binary_search_by(f) binary_search_by_key(a, f) partition_point(f) to_vec()
+    binary_search(a) binary_search_by(f) binary_search_by_key(a, f) to_vec()
     starts_with(a) ends_with(a) rchunks(n) as_chunks() first_chunk() is_sorted() as_ptr()
+    split(f) splitn(n, f) chunk_by(f) last_chunk() concat()
 }
 
 stand_ins! {
@@ -35,6 +36,7 @@ stand_ins! {
 stand_ins! {
     OtherIteration: Sized, by Self:
     collect() peekable() scan(a, f) map_while(f) cycle() fuse() inspect(f) unzip() partition(f)
+    try_fold(a, f) try_for_each(f) rposition(f) rfind(f) rfold(a, f) nth_back(n)
 }
 
 impl<T> SliceReads for [T] {}

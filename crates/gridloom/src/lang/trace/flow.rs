@@ -1,12 +1,12 @@
 //! Branches, loops and jumps. A twin runs every arm once, each into a block of its own.
 
-use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem;
 
 use gridloom_ir::{BinaryOp, Block, Builder, Label, Op, Stmt, Value, walk};
 
 use super::closure;
+use super::growth::loop_body;
 use super::num::Num;
 use super::storage;
 use super::term::Term;
@@ -15,9 +15,6 @@ use super::val::{Id, Val, never, unit};
 
 /// The most operations of a second condition that are computed needlessly to save a branch.
 const MAX_SPECULATED: usize = 8;
-
-/// The most times that a loop's body is traced while the variables around it [grow](Growth).
-const MAX_PASSES: usize = 32;
 
 /// An `if` that is being traced. It may have several conditions, as `if let .. && ..` has, and each
 /// is traced only where those before it hold.
@@ -132,7 +129,7 @@ fn nest(levels: Vec<(Value, Block)>) -> Block {
 }
 
 /// `block`, and then what `trace` appends.
-fn extended(block: Block, trace: impl FnOnce()) -> Block {
+pub(super) fn extended(block: Block, trace: impl FnOnce()) -> Block {
     build(Builder::open_block);
     splice(block);
     trace();
@@ -315,53 +312,6 @@ pub fn count(bounds: [Num; 3], unroll: bool, body: &mut dyn FnMut(Num)) {
     if let Some(condition) = Num::Value(start).lt(Num::Value(end)).value() {
         tracer::push(Stmt::If { condition, then: body, otherwise: Block::new() });
     }
-}
-
-/// One pass over the body of a loop.
-pub struct Repetition {
-    started: u64,
-    /// Whether it has read a variable that has since grown.
-    is_stale: bool,
-}
-
-/// The history of a variable whose form can grow: an enum can gain a field, and a reference a
-/// referent. A loop that read it before it grew has missed what an earlier iteration may have put
-/// there, so its body is traced again.
-pub struct Growth {
-    created: u64,
-    last_read: Cell<u64>,
-}
-
-impl Growth {
-    pub fn new() -> Self {
-        Self { created: tracer::with(|tracer| tracer.clock), last_read: Cell::new(0) }
-    }
-
-    pub fn note_read(&self) {
-        self.last_read.set(tracer::with(|tracer| tracer.clock));
-    }
-
-    pub fn note_grown(&self) {
-        let missed = self.created + 1..=self.last_read.get();
-        tracer::with(|tracer| {
-            tracer.loops.iter_mut().for_each(|it| it.is_stale |= missed.contains(&it.started));
-        });
-    }
-}
-
-fn loop_body(trace: &mut dyn FnMut()) -> Block {
-    for _ in 0..MAX_PASSES {
-        tracer::with(|tracer| {
-            tracer.clock += 1;
-            tracer.loops.push(Repetition { started: tracer.clock, is_stale: false });
-        });
-        let body = extended(Block::new(), &mut *trace);
-        if !tracer::with(|tracer| tracer.loops.pop()).is_some_and(|pass| pass.is_stale) {
-            return body;
-        }
-    }
-    tracer::refuse("a reference in this loop takes too many forms for a device: keep an index");
-    Block::new()
 }
 
 /// The end of a function, a loop, a loop's body or a labelled block, whose value is a `T`.

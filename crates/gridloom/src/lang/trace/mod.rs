@@ -17,6 +17,7 @@ mod call;
 pub(super) mod closure;
 mod expression;
 pub(super) mod flow;
+mod growth;
 mod literal;
 pub(super) mod operator;
 mod order;

@@ -89,14 +89,16 @@ macro_rules! forward {
 
 macro_rules! comparisons {
     ($($Operator:ident)*) => {$(
-        forward!($Operator [A, B] &A, &B => A, B);
-        forward!($Operator [A, B] &A, &mut B => A, B);
-        forward!($Operator [A, B] &mut A, &B => A, B);
-        forward!($Operator [A, B] &mut A, &mut B => A, B);
+        forward!($Operator [A: ?Sized, B: ?Sized] &A, &B => A, B);
+        forward!($Operator [A: ?Sized, B: ?Sized] &A, &mut B => A, B);
+        forward!($Operator [A: ?Sized, B: ?Sized] &mut A, &B => A, B);
+        forward!($Operator [A: ?Sized, B: ?Sized] &mut A, &mut B => A, B);
     )*};
 }
 
 comparisons!(Eq Ne Lt Le Gt Ge);
+forward!(Eq [T, const N: usize] [T], [T; N] => [T], [T]);
+forward!(Ne [T, const N: usize] [T], [T; N] => [T], [T]);
 
 macro_rules! indices {
     ($($Operator:ident)*) => {$(

@@ -3,6 +3,7 @@
 use gridloom_ir::{FaultRecord, Piece, Scalar, SiteKind, Stmt, Value};
 
 use super::num::Num;
+use super::term::Term;
 use super::tracer::{self, locate};
 use super::val::{Id, Val, unit};
 
@@ -54,7 +55,10 @@ fn pieces(
     let text = |text: &str| (!text.is_empty()).then(|| Piece::Text(text.to_owned()));
     let mut pieces = Vec::new();
     for &(before, value, decimals, debug) in values {
-        let num = value.num();
+        let num = match value.term().target().read() {
+            Term::Scalar(num) => num,
+            _ => Term::refused("a device can show only integers, floats and `bool`s").into(),
+        };
         pieces.extend(text(before));
         pieces.extend(name(num).map(
             |value| match decimals.filter(|_| !num.scalar().is_integer()) {

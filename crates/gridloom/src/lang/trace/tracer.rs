@@ -11,7 +11,8 @@ use gridloom_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::{Branch, Repetition};
+use super::flow::Branch;
+use super::growth::Repetition;
 use super::term::{Binding, Term};
 use crate::lang::MAP_CALLER;
 use crate::launch::StridedView;
@@ -54,6 +55,8 @@ pub struct Tracer {
     pub loops: Vec<Repetition>,
     /// How many times loop bodies have been started, which orders other events against them.
     pub clock: u64,
+    /// While a variable gains parts, the time at which it was declared.
+    pub growing: Option<u64>,
     /// How many copies of the current code the enclosing unrolled loops make.
     pub copies: usize,
     /// The open exits that have been jumped to, with the variables that carry their values.
@@ -107,6 +110,7 @@ impl Tracer {
             branches: Vec::new(),
             loops: Vec::new(),
             clock: 0,
+            growing: None,
             copies: 1,
             jumps: FxHashMap::default(),
             sites: FxHashMap::default(),

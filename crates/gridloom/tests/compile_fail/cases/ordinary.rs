@@ -62,3 +62,8 @@ fn array_of_another_type(a: Array<f32>, b: Array<u32>) {
 }
 
 fn main() {}
+
+#[device_fn]
+fn cloned_struct(x: &[Option<u32>]) -> usize {
+    x.iter().cloned().count()
+}

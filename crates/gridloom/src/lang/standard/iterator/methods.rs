@@ -9,6 +9,7 @@ use super::adaptors::{self, Adaptor, with_closure};
 use super::{Order, consumers};
 use crate::lang::number::Number;
 use crate::lang::standard::less;
+use crate::lang::standard::option::ClonesByCopying;
 use crate::lang::trace::storage::writable;
 use crate::lang::trace::term::Term;
 use crate::lang::trace::{Operator, op};
@@ -40,7 +41,7 @@ pub trait Iteration: Iterator + Sized {
     where
         Self: Iterator<Item = &'a T>;
     #[traced(adaptors::copied)]
-    fn cloned<'a, T: Copy + 'a>(self) -> iter::Cloned<Self>
+    fn cloned<'a, T: ClonesByCopying + 'a>(self) -> iter::Cloned<Self>
     where
         Self: Iterator<Item = &'a T>;
     #[traced(adaptors::rev)]

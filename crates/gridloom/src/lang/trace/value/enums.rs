@@ -13,7 +13,8 @@ use super::num::Num;
 use super::storage::bind;
 use super::term::{Binding, Kind, Term};
 use crate::lang::element::option_layout;
-use crate::lang::trace::flow::{self, Growth};
+use crate::lang::trace::flow;
+use crate::lang::trace::growth::Growth;
 use crate::lang::trace::tracer;
 
 /// The value of an enum, or a variable that holds one.
@@ -160,8 +161,9 @@ impl Enum {
 
     /// A variable that holds this value.
     pub fn variable(&self, binding: Binding) -> Self {
-        let variable = Some((binding, Growth::new()));
-        Self { variable, ..self.map(&mut |part| bind(part, binding, true)) }
+        let growth = Growth::new();
+        let parts = growth.declare_parts(|| self.map(&mut |part| bind(part, binding, true)));
+        Self { variable: Some((binding, growth)), ..parts }
     }
 
     pub fn assign(&self, value: &Self) {
@@ -174,7 +176,7 @@ impl Enum {
                 place.assign(part);
                 continue;
             }
-            let place = bind(part, *binding, true);
+            let place = growth.declare_parts(|| bind(part, *binding, true));
             if !place.is_never() {
                 self.parts.borrow_mut()[number] = place;
                 growth.note_grown();

@@ -2,7 +2,9 @@
 
 use std::ops::Mul;
 
-use gridloom_ir::{Address, Memory, Op, Scalar, SiteId, SiteKind, Stmt, Type, Variable};
+use gridloom_ir::{
+    Address, Memory, Op, Piece, Scalar, SiteId, SiteKind, Stmt, Type, Value, Variable,
+};
 
 use super::num::Num;
 use super::storage;
@@ -129,6 +131,8 @@ impl Pointer {
         if bounds != Bounds::Unchecked {
             let site = self.site(None);
             pointer.bound(bounds, end.le(extents[0]), site, [end, extents[0]]);
+            // A range with no end of its own starts beyond the length.
+            let site = if end == extents[0] { site } else { backward_range() };
             pointer.bound(bounds, start.le(end), site, [start, end]);
         }
         pointer.steps.push((start, element.size()));
@@ -179,17 +183,31 @@ impl Pointer {
     }
 }
 
+fn backward_range() -> SiteId {
+    let shown = |text: &str, detail| [Piece::Text(text.into()), Piece::Value(Value(detail), None)];
+    let pieces = [shown("a slice starts at ", 0), shown(" but ends at ", 1)].concat();
+    tracer::site(SiteKind::Formatted(pieces, vec![Scalar::U64; 2]))
+}
+
 /// Variables that can point at anything of one type in one piece of memory.
 pub struct PointerVariables {
     like: Pointer,
+    /// The bytes that the position counts in. An index of whole elements is often narrow enough for
+    /// one register, and lets their fields be loaded together.
+    unit: usize,
     /// One for each of [`Pointer::numbers`].
     variables: Vec<Variable>,
 }
 
 impl Pointer {
     /// All that is not known until the kernel runs: the guard, position, extents and strides.
-    fn numbers(&self) -> Vec<Num> {
-        [&[self.guard, self.position(self.ty.align())], &*self.extents, &*self.strides].concat()
+    fn numbers(&self, unit: usize) -> Vec<Num> {
+        [&[self.guard, self.position(unit)], &*self.extents, &*self.strides].concat()
+    }
+
+    fn is_at_multiple_of(&self, unit: usize) -> bool {
+        let strides = self.steps.iter().map(|&(_, stride)| stride);
+        unit > 0 && strides.chain([self.offset]).all(|bytes| bytes.is_multiple_of(unit))
     }
 }
 
@@ -201,15 +219,20 @@ impl PointerVariables {
             storage::set(variable, number);
             variable
         };
-        Self { like: pointer.clone(), variables: pointer.numbers().into_iter().map(hold).collect() }
+        let ty = &pointer.ty;
+        let unit = if pointer.is_at_multiple_of(ty.size()) { ty.size() } else { ty.align() };
+        let variables = pointer.numbers(unit).into_iter().map(hold).collect();
+        Self { like: pointer.clone(), unit, variables }
     }
 
     /// Points at `pointer`'s place, if they can.
     pub fn try_set(&self, pointer: &Pointer) -> bool {
         let form = |it: &Pointer| (it.memory, it.extents.len(), it.strides.len());
-        let fits = form(&self.like) == form(pointer) && self.like.ty == pointer.ty;
+        let fits = form(&self.like) == form(pointer)
+            && self.like.ty == pointer.ty
+            && pointer.is_at_multiple_of(self.unit);
         if fits {
-            let pairs = self.variables.iter().zip(pointer.numbers());
+            let pairs = self.variables.iter().zip(pointer.numbers(self.unit));
             pairs.for_each(|(&variable, number)| storage::set(variable, number));
         }
         fits
@@ -220,7 +243,7 @@ impl PointerVariables {
         let (extents, strides) = numbers[2..].split_at(self.like.extents.len());
         Pointer {
             guard: numbers[0],
-            steps: vec![(numbers[1], self.like.ty.align())],
+            steps: vec![(numbers[1], self.unit)],
             offset: 0,
             extents: extents.to_vec(),
             strides: strides.to_vec(),

@@ -14,7 +14,8 @@ use super::num::Num;
 use super::pointer::PointerVariables;
 use super::storage::{self, bind};
 use super::term::{Binding, Term};
-use crate::lang::trace::flow::{self, Growth};
+use crate::lang::trace::flow;
+use crate::lang::trace::growth::Growth;
 use crate::lang::trace::tracer::build;
 
 /// A place that holds a reference.
@@ -97,11 +98,11 @@ impl ReferenceVariable {
             _ => false,
         });
         known.unwrap_or_else(|| {
-            let referent = match place {
+            let referent = self.growth.declare_parts(|| match place {
                 Term::Memory(pointer) => Referent::InMemory(PointerVariables::new(pointer).into()),
                 _ if is_local => Referent::Local(place.clone()),
                 _ => Referent::Copied(bind(&place.read(), self.binding, true)),
-            };
+            });
             self.referents.borrow_mut().push(referent);
             self.growth.note_grown();
             referents.len()
