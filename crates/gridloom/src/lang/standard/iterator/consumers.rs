@@ -66,10 +66,14 @@ pub fn last(iterator: Term) -> Term {
     }
 }
 
-pub fn nth(iterator: Term, position: Num) -> Term {
+/// The iterator for an adaptor to wrap: a variable is borrowed, so that it keeps what is left.
+fn borrowed_if_variable(iterator: &Term) -> Term {
     let place = iterator.target();
-    let rest = adaptors::skip(if place.is_mutable() { place.reference() } else { place }, position);
-    next(Order::default(), rest)
+    if place.is_mutable() { place.reference() } else { place }
+}
+
+pub fn nth(iterator: Term, position: Num) -> Term {
+    next(Order::default(), adaptors::skip(borrowed_if_variable(&iterator), position))
 }
 
 /// The first `Some` that `test` gives.
@@ -93,8 +97,8 @@ pub fn find(iterator: Term, f: Term) -> Term {
 }
 
 pub fn position(iterator: Term, f: Term) -> Term {
-    let (f, place) = (writable(&f), iterator.target());
-    let numbered = adaptors::enumerate(if place.is_mutable() { place.reference() } else { place });
+    let f = writable(&f);
+    let numbered = adaptors::enumerate(borrowed_if_variable(&iterator));
     search(&numbered, |pair| {
         some_if(call(&f, [place::field(&pair, "1")]).into(), place::field(&pair, "0"))
     })
