@@ -128,6 +128,7 @@ const TABLE: &[Entry] = &[
     entry(RUSTICL, InexactLnGamma, "22.3 gives infinity for some negative arguments"),
     entry(RUSTICL, ByteExtension, "22.3 miscompiles a choice of a constant or a widened `i8`"),
     entry(RUSTICL, Widening, "22.3 finds `x as i64 <= 64` false for every `i32`"),
+    entry(RUSTICL, AbortsOnSamplerOrder, "22.3 aborts in the build"),
     entry(RUSTICL, CapsLoops, "22.3 ends an item's loops after 65,535 steps").on_device("llvmpipe"),
 ];
 

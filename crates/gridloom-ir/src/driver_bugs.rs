@@ -129,6 +129,9 @@ driver_bugs! {
     LosesQuotedPaths,
     /// Kernels misread images with one channel of `f16`, so that format is refused.
     MisreadsHalfImages,
+    /// The compiler aborts if a kernel with a sampler parameter follows a use of a constant
+    /// sampler, so such a program is refused.
+    AbortsOnSamplerOrder,
 
     // Graphs work around this.
 

@@ -2,6 +2,7 @@
 
 pub mod images;
 mod opencl_c;
+mod sampler_order;
 mod spirv;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use cl3::kernel::*;
 
+use super::sampler_order::has_parameter_after_constant;
 use crate::foreign::{Declared, Parameter, Passing, Source, c_string};
 use crate::images::Access;
 use crate::opencl::api::{Context, Device, Kernel, Outcome, Program};
@@ -31,6 +32,13 @@ impl OpenClText {
         source: &Source,
     ) -> Result<Self> {
         c_string(code, "the source")?;
+        if description.info.bugs.has(DriverBug::AbortsOnSamplerOrder)
+            && has_parameter_after_constant(code)
+        {
+            let reason = "its compiler crashes if a kernel with a `sampler_t` parameter follows \
+                          a use of a constant sampler: put that kernel first";
+            return Err(Error::Unsupported(reason.into()));
+        }
         let mut options = vec!["-cl-kernel-arg-info".to_owned()];
         let mut aliased = Vec::new();
         for folder in &source.folders {

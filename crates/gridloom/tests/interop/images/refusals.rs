@@ -188,3 +188,26 @@ fn needs_opencl_too_many_samplers_are_an_error() {
         Ok(())
     });
 }
+
+#[test]
+#[ignore = "needs OpenCL"]
+fn needs_opencl_no_order_of_samplers_crashes_a_build() {
+    let declared = "constant sampler_t EXACT = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST; // EXACT\n";
+    let reader = |name: &str, parameter: &str, sampler: &str| {
+        format!(
+            "kernel void {name}(read_only image2d_t image, {parameter} global float *out) {{
+                 *out = read_imagef(image, {sampler}, (float2)(0.0f)).x;
+             }}\n"
+        )
+    };
+    let (fixed, given) = (reader("fixed", "", "EXACT"), reader("given", "sampler_t how,", "how"));
+    each_with_images(|device| {
+        Source::opencl_c(format!("{declared}{given}{fixed}")).build(device)?;
+        let reversed = Source::opencl_c(format!("{declared}{fixed}{given}")).build(device);
+        if device.info().platform() == "rusticl" {
+            assert_refused(reversed, ErrorKind::Unsupported, &["put that kernel first"]);
+            return Ok(());
+        }
+        reversed.map(drop)
+    });
+}
