@@ -114,9 +114,11 @@ impl<T: Element> Array<T> {
     /// The array, and any that share its storage, can then be read again. A store that faulted
     /// was skipped, and a load or division that faulted gave zero.
     pub fn take_fault(&mut self) -> Option<Error> {
-        let fault = self.tensor.take_fault()?;
-        // What was computed from the faulty data must be computed again.
+        self.tensor.settle().err()?;
+        // Expressions that remember this data must forget it while it is still faulted. Once it
+        // looks sound, another thread could have them keep it for good.
         remember::forget(self.device(), |value| value.shares_storage_with(&self.tensor));
+        let fault = self.tensor.take_fault()?;
         self.put_back_again();
         Some(fault)
     }

@@ -182,6 +182,26 @@ fn a_value_with_a_fault_is_not_remembered() {
 }
 
 #[test]
+fn another_thread_cannot_keep_a_value_whose_fault_is_being_taken() {
+    each_device(|device| {
+        let divisors = Array::from_slice(device, &[0, 1, 2])?;
+        // Each read has the device look for remembered values that it can keep for good.
+        let take_faults = || -> gridloom::Result<()> {
+            for _ in 0..300 {
+                let quotients = (0..300).fold(6 / &divisors, |same: Expr<i32>, _| same + 0);
+                assert!(quotients.eval()?.take_fault().is_some());
+                assert_eq!(quotients.to_vec().unwrap_err().kind(), ErrorKind::Fault);
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let threads = [(); 4].map(|()| scope.spawn(take_faults));
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+        })
+    });
+}
+
+#[test]
 fn a_fault_in_the_same_kernel_does_not_stay_with_a_remembered_value() {
     each_device(|device| {
         let divisors = Array::from_slice(device, &[0, 1, 2])?;
