@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Io,
     /// An argument or an environment variable makes no sense.
     InvalidInput,
+    /// An iterative solver did not converge.
+    Convergence,
 }
 
 impl Error {

@@ -47,6 +47,7 @@
 //! |---|---|
 //! | `ndarray` | Conversion to and from ndarray's arrays |
 //! | `npy` | NumPy's `.npy` and `.npz` files |
+//! | `replacement` | `extend::Replacement`, for crates that save files |
 
 #![warn(clippy::missing_errors_doc)]
 

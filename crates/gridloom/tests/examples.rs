@@ -1,34 +1,16 @@
 //! Runs the examples as a user would, on every device under test. `cargo test` builds them.
 
 mod common;
+#[path = "common/running.rs"]
+mod running;
 
 use std::path::Path;
-use std::process::{Command, Output};
 
 use common::each_device;
 use gridloom::ErrorKind;
 use gridloom::prelude::*;
 use image::{ImageFormat, Rgb, RgbImage};
-
-fn command(example: &str, device: &Device, folder: &Path) -> Command {
-    let tests = std::env::current_exe().unwrap();
-    let mut command =
-        Command::new(tests.ancestors().nth(2).unwrap().join("examples").join(example));
-    command.current_dir(folder).env("GRIDLOOM_DEVICE", device.info().id());
-    command
-}
-
-fn run(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> Output {
-    let output = command(example, device, folder).args(arguments).output();
-    output.unwrap_or_else(|error| {
-        panic!("cannot run {example}: {error}; try `cargo build --examples`")
-    })
-}
-
-#[track_caller]
-fn assert_succeeded(output: &Output) {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
+use running::{assert_succeeded, command, figures, printed, run};
 
 fn passes_everywhere(example: &str) {
     each_device(|device| {
@@ -168,30 +150,6 @@ fn palette_refuses_a_missing_or_damaged_file_in_one_line() -> gridloom::Result<(
         assert!(message.starts_with(&format!("error: cannot read {name}: ")), "{message}");
     }
     Ok(())
-}
-
-/// What an example prints, run in `folder`.
-fn printed(example: &str, device: &Device, folder: &Path, arguments: &[&str]) -> String {
-    let output = run(example, device, folder, arguments);
-    assert_succeeded(&output);
-    String::from_utf8_lossy(&output.stdout).into_owned()
-}
-
-/// The number that ends each of the lines that contain `marker`.
-fn figures(text: &str, marker: &str) -> Vec<f64> {
-    let lines = text.lines().filter(|line| line.contains(marker));
-    lines.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect()
-}
-
-#[test]
-fn thorough_conjugate_gradient_converges_to_each_precision() {
-    each_device(|device| {
-        let text = printed("conjugate_gradient", device, tempfile::tempdir()?.path(), &[]);
-        let residuals = figures(&text, "residual");
-        assert_eq!(residuals.len(), 1 + usize::from(device.limits().has_f64()), "{text}");
-        assert!(residuals.iter().zip([1e-5, 1e-13]).all(|(got, most)| *got < most), "{text}");
-        Ok(())
-    });
 }
 
 #[test]

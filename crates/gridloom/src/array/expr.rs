@@ -135,6 +135,17 @@ pub fn build<T: Element>(steps: impl FnOnce() -> Result<Expr<T>>) -> Expr<T> {
     Expr::built(on_behalf_of(user_line(), steps).and_then(|expr| expr.node))
 }
 
+/// As [`build`], for a function that does its work at once: errors, faults and profiles name its
+/// caller's line.
+///
+/// # Errors
+/// Those of `steps`.
+#[track_caller]
+pub fn for_caller<R>(steps: impl FnOnce() -> Result<R>) -> Result<R> {
+    let line = user_line();
+    on_behalf_of(line, steps).map_err(blame(line))
+}
+
 pub(crate) fn blame(line: Line) -> impl FnOnce(Error) -> Error {
     move |error| error.written_at(line)
 }

@@ -112,7 +112,8 @@ impl Device {
         Self::with_limits(self.0.hardware, &lowered, profile)
     }
 
-    pub(crate) fn is_limited(&self) -> bool {
+    /// Whether this handle's limits are lower than the device's own.
+    pub fn is_limited(&self) -> bool {
         self.limits() != self.0.hardware.info.limits()
     }
 

@@ -28,6 +28,15 @@ pub fn on_shortage(device: &Device, free: fn(&Device) -> bool) {
     device.on_shortage(free);
 }
 
+/// Runs `work`, which the host does in a device's place, and shows it in the device's profiles.
+#[track_caller]
+pub fn host_work<R>(device: &Device, name: &str, work: impl FnOnce() -> R) -> R {
+    let (start, line) = (Instant::now(), user_line());
+    let result = work();
+    device.note_work_since(start, name, line);
+    result
+}
+
 /// Work that ordinary Rust does in place on arrays of the CPU device, with that device's threads.
 ///
 /// Profiles show it as one command, which lasts until it is dropped.

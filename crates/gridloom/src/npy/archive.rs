@@ -9,8 +9,8 @@ use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::replacement::Replacement;
 use super::{NpyElement, cannot, format, io_error};
+use crate::extend::Replacement;
 use crate::{Array, Device, Error, ErrorKind, Operand, Result};
 
 const EXTENSION: &str = ".npy";

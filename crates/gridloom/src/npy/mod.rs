@@ -24,7 +24,6 @@ mod archive;
 mod dtype;
 mod format;
 mod header;
-mod replacement;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -33,8 +32,8 @@ use std::path::Path;
 
 pub use archive::{NpzReader, NpzWriter};
 pub use dtype::NpyElement;
-use replacement::Replacement;
 
+use crate::extend::Replacement;
 use crate::{Array, Device, Error, ErrorKind, Expr, Result};
 
 impl<T: NpyElement> Array<T> {

@@ -6,18 +6,24 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::io_error;
-use crate::Result;
+use crate::{Error, ErrorKind, Result};
 
-/// A new file beside its target. Unless it is committed, it is removed.
+/// A new file beside its target, so that a failed save leaves the old file as it was.
+///
+/// Unless it is committed, it is removed. It needs the Cargo feature `replacement`.
 #[derive(Debug)]
-pub(super) struct Replacement {
+pub struct Replacement {
     temporary: TempPath,
     target: PathBuf,
 }
 
 impl Replacement {
-    pub(super) fn of(path: &Path) -> Result<(Self, File)> {
+    /// Makes the file to write to. It follows symbolic links, and has the old file's permissions.
+    ///
+    /// # Errors
+    /// `Io` if `path` is read-only or is not a regular file, or if its folder cannot be written.
+    pub fn of(path: &Path) -> Result<(Self, File)> {
+        let refusal = |why: &str| Error::new(ErrorKind::Io, why);
         // This refuses a circle of links too.
         let existing = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -25,10 +31,10 @@ impl Replacement {
         };
         let target = behind_links(std::path::absolute(path)?);
         let folder = target.parent().filter(|_| existing.as_ref().is_none_or(|it| it.is_file()));
-        let folder = folder.ok_or_else(|| io_error("it is not a regular file"))?;
+        let folder = folder.ok_or_else(|| refusal("it is not a regular file"))?;
         // A rename asks only for the folder's permission.
         if existing.as_ref().is_some_and(|it| it.permissions().readonly()) {
-            return Err(io_error("it is read-only"));
+            return Err(refusal("it is read-only"));
         }
         // Made like any other file, since tempfile's own are private to their owner.
         let create = |path: &Path| File::create_new(path);
@@ -39,7 +45,11 @@ impl Replacement {
         Ok((Self { temporary, target }, file))
     }
 
-    pub(super) fn commit(self, file: File) -> Result<()> {
+    /// Puts the finished file in its target's place.
+    ///
+    /// # Errors
+    /// `Io` if it cannot be flushed or renamed.
+    pub fn commit(self, file: File) -> Result<()> {
         file.sync_all()?;
         drop(file);
         self.temporary.persist(self.target).map_err(|failure| failure.error.into())

@@ -1,0 +1,42 @@
+//! gridloom-linalg, on every device under test.
+
+#[path = "../../../gridloom/tests/common/mod.rs"]
+mod common;
+mod dense;
+mod examples;
+mod failures;
+mod files;
+mod host;
+mod iterative;
+mod matrices;
+mod scipy;
+mod small;
+mod sparse;
+mod tour;
+
+use gridloom::prelude::*;
+
+/// Runs a test on each device, and again on a handle to it that has no libraries and imitates a GPU.
+fn each_handle(mut test: impl FnMut(&Device) -> gridloom::Result<()>) {
+    common::each_device(|device| {
+        test(device)?;
+        let limited = device.limited_to(&device.limits().with_local_bytes(32 << 10));
+        println!("on {limited}");
+        test(&limited)
+    });
+}
+
+/// Calls a generic test for each element type that a device has.
+macro_rules! each_type {
+    ($test:ident($device:expr $(, $argument:expr)*)) => {{
+        $test::<f32>($device $(, $argument)*)?;
+        $test::<Complex<f32>>($device $(, $argument)*)?;
+        if $device.limits().has_f64() {
+            $test::<f64>($device $(, $argument)*)?;
+            $test::<Complex<f64>>($device $(, $argument)*)?;
+        }
+        Ok(())
+    }};
+}
+
+use each_type;
