@@ -131,7 +131,9 @@ impl Group {
             let total = self.place.reduce_to_first(b, op, own);
             self.publish(b, [lane, zero], subgroup, total);
             let is_first = b.compare(CompareOp::Eq, subgroup, zero);
-            b.when(is_first, |b| self.reduce_totals(b, op, subgroups));
+            let are_several = b.compare(CompareOp::Lt, one, subgroups);
+            let combines = b.binary(BinaryOp::And, is_first, are_several);
+            b.when(combines, |b| self.reduce_totals(b, op, subgroups));
             b.push(Stmt::Barrier);
             return self.load(b, zero);
         }

@@ -23,11 +23,14 @@ const MEDIUM: usize = 128;
 /// The most items that share a matrix.
 const LARGEST_TEAM: usize = 256;
 
-/// With more scratch than this for each item, a GPU would run few items at once.
-const BYTES_FOR_AN_ITEM: usize = 256;
+/// The items that a GPU runs in step. Unless that many matrices fit, groups do better than items.
+const WARP: usize = 32;
 
 /// Local memory to leave for the driver.
 const RESERVED_BYTES: usize = 128;
+
+/// The local memory that collectives take for each item.
+const COLLECTIVE_BYTES: usize = 8;
 
 /// How much work a method is, beside elimination.
 #[derive(Clone, Copy)]
@@ -80,25 +83,19 @@ impl<T: Scalar> Plan<T> {
             Ok(Self { way, grid, local_elements: local_elements.max(1), spill })
         };
 
-        let fitting = (room / bytes).min(largest_group);
-        let is_small = batch.rows.max(batch.columns) <= SMALL;
-        if fitting >= 2 && (bytes <= BYTES_FOR_AN_ITEM || (is_small && is_cpu(device))) {
-            // One vector of a CPU's lanes, or more while their matrices stay in its first cache.
-            let wanted = ((16 << 10) / bytes).clamp(16, 128);
-            let group = 1 << wanted.min(fitting).ilog2();
+        let (fitting, longest) = (room / bytes, batch.rows.max(batch.columns));
+        if fitting >= WARP || (fitting >= 2 && longest <= SMALL && is_cpu(device)) {
+            // One vector of lanes, or more while their matrices stay in the first cache.
+            let wanted = ((16 << 10) / bytes).clamp(if is_cpu(device) { 16 } else { WARP }, 128);
+            let group = 1 << wanted.min(fitting).min(largest_group).ilog2();
             return plan(BY_ITEMS, Grid::new(batch.count).group(group).padded(), words * group, 0);
         }
-        let team = batch.rows.max(batch.columns).next_power_of_two();
-        let team = team.min(LARGEST_TEAM).min(largest_group);
+        let team = longest.next_power_of_two().min(LARGEST_TEAM).min(largest_group);
+        let team = team.min(room / COLLECTIVE_BYTES).max(1);
         let grid = Grid::new(batch.count * team).group(team);
-        // Collectives take eight bytes an item.
-        match bytes + 8 * team <= room {
+        match bytes + team * COLLECTIVE_BYTES <= room {
             true => plan(BY_GROUPS, grid, words, 0),
-            false => {
-                let team = team.min((room / 16).max(1));
-                let grid = Grid::new(batch.count * team).group(team);
-                plan(BY_GROUPS_IN_GLOBAL_MEMORY, grid, 0, words * batch.count)
-            }
+            false => plan(BY_GROUPS_IN_GLOBAL_MEMORY, grid, 0, words * batch.count),
         }
     }
 }

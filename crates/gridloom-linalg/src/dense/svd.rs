@@ -65,7 +65,8 @@ impl<T: Scalar> Operation for Svd<T> {
         let mut values = Array::uninit(device, [count, columns])?;
         let mut vh = Array::uninit(device, [count, vectors, columns])?;
         // SAFETY: the arrays and the plan have the shapes that the kernel works out from its input.
-        unsafe { launch!(svd(vectors, &a, &mut u, &mut values, &mut vh), plan) }.map(|()| (u, values, vh))
+        unsafe { launch!(svd(vectors, &a, &mut u, &mut values, &mut vh), plan) }
+            .map(|()| (u, values, vh))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cusolver;
 mod faer;
+mod polar;
 
 use gridloom::Result;
 use gridloom::prelude::*;

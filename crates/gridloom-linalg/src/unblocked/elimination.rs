@@ -1,6 +1,6 @@
 //! LU, Cholesky and substitution.
 //!
-//! Both factorisations finish each element with one dot product. Their inner loops store nothing,
+//! Each element is finished by one dot product. Such an inner loop stores nothing,
 //! so a GPU can have many loads in flight.
 
 use gridloom::prelude::*;
@@ -109,25 +109,40 @@ pub fn substitute<T: Scalar, X: Matrix<T>>(
     coefficient: impl Fn(usize, usize) -> T,
     x: &mut X,
 ) -> bool {
-    let (columns, mut is_regular) = (x.columns(), true);
-    for step in 0..order {
-        let k = if triangle.is_upper() { order - 1 - step } else { step };
-        if !triangle.is_unit() {
-            let pivot = coefficient(k, k);
-            is_regular &= pivot != T::ZERO;
-            team.share(0, columns, |column| x.set(k, column, quotient(x.at(k, column), pivot)));
-            team.sync();
-        }
-        let (start, end) = if triangle.is_upper() { (0, k) } else { (k + 1, order) };
-        team.share(start, end, |row| {
-            let factor = coefficient(row, k);
-            for column in 0..columns {
-                x.set(row, column, x.at(row, column) - factor * x.at(k, column));
+    let columns = x.columns();
+    let unknown = |step: usize| if triangle.is_upper() { order - 1 - step } else { step };
+    let divided = |element: T, k: usize| {
+        if triangle.is_unit() { element } else { quotient(element, coefficient(k, k)) }
+    };
+    if !team.is_group || 4 * columns >= order {
+        team.share(0, columns, |column| {
+            for step in 0..order {
+                let row = unknown(step);
+                let (start, end) = if triangle.is_upper() { (row + 1, order) } else { (0, row) };
+                let mut element = x.at(row, column);
+                for k in start..end {
+                    element -= coefficient(row, k) * x.at(k, column);
+                }
+                x.set(row, column, divided(element, row));
             }
         });
         team.sync();
+    } else {
+        // Too few columns to share, so the team takes each unknown out of the rows that are left.
+        for step in 0..order {
+            let k = unknown(step);
+            team.share(0, columns, |column| x.set(k, column, divided(x.at(k, column), k)));
+            team.sync();
+            team.share(step + 1, order, |later| {
+                let row = unknown(later);
+                for column in 0..columns {
+                    x.set(row, column, x.at(row, column) - coefficient(row, k) * x.at(k, column));
+                }
+            });
+            team.sync();
+        }
     }
-    is_regular
+    triangle.is_unit() || (0..order).fold(true, |all, k| all & (coefficient(k, k) != T::ZERO))
 }
 
 /// Overwrites `x` with the solutions of `a x = x`, and says whether `a` is regular.

@@ -23,8 +23,11 @@ impl Team {
     /// Shares `start..end` among the members. The same range is always shared in the same way.
     pub fn share(self, start: usize, end: usize, mut work: impl FnMut(usize)) {
         if self.is_group {
-            for i in (start + local_id(0)..end).step_by(local_size(0)) {
-                work(i);
+            // A GPU has 32-bit registers, and `step_by` would divide to count its steps.
+            let mut i = (start + local_id(0)) as u32;
+            while i < end as u32 {
+                work(i as usize);
+                i += local_size(0) as u32;
             }
         } else {
             for i in start..end {

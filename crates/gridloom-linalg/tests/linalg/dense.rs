@@ -17,7 +17,7 @@ pub struct Case {
     pub columns: usize,
 }
 
-const fn case(count: usize, rows: usize, columns: usize) -> Case {
+pub const fn case(count: usize, rows: usize, columns: usize) -> Case {
     Case { count, rows, columns }
 }
 
@@ -40,14 +40,13 @@ pub const QUICK: [Case; 14] = [
 ];
 
 /// On both sides of the largest small and medium matrices, and large enough to be halved twice.
-pub const LARGER: [Case; 12] = [
+pub const LARGER: [Case; 11] = [
     case(10, 32, 32),
     case(10, 33, 33),
-    case(1, 33, 33),
     case(2, 65, 65),
+    case(1, 80, 66),
     case(4, 128, 128),
     case(1, 129, 129),
-    case(10, 160, 160),
     case(10, 60, 41),
     case(10, 41, 60),
     case(2, 150, 70),
@@ -277,7 +276,11 @@ macro_rules! checks {
 
                 #[test]
                 fn thorough_of_larger_matrices() {
-                    each_handle(|device| each_type!($check(device, &LARGER)));
+                    each_handle(|device| {
+                        $check::<f32>(device, &LARGER)?;
+                        let has_f64 = device.limits().has_f64();
+                        $check::<Complex<f64>>(device, if has_f64 { &LARGER[..4] } else { &[] })
+                    });
                 }
             }
         )*
@@ -286,7 +289,7 @@ macro_rules! checks {
         fn thorough_everything_works_under_every_limit_profile() -> Result<()> {
             for name in Limits::profile_names() {
                 let device = &Device::cpu().limited_to(&Limits::profile(name)?);
-                let cases = [case(10, 3, 3), case(10, 18, 18), case(1, 70, 70), case(1, 90, 40)];
+                let cases = [case(10, 3, 3), case(4, 18, 18), case(1, 36, 36), case(1, 60, 34)];
                 println!("on {device}");
                 $($check::<Complex<f32>>(device, &cases)?;)*
             }

@@ -95,7 +95,9 @@ fn nan_and_infinity_spread_or_are_named_and_never_hang() {
 
                 let solved = a.solve(Expr::ones(device, [order])).sum_axis(1);
                 let spread = [a.det(), a.qr().1.sum_axes([1, 2]), solved];
-                for result in &spread[..if bad.is_nan() { 3 } else { 2 }] {
+                for (k, result) in spread.iter().enumerate().take(if bad.is_nan() { 3 } else { 2 })
+                {
+                    println!("result {k} of order {order}, with {bad}");
                     assert_eq!((!result.is_finite()).nonzero()?.to_vec()?, [count as u64 - 2]);
                 }
             }

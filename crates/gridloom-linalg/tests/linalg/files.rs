@@ -60,7 +60,8 @@ fn every_layout_field_and_symmetry_is_read() -> Result<()> {
     assert_eq!(real("coordinate real general\n1 1 1\n1 1 -Infinity")?, [f64::NEG_INFINITY]);
     assert_eq!(real("coordinate real general\n0 0 0")?.len(), 0);
     assert_eq!(real("array real general\n0 2000000000")?.len(), 0);
-    let hermitian = read::<Complex<f32>>("%%MatrixMarket matrix coordinate complex hermitian\n2 2 1\n2 1 3 4")?;
+    let hermitian =
+        read::<Complex<f32>>("%%MatrixMarket matrix coordinate complex hermitian\n2 2 1\n2 1 3 4")?;
     assert_eq!(hermitian[1..3], [Complex::new(3.0f32, -4.0), Complex::new(3.0, 4.0)]);
     assert_eq!(read::<Complex<f64>>(CLEAN)?[0], Complex::new(1.5, 0.0));
     Ok(())

@@ -10,7 +10,7 @@ use gridloom_linalg::matrix_market::{load_dense, load_sparse, save_dense, save_s
 use gridloom_linalg::prelude::*;
 
 use crate::common::each_device;
-use crate::dense::{CLEAR_RANK, LARGER, QUICK};
+use crate::dense::{CLEAR_RANK, Case, LARGER, QUICK, case};
 use crate::host::Matrix;
 use crate::iterative::{plate, side};
 use crate::matrices::{ALL, REGULAR};
@@ -36,10 +36,10 @@ macro_rules! save {
     }};
 }
 
-fn dense<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device) -> Result<()> {
+fn dense<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device, cases: &[Case]) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
-    for (k, case) in QUICK.iter().chain(&LARGER).enumerate() {
+    for (k, case) in cases.iter().enumerate() {
         let upload = |batch: Vec<Matrix>| Matrix::upload::<T>(device, &batch);
         let (a, b) = (upload(case.general::<T>(&ALL))?, upload(case.sides::<T>(2))?);
         let (lu, (q, r), (u, s, vh)) = (a.lu(), a.qr(), a.svd());
@@ -101,7 +101,14 @@ fn dense<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device) -> Result<()
 #[test]
 #[ignore = "needs NumPy and SciPy"]
 fn thorough_dense_functions_agree() {
-    each_handle(|device| each_type!(dense(device)));
+    each_handle(|device| each_type!(dense(device, &QUICK)));
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy, and minutes in a debug build"]
+fn needs_time_for_larger_matrices_of_every_kind() {
+    let cases = [&LARGER[..], &[case(10, 160, 160)]].concat();
+    each_handle(|device| each_type!(dense(device, &cases)));
 }
 
 fn norms<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device) -> Result<()> {

@@ -16,15 +16,11 @@ pub const RIGHT: c_int = 1;
 pub const PLAIN: c_int = 0;
 pub const TRANSPOSED: c_int = 1;
 
-/// `cudaDataType`, in the order of [`Api::typed`].
-pub const DATA_TYPES: [c_int; 4] = [0, 1, 4, 5];
-
-/// A handle of each library, and cuSOLVER's default options.
+/// A handle of each library.
 #[derive(Clone, Copy)]
 pub struct Context {
     pub solver: Pointer,
     pub blas: Pointer,
-    pub options: Pointer,
 }
 
 // SAFETY: the libraries let any thread use a handle, one thread at a time.
@@ -53,16 +49,9 @@ type I = c_int;
 
 functions!(Common(solver: &Library, blas: &Library) {
     create_solver = solver["cusolverDnCreate"](*mut P);
-    create_options = solver["cusolverDnCreateParams"](*mut P);
     set_solver_stream = solver["cusolverDnSetStream"](P, P);
     create_blas = blas["cublasCreate_v2"](*mut P);
     set_blas_stream = blas["cublasSetStream_v2"](P, P);
-    gesvdp_size = solver["cusolverDnXgesvdp_bufferSize"](
-        P, P, I, I, i64, i64, I, P, i64, I, P, I, P, i64, I, P, i64, I, *mut usize, *mut usize
-    );
-    gesvdp = solver["cusolverDnXgesvdp"](
-        P, P, I, I, i64, i64, I, P, i64, I, P, I, P, i64, I, P, i64, I, P, usize, P, usize, P, *mut f64
-    );
 });
 
 functions!(Typed(solver: &Library, blas: &Library, t: &str, orthogonal: &str, symmetric: &str) {
@@ -107,16 +96,15 @@ impl Api {
     /// # Safety
     /// The context of `stream` is current, and the stream lasts as long as the process.
     pub unsafe fn context(&self, stream: Pointer) -> Result<Context> {
-        let [mut solver, mut blas, mut options] = [std::ptr::null_mut(); 3];
+        let [mut solver, mut blas] = [std::ptr::null_mut(); 2];
         // SAFETY: each call gets a place for one handle, or a handle that has just been made.
         unsafe {
             check((self.common.create_solver)(&raw mut solver))?;
-            check((self.common.create_options)(&raw mut options))?;
             check((self.common.create_blas)(&raw mut blas))?;
             check((self.common.set_solver_stream)(solver, stream))?;
             check((self.common.set_blas_stream)(blas, stream))?;
         }
-        Ok(Context { solver, blas, options })
+        Ok(Context { solver, blas })
     }
 }
 

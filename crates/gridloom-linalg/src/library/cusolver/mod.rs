@@ -16,12 +16,10 @@ use gridloom::foreign::{Handles, NativeCall};
 use gridloom::prelude::*;
 use gridloom::{Result, extend};
 
-use self::api::{
-    Api, Context, DATA_TYPES, LOWER, PLAIN, Pointer, RIGHT, TRANSPOSED, Typed, UPPER, check,
-};
-use super::{Library, Spectrum, column_major};
+use self::api::{Api, Context, LOWER, PLAIN, Pointer, RIGHT, TRANSPOSED, Typed, UPPER, check};
+use super::{Library, Spectrum, column_major, polar};
 use crate::dense::batch::block;
-use crate::scalar::{conjugated, epsilon, size};
+use crate::scalar::size;
 use crate::{LinearAlgebra, Scalar, Triangle};
 
 /// By device id. Like a device's stream, each lasts as long as the process.
@@ -54,7 +52,8 @@ impl Cusolver {
     }
 
     fn typed<T: Scalar>(&self) -> &Typed {
-        &self.api.typed[type_index::<T>()]
+        let is_double = size_of::<T::Real>() == size_of::<f64>();
+        &self.api.typed[2 * usize::from(T::IS_COMPLEX) + usize::from(is_double)]
     }
 
     /// Calls `work` for each matrix of a batch, and stops at the first status that is not zero.
@@ -102,10 +101,6 @@ impl Turn<'_> {
     }
 }
 
-fn type_index<T: Scalar>() -> usize {
-    2 * usize::from(T::IS_COMPLEX) + usize::from(size_of::<T::Real>() == size_of::<f64>())
-}
-
 impl<T: Scalar> Library<T> for Cusolver {
     fn lu(&self, a: &Expr<T>) -> Result<Option<(Expr<T>, Expr<u32>)>> {
         let (rows, columns, mut a) = column_major(a)?;
@@ -129,7 +124,7 @@ impl<T: Scalar> Library<T> for Cusolver {
         }?;
         let mut sources = Array::uninit(device, [count, rows])?;
         follow_swaps(&swaps, &mut sources).launch([count, rows])?;
-        Ok(Some((a.matrix_transpose(), sources.into())))
+        Ok(Some((spread_nan(&a), sources.into())))
     }
 
     fn cholesky(&self, a: &Expr<T>) -> Result<(Expr<T>, Expr<bool>)> {
@@ -183,7 +178,7 @@ impl<T: Scalar> Library<T> for Cusolver {
             }
         };
         step(&mut a, false)?;
-        let r = block(&a.matrix_transpose(), ..columns, ..).triu(0).eval()?;
+        let r = block(&spread_nan(&a), ..columns, ..).triu(0).eval()?;
         step(&mut a, true)?;
         Ok((a.matrix_transpose(), r.into()))
     }
@@ -214,84 +209,9 @@ impl<T: Scalar> Library<T> for Cusolver {
         Ok(Spectrum { values: values.into(), vectors: vec![vectors], failed })
     }
 
-    /// By the polar decomposition, which is mostly matrix products.
+    /// cuSOLVER's own are slow, but for `gesvdp`, which is far off for an ill-conditioned matrix.
     fn svd(&self, a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
-        const THIN: c_int = 1;
-        let (rows, columns, mut a) = column_major(a)?;
-        let (device, count) = (&a.device().clone(), a.shape()[0]);
-        let (api, m, n, job) =
-            (&self.api.common, rows as i64, columns as i64, c_int::from(wants_vectors));
-        let (t, real) = (DATA_TYPES[type_index::<T>()], DATA_TYPES[type_index::<T::Real>()]);
-        let (mut device_bytes, mut host_bytes, none) = (0, 0, null_mut());
-        // SAFETY: asking for a size touches no array.
-        unsafe {
-            self.for_each(NativeCall::new(device, "sizing cuSOLVER's workspace"), 1, |it, _| {
-                let (on_device, on_host) = (&raw mut device_bytes, &raw mut host_bytes);
-                (api.gesvdp_size)(
-                    it.solver, it.options, job, THIN, m, n, t, none, m, real, none, t, none, m, t,
-                    none, n, t, on_device, on_host,
-                )
-            })
-        }?;
-        let mut work = Array::<u8>::uninit(device, [device_bytes])?;
-        let mut host_work = vec![0u64; host_bytes.div_ceil(8)];
-        let mut values = Array::<T::Real>::uninit(device, [count, columns])?;
-        let mut u = Array::<T>::uninit(device, [count, columns, rows])?;
-        let mut v = Array::<T>::uninit(device, [count, columns, columns])?;
-        let mut info = Array::<i32>::uninit(device, [count])?;
-        let mut perturbations = vec![0.0; count];
-        let call = NativeCall::new(device, "cuSOLVER gesvdp").writes(&mut a).writes(&mut values);
-        let call = call.writes(&mut u).writes(&mut v).writes(&mut work).writes(&mut info);
-        // SAFETY: see the module's note. The host's memory is not let go before the queue is idle.
-        unsafe {
-            self.for_each(call, count, |it, turn| {
-                let (a, s) = (turn.part::<T>(0, rows * columns), turn.part::<T::Real>(1, columns));
-                let (u, v) =
-                    (turn.part::<T>(2, rows * columns), turn.part::<T>(3, columns * columns));
-                let (work, info) = (turn.part::<u8>(4, 0), turn.part::<i32>(5, 1));
-                let (host_work, perturbation) =
-                    (host_work.as_mut_ptr(), &raw mut perturbations[turn.matrix]);
-                let status = (api.gesvdp)(
-                    it.solver,
-                    it.options,
-                    job,
-                    THIN,
-                    m,
-                    n,
-                    t,
-                    a,
-                    m,
-                    real,
-                    s,
-                    t,
-                    u,
-                    m,
-                    t,
-                    v,
-                    n,
-                    t,
-                    work,
-                    device_bytes,
-                    host_work.cast(),
-                    host_bytes,
-                    info,
-                    perturbation,
-                );
-                // A driver that has failed says so again at the next read.
-                turn.handles.wait().ok();
-                status
-            })
-        }?;
-        // It perturbs a matrix that is nearly singular. The matrices were scaled to about 1.
-        tracing::debug!(?perturbations, "gesvdp");
-        let is_far = |by: &f64| by.is_nan() || *by > epsilon::<T>() * rows as f64;
-        let perturbed =
-            Array::from_slice(device, &perturbations.iter().map(is_far).collect::<Vec<_>>())?;
-        let failed = info.ne(0) | perturbed | has_non_finite(&values);
-        let kept = if wants_vectors { columns } else { 0 };
-        let vectors =
-            vec![block(&u, ..kept, ..).matrix_transpose(), conjugated(&block(&v, ..kept, ..))];
-        Ok(Spectrum { values: values.into(), vectors, failed })
+        polar::svd(a, wants_vectors)
     }
 
     /// cuBLAS sees a row-major matrix as its transpose, and so solves `xᵀ aᵀ = bᵀ`.
@@ -317,6 +237,13 @@ impl<T: Scalar> Library<T> for Cusolver {
             })
         }
     }
+}
+
+/// Transposes packed factors, and makes each wholly NaN unless it is finite. cuSOLVER may leave a NaN
+/// in one factor alone, from which the other and the determinant would look sound.
+fn spread_nan<T: Scalar>(packed: &Array<T>) -> Expr<T> {
+    let is_spoiled = size::map(packed).is_infinite().any_axes([1, 2]);
+    is_spoiled.insert_axis(1).insert_axis(2).select(T::of(f32::NAN), packed.matrix_transpose())
 }
 
 /// For each row.

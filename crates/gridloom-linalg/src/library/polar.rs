@@ -1,0 +1,100 @@
+//! The SVD from QR, Cholesky and `eigh`, for a device on which those are fast.
+//!
+//! Any `A` is `P H`, where `P` has orthonormal columns and `H` is positive semidefinite. If
+//! `H = V Σ Vᴴ`, then `A = (P V) Σ Vᴴ`. `P` is found by Nakatsukasa, Bai and Gygi's QDWH iteration,
+//! which keeps the singular vectors and moves every singular value to 1 in at most seven steps.
+
+use gridloom::Result;
+use gridloom::prelude::*;
+
+use super::Spectrum;
+use crate::dense::batch::{block, device_of};
+use crate::scalar::{epsilon, real_part, unscaled};
+use crate::{LinearAlgebra, MatrixNorm, Scalar};
+
+/// Up to this weight, a step's system is well enough conditioned for Cholesky.
+const MILD_WEIGHT: f64 = 100.0;
+
+/// The matrices are not wide, and the largest element of each is about 1, or else 0.
+pub fn svd<T: Scalar>(a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
+    let a = a.eval()?;
+    let polar = polar_factor(&a)?;
+    let product = polar.adjoint().matmul(&a);
+    let h = (&product + product.adjoint()) * T::of(0.5);
+    let (values, vectors) = if wants_vectors {
+        let (values, v) = eval(h.eigh())?;
+        // A negligible value has not reached 1, and QR finds a direction for its column.
+        let (q, r) = polar.matmul(v.flip(2)).qr();
+        let is_turned = real_part::map(r.diagonal(0)).lt(T::Real::ZERO).insert_axis(1);
+        (values.into(), vec![is_turned.select(-&q, &q), v.flip(2).adjoint()])
+    } else {
+        (h.eigvalsh(), vec![block(&a, .., ..0), block(&a, ..0, ..)])
+    };
+    let failed = Expr::full(a.device(), [a.shape()[0]], false);
+    Ok(Spectrum { values: values.flip(1).maximum(T::Real::ZERO), vectors, failed })
+}
+
+fn polar_factor<T: Scalar>(a: &Array<T>) -> Result<Array<T>> {
+    let (count, rows, columns) = (a.shape()[0], a.shape()[1], a.shape()[2]);
+    let identity = Expr::<T>::eye(device_of(a)?, columns).broadcast([count, columns, columns]);
+    let bound = a.matrix_norm(MatrixNorm::Frobenius).maximum(T::Real::MIN_POSITIVE);
+    let mut x = unscaled::map(a, bound.insert_axis(1).insert_axis(2)).eval()?;
+
+    // The singular values that matter lie between this and 1.
+    let mut least = epsilon::<T>() / (4.0 * columns as f64).sqrt();
+    while least < 1.0 - epsilon::<T>() {
+        // Each value `s` becomes `s (a + b s²) / (1 + c s²)`.
+        let [a, b, c] = weights(least);
+        least *= (a + b * least * least) / (1.0 + c * least * least);
+        let damped = if c > MILD_WEIGHT {
+            let (q, _) = Expr::concatenate(1, [&x * T::of(c.sqrt()), identity.clone()]).qr();
+            block(&q, ..rows, ..).matmul(block(&q, rows.., ..).adjoint()) * T::of(c.sqrt().recip())
+        } else {
+            let gram = x.adjoint().matmul(&x) * T::of(c) + &identity;
+            gram.cholesky().cholesky_solve(x.adjoint()).adjoint()
+        };
+        x = (&x * T::of(b / c) + damped * T::of(a - b / c)).eval()?;
+    }
+    Ok(x)
+}
+
+/// The weights that raise the `least` value furthest, and none above 1.
+fn weights(least: f64) -> [f64; 3] {
+    let squared = least * least;
+    let d = (4.0 * (1.0 - squared) / (squared * squared)).cbrt();
+    let root = (1.0 + d).sqrt();
+    let a = root + (2.0 - d + 2.0 * (2.0 - squared) / (squared * root)).sqrt();
+    let b = (a - 1.0).powi(2) / 4.0;
+    [a, b, a + b - 1.0]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only CUDA comes this way, so the CPU device stands in for it.
+    fn decomposes<T: Scalar>() -> Result<()> {
+        let (device, mut random) = (&Device::cpu(), Generator::seeded(1));
+        let mut part = || random.normal::<f32>(device, [24, 18]).cast::<T>();
+        let noise = (part() + part() * T::from_parts(T::Real::ZERO, T::Real::ONE)).eval()?;
+        let grades = Expr::linspace(device, 0.0f32, -20.0, 18).exp().cast::<T>();
+        let thin = block(&noise, .., ..3).matmul(block(&noise, ..3, ..));
+        let flat = |value| Expr::full(device, [24, 18], T::of(value));
+        let a = Expr::stack(0, [&noise * grades, thin, flat(1), flat(0), noise.into()]);
+
+        let Spectrum { values, vectors, .. } = svd(&a, true)?;
+        let [u, vh] = [&vectors[0], &vectors[1]];
+        let rebuilt = (u * values.cast::<T>().insert_axis(1)).matmul(vh);
+        let orthogonality = u.adjoint().matmul(u) - Expr::eye(device, 18);
+        let drift = (svd(&a, false)?.values - a.svdvals()).cast();
+        for error in [rebuilt - &a, orthogonality, drift] {
+            assert!(error.vector_norm(f64::INFINITY).item()?.to_f64() < 500.0 * epsilon::<T>());
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn matrices_of_any_rank_are_decomposed() -> Result<()> {
+        decomposes::<f32>().and_then(|()| decomposes::<Complex<f64>>())
+    }
+}
