@@ -20,7 +20,11 @@ from peers import measure
 
 FUNCTIONS = ["solve", "inv", "cholesky", "qr", "eigh", "svd"]
 # The order of one large matrix, the elements of a batch, and the rows of a sparse matrix.
-SIZES = {"gpu": (4096, 1 << 24, 1 << 24), "cpu": (2048, 1 << 21, 1 << 22), "tiny": (64, 1 << 12, 1 << 10)}
+SIZES = {
+    "gpu": (4096, 1 << 24, 1 << 24),
+    "cpu": (2048, 1 << 21, 1 << 22),
+    "tiny": (64, 1 << 12, 1 << 10),
+}
 # The output of each function that has several, whose mean magnitude is the checksum.
 CHECKED = {"qr": 1, "eigh": 0, "svd": 1}
 # PyTorch's QR on a GPU takes each matrix in turn, and its eigh fails on a long batch.
@@ -36,7 +40,9 @@ def groups(size: str) -> dict[str, list[str]]:
 
     return {
         "large": [f"{function}/1/{order}" for function in FUNCTIONS],
-        "batches": [f"{f}/{count(f, n)}/{n}" for f in FUNCTIONS for n in (3, 8, 16, 32)],
+        "batches": [
+            f"{f}/{count(f, n)}/{n}" for f in FUNCTIONS for n in (3, 8, 16, 32)
+        ],
         "sparse": [f"laplacian/{int(rows**0.5)}", f"power_law/{rows // 4}"],
     }
 
@@ -80,11 +86,15 @@ def dense_call(library: str, peer: Peer, function: str, count: int) -> Function 
             "eigh": {"driver": "evd"},
         }
         named = getattr(scipy.linalg, function)
-        return lambda *all: named(*(a[0] for a in all), check_finite=False, **options.get(function, {}))
+        return lambda *all: named(
+            *(a[0] for a in all), check_finite=False, **options.get(function, {})
+        )
     return getattr(peer.xp.linalg, function) if library in ["numpy", "torch"] else None
 
 
-def prepare(library: str, peer: Peer, name: str, made: list[Array], where: str) -> tuple[Function | None, list[Array]]:
+def prepare(
+    library: str, peer: Peer, name: str, made: list[Array], where: str
+) -> tuple[Function | None, list[Array]]:
     """A peer's function for a workload, if it has one, and the arguments in its own arrays."""
     kind, *sizes = name.split("/")
     move: Callable[[Array], Array] = peer.xp.asarray
@@ -107,10 +117,16 @@ def prepare(library: str, peer: Peer, name: str, made: list[Array], where: str) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", choices=SIZES)
-    parser.add_argument("program", help="what `cargo bench -p gridloom-linalg --no-run` built")
+    parser.add_argument(
+        "program", help="what `cargo bench -p gridloom-linalg --no-run` built"
+    )
     parser.add_argument("--devices", nargs="+", required=True, help="such as cuda:0")
-    parser.add_argument("--peers", nargs="+", required=True, choices=["scipy", "numpy", "torch", "cupy"])
-    parser.add_argument("--groups", nargs="+", default=list(groups("tiny")), choices=groups("tiny"))
+    parser.add_argument(
+        "--peers", nargs="+", required=True, choices=["scipy", "numpy", "torch", "cupy"]
+    )
+    parser.add_argument(
+        "--groups", nargs="+", default=list(groups("tiny")), choices=groups("tiny")
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
     peers = {name: open_peer(name, options.size) for name in options.peers}
@@ -139,11 +155,16 @@ def main() -> None:
                 result, place = function(*arguments), CHECKED.get(name.split("/")[0])
                 checked = result if place is None else result[place]
                 if agrees(name, {"checksum": float(abs(checked).mean())}, checksums):
-                    theirs[library][name] = measure(peer, function, arguments, 50)["microseconds"]
+                    theirs[library][name] = measure(peer, function, arguments, 50)[
+                        "microseconds"
+                    ]
             if not any(name in times for times in theirs.values()):
                 sys.exit(f"error: no peer agrees with gridloom on {name}")
         theirs = {library: times for library, times in theirs.items() if times}
-        ratios = {f"best peer / {device}": with_mean(speedups(ours[device], theirs)) for device in ours}
+        ratios = {
+            f"best peer / {device}": with_mean(speedups(ours[device], theirs))
+            for device in ours
+        }
         print_table(f"{group}, µs", theirs | ours | ratios)
 
 

@@ -29,6 +29,8 @@ mod dense;
 mod failure;
 mod iterative;
 mod library;
+#[cfg(doctest)]
+mod manual;
 pub mod matrix_market;
 mod scalar;
 pub mod small;

@@ -23,8 +23,11 @@ const MEDIUM: usize = 128;
 /// The most items that share a matrix.
 const LARGEST_TEAM: usize = 256;
 
-/// The items that a GPU runs in step. Unless that many matrices fit, groups do better than items.
+/// The items that a GPU runs in step.
 const WARP: usize = 32;
+
+/// With more scratch than this for each item, a GPU runs too few at once, and groups do better.
+const BYTES_FOR_AN_ITEM: usize = 1536;
 
 /// Local memory to leave for the driver.
 const RESERVED_BYTES: usize = 128;
@@ -84,7 +87,8 @@ impl<T: Scalar> Plan<T> {
         };
 
         let (fitting, longest) = (room / bytes, batch.rows.max(batch.columns));
-        if fitting >= WARP || (fitting >= 2 && longest <= SMALL && is_cpu(device)) {
+        let suits_a_gpu = fitting >= WARP && bytes <= BYTES_FOR_AN_ITEM;
+        if suits_a_gpu || (fitting >= 2 && longest <= SMALL && is_cpu(device)) {
             // One vector of lanes, or more while their matrices stay in the first cache.
             let wanted = ((16 << 10) / bytes).clamp(if is_cpu(device) { 16 } else { WARP }, 128);
             let group = 1 << wanted.min(fitting).min(largest_group).ilog2();

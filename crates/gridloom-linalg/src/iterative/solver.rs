@@ -16,6 +16,9 @@ use crate::scalar::{epsilon, norm, scaled, unscaled};
 /// How many passes may fail to help before a method is given up.
 const MOST_STALLS: usize = 3;
 
+/// A pass is asked to leave no more than this of the residual.
+const CLEAR_GAIN: f64 = 0.25;
+
 /// What a solver found.
 #[derive(Clone, Debug)]
 pub struct Solution<T: Scalar> {
@@ -91,6 +94,7 @@ impl<T: Scalar> Settings<'_, T> {
         let mut x = self.start(&b, shape, of_b)?;
 
         let (mut iterations, mut stalls, mut expected) = (0, 0, f64::INFINITY);
+        let mut has_met_a_goal = false;
         loop {
             let r = (&b - a.times(&x)?).eval()?;
             let of_r = length(&r)?;
@@ -106,7 +110,12 @@ impl<T: Scalar> Settings<'_, T> {
                 return Err(give_up("met a NaN or an infinity"));
             }
             let has_stalled = residual >= expected;
-            if residual <= self.tolerance || has_stalled && is_rounding(a, &x, &r, residual)? {
+            let is_near_the_limit = residual > self.tolerance
+                && (has_stalled || has_met_a_goal)
+                && is_rounding(a, &x, &r, residual)?;
+            if residual <= self.tolerance
+                || is_near_the_limit && (has_stalled || iterations >= most)
+            {
                 return Ok(Solution { x: x.reshape(shape).eval()?, iterations, residual });
             }
             stalls += usize::from(has_stalled);
@@ -116,13 +125,16 @@ impl<T: Scalar> Settings<'_, T> {
                 return Err(give_up("makes no more progress"));
             }
 
-            // Asking for a clear gain makes it plain whether the true residual has followed.
-            let goal = (self.tolerance / residual).clamp(epsilon::<T>(), 0.25);
+            // Asking for a clear gain makes it plain whether the true residual has followed. Near
+            // the limit of the precision, asking for more would be in vain.
+            let least = if is_near_the_limit { CLEAR_GAIN } else { epsilon::<T>() };
+            let goal = (self.tolerance / residual).clamp(least, CLEAR_GAIN);
             let unit = unscaled::map(r, T::Real::of(of_r)).eval()?;
             let most_steps = most - iterations;
             let pass = method(Request { a, preconditioner, residual: unit, goal, most_steps })?;
             x = (x + scaled::map(pass.correction, T::Real::of(of_r))).eval()?;
             iterations += pass.steps;
+            has_met_a_goal |= pass.met_goal;
             expected = if pass.met_goal { residual / 2.0 } else { residual };
         }
     }

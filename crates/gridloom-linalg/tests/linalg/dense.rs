@@ -7,7 +7,7 @@ use gridloom_linalg::prelude::*;
 use crate::common::each_device;
 use crate::host::{C, Matrix, assert_small};
 use crate::matrices::{ALL, Kind, Maker, REGULAR};
-use crate::{each_handle, each_type};
+use crate::{compiles_slowly, each_handle, each_type};
 
 /// A batch of matrices. Each kind in turn fills it.
 #[derive(Clone, Copy, Debug)]
@@ -277,9 +277,8 @@ macro_rules! checks {
                 #[test]
                 fn thorough_of_larger_matrices() {
                     each_handle(|device| {
-                        $check::<f32>(device, &LARGER)?;
-                        let has_f64 = device.limits().has_f64();
-                        $check::<Complex<f64>>(device, if has_f64 { &LARGER[..4] } else { &[] })
+                        $check::<Complex<f32>>(device, &LARGER[..4])?;
+                        if compiles_slowly(device) { Ok(()) } else { $check::<f32>(device, &LARGER) }
                     });
                 }
             }

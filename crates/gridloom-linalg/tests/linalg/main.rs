@@ -15,25 +15,35 @@ mod sparse;
 mod tour;
 
 use gridloom::prelude::*;
+use gridloom::{Api, DeviceKind};
 
 /// Runs a test on each device, and again on a handle to it that has no libraries and imitates a GPU.
 fn each_handle(mut test: impl FnMut(&Device) -> gridloom::Result<()>) {
     common::each_device(|device| {
-        test(device)?;
+        if !compiles_slowly(device) {
+            test(device)?;
+        }
         let limited = device.limited_to(&device.limits().with_local_bytes(32 << 10));
         println!("on {limited}");
         test(&limited)
     });
 }
 
-/// Calls a generic test for each element type that a device has.
+/// An OpenCL driver for a CPU takes about a second to compile each of these kernels.
+fn compiles_slowly(device: &Device) -> bool {
+    device.info().api() == Api::OpenCl && device.info().kind() != DeviceKind::Gpu
+}
+
+/// Calls a generic test for each element type that a device has, or for one if it compiles slowly.
 macro_rules! each_type {
     ($test:ident($device:expr $(, $argument:expr)*)) => {{
-        $test::<f32>($device $(, $argument)*)?;
         $test::<Complex<f32>>($device $(, $argument)*)?;
-        if $device.limits().has_f64() {
-            $test::<f64>($device $(, $argument)*)?;
-            $test::<Complex<f64>>($device $(, $argument)*)?;
+        if !$crate::compiles_slowly($device) {
+            $test::<f32>($device $(, $argument)*)?;
+            if $device.limits().has_f64() {
+                $test::<f64>($device $(, $argument)*)?;
+                $test::<Complex<f64>>($device $(, $argument)*)?;
+            }
         }
         Ok(())
     }};

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use gridloom::Result;
-use gridloom::npy::{NpyElement, NpzWriter};
 use gridloom::prelude::*;
+use gridloom::{Operand, Result};
 use gridloom_linalg::matrix_market::{load_dense, load_sparse, save_dense, save_sparse};
 use gridloom_linalg::prelude::*;
 
@@ -27,16 +26,26 @@ fn reference(function: &str, folder: &Path) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-/// Saves named arrays as one archive.
+/// Saves an array's bytes, under a name that has its type and shape. A dependency on gridloom's `npy`
+/// would slow the build of every example in the workspace.
+fn save<T: Element>(folder: &Path, name: &str, array: impl Operand<T>) -> Result<()> {
+    let (array, element) = (array.into_expr(), std::any::type_name::<T>());
+    let part = element.trim_end_matches('>').rsplit('<').next().unwrap();
+    let kind = if element.contains("Complex") { "c" } else { &part[..1] };
+    let shape: String = array.shape()?.iter().map(|extent| format!(".{extent}")).collect();
+    std::fs::create_dir_all(folder)?;
+    let path = folder.join(format!("{name}.{kind}{}{shape}", size_of::<T>()));
+    Ok(std::fs::write(path, array.to_bytes()?)?)
+}
+
+/// Saves named arrays in a folder of their own.
 macro_rules! save {
-    ($folder:expr, $file:expr, $($name:ident = $array:expr),* $(,)?) => {{
-        let mut archive = NpzWriter::create($folder.join(format!("{}.npz", $file)))?;
-        $(archive.add(stringify!($name), $array)?;)*
-        archive.finish()?;
+    ($folder:expr, $group:expr, $($name:ident = $array:expr),* $(,)?) => {{
+        $(save(&$folder.join($group.to_string()), stringify!($name), $array)?;)*
     }};
 }
 
-fn dense<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device, cases: &[Case]) -> Result<()> {
+fn dense<T: Scalar>(device: &Device, cases: &[Case]) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
     for (k, case) in cases.iter().enumerate() {
@@ -111,7 +120,7 @@ fn needs_time_for_larger_matrices_of_every_kind() {
     each_handle(|device| each_type!(dense(device, &cases)));
 }
 
-fn norms<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device) -> Result<()> {
+fn norms<T: Scalar>(device: &Device) -> Result<()> {
     use MatrixNorm::*;
 
     let folder = tempfile::tempdir()?;
@@ -142,7 +151,7 @@ fn norms_agree() {
     each_device(|device| each_type!(norms(device)));
 }
 
-fn sparse<T: Scalar<Real: NpyElement> + NpyElement>(device: &Device) -> Result<()> {
+fn sparse<T: Scalar>(device: &Device) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (folder, t) = (folder.path(), Triplets::<T>::new([300; 2], |row| 400 / (1 + row)));
     let (a, x) = (t.upload(device)?, side::<T>(device, 300)?);
@@ -191,7 +200,7 @@ fn files_pass_both_ways() -> Result<()> {
     let (device, folder) = (&Device::cpu(), tempfile::tempdir()?);
     let (folder, formats) = (folder.path(), crate::files::formats(device)?);
     for (k, (format, a)) in formats.iter().enumerate() {
-        a.save_npy(folder.join(format!("{k}.npy")))?;
+        save!(folder, k, a = a);
         save_dense(folder.join(format!("{k}-dense.mtx")), a, *format)?;
         save_sparse(folder.join(format!("{k}-sparse.mtx")), &Csr::from_dense(a)?, *format)?;
     }
@@ -213,9 +222,9 @@ fn longleys_regression_is_as_accurate_as_scipys() {
         if device.limits().has_f64() {
             let folder = tempfile::tempdir()?;
             reference("longley", folder.path());
-            let data = Array::<f64>::load_npy(device, folder.path().join("longley.npy"))?;
+            let data = load_dense::<f64>(device, folder.path().join("longley.mtx"))?;
             let x = data.slice(s![.., 1..]).lstsq(data.slice(s![.., 0]));
-            x.save_npy(folder.path().join("x.npy"))?;
+            save!(folder.path(), "solution", x = x);
             reference("longley_digits", folder.path());
         }
         Ok(())

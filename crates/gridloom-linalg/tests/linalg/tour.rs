@@ -12,7 +12,13 @@ fn near(got: Expr<f64>, want: impl gridloom::Operand<f64>) -> gridloom::Result<(
 
 #[test]
 fn the_tour_passes() {
-    crate::each_handle(|device| if device.limits().has_f64() { tour(device) } else { Ok(()) });
+    crate::common::each_device(|device| {
+        let without_libraries = device.limited_to(&device.limits().with_group_size(256));
+        [device, &without_libraries]
+            .into_iter()
+            .filter(|it| it.limits().has_f64())
+            .try_for_each(tour)
+    });
 }
 
 fn tour(device: &Device) -> gridloom::Result<()> {

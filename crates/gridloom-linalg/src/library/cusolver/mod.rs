@@ -102,8 +102,8 @@ impl Turn<'_> {
 }
 
 impl<T: Scalar> Library<T> for Cusolver {
-    fn lu(&self, a: &Expr<T>) -> Result<Option<(Expr<T>, Expr<u32>)>> {
-        let (rows, columns, mut a) = column_major(a)?;
+    fn lu(&self, input: &Expr<T>) -> Result<Option<(Expr<T>, Expr<u32>)>> {
+        let (rows, columns, mut a) = column_major(input)?;
         let (device, count, order) = (&a.device().clone(), a.shape()[0], rows.min(columns));
         let (api, m, n) = (self.typed::<T>(), rows as c_int, columns as c_int);
         // SAFETY: see the module's note.
@@ -124,7 +124,7 @@ impl<T: Scalar> Library<T> for Cusolver {
         }?;
         let mut sources = Array::uninit(device, [count, rows])?;
         follow_swaps(&swaps, &mut sources).launch([count, rows])?;
-        Ok(Some((spread_nan(&a), sources.into())))
+        Ok(Some((spread_nan(input, &a), sources.into())))
     }
 
     fn cholesky(&self, a: &Expr<T>) -> Result<(Expr<T>, Expr<bool>)> {
@@ -148,8 +148,8 @@ impl<T: Scalar> Library<T> for Cusolver {
         Ok((a.matrix_transpose().tril(0), info.ne(0) | has_non_finite(&a.diagonal(0))))
     }
 
-    fn qr(&self, a: &Expr<T>) -> Result<(Expr<T>, Expr<T>)> {
-        let (rows, columns, mut a) = column_major(a)?;
+    fn qr(&self, input: &Expr<T>) -> Result<(Expr<T>, Expr<T>)> {
+        let (rows, columns, mut a) = column_major(input)?;
         let (device, count) = (&a.device().clone(), a.shape()[0]);
         let (api, m, n) = (self.typed::<T>(), rows as c_int, columns as c_int);
         let mut taus = Array::<T>::uninit(device, [count, columns])?;
@@ -178,7 +178,7 @@ impl<T: Scalar> Library<T> for Cusolver {
             }
         };
         step(&mut a, false)?;
-        let r = block(&spread_nan(&a), ..columns, ..).triu(0).eval()?;
+        let r = block(&spread_nan(input, &a), ..columns, ..).triu(0).eval()?;
         step(&mut a, true)?;
         Ok((a.matrix_transpose(), r.into()))
     }
@@ -239,10 +239,10 @@ impl<T: Scalar> Library<T> for Cusolver {
     }
 }
 
-/// Transposes packed factors, and makes each wholly NaN unless it is finite. cuSOLVER may leave a NaN
-/// in one factor alone, from which the other and the determinant would look sound.
-fn spread_nan<T: Scalar>(packed: &Array<T>) -> Expr<T> {
-    let is_spoiled = size::map(packed).is_infinite().any_axes([1, 2]);
+/// Transposes packed factors, and makes them NaN where the `input` is not finite. cuSOLVER may lose a
+/// NaN on the way, and the determinant would then look sound.
+fn spread_nan<T: Scalar>(input: &Expr<T>, packed: &Array<T>) -> Expr<T> {
+    let is_spoiled = size::map(input).is_infinite().any_axes([1, 2]);
     is_spoiled.insert_axis(1).insert_axis(2).select(T::of(f32::NAN), packed.matrix_transpose())
 }
 
