@@ -1,7 +1,19 @@
-//! Why a matrix could not be factorised. Each reason is a fault, so that no operation need wait.
+//! Errors. A matrix that cannot be factorised is a fault, so that no operation need wait.
 
-use gridloom::Result;
 use gridloom::prelude::*;
+use gridloom::{Error, ErrorKind, Result};
+
+pub fn shape_error(message: String) -> Error {
+    Error::new(ErrorKind::Shape, message)
+}
+
+pub fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}
+
+pub fn not_converged(message: String) -> Error {
+    Error::new(ErrorKind::Convergence, message)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Element)]
 pub enum Failure {

@@ -45,7 +45,7 @@ pub use sparse::Csr;
 /// What most programs need: `use gridloom_linalg::prelude::*`.
 pub mod prelude {
     pub use crate::{
-        BiCgStab, Cg, Csr, Gmres, Lanczos, LinearAlgebra, MatrixNorm, Scalar, Triangle, Which,
-        matrix_market, small,
+        BiCgStab, Cg, Csr, Gmres, Lanczos, LinearAlgebra, MatrixNorm, Operator, Scalar, Triangle,
+        Which, matrix_market, small,
     };
 }

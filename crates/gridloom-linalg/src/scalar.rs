@@ -83,7 +83,7 @@ pub fn scaled<T: Scalar>(z: T, factor: T::Real) -> T {
 }
 
 #[device_fn]
-pub fn unscaled<T: Scalar>(z: T, divisor: T::Real) -> T {
+pub fn divided<T: Scalar>(z: T, divisor: T::Real) -> T {
     let (re, im) = z.parts();
     T::from_parts(re / divisor, im / divisor)
 }
@@ -132,7 +132,7 @@ pub fn phase<T: Scalar>(z: T) -> T {
     if z == T::ZERO {
         T::ZERO
     } else if T::IS_COMPLEX {
-        unscaled(z, magnitude(z))
+        divided(z, magnitude(z))
     } else {
         T::from_parts(re.signum(), im)
     }

@@ -54,7 +54,8 @@ pub fn det<T: Scalar, const N: usize>(mut a: [[T; N]; N]) -> T {
         }
     });
     let pivots: [T; N] = array::from_fn(|k| a[k][k]);
-    pivots.iter().fold(sign, |product, &pivot| product * pivot)
+    let product = pivots.iter().fold(sign, |product, &pivot| product * pivot);
+    if pivots.contains(&T::ZERO) { T::ZERO } else { product }
 }
 
 /// The lower triangular factor, or `None` if `a` is not positive definite. It reads the lower half.

@@ -6,6 +6,7 @@ use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result, Slice, extend};
 
 use crate::Scalar;
+use crate::failure::shape_error;
 use crate::scalar::real_part;
 
 /// Kernels and libraries count a matrix's elements in 32 bits.
@@ -35,10 +36,6 @@ impl Batch {
     pub fn order(self) -> usize {
         self.rows.min(self.columns)
     }
-}
-
-pub fn shape_error(message: String) -> Error {
-    Error::new(ErrorKind::Shape, message)
 }
 
 /// The leading axes, the rows and the columns of the operand of `name`.

@@ -1,15 +1,16 @@
 //! What follows from the singular values: the rank, the pseudo-inverse and least squares.
 
+use gridloom::Result;
 use gridloom::extend::build;
 use gridloom::prelude::*;
-use gridloom::{Error, ErrorKind, Result};
 
 use super::LinearAlgebra;
 use super::batch::split;
 use super::norms::greatest;
 use super::sides::with_sides;
 use crate::Scalar;
-use crate::scalar::{epsilon, unscaled};
+use crate::failure::invalid;
+use crate::scalar::{divided, epsilon, magnitude};
 
 /// The fraction of a matrix's greatest singular value at or under which another counts as zero.
 /// `None` is the usual one.
@@ -18,8 +19,8 @@ pub type Cutoff = Option<f64>;
 #[track_caller]
 pub fn rank<T: Scalar>(a: &Expr<T>, cutoff: Cutoff) -> Expr<u64> {
     build(|| {
-        let axis = split("matrix_rank", a.shape()?)?.0.len();
-        Ok(significant(a, &a.svdvals(), cutoff)?.count_axis(axis))
+        let (axis, values) = (split("matrix_rank", a.shape()?)?.0.len(), a.svdvals());
+        Ok(values.gt(threshold(a, &values, cutoff)?).count_axis(axis))
     })
 }
 
@@ -42,26 +43,38 @@ fn apply_pinv<T: Scalar>(
     cutoff: Cutoff,
     project: impl FnOnce(Expr<T>) -> Expr<T>,
 ) -> Result<Expr<T>> {
-    let (u, values, vh) = a.svd();
-    let last = values.shape()?.len();
-    let divided = unscaled::map(project(u.adjoint()), values.insert_axis(last));
-    let kept = significant(a, &values, cutoff)?.insert_axis(last);
-    Ok(vh.adjoint().matmul(kept.select(divided, T::ZERO)))
+    let ((u, values, vh), (leading, rows, columns)) = (a.svd(), split("svd", a.shape()?)?);
+    let down = leading.len();
+    let mut least = threshold(a, &values, cutoff)?;
+    if cutoff.is_none() && rows > columns {
+        // Each column of a tall matrix is rounded in proportion to its own length. So a value that
+        // comes from short columns can be trusted further, as for a constant beside the years.
+        let lengths = magnitude::map(a).norm_axis(down).insert_axis(down);
+        let terms = (magnitude::map(&vh) * lengths).sum_axis(down + 1);
+        let floor = threshold(a, &values, Some(usual_cutoff::<T>(columns)))?;
+        least = least.minimum((terms * T::Real::of(usual_cutoff::<T>(rows))).maximum(floor));
+    }
+    let scaled = divided::map(project(u.adjoint()), values.insert_axis(down + 1));
+    Ok(vh.adjoint().matmul(values.gt(least).insert_axis(down + 1).select(scaled, T::ZERO)))
 }
 
-fn significant<T: Scalar>(
+/// What each matrix's singular `values` must be over, in a shape that broadcasts with them.
+fn threshold<T: Scalar>(
     a: &Expr<T>,
     values: &Expr<T::Real>,
     cutoff: Cutoff,
-) -> Result<Expr<bool>> {
+) -> Result<Expr<T::Real>> {
     let (leading, rows, columns) = split("svd", a.shape()?)?;
-    // NumPy's rule alone would drop every value of a matrix with ten million rows of `f32`.
-    let usual = (epsilon::<T>() * rows.max(columns) as f64).min(epsilon::<T>().sqrt());
-    let cutoff = cutoff.unwrap_or(usual);
+    let cutoff = cutoff.unwrap_or(usual_cutoff::<T>(rows.max(columns)));
     if cutoff.is_nan() || cutoff < 0.0 {
-        let message = format!("a cutoff for singular values must be zero or more, not {cutoff}");
-        return Err(Error::new(ErrorKind::InvalidInput, message));
+        return Err(invalid(format!(
+            "a cutoff for singular values must be zero or more, not {cutoff}"
+        )));
     }
-    let largest = greatest(values, &[leading.len()])?.insert_axis(leading.len());
-    Ok(values.gt(largest * T::Real::of(cutoff)))
+    Ok(greatest(values, &[leading.len()])?.insert_axis(leading.len()) * T::Real::of(cutoff))
+}
+
+/// NumPy's, with a bound. Without that, ten million rows of `f32` would have no rank.
+fn usual_cutoff<T: Scalar>(side: usize) -> f64 {
+    (epsilon::<T>() * side as f64).min(epsilon::<T>().sqrt())
 }

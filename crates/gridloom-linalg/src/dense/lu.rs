@@ -8,7 +8,7 @@ use gridloom::{Operand, Result};
 
 use super::batch::{Batch, block, device_of, half, join, shape_of, split, split_square};
 use super::plan::{self, Cost, Plan, SMALL, Way, launch, suits_kernels};
-use super::sides::{spread, with_sides};
+use super::sides::{broadcast_to, with_sides};
 use super::triangular;
 use crate::scalar::{magnitude, phase};
 use crate::unblocked::{Matrix, elimination, fill, for_each_element};
@@ -69,7 +69,7 @@ impl<T: Scalar> Lu<T> {
     pub fn solve(&self, b: impl Operand<T>) -> Expr<T> {
         with_sides("solve", &self.packed, b.into_expr(), |leading, b| {
             let (_, order) = split_square("solve", self.packed.shape()?)?;
-            let packed = spread(&self.packed, leading)?;
+            let packed = broadcast_to(&self.packed, leading)?;
             let b = permuted(&b, &self.rows.broadcast(shape_of(leading, &[order])))?;
             let y = triangular::solve(Triangle::UnitLower, &packed, &b);
             Ok(triangular::solve(Triangle::Upper, &packed, &y))

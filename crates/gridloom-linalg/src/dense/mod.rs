@@ -31,7 +31,7 @@ use gridloom::prelude::*;
 use self::batch::{device_of, split, split_square};
 pub use self::lu::Lu;
 pub use self::norms::MatrixNorm;
-use self::sides::{spread, with_sides};
+use self::sides::{broadcast_to, with_sides};
 use crate::Scalar;
 use crate::scalar::{conjugated, magnitude};
 pub use crate::unblocked::elimination::Triangle;
@@ -74,7 +74,7 @@ pub trait LinearAlgebra<T: Scalar>: Matrices<T> {
     fn solve_triangular(&self, triangle: Triangle, b: impl Operand<T>) -> Expr<T> {
         with_sides("solve_triangular", self.expr(), b.into_expr(), |leading, b| {
             split_square("solve_triangular", self.expr().shape()?)?;
-            Ok(triangular::solve(triangle, &spread(self.expr(), leading)?, &b))
+            Ok(triangular::solve(triangle, &broadcast_to(self.expr(), leading)?, &b))
         })
     }
 
@@ -119,7 +119,7 @@ pub trait LinearAlgebra<T: Scalar>: Matrices<T> {
     fn cholesky_solve(&self, b: impl Operand<T>) -> Expr<T> {
         with_sides("cholesky_solve", self.expr(), b.into_expr(), |leading, b| {
             split_square("cholesky_solve", self.expr().shape()?)?;
-            let lower = spread(self.expr(), leading)?;
+            let lower = broadcast_to(self.expr(), leading)?;
             let y = triangular::solve(Triangle::Lower, &lower, &b);
             Ok(triangular::solve(Triangle::Upper, &lower.adjoint(), &y))
         })
@@ -159,8 +159,8 @@ pub trait LinearAlgebra<T: Scalar>: Matrices<T> {
 
     /// The shortest `x` of those that minimise `|a x - b|`, for a matrix of any shape or rank.
     ///
-    /// A singular value counts as zero unless it is over a cutoff times the greatest. That cutoff is
-    /// `max(m, n)` times epsilon, and at most the root of epsilon.
+    /// A singular value counts as zero as in [`matrix_rank`](Self::matrix_rank). But a tall matrix
+    /// keeps a smaller one, down to `n` epsilons, if it is small only because some columns are.
     #[track_caller]
     fn lstsq(&self, b: impl Operand<T>) -> Expr<T> {
         least_squares::lstsq(self.expr(), b.into_expr(), None)
@@ -184,7 +184,8 @@ pub trait LinearAlgebra<T: Scalar>: Matrices<T> {
         least_squares::pinv(self.expr(), Some(cutoff))
     }
 
-    /// The number of singular values that [`lstsq`](Self::lstsq) keeps.
+    /// The number of singular values that are over a cutoff times the greatest. That cutoff is
+    /// `max(m, n)` times epsilon, and at most the root of epsilon.
     #[track_caller]
     fn matrix_rank(&self) -> Expr<u64> {
         least_squares::rank(self.expr(), None)

@@ -1,12 +1,13 @@
 //! Norms of vectors and of matrices.
 
+use gridloom::Result;
 use gridloom::extend::build;
 use gridloom::prelude::*;
-use gridloom::{Error, ErrorKind, Result};
 
 use super::LinearAlgebra;
 use super::batch::split;
 use crate::Scalar;
+use crate::failure::invalid;
 use crate::scalar::magnitude;
 
 /// Which norm [`matrix_norm`](LinearAlgebra::matrix_norm) takes. NumPy's `ord` is in brackets.
@@ -67,7 +68,7 @@ pub fn of_magnitudes<R: Float>(x: &Expr<R>, axes: &[usize], order: f64) -> Resul
         f64::INFINITY => greatest(x, axes)?,
         f64::NEG_INFINITY => x.min_axes(axes),
         _ if order.is_nan() => {
-            return Err(Error::new(ErrorKind::InvalidInput, "the order of a norm cannot be NaN"));
+            return Err(invalid("the order of a norm cannot be NaN".into()));
         }
         _ => {
             // In units of the element that counts most, no power overflows.

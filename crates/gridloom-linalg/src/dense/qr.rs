@@ -8,8 +8,9 @@ use gridloom::prelude::*;
 
 use super::batch::{Batch, block, half, join, shape_of, split};
 use super::lu::unit_lower;
-use super::plan::{self, Cost, Plan, SMALL, Way, launch, suits_kernels};
+use super::plan::{self, Cost, Plan, SMALL, Way, is_cpu, launch, suits_kernels};
 use super::{LinearAlgebra, triangular};
+use crate::scalar::{divided, scale_for, scaled, size};
 use crate::unblocked::householder::{form_q, triangularise};
 use crate::unblocked::{Matrix, fill, for_each_element};
 use crate::{Scalar, Triangle, library};
@@ -36,14 +37,38 @@ impl<T: Scalar> Operation for Qr<T> {
             let (q, r) = block(&a, .., ..rows).qr();
             let beside = q.adjoint().matmul(block(&a, .., rows..));
             eval((q, Expr::concatenate(2, [r, beside])))
+        } else if let Some(height) = piece_height(device, batch) {
+            eval(in_pieces(batch, &a, height))
         } else if let Some(library) = library::of(device) {
-            eval(library.qr(&a)?)
+            // A library takes a column near the bottom of the range for zero.
+            let scale = scale_for::map(size::map(&a).max_axes([1, 2]));
+            let scale = scale.reshape([batch.count, 1, 1]).eval()?;
+            let (q, r) = library.qr(&scaled::map(&a, &scale))?;
+            eval((q, divided::map(r, scale)))
         } else {
             let Reflections { v, t, r } = Reflections::of(&a)?;
             let identity = Expr::eye(device, rows).slice(s![.., ..columns]);
             Ok(((identity - v.matmul(t.matmul(block(&v, ..columns, ..).adjoint()))).eval()?, r))
         }
     }
+}
+
+/// The rows of each piece, if the matrices are so tall that they are better cut into pieces. Sums
+/// are then short, and a piece is one thread's or one group's work.
+fn piece_height(device: &Device, Batch { rows, columns, .. }: Batch) -> Option<usize> {
+    let height = (8 * columns).max(512);
+    (rows >= 64 * height && (is_cpu(device) || columns <= 2 * SMALL)).then_some(height)
+}
+
+/// Factorises each piece, and then all their Rs stacked, with any rows that are left over.
+fn in_pieces<T: Scalar>(batch: Batch, a: &Array<T>, height: usize) -> (Expr<T>, Expr<T>) {
+    let (Batch { count, rows, columns }, pieces) = (batch, batch.rows / height);
+    let (cut, stacked) = (rows - rows % height, pieces * columns);
+    let (inner, rs) = block(a, ..cut, ..).reshape([count, pieces, height, columns]).qr();
+    let (outer, r) =
+        Expr::concatenate(1, [rs.reshape([count, stacked, columns]), block(a, cut.., ..)]).qr();
+    let q = inner.matmul(block(&outer, ..stacked, ..).reshape([count, pieces, columns, columns]));
+    (Expr::concatenate(1, [q.reshape([count, cut, columns]), block(&outer, stacked.., ..)]), r)
 }
 
 /// Gives Q, or else the reflections that make it; then R, and the reflections' factors.

@@ -3,7 +3,8 @@
 use gridloom::prelude::*;
 use gridloom::{Result, extend};
 
-use super::batch::{shape_error, shape_of, split};
+use super::batch::{shape_of, split};
+use crate::failure::shape_error;
 
 /// Calls `solve` with the leading axes that `a` and `b` broadcast to, and `b` as such matrices.
 ///
@@ -27,7 +28,9 @@ pub fn with_sides<T: Number>(
             [leading @ .., height, _] => (leading, *height, &b_shape[b_shape.len() - 1..]),
         };
         if height != rows {
-            return Err(mismatch(format!("the matrix has {rows} rows, but the sides {height}")));
+            return Err(mismatch(format!(
+                "the matrix has {rows} rows, but the right-hand side has {height}"
+            )));
         }
         let leading = broadcast_together(a_leading, b_leading)
             .ok_or_else(|| mismatch("the leading axes do not broadcast together".into()))?;
@@ -47,7 +50,7 @@ pub fn with_sides<T: Number>(
 }
 
 /// The matrices of `a`, repeated to have these `leading` axes.
-pub fn spread<T: Element>(a: &Expr<T>, leading: &[usize]) -> Result<Expr<T>> {
+pub fn broadcast_to<T: Element>(a: &Expr<T>, leading: &[usize]) -> Result<Expr<T>> {
     let (_, rows, columns) = split("a batch", a.shape()?)?;
     Ok(a.broadcast(shape_of(leading, &[rows, columns])))
 }

@@ -9,7 +9,7 @@ use gridloom::prelude::*;
 use super::LinearAlgebra;
 use super::batch::{Batch, split, split_square};
 use super::plan::{self, Cost, Plan, SMALL, Way, launch, suits_kernels};
-use super::sides::{spread, with_sides};
+use super::sides::{broadcast_to, with_sides};
 use crate::Scalar;
 use crate::failure::{Failure, report};
 use crate::unblocked::{Matrix, elimination, fill, for_each_element};
@@ -20,7 +20,7 @@ pub fn solve_systems<T: Scalar>(name: &str, a: &Expr<T>, b: Expr<T>) -> Expr<T> 
         split_square(name, a.shape()?)?;
         let (_, rows, columns) = split(name, b.shape()?)?;
         let b = b.reshape([leading.iter().product(), rows, columns]);
-        Ok(Solve(PhantomData).apply((&spread(a, leading)?, &b)))
+        Ok(Solve(PhantomData).apply((&broadcast_to(a, leading)?, &b)))
     })
 }
 

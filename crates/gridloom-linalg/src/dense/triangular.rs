@@ -8,7 +8,7 @@ use gridloom::prelude::*;
 
 use super::batch::{Batch, block, half};
 use super::plan::{Cost, SMALL, suits_kernels};
-use crate::failure::{Failure, fail_where, report};
+use crate::failure::{Failure, report};
 use crate::unblocked::Team;
 use crate::unblocked::elimination::{Triangle, substitute};
 use crate::{Scalar, library};
@@ -35,16 +35,13 @@ impl<T: Scalar> Operation for SolveTriangular<T> {
             solve_triangular(triangle, &a, &mut x).launch(sides.count * sides.columns)?;
             return Ok(x);
         }
-        match library::of(a.device()) {
-            Some(library) if !suits_kernels(a.device(), batch, Cost::Direct) => {
-                library.solve_triangular(triangle, &a, &mut x)?;
-                if !triangle.is_unit() {
-                    fail_where(&a.diagonal(0).eq(T::ZERO).any_axis(1), Failure::Singular, &mut x)?;
-                }
-                Ok(x)
-            }
-            _ => blocked(triangle, &a, &x).eval(),
+        if !suits_kernels(a.device(), batch, Cost::Direct)
+            && let Some(library) = library::of(a.device())
+            && library.solve_triangular(triangle, &a, &mut x)?
+        {
+            return Ok(x);
         }
+        blocked(triangle, &a, &x).eval()
     }
 }
 

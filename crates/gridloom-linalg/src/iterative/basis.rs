@@ -4,7 +4,10 @@ use gridloom::Result;
 use gridloom::prelude::*;
 
 use crate::Scalar;
-use crate::scalar::{conjugated, epsilon, norm, unscaled};
+use crate::scalar::{conjugated, divided, epsilon, norm};
+
+/// Up to this many epsilons of an image may be rounding errors alone.
+const NOISE: f64 = 64.0;
 
 pub struct Basis<T> {
     /// One in each row.
@@ -38,9 +41,9 @@ impl<T: Scalar> Basis<T> {
     pub fn extend(&mut self, image: &Array<T>) -> Result<()> {
         let (along, rest) = self.split(self.steps + 1, image)?;
         // If nothing is new, the space holds its own images, and any other direction will do next.
-        let is_new = norm(&rest).gt(norm(image) * T::Real::of(4.0 * epsilon::<T>())).eval()?;
+        let is_new = norm(&rest).gt(norm(image) * T::Real::of(NOISE * epsilon::<T>())).eval()?;
         let rest = is_new.select(rest, self.noise()).eval()?;
-        // Once leaves rounding errors along the basis, which a second time removes.
+        // Rounding leaves a little of `rest` along the basis, so it is split a second time.
         let (more, rest) = self.split(self.steps + 1, &rest)?;
         let length = norm(&rest).eval()?;
 
@@ -48,7 +51,7 @@ impl<T: Scalar> Basis<T> {
         let row = [along + kept(more.into()), kept(length.cast().insert_axis(0))];
         self.images.assign_slice(s![self.steps, ..self.steps + 2], Expr::concatenate(0, row))?;
         self.steps += 1;
-        self.vectors.assign_slice(s![self.steps], unscaled::map(rest, length))
+        self.vectors.assign_slice(s![self.steps], divided::map(rest, length))
     }
 
     /// Starts again from the orthonormal rows of `kept`, and then the unit vector `next`, which is
@@ -62,7 +65,7 @@ impl<T: Scalar> Basis<T> {
             None => {
                 let noise = self.noise().eval()?;
                 let (_, rest) = self.split(self.steps, &self.split(self.steps, &noise)?.1)?;
-                unscaled::map(&rest, norm(&rest))
+                divided::map(&rest, norm(&rest))
             }
         };
         self.vectors.assign_slice(s![self.steps], next)

@@ -7,7 +7,7 @@ use super::basis::Basis;
 use super::solver::{Pass, Request, Settings, solver_methods};
 use super::steps_before_a_look;
 use crate::Scalar;
-use crate::scalar::{conjugate, epsilon, magnitude, quotient, unscaled};
+use crate::scalar::{conjugate, divided, epsilon, magnitude, quotient};
 
 /// Restarted GMRES, for any square operator. Its residual never grows.
 ///
@@ -98,7 +98,7 @@ impl<T: Scalar> Fit<T> {
             self.has_broken_down = true;
             return;
         }
-        let rotation = [column[k], column[k + 1]].map(|z| unscaled(z, T::Real::of(new)));
+        let rotation = [column[k], column[k + 1]].map(|z| divided(z, T::Real::of(new)));
         self.target.push(T::ZERO);
         rotate(&mut column[k..], rotation);
         rotate(&mut self.target[k..], rotation);

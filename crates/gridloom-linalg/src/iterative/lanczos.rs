@@ -4,8 +4,9 @@ use gridloom::prelude::*;
 use gridloom::{Result, extend};
 
 use super::basis::Basis;
+use super::check_tolerance;
 use super::operator::{Flattened, Operator};
-use super::{check_tolerance, invalid, not_converged};
+use crate::failure::{invalid, not_converged};
 use crate::scalar::{conjugate, epsilon, magnitude, size};
 use crate::{LinearAlgebra, Scalar};
 
@@ -125,31 +126,33 @@ impl Lanczos {
             return Err(invalid(format!("{len} rows do not have {count} eigenvalues")));
         }
         let usual = count.saturating_mul(2).saturating_add(20);
-        let size = self.basis.unwrap_or(usual).max(count.saturating_add(3)).min(len);
+        let width = self.basis.unwrap_or(usual).max(count.saturating_add(3)).min(len);
         let most = self.max_iterations.unwrap_or(len.saturating_mul(100));
-        let mut basis = Basis::new(device, len, size)?;
+        let mut basis = Basis::new(device, len, width)?;
         basis.restart(&Array::zeros(device, [0, len])?, None)?;
 
         let (mut iterations, mut kept_values) = (0, Vec::new());
         // One Krylov space holds only one vector of a repeated eigenvalue. So the values that it
         // converges to are `candidates`, until a search from a new random vector finds none better.
         let mut candidates: Option<Vec<f64>> = None;
+        // A repeat would take as long to show as the first search took.
+        let (mut first_search, mut search_until) = (None, 0);
         loop {
-            iterations += size - basis.steps();
-            while basis.steps() < size {
+            iterations += width - basis.steps();
+            while basis.steps() < width {
                 basis.extend(&a.times(&basis.newest()?)?)?;
             }
             let ritz = RitzPairs::of(&basis, &kept_values, self.which)?;
             let tolerance = self.tolerance.max(epsilon::<T>()) * ritz.largest;
-            let needed = count + usize::from(candidates.is_some());
+            let needed = count + usize::from(iterations < search_until);
             let has_converged = ritz.errors.iter().take(needed).all(|&error| error <= tolerance);
             let best: Vec<_> =
                 ritz.values[..count].iter().map(|&value| self.which.merit(value)).collect();
-            let noise = 2.0 * tolerance + 4.0 * size as f64 * epsilon::<T>() * ritz.largest;
+            let noise = 2.0 * tolerance + 4.0 * width as f64 * epsilon::<T>() * ritz.largest;
             let is_confirmed = |earlier: Vec<f64>| {
                 earlier.iter().zip(&best).all(|(earlier, now)| now - earlier <= noise)
             };
-            if size == len || has_converged && candidates.take().is_some_and(is_confirmed) {
+            if width == len || has_converged && candidates.take().is_some_and(is_confirmed) {
                 let values = Array::from_slice(device, &ritz.rounded_values(count))?;
                 let vectors =
                     ritz.vectors(&basis, device, count)?.t().take_axis(1, values.argsort(0));
@@ -165,12 +168,13 @@ impl Lanczos {
                 )));
             }
 
-            let kept = if has_converged { count } else { (count + size).div_ceil(2) };
+            let kept = if has_converged { count } else { (count + width).div_ceil(2) };
             let next = (!has_converged).then(|| basis.newest()).transpose()?;
             basis.restart(&ritz.vectors(&basis, device, kept)?.eval()?, next)?;
             kept_values = ritz.rounded_values(kept);
             if has_converged {
                 candidates = Some(best);
+                search_until = iterations + *first_search.get_or_insert(iterations);
             }
         }
     }

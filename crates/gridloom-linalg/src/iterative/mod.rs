@@ -12,7 +12,6 @@ mod operator;
 mod solver;
 
 use gridloom::prelude::*;
-use gridloom::{Error, ErrorKind};
 
 pub use self::bicgstab::BiCgStab;
 pub use self::cg::Cg;
@@ -21,7 +20,8 @@ pub use self::lanczos::{Eigenpairs, Lanczos, Which};
 pub use self::operator::Operator;
 pub use self::solver::Solution;
 use crate::Scalar;
-use crate::scalar::{conjugated, magnitude_squared, quotient};
+use crate::failure::invalid;
+use crate::scalar::{conjugated, quotient};
 
 /// The steps to take before the host next looks, after `taken`. At most a fifth of all are wasted.
 fn steps_before_a_look(taken: usize) -> usize {
@@ -32,23 +32,10 @@ fn inner_product<T: Scalar>(a: &Expr<T>, b: &Expr<T>) -> Expr<T> {
     (conjugated(a) * b).sum()
 }
 
-/// The solvers work on vectors of about unit length, whose squares are in range.
-fn length<T: Scalar>(x: &Expr<T>) -> Expr<T::Real> {
-    magnitude_squared::map(x).sum().sqrt()
-}
-
 /// `a / b` while a method `is_active` and has not broken down, and otherwise zero.
 #[device_fn]
 fn ratio<T: Scalar>(is_active: bool, a: T, b: T) -> T {
     if is_active & (b != T::ZERO) { quotient(a, b) } else { T::ZERO }
-}
-
-fn not_converged(message: String) -> Error {
-    Error::new(ErrorKind::Convergence, message)
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidInput, message)
 }
 
 fn check_tolerance(tolerance: f64) -> gridloom::Result<()> {

@@ -3,7 +3,7 @@
 use gridloom::Result;
 use gridloom::prelude::*;
 
-use crate::dense::batch::shape_error;
+use crate::failure::shape_error;
 use crate::{Csr, Scalar};
 
 /// A linear map, known by what it does to a vector.

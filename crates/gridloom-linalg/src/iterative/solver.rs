@@ -7,17 +7,20 @@
 use gridloom::Result;
 use gridloom::prelude::*;
 
+use super::check_tolerance;
 use super::operator::{Flattened, Operator};
-use super::{check_tolerance, not_converged};
 use crate::Scalar;
-use crate::dense::batch::shape_error;
-use crate::scalar::{epsilon, norm, scaled, unscaled};
+use crate::failure::{not_converged, shape_error};
+use crate::scalar::{divided, epsilon, magnitude_squared, norm, scaled};
 
 /// How many passes may fail to help before a method is given up.
 const MOST_STALLS: usize = 3;
 
 /// A pass is asked to leave no more than this of the residual.
 const CLEAR_GAIN: f64 = 0.25;
+
+/// A greater relative residual is never put down to rounding.
+const LARGEST_ROUNDING: f64 = 0.01;
 
 /// What a solver found.
 #[derive(Clone, Debug)]
@@ -40,7 +43,7 @@ impl<T: Scalar> Solution<T> {
 
     /// `|b - a x| / |b|`, computed from the solution itself.
     ///
-    /// It is over the tolerance only where rounding `x` and its product allows no less.
+    /// Short of `accept_unconverged`, it is over the tolerance only where rounding allows no less.
     pub fn residual(&self) -> f64 {
         self.residual
     }
@@ -69,11 +72,18 @@ pub struct Settings<'a, T> {
     pub max_iterations: Option<usize>,
     pub preconditioner: Option<Box<dyn Operator<T> + 'a>>,
     pub guess: Option<Expr<T>>,
+    pub must_converge: bool,
 }
 
 impl<T> Default for Settings<'_, T> {
     fn default() -> Self {
-        Self { tolerance: 1e-5, max_iterations: None, preconditioner: None, guess: None }
+        Self {
+            tolerance: 1e-5,
+            max_iterations: None,
+            preconditioner: None,
+            guess: None,
+            must_converge: true,
+        }
     }
 }
 
@@ -90,14 +100,14 @@ impl<T: Scalar> Settings<'_, T> {
         let a = Flattened { operator: Some(a), shape };
         let preconditioner = Flattened { operator: self.preconditioner.as_deref(), shape };
         let most = self.max_iterations.unwrap_or(b.len().saturating_mul(10));
-        let of_b = length(&b)?;
+        let of_b = read_norm(&b)?;
         let mut x = self.start(&b, shape, of_b)?;
 
         let (mut iterations, mut stalls, mut expected) = (0, 0, f64::INFINITY);
         let mut has_met_a_goal = false;
         loop {
             let r = (&b - a.times(&x)?).eval()?;
-            let of_r = length(&r)?;
+            let of_r = read_norm(&r)?;
             let residual = if of_r == 0.0 { 0.0 } else { of_r / of_b };
             let give_up = |why: &str| {
                 let wanted = self.tolerance;
@@ -113,15 +123,16 @@ impl<T: Scalar> Settings<'_, T> {
             let is_near_the_limit = residual > self.tolerance
                 && (has_stalled || has_met_a_goal)
                 && is_rounding(a, &x, &r, residual)?;
+            stalls += usize::from(has_stalled);
+            let must_stop = iterations >= most || stalls > MOST_STALLS;
             if residual <= self.tolerance
-                || is_near_the_limit && (has_stalled || iterations >= most)
+                || is_near_the_limit && (has_stalled || must_stop)
+                || must_stop && !self.must_converge
             {
                 return Ok(Solution { x: x.reshape(shape).eval()?, iterations, residual });
-            }
-            stalls += usize::from(has_stalled);
-            if iterations >= most {
+            } else if iterations >= most {
                 return Err(give_up("has not converged"));
-            } else if stalls > MOST_STALLS {
+            } else if must_stop {
                 return Err(give_up("makes no more progress"));
             }
 
@@ -129,7 +140,7 @@ impl<T: Scalar> Settings<'_, T> {
             // the limit of the precision, asking for more would be in vain.
             let least = if is_near_the_limit { CLEAR_GAIN } else { epsilon::<T>() };
             let goal = (self.tolerance / residual).clamp(least, CLEAR_GAIN);
-            let unit = unscaled::map(r, T::Real::of(of_r)).eval()?;
+            let unit = divided::map(r, T::Real::of(of_r)).eval()?;
             let most_steps = most - iterations;
             let pass = method(Request { a, preconditioner, residual: unit, goal, most_steps })?;
             x = (x + scaled::map(pass.correction, T::Real::of(of_r))).eval()?;
@@ -143,7 +154,9 @@ impl<T: Scalar> Settings<'_, T> {
         match &self.guess {
             Some(guess) if guess.shape()? != shape => {
                 let guess = guess.shape()?;
-                Err(shape_error(format!("the guess has shape {guess:?}, but the side {shape:?}")))
+                Err(shape_error(format!(
+                    "the guess has shape {guess:?}, but the right-hand side has {shape:?}"
+                )))
             }
             Some(guess) if of_b != 0.0 => guess.flatten().eval(),
             _ => Array::zeros(b.device(), b.shape()),
@@ -161,12 +174,12 @@ fn is_rounding<T: Scalar>(
     r: &Array<T>,
     relative: f64,
 ) -> Result<bool> {
-    let of_r = length(r)?;
-    let of_a = length(&a.times(&unscaled::map(r, T::Real::of(of_r)).eval()?)?)?;
-    Ok(relative < 0.01 && of_r <= 8.0 * epsilon::<T>() * of_a * length(x)?)
+    let of_r = read_norm(r)?;
+    let of_a = read_norm(&a.times(&divided::map(r, T::Real::of(of_r)).eval()?)?)?;
+    Ok(relative < LARGEST_ROUNDING && of_r <= 8.0 * epsilon::<T>() * of_a * read_norm(x)?)
 }
 
-fn length<T: Scalar>(x: &Array<T>) -> Result<f64> {
+fn read_norm<T: Scalar>(x: &Array<T>) -> Result<f64> {
     Ok(norm(x).item()?.to_f64())
 }
 
@@ -190,6 +203,14 @@ macro_rules! solver_methods {
             #[must_use]
             pub fn max_iterations(mut self, iterations: usize) -> Self {
                 self.settings.max_iterations = Some(iterations);
+                self
+            }
+
+            /// Gives the last `x` in place of an error, if it runs out of iterations or stops making
+            /// progress. That suits a smoother or an inner solver.
+            #[must_use]
+            pub fn accept_unconverged(mut self) -> Self {
+                self.settings.must_converge = false;
                 self
             }
 
@@ -273,7 +294,8 @@ impl<T: Scalar> Progress<T> {
 
     /// Counts a step that left a `residual`. A `factor` of zero means that the method broke down.
     pub fn note(&mut self, residual: &Array<T>, factor: &Array<T>) -> Result<()> {
-        let length = super::length(residual);
+        // It started at 1, so its squares are in range, and need none of `norm`'s scaling.
+        let length = magnitude_squared::map(residual).sum().sqrt();
         let is_active = &self.is_active & length.gt(self.goal) & factor.ne(T::ZERO);
         let steps = &self.steps + self.is_active.cast::<u64>();
         (self.is_active, self.steps, self.length) = eval((is_active, steps, length))?;

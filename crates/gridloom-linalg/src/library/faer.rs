@@ -8,16 +8,16 @@ use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::lu::partial_pivoting::factor as lu;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self as structured, BlockStructure};
-use faer::linalg::svd::{self, ComputeSvdVectors};
+use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
 use faer::linalg::{householder, triangular_solve};
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::traits::ComplexField;
-use faer::{Accum, ColMut, Conj, MatMut, MatRef, Par};
+use faer::{Accum, Auto, ColMut, Conj, MatMut, MatRef, Par};
 use gridloom::extend::HostCall;
 use gridloom::prelude::*;
 use gridloom::{Api, Error, ErrorKind, Result};
 
-use super::{Library, Spectrum, column_major};
+use super::{Library, Spectrum, column_major, polar};
 use crate::dense::batch::{block, lower_with_real_diagonal};
 use crate::dense::plan::is_cpu;
 use crate::scalar::{conjugate, phase, real_part, size};
@@ -28,6 +28,9 @@ const WORTH_THREADS: usize = 128 * 128;
 
 /// How many reflections are applied as one product.
 const QR_BLOCK: usize = 64;
+
+/// Beyond this order, rotating the singular vectors costs more than a polar decomposition.
+const LARGEST_BY_ROTATIONS: usize = 128;
 
 pub struct Faer;
 
@@ -47,8 +50,7 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         let failed = for_each(&call, m * n, jobs, scratch, |(a, orders), par, stack| {
             let ((forward, inverse), mut a) = (orders.split_at_mut(m), matrix(a, m));
             lu::lu_in_place(a.rb_mut(), forward, inverse, par, stack, Default::default());
-            // faer multiplies by the reciprocal of a pivot, even where that is infinite.
-            (0..m.min(n)).all(|k| size(a[(k, k)]) >= <T as Scalar>::Real::MIN_POSITIVE)
+            (0..m.min(n)).all(|k| has_reciprocal(a[(k, k)]))
         })?;
         Ok((!failed.contains(&true)).then(|| (a.matrix_transpose(), orders.slice(s![.., 0]))))
     }
@@ -110,6 +112,11 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
     }
 
     fn svd(&self, a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
+        if wants_vectors && a.shape()?[2] > LARGEST_BY_ROTATIONS {
+            return polar::svd(a, true);
+        }
+        // faer's divide and conquer gives false or unsorted values where many are equal.
+        let params = SvdParams { recursion_threshold: usize::MAX, ..Auto::<T>::auto() };
         let (m, n, a) = column_major(a)?;
         let (device, count, kept) = (a.device(), a.shape()[0], if wants_vectors { n } else { 0 });
         let mut values = Array::<T>::zeros(device, [count, n])?;
@@ -120,20 +127,24 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         let vectors = wanted(call.writes(&mut u)?, count, m);
         let jobs = jobs.zip(vectors.zip(wanted(call.writes(&mut v)?, count, n)));
         let which = if wants_vectors { ComputeSvdVectors::Thin } else { ComputeSvdVectors::No };
-        let scratch = |par| svd::svd_scratch::<T>(m, n, which, which, par, Default::default());
+        let scratch = |par| svd::svd_scratch::<T>(m, n, which, which, par, params.into());
         let failed = for_each(&call, m * n, jobs, scratch, |((a, values), (u, v)), par, stack| {
             let a = MatRef::from_column_major_slice(a, m, n);
             let values = ColMut::from_slice_mut(values).as_diagonal_mut();
-            svd::svd(a, values, u, v, par, stack, Default::default()).is_ok()
+            svd::svd(a, values, u, v, par, stack, params.into()).is_ok()
         })?;
         let failed = Array::from_slice(device, &failed)?.into();
         let vectors = vec![u.matrix_transpose(), conjugate::map(v)];
         Ok(Spectrum { values: real_part::map(values), vectors, failed })
     }
 
-    fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<()> {
+    fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<bool> {
         let (n, sides) = (x.shape()[1], x.shape()[2]);
         let call = host_call(a.device(), "faer solve_triangular");
+        let mut pivots = call.reads(a)?.chunks(n * n).flat_map(|a| a.iter().step_by(n + 1));
+        if !triangle.is_unit() && !pivots.all(|&pivot| has_reciprocal(pivot)) {
+            return Ok(false);
+        }
         let jobs = call.reads(a)?.chunks(n * n).zip(call.writes(x)?.chunks_mut(n * sides));
         let solve = match triangle {
             Triangle::Lower => triangular_solve::solve_lower_triangular_in_place,
@@ -151,8 +162,13 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
                 true
             },
         )?;
-        Ok(())
+        Ok(true)
     }
+}
+
+/// faer multiplies by the reciprocal of a pivot, even where that is infinite.
+fn has_reciprocal<T: Scalar>(pivot: T) -> bool {
+    size(pivot) >= T::Real::MIN_POSITIVE
 }
 
 fn host_call<'a>(device: &'a Device, name: &'a str) -> HostCall<'a> {

@@ -28,8 +28,9 @@ pub(crate) trait Library<T: Scalar>: Sync {
     /// The matrices are finite, not wide, and not much taller than square.
     fn svd(&self, a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>>;
 
-    /// Overwrites the sides in `x` with their solutions.
-    fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<()>;
+    /// Overwrites the sides in `x` with their solutions, unless it says that it cannot. A singular
+    /// matrix is a fault.
+    fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<bool>;
 }
 
 /// Eigenvalues or singular values.

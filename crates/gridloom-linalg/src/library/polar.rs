@@ -1,4 +1,4 @@
-//! The SVD from QR, Cholesky and `eigh`, for a device on which those are fast.
+//! The SVD from QR, Cholesky and `eigh`, which libraries do faster and more reliably.
 //!
 //! Any `A` is `P H`, where `P` has orthonormal columns and `H` is positive semidefinite. If
 //! `H = V Σ Vᴴ`, then `A = (P V) Σ Vᴴ`. `P` is found by Nakatsukasa, Bai and Gygi's QDWH iteration,
@@ -9,7 +9,7 @@ use gridloom::prelude::*;
 
 use super::Spectrum;
 use crate::dense::batch::{block, device_of};
-use crate::scalar::{epsilon, real_part, unscaled};
+use crate::scalar::{divided, epsilon, real_part};
 use crate::{LinearAlgebra, MatrixNorm, Scalar};
 
 /// Up to this weight, a step's system is well enough conditioned for Cholesky.
@@ -38,7 +38,7 @@ fn polar_factor<T: Scalar>(a: &Array<T>) -> Result<Array<T>> {
     let (count, rows, columns) = (a.shape()[0], a.shape()[1], a.shape()[2]);
     let identity = Expr::<T>::eye(device_of(a)?, columns).broadcast([count, columns, columns]);
     let bound = a.matrix_norm(MatrixNorm::Frobenius).maximum(T::Real::MIN_POSITIVE);
-    let mut x = unscaled::map(a, bound.insert_axis(1).insert_axis(2)).eval()?;
+    let mut x = divided::map(a, bound.insert_axis(1).insert_axis(2)).eval()?;
 
     // The singular values that matter lie between this and 1.
     let mut least = epsilon::<T>() / (4.0 * columns as f64).sqrt();
@@ -66,35 +66,4 @@ fn weights(least: f64) -> [f64; 3] {
     let a = root + (2.0 - d + 2.0 * (2.0 - squared) / (squared * root)).sqrt();
     let b = (a - 1.0).powi(2) / 4.0;
     [a, b, a + b - 1.0]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Only CUDA comes this way, so the CPU device stands in for it.
-    fn decomposes<T: Scalar>() -> Result<()> {
-        let (device, mut random) = (&Device::cpu(), Generator::seeded(1));
-        let mut part = || random.normal::<f32>(device, [24, 18]).cast::<T>();
-        let noise = (part() + part() * T::from_parts(T::Real::ZERO, T::Real::ONE)).eval()?;
-        let grades = Expr::linspace(device, 0.0f32, -20.0, 18).exp().cast::<T>();
-        let thin = block(&noise, .., ..3).matmul(block(&noise, ..3, ..));
-        let flat = |value| Expr::full(device, [24, 18], T::of(value));
-        let a = Expr::stack(0, [&noise * grades, thin, flat(1), flat(0), noise.into()]);
-
-        let Spectrum { values, vectors, .. } = svd(&a, true)?;
-        let [u, vh] = [&vectors[0], &vectors[1]];
-        let rebuilt = (u * values.cast::<T>().insert_axis(1)).matmul(vh);
-        let orthogonality = u.adjoint().matmul(u) - Expr::eye(device, 18);
-        let drift = (svd(&a, false)?.values - a.svdvals()).cast();
-        for error in [rebuilt - &a, orthogonality, drift] {
-            assert!(error.vector_norm(f64::INFINITY).item()?.to_f64() < 500.0 * epsilon::<T>());
-        }
-        Ok(())
-    }
-
-    #[test]
-    fn matrices_of_any_rank_are_decomposed() -> Result<()> {
-        decomposes::<f32>().and_then(|()| decomposes::<Complex<f64>>())
-    }
 }

@@ -28,7 +28,7 @@ use gridloom::{Error, ErrorKind, Operand, Result};
 
 use self::format::Layout;
 pub use self::format::{Field, Format, Symmetry};
-use crate::dense::batch::shape_error;
+use crate::failure::shape_error;
 use crate::{Csr, Scalar};
 
 /// Reads a file as a sparse matrix. Repeated entries add up, and the zeros of an `array` are left out.

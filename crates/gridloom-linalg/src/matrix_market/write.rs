@@ -3,13 +3,14 @@
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use gridloom::Result;
 use gridloom::extend::Replacement;
 use gridloom::prelude::*;
-use gridloom::{Error, ErrorKind, Result};
 
 use super::Entries;
 use super::format::{Field, Format, Keyword, Layout, Symmetry};
 use crate::Scalar;
+use crate::failure::invalid;
 
 /// The entries are in row-major order.
 pub fn sparse<T: Scalar>(path: &Path, entries: &Entries<T>, format: Format) -> Result<()> {
@@ -101,8 +102,4 @@ fn save<T: Scalar>(
         }
     }
     replacement.commit(out.into_inner().map_err(|failure| failure.into_error())?)
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidInput, message)
 }

@@ -6,7 +6,7 @@ use gridloom::{Operand, Result};
 use super::build::check_size;
 use super::{Csr, owners};
 use crate::Scalar;
-use crate::dense::batch::shape_error;
+use crate::failure::shape_error;
 use crate::scalar::conjugated;
 
 impl<T: Scalar> Csr<T> {

@@ -5,7 +5,8 @@ use gridloom::{Error, ErrorKind, Operand, Result};
 
 use super::{Csr, MOST, owners, product};
 use crate::Scalar;
-use crate::dense::batch::{device_of, shape_error};
+use crate::dense::batch::device_of;
+use crate::failure::{invalid, shape_error};
 
 impl<T: Scalar> Csr<T> {
     /// A matrix with `values[k]` at `rows[k]` and `columns[k]`, in any order. Repeats add up.
@@ -86,10 +87,10 @@ impl<T: Scalar> Csr<T> {
         Self::from_positions([rows, columns], &positions, &dense.take(&positions).eval()?)
     }
 
-    /// The same entries with other `values`, which broadcast to their number.
+    /// The same entries with other `values`: one for each entry, or a scalar.
     ///
     /// # Errors
-    /// `Shape` if they do not; `Device` if they are on another device.
+    /// `Shape` for any other; `Device` if they are on another device.
     #[track_caller]
     pub fn with_values<U: Scalar>(&self, values: impl Operand<U>) -> Result<Csr<U>> {
         let values = entries(values.into_expr(), self.nnz())?;
@@ -149,10 +150,6 @@ pub fn check_size([rows, columns]: [usize; 2], entries: usize) -> Result<()> {
         "a sparse matrix has at most {MOST} rows, columns and entries, not {rows}, {columns} and {entries}"
     );
     Err(Error::new(ErrorKind::Limit, message))
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidInput, message)
 }
 
 fn vector_len<E: Element>(name: &str, x: &Expr<E>, expected: Option<usize>) -> Result<usize> {

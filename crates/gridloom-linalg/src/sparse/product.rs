@@ -17,8 +17,8 @@ use gridloom::{Operand, Result};
 
 use super::Csr;
 use crate::Scalar;
-use crate::dense::batch::shape_error;
 use crate::dense::plan::is_cpu;
+use crate::failure::shape_error;
 
 /// The steps of the shortest tile, which one item of a GPU walks.
 const SHORT: usize = 128;

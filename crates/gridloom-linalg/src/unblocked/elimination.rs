@@ -7,7 +7,7 @@ use gridloom::prelude::*;
 
 use super::{Matrix, Team};
 use crate::Scalar;
-use crate::scalar::{conjugate, from_real, quotient, real_part, size, unscaled};
+use crate::scalar::{conjugate, divided, from_real, quotient, real_part, size};
 
 /// Which half of a square matrix to read. The other half may hold anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
@@ -93,7 +93,7 @@ pub fn cholesky<T: Scalar, A: Matrix<T>>(team: Team, a: &mut A) -> bool {
         let root = pivot.sqrt();
         team.sync();
         team.share(k, order, |row| {
-            a.set(row, k, if row == k { from_real(root) } else { unscaled(a.at(row, k), root) })
+            a.set(row, k, if row == k { from_real(root) } else { divided(a.at(row, k), root) })
         });
         team.sync();
     }
@@ -111,7 +111,7 @@ pub fn substitute<T: Scalar, X: Matrix<T>>(
 ) -> bool {
     let columns = x.columns();
     let unknown = |step: usize| if triangle.is_upper() { order - 1 - step } else { step };
-    let divided = |element: T, k: usize| {
+    let solved = |element: T, k: usize| {
         if triangle.is_unit() { element } else { quotient(element, coefficient(k, k)) }
     };
     if !team.is_group || 4 * columns >= order {
@@ -123,7 +123,7 @@ pub fn substitute<T: Scalar, X: Matrix<T>>(
                 for k in start..end {
                     element -= coefficient(row, k) * x.at(k, column);
                 }
-                x.set(row, column, divided(element, row));
+                x.set(row, column, solved(element, row));
             }
         });
         team.sync();
@@ -131,7 +131,7 @@ pub fn substitute<T: Scalar, X: Matrix<T>>(
         // Too few columns to share, so the team takes each unknown out of the rows that are left.
         for step in 0..order {
             let k = unknown(step);
-            team.share(0, columns, |column| x.set(k, column, divided(x.at(k, column), k)));
+            team.share(0, columns, |column| x.set(k, column, solved(x.at(k, column), k)));
             team.sync();
             team.share(step + 1, order, |later| {
                 let row = unknown(later);

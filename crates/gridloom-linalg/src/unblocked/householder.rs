@@ -8,7 +8,7 @@ use gridloom::prelude::*;
 use super::{Matrix, Team};
 use crate::Scalar;
 use crate::scalar::{
-    conjugate, from_real, larger, magnitude_squared, quotient, scale_for, scaled, size, unscaled,
+    conjugate, divided, from_real, larger, magnitude_squared, quotient, scale_for, scaled, size,
 };
 
 /// Overwrites `a` with R and the reflections, and tells the leader of each step's `tau`.
@@ -65,7 +65,7 @@ fn make_reflection<T: Scalar, A: Matrix<T>>(team: Team, a: &mut A, k: usize) -> 
         let diagonal = -(magnitude_squared(head) + tail).sqrt().copysign(re);
         let leading = head - from_real(diagonal);
         let factor = quotient(T::ONE, leading);
-        tau = unscaled(-leading, diagonal);
+        tau = divided(-leading, diagonal);
         team.share(k, rows, |row| {
             let below = scaled(a.at(row, k), scale) * factor;
             a.set(row, k, if row == k { from_real(diagonal / scale) } else { below });

@@ -11,7 +11,7 @@ pub trait Matrix<T: Number> {
     fn at(&self, row: usize, column: usize) -> T;
     fn set(&mut self, row: usize, column: usize, value: T);
 
-    /// `lower` is not above `upper`, and may depend on the data.
+    /// `lower >= upper`, and may depend on the data.
     fn swap_rows(&mut self, team: Team, upper: usize, lower: usize);
 }
 

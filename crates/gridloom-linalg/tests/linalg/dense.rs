@@ -1,5 +1,7 @@
 //! Residuals and orthogonality, scaled as LAPACK's tests scale them.
 
+use std::f64::consts::PI;
+
 use gridloom::prelude::*;
 use gridloom::{CommandKind, Limits, Result};
 use gridloom_linalg::prelude::*;
@@ -391,6 +393,58 @@ fn thorough_a_very_tall_matrix_loses_no_column() {
         assert!((a.lstsq(a.matmul(&weights)) - &weights).abs().max().item()? < 1e-2);
         Ok(())
     });
+}
+
+#[test]
+fn a_line_through_the_years_keeps_its_intercept() {
+    each_device(|device| {
+        let age = Expr::<f32>::arange(device, 21);
+        let a = Expr::stack(1, [Expr::ones(device, [21]), &age + 2000.0]);
+        let line = a.lstsq(age).to_vec()?;
+        assert!((line[0] + 2000.0).abs() < 1.0 && (line[1] - 1.0).abs() < 1e-3, "{line:?}");
+        Ok(())
+    });
+}
+
+#[test]
+fn thorough_equal_columns_have_rank_one_however_tall() {
+    each_handle(|device| {
+        let a = Expr::<f32>::ones(device, [3_000_001, 2]).eval()?;
+        assert_eq!(a.matrix_rank().item()?, 1);
+        assert!((a.lstsq(a.slice(s![.., 0])) - 0.5).abs().max().item()? < 1e-4);
+        Ok(())
+    });
+}
+
+/// Divide and conquer gets these wrong unless it deflates with care.
+#[test]
+fn thorough_many_equal_singular_values_are_found_in_order() {
+    each_device(|device| {
+        if device.limits().has_f64() && !compiles_slowly(device) {
+            let i = Expr::<f64>::arange(device, 140);
+            let waves =
+                ((&i + 1.0).insert_axis(1) * (&i + 1.0) * (PI / 141.0)).sin() / 70.5f64.sqrt();
+            let projector = (&waves * (&i % 2.0)).matmul(&waves);
+            let chessboard = (i.insert_axis(1) + &i) % 2.0 / 70.0;
+            for (a, rank) in [(projector, 70.0), (chessboard, 2.0)] {
+                for values in [a.svdvals(), a.svd().1] {
+                    assert!((values - i.lt(rank).cast::<f64>()).abs().max().item()? < 1e-12);
+                }
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn large_matrices_of_subnormal_numbers_are_taken() -> Result<()> {
+    let device = &Device::cpu();
+    let plain = Generator::seeded(1).uniform::<f64>(device, [40, 40]) + Expr::eye(device, 40) * 4.0;
+    let a = (plain * 1e-309).eval()?;
+    let (q, r) = a.qr();
+    assert!((q.matmul(r) - &a).abs().max().item()? < 1e-320);
+    assert!((a.solve(a.sum_axis(1)) - 1.0).abs().max().item()? < 1e-10);
+    Ok(())
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn a_mistake_names_its_cause_and_its_line() {
             (vector.svd().1, "`svd` needs a matrix, but the shape is [3]"),
             (vector.pinv(), "`pinv` needs a matrix"),
             (vector.matrix_norm(MatrixNorm::One), "`matrix_norm` needs a matrix"),
-            (wide.lstsq(&vector), "the matrix has 2 rows, but the sides 3"),
+            (wide.lstsq(&vector), "the matrix has 2 rows, but the right-hand side has 3"),
             (square.solve(1.0), "a scalar is not a right-hand side"),
             (ones(&[2, 3, 3]).solve(ones(&[4, 3, 1])), "do not broadcast together"),
             (square.pinv_with_cutoff(-1.0), "must be zero or more"),

@@ -3,8 +3,8 @@
 use gridloom::ErrorKind::{Convergence, InvalidInput, Shape};
 use gridloom::prelude::*;
 use gridloom::{CommandKind, Result};
+use gridloom_linalg::Solution;
 use gridloom_linalg::prelude::*;
-use gridloom_linalg::{Operator, Solution};
 
 use crate::common::each_device;
 use crate::failures::assert_error;
@@ -165,6 +165,11 @@ fn not_converging_is_an_error() {
             (all_solvers!(.guess(0.0).solve(&a, &b)), Shape, "the guess has shape []"),
             (all_solvers!(.tolerance(f64::NAN).solve(&a, &b)), InvalidInput, "tolerance"),
         ];
+        for solution in all_solvers!(.max_iterations(3).accept_unconverged().solve(&a, &b)) {
+            let solution = solution?;
+            assert!(solution.iterations() == 3 && solution.residual() > 1e-3);
+            assert_solves(&a.to_dense(), &b, &solution, 0.5)?;
+        }
         for (results, kind, part) in failures {
             for result in results {
                 assert_error(result.clone().err(), kind, part);
@@ -252,6 +257,8 @@ fn thorough_lanczos_takes_degenerate_operators() {
             (diagonal(steps.minimum(76.0))?, &[75, 76, 77, 78, 79]),
             (diagonal(&steps * 1e30)?, &[79]),
             (diagonal(&steps * 1e-30)?, &[79]),
+            (diagonal(steps.eq(0.0).select(2.0, 1.0 - (&steps / 1e3).powi(2)))?, &[79]),
+            (diagonal(Expr::arange(device, 200) % 2.0)?, &Vec::from_iter(170..200)),
             (Expr::ones(device, [80, 80]), &[78, 79]),
             (diagonal(steps.slice(s![..3]))?, &[0, 1, 2]),
             (diagonal(steps.slice(s![..1]))?, &[0]),

@@ -19,6 +19,7 @@ use gridloom::{Result, extend};
 use self::api::{Api, Context, LOWER, PLAIN, Pointer, RIGHT, TRANSPOSED, Typed, UPPER, check};
 use super::{Library, Spectrum, column_major, polar};
 use crate::dense::batch::block;
+use crate::failure::{Failure, fail_where};
 use crate::scalar::size;
 use crate::{LinearAlgebra, Scalar, Triangle};
 
@@ -215,7 +216,7 @@ impl<T: Scalar> Library<T> for Cusolver {
     }
 
     /// cuBLAS sees a row-major matrix as its transpose, and so solves `xᵀ aᵀ = bᵀ`.
-    fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<()> {
+    fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<bool> {
         let (count, order, sides) = (x.shape()[0], x.shape()[1], x.shape()[2]);
         let (api, n, k) = (self.typed::<T>(), order as c_int, sides as c_int);
         let (half, unit) =
@@ -235,7 +236,11 @@ impl<T: Scalar> Library<T> for Cusolver {
                     _ => (api.trsm)(it.blas, RIGHT, half, PLAIN, unit, k, n, one, a, n, x, k),
                 }
             })
+        }?;
+        if !triangle.is_unit() {
+            fail_where(&a.diagonal(0).eq(T::ZERO).any_axis(1), Failure::Singular, x)?;
         }
+        Ok(true)
     }
 }
 
