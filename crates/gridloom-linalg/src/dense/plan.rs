@@ -8,7 +8,7 @@
 //! itself, and the CPU device could not run them as the lanes of vectors.
 
 use gridloom::prelude::*;
-use gridloom::{DeviceKind, Result};
+use gridloom::{DeviceKind, ErrorKind, Result};
 
 use super::batch::Batch;
 use crate::Scalar;
@@ -69,21 +69,23 @@ pub const BY_GROUPS_IN_GLOBAL_MEMORY: Way = 2;
 
 pub struct Plan<T> {
     pub way: Way,
-    pub grid: Grid,
-    pub local_elements: usize,
     pub spill: Array<T>,
+    count: usize,
+    /// The elements of scratch memory for one matrix.
+    words: usize,
+    group: usize,
 }
 
 impl<T: Scalar> Plan<T> {
     /// For a kernel that cuts matrices of these `shapes` from its scratch memory.
     pub fn new(device: &Device, batch: Batch, shapes: &[[usize; 2]]) -> Result<Self> {
-        let words: usize = shapes.iter().map(|&[m, n]| Scratch::<T>::words(m, n)).sum();
-        let (limits, bytes) = (device.limits(), words.max(1) * size_of::<T>());
+        let words = shapes.iter().map(|&[m, n]| Scratch::<T>::words(m, n)).sum::<usize>().max(1);
+        let (limits, bytes) = (device.limits(), words * size_of::<T>());
         let largest_group = limits.group_size().min(limits.group_extents()[2]);
         let room = limits.local_bytes().saturating_sub(RESERVED_BYTES);
-        let plan = |way, grid, local_elements: usize, spilled| {
+        let plan = |way, group, spilled| {
             let spill = Array::uninit(device, [spilled])?;
-            Ok(Self { way, grid, local_elements: local_elements.max(1), spill })
+            Ok(Self { way, spill, count: batch.count, words, group })
         };
 
         let (fitting, longest) = (room / bytes, batch.rows.max(batch.columns));
@@ -91,31 +93,55 @@ impl<T: Scalar> Plan<T> {
         if suits_a_gpu || (fitting >= 2 && longest <= SMALL && is_cpu(device)) {
             // One vector of lanes, or more while their matrices stay in the first cache.
             let wanted = ((16 << 10) / bytes).clamp(if is_cpu(device) { 16 } else { WARP }, 128);
-            let group = 1 << wanted.min(fitting).min(largest_group).ilog2();
-            return plan(BY_ITEMS, Grid::new(batch.count).group(group).padded(), words * group, 0);
+            return plan(BY_ITEMS, 1 << wanted.min(fitting).min(largest_group).ilog2(), 0);
         }
         let team = longest.next_power_of_two().min(LARGEST_TEAM).min(largest_group);
         let team = team.min(room / COLLECTIVE_BYTES).max(1);
-        let grid = Grid::new(batch.count * team).group(team);
         match bytes + team * COLLECTIVE_BYTES <= room {
-            true => plan(BY_GROUPS, grid, words, 0),
-            false => plan(BY_GROUPS_IN_GLOBAL_MEMORY, grid, 0, words * batch.count),
+            true => plan(BY_GROUPS, team, 0),
+            false => plan(BY_GROUPS_IN_GLOBAL_MEMORY, team, words.saturating_mul(batch.count)),
         }
     }
+
+    /// The grid, and the elements of local memory for a group.
+    pub fn layout(&self) -> (Grid, usize) {
+        let Self { count, words, group, .. } = *self;
+        match self.way {
+            BY_ITEMS => (Grid::new(count).group(group).padded(), words * group),
+            BY_GROUPS => (Grid::new(count * group).group(group), words),
+            _ => (Grid::new(count * group).group(group), 1),
+        }
+    }
+
+    /// Halves the group if a launch was over a limit, as a driver may allow a kernel a smaller group
+    /// than its device. Says whether to try again.
+    pub fn adapt_to(&mut self, launched: &Result<()>) -> bool {
+        self.group /= 2;
+        self.group > 0 && is_over_a_limit(launched)
+    }
+}
+
+pub fn is_over_a_limit(launched: &Result<()>) -> bool {
+    launched.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit)
 }
 
 /// Launches a kernel as a plan says, with its last two arguments added.
 macro_rules! launch {
     ($kernel:ident($($argument:expr),* $(,)?), $plan:expr) => {{
-        use $crate::dense::plan::{BY_GROUPS, BY_GROUPS_IN_GLOBAL_MEMORY, BY_ITEMS, Plan};
+        use $crate::dense::plan::{BY_GROUPS, BY_GROUPS_IN_GLOBAL_MEMORY, BY_ITEMS};
 
-        let Plan { way, grid, local_elements, mut spill } = $plan;
-        let local = Local::elements(local_elements);
-        match way {
-            BY_ITEMS => $kernel::<T, BY_ITEMS>($($argument,)* local, &mut spill).launch(grid),
-            BY_GROUPS => $kernel::<T, BY_GROUPS>($($argument,)* local, &mut spill).launch(grid),
-            _ => $kernel::<T, BY_GROUPS_IN_GLOBAL_MEMORY>($($argument,)* local, &mut spill)
-                .launch(grid),
+        let mut plan = $plan;
+        loop {
+            let (grid, elements) = plan.layout();
+            let (local, spill) = (Local::elements(elements), &mut plan.spill);
+            let launched = match plan.way {
+                BY_ITEMS => $kernel::<T, BY_ITEMS>($($argument,)* local, spill).launch(grid),
+                BY_GROUPS => $kernel::<T, BY_GROUPS>($($argument,)* local, spill).launch(grid),
+                _ => $kernel::<T, BY_GROUPS_IN_GLOBAL_MEMORY>($($argument,)* local, spill).launch(grid),
+            };
+            if !plan.adapt_to(&launched) {
+                break launched;
+            }
         }
     }};
 }

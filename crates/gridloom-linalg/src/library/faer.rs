@@ -18,19 +18,16 @@ use gridloom::prelude::*;
 use gridloom::{Api, Error, ErrorKind, Result};
 
 use super::{Library, Spectrum, column_major, polar};
-use crate::dense::batch::{block, lower_with_real_diagonal};
+use crate::dense::batch::{block, device_of, lower_with_real_diagonal};
 use crate::dense::plan::is_cpu;
-use crate::scalar::{conjugate, phase, real_part, size};
-use crate::{LinearAlgebra, Scalar, Triangle};
+use crate::scalar::{conjugate, epsilon, phase, real_part, scaled, size};
+use crate::{LinearAlgebra, MatrixNorm, Scalar, Triangle};
 
 /// Smaller matrices gain nothing from several threads each.
 const WORTH_THREADS: usize = 128 * 128;
 
 /// How many reflections are applied as one product.
 const QR_BLOCK: usize = 64;
-
-/// Beyond this order, rotating the singular vectors costs more than a polar decomposition.
-const LARGEST_BY_ROTATIONS: usize = 128;
 
 pub struct Faer;
 
@@ -111,13 +108,14 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         Ok(Spectrum { values: real_part::map(values), vectors, failed })
     }
 
-    fn svd(&self, a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
-        if wants_vectors && a.shape()?[2] > LARGEST_BY_ROTATIONS {
-            return polar::svd(a, true);
-        }
-        // faer's divide and conquer gives false or unsorted values where many are equal.
-        let params = SvdParams { recursion_threshold: usize::MAX, ..Auto::<T>::auto() };
-        let (m, n, a) = column_major(a)?;
+    fn svd(&self, input: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
+        // faer's divide and conquer is fast, but may give false or unsorted values where many are
+        // equal. Only its vectors can show that, and values alone are as fast without it.
+        let usual: SvdParams = Auto::<T>::auto();
+        let recursion_threshold =
+            if wants_vectors { usual.recursion_threshold } else { usize::MAX };
+        let params = SvdParams { recursion_threshold, ..usual };
+        let (m, n, a) = column_major(input)?;
         let (device, count, kept) = (a.device(), a.shape()[0], if wants_vectors { n } else { 0 });
         let mut values = Array::<T>::zeros(device, [count, n])?;
         let mut u = Array::zeros(device, [count, kept, m])?;
@@ -135,7 +133,13 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         })?;
         let failed = Array::from_slice(device, &failed)?.into();
         let vectors = vec![u.matrix_transpose(), conjugate::map(v)];
-        Ok(Spectrum { values: real_part::map(values), vectors, failed })
+        let found = Spectrum { values: real_part::map(values), vectors, failed };
+        drop(call);
+        if n < recursion_threshold || is_svd_of(input, &found)? {
+            Ok(found)
+        } else {
+            polar::svd(input, true)
+        }
     }
 
     fn solve_triangular(&self, triangle: Triangle, a: &Array<T>, x: &mut Array<T>) -> Result<bool> {
@@ -164,6 +168,23 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         )?;
         Ok(true)
     }
+}
+
+/// Tries a decomposition on a few random vectors, which costs next to nothing beside finding it.
+fn is_svd_of<T: Scalar>(a: &Expr<T>, found: &Spectrum<T>) -> Result<bool> {
+    let (values, [u, vh]) = (&found.values, [&found.vectors[0], &found.vectors[1]]);
+    let order = values.shape()?[1];
+    let probes =
+        Generator::seeded(0).normal::<f32>(device_of(a)?, [order, 4]).cast::<T>().eval()?;
+    let rebuilt = u.matmul(scaled::map(vh.matmul(&probes), values.insert_axis(2)));
+    let bound = probes.vector_norm(2.0) * T::Real::of(4.0 * (order as f64).sqrt() * epsilon::<T>());
+    let error =
+        |got: Expr<T>, expected: &Expr<T>| (got - expected).matrix_norm(MatrixNorm::Frobenius);
+    let holds = error(rebuilt, &a.matmul(&probes)).le(&bound * values.slice(s![.., 0]))
+        & error(u.adjoint().matmul(u.matmul(&probes)), &probes).le(&bound)
+        & error(vh.adjoint().matmul(vh.matmul(&probes)), &probes).le(&bound)
+        & values.diff(1).le(T::Real::ZERO).all_axis(1);
+    (holds & !&found.failed).all().item()
 }
 
 /// faer multiplies by the reciprocal of a pivot, even where that is infinite.

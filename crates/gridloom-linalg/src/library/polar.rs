@@ -1,19 +1,20 @@
-//! The SVD from QR, Cholesky and `eigh`, which libraries do faster and more reliably.
+//! The SVD from QR, Cholesky and `eigh`, for where a library's own is slow or wrong.
 //!
 //! Any `A` is `P H`, where `P` has orthonormal columns and `H` is positive semidefinite. If
 //! `H = V Σ Vᴴ`, then `A = (P V) Σ Vᴴ`. `P` is found by Nakatsukasa, Bai and Gygi's QDWH iteration,
-//! which keeps the singular vectors and moves every singular value to 1 in at most seven steps.
+//! which keeps the singular vectors and moves every singular value to 1 in about eight steps, or 14 in `f64`.
 
 use gridloom::Result;
 use gridloom::prelude::*;
 
 use super::Spectrum;
-use crate::dense::batch::{block, device_of};
+use crate::dense::batch::block;
 use crate::scalar::{divided, epsilon, real_part};
 use crate::{LinearAlgebra, MatrixNorm, Scalar};
 
-/// Up to this weight, a step's system is well enough conditioned for Cholesky.
-const MILD_WEIGHT: f64 = 100.0;
+/// No step aims to raise a value from lower than this, which keeps its system well conditioned. Longer
+/// steps would need QR with pivoting.
+const LONGEST_STEP: f64 = 0.02;
 
 /// The matrices are not wide, and the largest element of each is about 1, or else 0.
 pub fn svd<T: Scalar>(a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
@@ -35,8 +36,8 @@ pub fn svd<T: Scalar>(a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
 }
 
 fn polar_factor<T: Scalar>(a: &Array<T>) -> Result<Array<T>> {
-    let (count, rows, columns) = (a.shape()[0], a.shape()[1], a.shape()[2]);
-    let identity = Expr::<T>::eye(device_of(a)?, columns).broadcast([count, columns, columns]);
+    let columns = a.shape()[2];
+    let identity = Expr::<T>::eye(a.device(), columns);
     let bound = a.matrix_norm(MatrixNorm::Frobenius).maximum(T::Real::MIN_POSITIVE);
     let mut x = divided::map(a, bound.insert_axis(1).insert_axis(2)).eval()?;
 
@@ -44,15 +45,10 @@ fn polar_factor<T: Scalar>(a: &Array<T>) -> Result<Array<T>> {
     let mut least = epsilon::<T>() / (4.0 * columns as f64).sqrt();
     while least < 1.0 - epsilon::<T>() {
         // Each value `s` becomes `s (a + b s²) / (1 + c s²)`.
-        let [a, b, c] = weights(least);
+        let [a, b, c] = weights(least.max(LONGEST_STEP));
         least *= (a + b * least * least) / (1.0 + c * least * least);
-        let damped = if c > MILD_WEIGHT {
-            let (q, _) = Expr::concatenate(1, [&x * T::of(c.sqrt()), identity.clone()]).qr();
-            block(&q, ..rows, ..).matmul(block(&q, rows.., ..).adjoint()) * T::of(c.sqrt().recip())
-        } else {
-            let gram = x.adjoint().matmul(&x) * T::of(c) + &identity;
-            gram.cholesky().cholesky_solve(x.adjoint()).adjoint()
-        };
+        let system = x.adjoint().matmul(&x) * T::of(c) + &identity;
+        let damped = system.cholesky().cholesky_solve(x.adjoint()).adjoint();
         x = (&x * T::of(b / c) + damped * T::of(a - b / c)).eval()?;
     }
     Ok(x)

@@ -17,7 +17,7 @@ use gridloom::{Operand, Result};
 
 use super::Csr;
 use crate::Scalar;
-use crate::dense::plan::is_cpu;
+use crate::dense::plan::{is_cpu, is_over_a_limit};
 use crate::failure::shape_error;
 
 /// The steps of the shortest tile, which one item of a GPU walks.
@@ -76,25 +76,31 @@ impl<T: Scalar> Operation for Product<T> {
     }
 
     fn run(&self, x: Array<T>) -> Result<Array<T>> {
-        let Csr { shape, starts, columns, values, tile_rows } = &self.0;
         let (device, width) = (x.device(), x.shape()[1..].iter().product::<usize>());
-        let limits = device.limits();
-        let has_groups = limits.group_size().min(limits.group_extents()[2]) >= GROUP
-            && limits.local_bytes() >= 2 * LONG * size_of::<T>().min(12);
-        let by_groups = width == 1 && has_groups && !is_cpu(device);
-        let steps = if by_groups || is_cpu(device) { LONG } else { SHORT };
-
-        let count = (shape[0] + values.len()).div_ceil(steps);
-        let tiles = || TilesArgs { starts, tile_rows, entries: values.len(), steps };
+        let Csr { shape, starts, columns, values, tile_rows } = &self.0;
         let mut y = Array::uninit(device, [shape[0], width])?;
-        let mut carries = Array::uninit(device, [count, width])?;
-        if by_groups {
-            multiply_vector(tiles(), columns, values, &x, &mut y, &mut carries)
-                .launch(count * GROUP)?;
-        } else {
-            multiply(tiles(), columns, values, &x, &mut y, &mut carries).launch([count, width])?;
-        }
-        add_carries(tiles(), &carries, &mut y).launch([count, width]).map(|()| y)
+        let mut run = |steps: usize, by_groups: bool| {
+            let count = (shape[0] + values.len()).div_ceil(steps);
+            let tiles = || TilesArgs { starts, tile_rows, entries: values.len(), steps };
+            let mut carries = Array::uninit(device, [count, width])?;
+            if by_groups {
+                multiply_vector(tiles(), columns, values, &x, &mut y, &mut carries)
+                    .launch(count * GROUP)?;
+            } else {
+                multiply(tiles(), columns, values, &x, &mut y, &mut carries)
+                    .launch([count, width])?;
+            }
+            add_carries(tiles(), &carries, &mut y).launch([count, width])
+        };
+        match (is_cpu(device), width) {
+            (true, _) => run(LONG, false),
+            (false, 1) => match run(LONG, true) {
+                refused if is_over_a_limit(&refused) => run(SHORT, false),
+                launched => launched,
+            },
+            (false, _) => run(SHORT, false),
+        }?;
+        Ok(y)
     }
 }
 

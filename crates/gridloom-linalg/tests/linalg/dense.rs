@@ -416,6 +416,26 @@ fn thorough_equal_columns_have_rank_one_however_tall() {
     });
 }
 
+/// Its singular values fall smoothly to nothing, which an iteration with long steps loses digits on.
+#[test]
+fn thorough_a_gaussian_kernel_is_rebuilt_to_full_precision() {
+    each_device(|device| {
+        if device.limits().has_f64() && !compiles_slowly(device) {
+            let x = Expr::<f64>::linspace(device, 0.0, 7.0, 130);
+            // In a batch with the chessboard, it too comes by the polar decomposition on the CPU device.
+            let i = Expr::<f64>::arange(device, 130);
+            let a = Expr::stack(
+                0,
+                [(-(x.insert_axis(1) - &x).square()).exp(), (i.insert_axis(1) + &i) % 2.0],
+            );
+            let (u, values, vh) = a.svd();
+            let rebuilt = Matrix::read(&(u * values.insert_axis(1)).matmul(vh))?;
+            Matrix::read(&a)?[0].assert_rebuilt_by::<f64>("U Σ Vᴴ", &rebuilt[0]);
+        }
+        Ok(())
+    });
+}
+
 /// Divide and conquer gets these wrong unless it deflates with care.
 #[test]
 fn thorough_many_equal_singular_values_are_found_in_order() {
