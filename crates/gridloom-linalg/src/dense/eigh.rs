@@ -11,6 +11,8 @@ use super::plan::{self, Cost, Plan, Way, launch, suits_kernels};
 use super::spectrum::by_library;
 use crate::Scalar;
 use crate::failure::report;
+use crate::library::checks::has_orthonormal_columns;
+use crate::library::{Library, Spectrum};
 use crate::scalar::{conjugate, from_real, real_part};
 use crate::unblocked::jacobi::{self, NOTES, VALUES};
 use crate::unblocked::{Matrix, fill, for_each_element};
@@ -42,8 +44,7 @@ impl<T: Scalar> Operation for Eigh<T> {
         let (device, height) = (a.device(), if self.wants_vectors { order } else { 0 });
         if !suits_kernels(device, batch, Cost::Iterative) {
             let lower = lower_with_real_diagonal(&a);
-            let (values, mut vectors) =
-                by_library(Self::NAME, |it, a, wants| it.eigh(a, wants), &lower, height > 0)?;
+            let (values, mut vectors) = by_library(Self::NAME, checked, &lower, height > 0)?;
             return Ok((values, vectors.remove(0)));
         }
         let plan = Plan::new(device, batch, &[[order, order], [height, order], [NOTES, order]])?;
@@ -52,6 +53,19 @@ impl<T: Scalar> Operation for Eigh<T> {
         // SAFETY: the arrays and the plan have the shapes that the kernel works out from its input.
         unsafe { launch!(eigh(&a, &mut values, &mut vectors), plan) }.map(|()| (values, vectors))
     }
+}
+
+/// cuSOLVER's vectors may be far from orthogonal for a matrix of low rank. The host then takes over.
+fn checked<T: Scalar>(
+    library: &dyn Library<T>,
+    a: &Expr<T>,
+    wants_vectors: bool,
+) -> Result<Spectrum<T>> {
+    let mut found = library.eigh(a, wants_vectors)?;
+    if wants_vectors {
+        found.failed |= !has_orthonormal_columns(&found.vectors[0])?;
+    }
+    Ok(found)
 }
 
 #[kernel(unchecked)]

@@ -17,11 +17,12 @@ use gridloom::extend::HostCall;
 use gridloom::prelude::*;
 use gridloom::{Api, Error, ErrorKind, Result};
 
+use super::checks::is_svd_of;
 use super::{Library, Spectrum, column_major, polar};
-use crate::dense::batch::{block, device_of, lower_with_real_diagonal};
+use crate::dense::batch::{block, lower_with_real_diagonal};
 use crate::dense::plan::is_cpu;
-use crate::scalar::{conjugate, epsilon, phase, real_part, scaled, size};
-use crate::{LinearAlgebra, MatrixNorm, Scalar, Triangle};
+use crate::scalar::{conjugate, phase, real_part, size};
+use crate::{LinearAlgebra, Scalar, Triangle};
 
 /// Smaller matrices gain nothing from several threads each.
 const WORTH_THREADS: usize = 128 * 128;
@@ -135,7 +136,7 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         let vectors = vec![u.matrix_transpose(), conjugate::map(v)];
         let found = Spectrum { values: real_part::map(values), vectors, failed };
         drop(call);
-        if n < recursion_threshold || is_svd_of(input, &found)? {
+        if n < recursion_threshold || (is_svd_of(input, &found)? & !&found.failed).all().item()? {
             Ok(found)
         } else {
             polar::svd(input, true)
@@ -168,23 +169,6 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
         )?;
         Ok(true)
     }
-}
-
-/// Tries a decomposition on a few random vectors, which costs next to nothing beside finding it.
-fn is_svd_of<T: Scalar>(a: &Expr<T>, found: &Spectrum<T>) -> Result<bool> {
-    let (values, [u, vh]) = (&found.values, [&found.vectors[0], &found.vectors[1]]);
-    let order = values.shape()?[1];
-    let probes =
-        Generator::seeded(0).normal::<f32>(device_of(a)?, [order, 4]).cast::<T>().eval()?;
-    let rebuilt = u.matmul(scaled::map(vh.matmul(&probes), values.insert_axis(2)));
-    let bound = probes.vector_norm(2.0) * T::Real::of(4.0 * (order as f64).sqrt() * epsilon::<T>());
-    let error =
-        |got: Expr<T>, expected: &Expr<T>| (got - expected).matrix_norm(MatrixNorm::Frobenius);
-    let holds = error(rebuilt, &a.matmul(&probes)).le(&bound * values.slice(s![.., 0]))
-        & error(u.adjoint().matmul(u.matmul(&probes)), &probes).le(&bound)
-        & error(vh.adjoint().matmul(vh.matmul(&probes)), &probes).le(&bound)
-        & values.diff(1).le(T::Real::ZERO).all_axis(1);
-    (holds & !&found.failed).all().item()
 }
 
 /// faer multiplies by the reciprocal of a pivot, even where that is infinite.

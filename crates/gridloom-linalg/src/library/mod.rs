@@ -1,5 +1,6 @@
 //! Libraries that factorise one large matrix at a time: faer on the CPU device, cuSOLVER on CUDA.
 
+pub mod checks;
 mod cusolver;
 mod faer;
 mod polar;
