@@ -64,8 +64,9 @@ pub fn eigh<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
             notes.set(SINES, p, sine);
         });
         for_each_pair(team, order, round, |p, q| {
-            let (cosine, sine) = (real_part(notes.at(COSINES, p)), notes.at(SINES, p));
+            let sine = notes.at(SINES, p);
             if sine != T::ZERO {
+                let cosine = real_part(notes.at(COSINES, p));
                 for column in 0..order {
                     let (x, y) = turn(cosine, conjugate(sine), a.at(p, column), a.at(q, column));
                     a.set(p, column, x);
