@@ -5,7 +5,6 @@ use gridloom::{Error, ErrorKind, Operand, Result};
 
 use super::{Csr, MOST, owners, product};
 use crate::Scalar;
-use crate::dense::batch::device_of;
 use crate::failure::{invalid, shape_error};
 
 impl<T: Scalar> Csr<T> {
@@ -30,8 +29,8 @@ impl<T: Scalar> Csr<T> {
         let (rows, columns) =
             (indices("row", &rows, shape[0])?, indices("column", &columns, shape[1])?);
         let positions = positions(shape, &rows, &columns).eval()?;
-        let values = entries(values.into_expr(), len)?.sort_by_key(0, &positions);
-        let (positions, values) = values.sum_by_key(positions.sort(0))?;
+        let (values, order) = (entries(values.into_expr(), len)?, positions.argsort(0).eval()?);
+        let (positions, values) = values.take(&order).sum_by_key(positions.take(&order))?;
         Self::from_positions(shape, &positions, &values)
     }
 
@@ -67,7 +66,7 @@ impl<T: Scalar> Csr<T> {
             && positions(shape, &rows, &columns).cast::<i64>().diff(0).le(0).any().item()?
         {
             true => Self::from_triplets(shape, rows, columns, values),
-            false => Self::assemble(shape, starts, columns, values.eval()?),
+            false => Self::assemble(shape, starts, columns, values),
         }
     }
 
@@ -93,11 +92,9 @@ impl<T: Scalar> Csr<T> {
     /// `Shape` for any other; `Device` if they are on another device.
     #[track_caller]
     pub fn with_values<U: Scalar>(&self, values: impl Operand<U>) -> Result<Csr<U>> {
-        let values = entries(values.into_expr(), self.nnz())?;
-        // Beside one of our arrays, a scalar has a device, and a wrong device is an error.
-        let (values, columns) = eval((values, &*self.columns))?;
-        let (starts, tile_rows) = (self.starts.clone(), self.tile_rows.clone());
-        Ok(Csr { shape: self.shape, starts, columns, values, tile_rows })
+        let values = stored_beside(&self.columns, entries(values.into_expr(), self.nnz())?)?;
+        let Self { shape, starts, columns, tile_rows, .. } = self.clone();
+        Ok(Csr { shape, starts, columns, values, tile_rows })
     }
 
     /// A copy on another device.
@@ -107,7 +104,7 @@ impl<T: Scalar> Csr<T> {
     #[track_caller]
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let (starts, columns) = (self.starts.to_device(device)?, self.columns.to_device(device)?);
-        Self::assemble(self.shape, starts, columns, self.values.to_device(device)?)
+        Self::assemble(self.shape, starts, columns, self.values.to_device(device)?.into())
     }
 
     /// The `positions` are row-major, and rise.
@@ -118,10 +115,9 @@ impl<T: Scalar> Csr<T> {
         values: &Array<T>,
     ) -> Result<Self> {
         let width = shape[1].max(1) as u64;
-        let starts =
-            positions.searchsorted(Expr::arange(device_of(positions)?, shape[0] + 1) * width);
+        let starts = positions.searchsorted(Expr::arange(positions.device(), shape[0] + 1) * width);
         let (starts, columns) = eval((starts.cast(), (positions % width).cast()))?;
-        Self::assemble(shape, starts, columns, values.clone())
+        Self::assemble(shape, starts, columns, Expr::clone(values))
     }
 
     #[track_caller]
@@ -129,11 +125,19 @@ impl<T: Scalar> Csr<T> {
         shape: [usize; 2],
         starts: Array<u32>,
         columns: Array<u32>,
-        values: Array<T>,
+        values: Expr<T>,
     ) -> Result<Self> {
         let tile_rows = product::tile_rows(&starts, columns.len())?;
-        Csr { shape, starts, columns, values: values.clone(), tile_rows }.with_values(values)
+        let values = stored_beside(&columns, values)?;
+        Ok(Self { shape, starts, columns, values, tile_rows })
     }
+}
+
+/// Evaluates `values` on the device of `columns`. A scalar has no device of its own, and values on
+/// another device are an error.
+#[track_caller]
+fn stored_beside<T: Scalar>(columns: &Array<u32>, values: Expr<T>) -> Result<Array<T>> {
+    eval((values, &**columns)).map(|(values, _)| values)
 }
 
 /// Where entries would lie in a dense row-major matrix.

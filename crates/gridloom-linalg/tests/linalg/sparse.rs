@@ -163,6 +163,14 @@ fn parts_may_be_out_of_order_and_repeat() {
 }
 
 #[test]
+fn parts_that_are_in_order_take_a_scalar_for_their_values() {
+    each_device(|device| {
+        let steps = |len| Expr::<u32>::arange(device, len);
+        assert_holds(&Csr::from_parts([2, 2], steps(3), steps(2), 1.0f32)?, Expr::eye(device, 2))
+    });
+}
+
+#[test]
 fn a_nan_reaches_only_the_rows_that_meet_it() {
     each_handle(|device| {
         let all = Expr::<u32>::arange(device, 5000);
