@@ -1,7 +1,5 @@
 //! The shapes of batches of matrices.
 
-use std::ops::RangeBounds;
-
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result, Slice, extend};
 
@@ -76,8 +74,8 @@ pub fn device_of<T: Element>(x: &Expr<T>) -> Result<&Device> {
 /// The same part of each matrix.
 pub fn block<T: Element>(
     a: &Expr<T>,
-    rows: impl RangeBounds<usize> + Into<Slice>,
-    columns: impl RangeBounds<usize> + Into<Slice>,
+    rows: impl Into<Slice>,
+    columns: impl Into<Slice>,
 ) -> Expr<T> {
     extend::build(|| {
         let mut part = vec![Slice::from(..); split("a block", a.shape()?)?.0.len()];

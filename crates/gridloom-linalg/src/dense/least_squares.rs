@@ -47,8 +47,9 @@ fn apply_pinv<T: Scalar>(
     let down = leading.len();
     let mut least = threshold(a, &values, cutoff)?;
     if cutoff.is_none() && rows > columns {
-        // Each column of a tall matrix is rounded in proportion to its own length. So a value that
-        // comes from short columns can be trusted further, as for a constant beside the years.
+        // QR's rounding error in each column is proportional to that column's norm. So a singular
+        // value that comes from small columns gets a lower threshold: fitting a line to the years
+        // 2000 to 2020 in `f32` would otherwise lose its intercept.
         let lengths = magnitude::map(a).norm_axis(down).insert_axis(down);
         let terms = (magnitude::map(&vh) * lengths).sum_axis(down + 1);
         let floor = threshold(a, &values, Some(usual_cutoff::<T>(columns)))?;

@@ -81,7 +81,8 @@ impl<T: Scalar> Lu<T> {
     pub fn det(&self) -> Expr<T> {
         build(|| {
             let (pivots, axis) = self.pivots("det")?;
-            Ok(self.is_singular()?.select(T::ZERO, T::products(&pivots, axis) * self.parity(axis)))
+            let is_singular = pivots.eq(T::ZERO).any_axis(axis);
+            Ok(is_singular.select(T::ZERO, T::products(&pivots, axis) * self.parity(axis)))
         })
     }
 
@@ -102,10 +103,6 @@ impl<T: Scalar> Lu<T> {
     /// The diagonal of U, and the axis that it lies along.
     fn pivots(&self, name: &str) -> Result<(Expr<T>, usize)> {
         Ok((self.packed.diagonal(0), split_square(name, self.packed.shape()?)?.0.len()))
-    }
-
-    fn is_singular(&self) -> Result<Expr<bool>> {
-        self.pivots("det").map(|(pivots, axis)| pivots.eq(T::ZERO).any_axis(axis))
     }
 
     /// The permutation's sign, from how many pairs of rows it puts out of order.

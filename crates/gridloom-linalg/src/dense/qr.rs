@@ -40,7 +40,7 @@ impl<T: Scalar> Operation for Qr<T> {
         } else if let Some(height) = piece_height(device, batch) {
             eval(in_pieces(batch, &a, height))
         } else if let Some(library) = library::of(device) {
-            // A library takes a column near the bottom of the range for zero.
+            // Scaled to about 1, since faer treats a column of nearly subnormal numbers as zero.
             let scale = scale_for::map(size::map(&a).max_axes([1, 2]));
             let scale = scale.reshape([batch.count, 1, 1]).eval()?;
             let (q, r) = library.qr(&scaled::map(&a, &scale))?;

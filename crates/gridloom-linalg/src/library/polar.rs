@@ -12,9 +12,9 @@ use crate::dense::batch::block;
 use crate::scalar::{divided, epsilon, real_part};
 use crate::{LinearAlgebra, MatrixNorm, Scalar};
 
-/// No step aims to raise a value from lower than this, which keeps its system well conditioned. Longer
-/// steps would need QR with pivoting.
-const LONGEST_STEP: f64 = 0.02;
+/// A step's weights are chosen as if no singular value were below this. That keeps its system well
+/// enough conditioned for Cholesky; weights for a lower bound would need QR with pivoting.
+const LOWEST_BOUND: f64 = 0.02;
 
 /// The matrices are not wide, and the largest element of each is about 1, or else 0.
 pub fn svd<T: Scalar>(a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
@@ -45,7 +45,7 @@ fn polar_factor<T: Scalar>(a: &Array<T>) -> Result<Array<T>> {
     let mut least = epsilon::<T>() / (4.0 * columns as f64).sqrt();
     while least < 1.0 - epsilon::<T>() {
         // Each value `s` becomes `s (a + b s²) / (1 + c s²)`.
-        let [a, b, c] = weights(least.max(LONGEST_STEP));
+        let [a, b, c] = weights(least.max(LOWEST_BOUND));
         least *= (a + b * least * least) / (1.0 + c * least * least);
         let system = x.adjoint().matmul(&x) * T::of(c) + &identity;
         let damped = system.cholesky().cholesky_solve(x.adjoint()).adjoint();
