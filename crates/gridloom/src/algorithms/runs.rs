@@ -135,6 +135,38 @@ impl<T: Real> Expr<T> {
     }
 }
 
+/// Reductions of masks by key, which work as [`sum_by_key`](Expr::sum_by_key) does.
+impl Expr<bool> {
+    /// How many of each run are true.
+    ///
+    /// # Errors
+    /// As [`sum_by_key`](Expr::sum_by_key).
+    #[track_caller]
+    pub fn count_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<u64>)> {
+        self.cast::<u64>().sum_by_key(keys)
+    }
+
+    /// Whether any of each run is true.
+    ///
+    /// # Errors
+    /// As [`sum_by_key`](Expr::sum_by_key).
+    #[track_caller]
+    pub fn any_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<bool>)> {
+        let (keys, counts) = self.count_by_key(keys)?;
+        Ok((keys, counts.gt(0).eval()?))
+    }
+
+    /// Whether all of each run are true.
+    ///
+    /// # Errors
+    /// As [`sum_by_key`](Expr::sum_by_key).
+    #[track_caller]
+    pub fn all_by_key<K: Real>(&self, keys: impl Operand<K>) -> Result<(Array<K>, Array<bool>)> {
+        let (keys, exceptions) = (!self).count_by_key(keys)?;
+        Ok((keys, exceptions.eq(0).eval()?))
+    }
+}
+
 impl<T: Float> Expr<T> {
     #[track_caller]
     fn scaled_product_by_key<K: Real, P: Number>(

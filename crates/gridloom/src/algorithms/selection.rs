@@ -191,6 +191,6 @@ pub(super) fn starts_run<T: Real>(keys: &Array<T>) -> Expr<bool> {
 }
 
 #[device_fn]
-fn differs<T: Real>(a: T, b: T) -> bool {
+pub(super) fn differs<T: Real>(a: T, b: T) -> bool {
     if a.is_nan() || b.is_nan() { a.is_nan() != b.is_nan() } else { a != b }
 }

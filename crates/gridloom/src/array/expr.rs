@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::lang::Element;
 use crate::node::Node;
+use crate::node::shape::check_axis;
 use crate::user_line::{Line, on_behalf_of, user_line};
 use crate::{Device, Error, Result};
 
@@ -61,6 +62,15 @@ impl<T: Element> Expr<T> {
     /// The mistake that the expression carries, if any.
     pub fn len(&self) -> Result<usize> {
         Ok(self.node()?.len)
+    }
+
+    /// The extent of one axis.
+    ///
+    /// # Errors
+    /// The mistake that the expression carries, if any, and `Shape` if it has no such axis.
+    pub fn len_of(&self, axis: usize) -> Result<usize> {
+        let shape = self.shape()?;
+        check_axis(axis, shape).map(|()| shape[axis])
     }
 
     /// Whether some axis has no elements.

@@ -138,6 +138,9 @@ fn transcendental_functions() {
             log = "np.log(wide(a)) / np.log(wide(b))",
         );
         methods!(T, unary.within(LOOSEST): gamma = "scipy.special.gamma(wide(a))");
+        methods!(T, unary.within(LOOSEST).values(Values::Between(0.0, 7.0)):
+            factorial = "scipy.special.factorial(wide(a))", rsqrt = "wide(a) ** -0.5",
+        );
         methods!(T, unary.within_largest(LOOSEST).values(Values::Moderate):
             ln_gamma = "scipy.special.gammaln(wide(a))",
         );
@@ -186,6 +189,20 @@ fn complex_methods() {
             norm_sqr = "abs(wide(a)) ** 2", exp = "np.exp(wide(a))", sqrt = "np.sqrt(wide(a))",
         );
         methods!(T, unary.within_largest(4.0).values(Values::Moderate): ln = "np.log(wide(a))");
+        methods!(T, unary.within(LOOSEST).values(Values::Moderate):
+            sin = "np.sin(wide(a))", cos = "np.cos(wide(a))", tan = "np.tan(wide(a))",
+            sinh = "np.sinh(wide(a))", cosh = "np.cosh(wide(a))", tanh = "np.tanh(wide(a))",
+            asin = "np.arcsin(wide(a))", acos = "np.arccos(wide(a))", atan = "np.arctan(wide(a))",
+            asinh = "np.arcsinh(wide(a))", acosh = "np.arccosh(wide(a))", atanh = "np.arctanh(wide(a))",
+        );
+        // In `f32`, one part of these may overflow while the other does not.
+        let large = |expression| function(expression).within(LOOSEST).values(Values::Between(-95.0, 95.0));
+        large("np.sinh(wide(a)).real").unary(|a: &Expr<T>| a.sinh().re());
+        large("np.cos(wide(a)).real").unary(|a: &Expr<T>| a.cos().re());
+        large("np.tanh(wide(a))").unary(Expr::<T>::tanh);
+        methods!(T, unary.within(LOOSEST).values(Values::Between(-1e30, 1e30)):
+            asin = "np.arcsin(wide(a))", acosh = "np.arccosh(wide(a))",
+        );
         let close = |expression| function(expression).within(LOOSEST).values(Values::Between(0.5, 4.0));
         close("wide(a) * -b").binary(|a: &Expr<T>, b| a * -b);
         close("wide(a) / b").binary(|a: &Expr<T>, b| a / b);

@@ -29,6 +29,27 @@ fn sorts() {
 
 #[test]
 #[ignore = "needs NumPy and SciPy"]
+fn sorts_from_the_other_end() {
+    numpy("np.flip(np.sort(a, axis), axis)").each_axis(Expr::<f32>::sort_descending);
+    numpy("np.argsort(~a, axis, 'stable')").each_axis(Expr::<i8>::argsort_descending);
+    for_types!(T: i8, f32, f64 => {
+        numpy("np.take(np.argsort(a, axis, 'stable'), [0, 1], axis)")
+            .shapes(&[&[1], &[7], &[1031], &[3, 19, 5]])
+            .each_axis(|a: &Expr<T>, axis| a.bottom_k(axis, 2).1);
+    });
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn sets() {
+    for_types!(T: i8, f32 => numpy("np.isin(a, b)").binary(|a: &Expr<T>, b| a.isin(b)));
+    numpy("a == 2").unary(|a: &Expr<u8>| a.isin(2));
+    numpy("np.union1d(a, b)").binary(|a: &Expr<f32>, b| a.union1d(b).unwrap().into());
+    numpy("np.intersect1d(a, b)").binary(|a: &Expr<f32>, b| a.intersect1d(b).unwrap().into());
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
 fn quantiles() {
     let shapes: &[&[usize]] = &[&[1], &[8], &[1031], &[13, 66], &[3, 19, 5]];
     let near =

@@ -35,8 +35,28 @@ fn constructors() {
 
 #[test]
 #[ignore = "needs NumPy and SciPy"]
+fn indices_diagonals_and_centred_spectra() {
+    numpy("np.indices(shape)[axis]").cases(&shapes_and_axes(SHAPES), |case, &(shape, axis)| {
+        Expr::<i32>::indices(case.device, case.set("shape", shape), case.set("axis", axis))
+    });
+    numpy("np.diag(a, k)").cases(&pairs(&[0, 1, 7], &[-2, 0, 3]), |case, &(len, k)| {
+        case.input::<f32>("a", &[len]).diag(case.set("k", k))
+    });
+    numpy("[np.diag(row, -1) for row in a]").shapes(&[&[3, 5]]).unary(|a: &Expr<i8>| a.diag(-1));
+    numpy("np.fft.fftshift(a, axis)").each_axis(|a: &Expr<f32>, axis| a.fftshift([axis]));
+    numpy("np.fft.ifftshift(a)").shapes(&[&[13, 66]]).unary(|a: &Expr<u8>| a.ifftshift([1, 0]));
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
 fn views() {
     numpy("a.T.flatten()").unary(|a: &Expr<u8>| a.t().flatten());
+    numpy("np.moveaxis(a, axis, 0)").each_axis(|a: &Expr<u8>, axis| a.move_axis(axis, 0));
+    numpy(
+        "np.concatenate([a, a.take([-1, -1], axis)], axis).take(range(1, a.shape[axis] + 2), axis)",
+    )
+    .shapes(&[&[1], &[3, 19, 5]])
+    .each_axis(|a: &Expr<u8>, axis| a.pad_axis(axis, (0, 2), Padding::Edge).slice_axis(axis, 1..));
     numpy("np.flip(a, axis)").each_axis(Expr::<f16>::flip);
     numpy("np.expand_dims(a, axis)").each_axis(Expr::<bool>::insert_axis);
     numpy("np.squeeze(a, axis)").each_axis(Expr::<i32>::remove_axis);

@@ -10,6 +10,7 @@ mod quantiles;
 mod radix;
 mod search;
 mod select;
+mod sets;
 mod top_k;
 
 use std::marker::PhantomData;
@@ -49,6 +50,22 @@ impl<T: Real> Expr<T> {
     pub fn argsort(&self, axis: usize) -> Expr<u64> {
         let positions = SortRows::<T, u32, true>(PhantomData).apply(&self.swapped_with_last(axis));
         positions.swapped_with_last(axis).cast()
+    }
+
+    /// As [`sort`](Self::sort), with the greatest first. Equal elements still keep their order.
+    #[track_caller]
+    pub fn sort_descending(&self, axis: usize) -> Self {
+        // Reversing both the input and the result leaves ties as they were.
+        self.flip(axis).sort(axis).flip(axis)
+    }
+
+    /// As [`argsort`](Self::argsort), for [`sort_descending`](Self::sort_descending).
+    #[track_caller]
+    pub fn argsort_descending(&self, axis: usize) -> Expr<u64> {
+        build(|| {
+            let from_the_end = self.flip(axis).argsort(axis).flip(axis);
+            Ok((from_the_end.shape()?[axis] as u64).saturating_sub(1) - from_the_end)
+        })
     }
 }
 
@@ -95,7 +112,7 @@ impl<T: Element> Expr<T> {
     }
 
     #[track_caller]
-    fn swapped_with_last(&self, axis: usize) -> Self {
+    pub(super) fn swapped_with_last(&self, axis: usize) -> Self {
         build(|| {
             let shape = self.shape()?;
             check_axis(axis, shape)?;

@@ -79,7 +79,7 @@ impl<T: Float> Expr<T> {
             let place = fraction * last as f64;
             let (low, high) = (place.floor() as usize, place.ceil() as usize);
             let around = match &sorted {
-                Some(sorted) => [low, high, last].map(|rank| sorted.sliced_along(axis, rank)),
+                Some(sorted) => [low, high, last].map(|rank| sorted.slice_axis(axis, rank)),
                 None => self.selected(axis, shape.len(), low, high),
             };
             let [below, above, nan] = around.map(|it| it.cast::<T::Accumulator>());

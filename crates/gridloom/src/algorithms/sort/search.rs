@@ -63,6 +63,12 @@ impl<T: Real> Expr<T> {
         })
     }
 
+    /// Unsigned integers that are in the same order as the elements.
+    #[track_caller]
+    pub(super) fn sort_keys<B: Integer>(&self, device: Option<&Device>) -> Expr<B> {
+        key::map(Order::<B>::of::<T>(), self.bits(device))
+    }
+
     #[track_caller]
     fn bits<B: Integer>(&self, device: Option<&Device>) -> Expr<B> {
         fn inline(builder: &mut Builder, leaves: &[Value]) -> Result<Vec<Value>> {

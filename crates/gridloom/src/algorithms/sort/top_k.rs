@@ -4,6 +4,7 @@
 //! maxima. So the top 10 of 32,000 take one pass for 500 maxima, and then two shorter searches:
 //! among those, and among the 640 elements of the chosen runs.
 
+use super::order::with_bits;
 use crate::array::ops::construct::numbered;
 use crate::extend::build;
 use crate::lang::{Element, Real};
@@ -33,6 +34,16 @@ impl<T: Real> Expr<T> {
         (self.take_along_axis(axis, &positions), positions)
     }
 
+    /// As [`top_k`](Self::top_k), for the `k` least, least first. NaN is still the greatest.
+    #[track_caller]
+    pub fn bottom_k(&self, axis: usize, k: usize) -> (Self, Expr<u64>) {
+        let positions = build(|| {
+            let device = self.device()?;
+            Ok(with_bits!(T, B => (!self.sort_keys::<B>(device)).greatest_positions(axis, k)))
+        });
+        (self.take_along_axis(axis, &positions), positions)
+    }
+
     #[track_caller]
     fn greatest_positions(&self, axis: usize, k: usize) -> Expr<u64> {
         build(|| {
@@ -53,9 +64,7 @@ impl<T: Real> Expr<T> {
         build(|| {
             let (rows, len) = (self.shape()?[0], self.shape()?[1]);
             if k == 0 || len / k < LEAST_RATIO {
-                // Reversing both the input and the order leaves ties as they were.
-                let order = self.flip(1).argsort(1).flip(1);
-                return Ok((len as u64).saturating_sub(1) - order.slice(s![.., ..k]));
+                return Ok(self.argsort_descending(1).slice(s![.., ..k]));
             }
             let run = (len / k).isqrt().next_power_of_two();
             let (runs, rest) = (len / run, len % run);

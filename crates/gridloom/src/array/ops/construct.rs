@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::index_maps::counting_to;
 use crate::Result;
-use crate::array::expr::Expr;
+use crate::array::expr::{Expr, build};
 use crate::device::Device;
 use crate::lang::{Element, Integer, Number, bytes};
 use crate::node::element_type::ElementType;
+use crate::node::shape::check_axis;
 use crate::node::{Bits, Node};
 
 impl<T: Element> Expr<T> {
@@ -35,6 +36,19 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn arange(device: &Device, len: usize) -> Self {
         counting_to!(len, P => counted::<P>(Some(device), len).cast())
+    }
+
+    /// Each element's position along `axis` of `shape`, converted as by `as`: one of the arrays of
+    /// NumPy's `indices`.
+    #[track_caller]
+    pub fn indices(device: &Device, shape: impl AsRef<[usize]>, axis: usize) -> Self {
+        build(|| {
+            let shape = shape.as_ref();
+            check_axis(axis, shape)?;
+            let mut line = vec![1; shape.len()];
+            line[axis] = shape[axis];
+            Ok(Self::arange(device, shape[axis]).reshape(line).broadcast(shape))
+        })
     }
 
     /// The identity matrix of `size` rows.

@@ -140,6 +140,19 @@ impl<T: Float> Expr<T> {
         sigmoid::map(self.cast::<T::Accumulator>()).cast()
     }
 
+    /// One divided by the square root.
+    #[track_caller]
+    pub fn rsqrt(&self) -> Self {
+        self.cast::<T::Accumulator>().sqrt().recip().cast()
+    }
+
+    /// `gamma(x + 1)`, which for a whole number is the product of all from 1 up to it.
+    #[track_caller]
+    pub fn factorial(&self) -> Self {
+        let product = (self.cast::<T::Accumulator>() + <T::Accumulator as Number>::ONE).gamma();
+        self.fract().eq(T::ZERO).select(product.round(), product).cast()
+    }
+
     /// The sine and the cosine, of radians.
     #[track_caller]
     pub fn sin_cos(&self) -> (Self, Self) {

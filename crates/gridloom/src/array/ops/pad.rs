@@ -22,6 +22,19 @@ pub enum Padding<T> {
     Symmetric,
 }
 
+impl<T> Padding<T> {
+    /// The same border for another type, whose constant `convert` gives.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Padding<U> {
+        match self {
+            Self::Constant(value) => Padding::Constant(convert(value)),
+            Self::Edge => Padding::Edge,
+            Self::Wrap => Padding::Wrap,
+            Self::Reflect => Padding::Reflect,
+            Self::Symmetric => Padding::Symmetric,
+        }
+    }
+}
+
 impl<T: Element> Expr<T> {
     /// Adds a border. `widths` has a `(before, after)` for each axis, which may exceed its extent.
     ///
@@ -69,6 +82,17 @@ impl<T: Element> Expr<T> {
                 padded = padded.extended(Extension { axis, start, beyond }, totals[axis]);
             }
             Ok(padded)
+        })
+    }
+
+    /// As [`pad`](Self::pad), with a `(before, after)` for one axis.
+    #[track_caller]
+    pub fn pad_axis(&self, axis: usize, widths: (usize, usize), padding: Padding<T>) -> Self {
+        build(|| {
+            self.len_of(axis)?;
+            let mut all = vec![(0, 0); self.shape()?.len()];
+            all[axis] = widths;
+            Ok(self.pad(all, padding))
         })
     }
 

@@ -2,12 +2,13 @@
 
 use smallvec::smallvec;
 
+use super::Padding;
 use super::index_maps::counting_to;
 use crate::Result;
 use crate::array::expr::{Expr, build};
 use crate::array::slicing::{Slice, slice};
 use crate::lang::{Element, Number};
-use crate::node::shape::{check_axis, shape_error};
+use crate::node::shape::{AxisSet, check_axis, shape_error};
 use crate::node::strided::Strided;
 use crate::node::{Beyond, Coverage, Extension, Kind, Node};
 
@@ -15,11 +16,12 @@ impl<T: Element> Expr<T> {
     /// Reverses the order of the elements along `axis`.
     #[track_caller]
     pub fn flip(&self, axis: usize) -> Self {
-        self.sliced_along(axis, Slice::from(..).step_by(-1))
+        self.slice_axis(axis, Slice::from(..).step_by(-1))
     }
 
+    /// As [`slice`](Self::slice), with a range or an index for one axis.
     #[track_caller]
-    pub(crate) fn sliced_along(&self, axis: usize, part: impl Into<Slice>) -> Self {
+    pub fn slice_axis(&self, axis: usize, part: impl Into<Slice>) -> Self {
         self.rearranged(|view| slice_axis(view, axis, part.into()))
     }
 
@@ -27,6 +29,28 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub fn roll(&self, axis: usize, shift: isize) -> Self {
         self.cycled(axis, shift, 1)
+    }
+
+    /// Rolls each of `axes` by half its length, which moves a spectrum's frequency zero to its middle.
+    #[track_caller]
+    pub fn fftshift(&self, axes: impl AsRef<[usize]>) -> Self {
+        self.rolled_by_halves(axes.as_ref(), 1)
+    }
+
+    /// Undoes [`fftshift`](Self::fftshift), from which it differs for odd lengths.
+    #[track_caller]
+    pub fn ifftshift(&self, axes: impl AsRef<[usize]>) -> Self {
+        self.rolled_by_halves(axes.as_ref(), -1)
+    }
+
+    #[track_caller]
+    fn rolled_by_halves(&self, axes: &[usize], sign: isize) -> Self {
+        build(|| {
+            let shape = self.shape()?;
+            AxisSet::of(axes, shape)?;
+            let roll = |it: Self, &axis: &usize| it.roll(axis, sign * (shape[axis] / 2) as isize);
+            Ok(axes.iter().fold(self.clone(), roll))
+        })
     }
 
     /// Repeats the whole, `repeats[i]` times along axis `i`.
@@ -123,6 +147,29 @@ impl<T: Number> Expr<T> {
     #[track_caller]
     pub fn tril(&self, offset: isize) -> Self {
         self.reaches_diagonal(offset as i128 + 1).choose(T::ZERO, self)
+    }
+
+    /// A square matrix for each vector in the last axis, with that as its
+    /// [`diagonal`](Self::diagonal) `offset` and zeros elsewhere.
+    ///
+    /// ```
+    /// use gridloom::prelude::*;
+    ///
+    /// let x = Array::from_slice(&Device::cpu(), &[4, 7])?;
+    /// assert_eq!(x.diag(1).to_vec()?, [0, 4, 0, 0, 0, 7, 0, 0, 0]);
+    /// # Ok::<(), gridloom::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn diag(&self, offset: isize) -> Self {
+        build(|| {
+            let no_axis = || shape_error("a diagonal needs an axis".to_owned());
+            let (&len, batch) = self.shape()?.split_last().ok_or_else(no_axis)?;
+            let mut widths = vec![(0, 0); batch.len()];
+            widths.push((offset.max(0).unsigned_abs(), offset.min(0).unsigned_abs()));
+            let row = self.pad(widths, Padding::Constant(T::ZERO)).insert_axis(batch.len());
+            let size = len.saturating_add(offset.unsigned_abs());
+            Ok(row.broadcast([batch, &[size, size]].concat()).triu(offset).tril(offset))
+        })
     }
 
     /// Whether `column - row >= offset`.

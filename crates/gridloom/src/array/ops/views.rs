@@ -54,6 +54,17 @@ impl<T: Element> Expr<T> {
         })
     }
 
+    /// Moves axis `from` so that it becomes axis `to`. The others keep their order.
+    #[track_caller]
+    pub fn move_axis(&self, from: usize, to: usize) -> Self {
+        self.rearranged(|view| {
+            check_axis(from.max(to), &view.shape)?;
+            let mut axes: Vec<usize> = (0..view.shape.len()).filter(|&axis| axis != from).collect();
+            axes.insert(to, from);
+            Ok(view.permuted(axes.into_iter()))
+        })
+    }
+
     /// Adds an axis of length 1 that becomes axis `axis`.
     #[track_caller]
     pub fn insert_axis(&self, axis: usize) -> Self {

@@ -8,7 +8,8 @@
 //! });
 //! ```
 //!
-//! The expression has `np`, `scipy`, and `wide`, which converts floats to double precision. Where
+//! The expression has `np`, `scipy`, `wide`, which converts floats to double precision, and whatever
+//! the suite's `REFERENCES` define. It also has gridloom's result as `ours`, for settling ties. Where
 //! NumPy raises `ValueError` or `IndexError`, gridloom must give an error too.
 //!
 //! The CPU device runs every case. Drivers build kernels slowly, so each runs at most one case

@@ -16,6 +16,7 @@ import scipy
 
 Json = dict[str, Any]
 BFLOAT16 = "bfloat16"
+REFERENCES: Json = {}
 
 
 def wide(array: np.ndarray) -> np.ndarray:
@@ -72,7 +73,8 @@ def agreement(
 def judge(
     request: Json, arrays: dict[str, np.ndarray], ours: np.ndarray | None
 ) -> str | None:
-    scope: Json = {"np": np, "scipy": scipy, "wide": wide, **arrays}
+    scope: Json = {"np": np, "scipy": scipy, "wide": wide, "ours": ours}
+    scope |= REFERENCES | arrays
     scope.update({name: eval(text) for name, text in request["variables"].items()})
     if "script" in request:
         exec(request["script"], scope)  # noqa: S102 (the tests are the only source)
@@ -100,6 +102,7 @@ def judge(
 def main() -> None:
     warnings.simplefilter("ignore")
     np.set_printoptions(threshold=60)
+    exec(sys.argv[1], REFERENCES)  # noqa: S102 (the tests are the only source)
     print("null", flush=True)
     while line := sys.stdin.buffer.readline():
         request = json.loads(line)

@@ -10,10 +10,11 @@ struct Pipes(ChildStdin, BufReader<ChildStdout>);
 
 static ORACLE: LazyLock<io::Result<Mutex<Pipes>>> = LazyLock::new(|| {
     let mut command = Command::new("python3");
-    command.args(["-c", include_str!("oracle.py")]).env("OPENBLAS_NUM_THREADS", "1");
+    command
+        .args(["-c", include_str!("oracle.py"), crate::REFERENCES])
+        .env("OPENBLAS_NUM_THREADS", "1");
     // It ends when this process does, which closes its input.
-    let child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (input, output) = child.stdin.zip(child.stdout).expect("both are piped");
     let mut pipes = Pipes(input, BufReader::new(output));
     pipes.answer()?;
@@ -31,9 +32,9 @@ impl Pipes {
 }
 
 fn oracle() -> &'static Mutex<Pipes> {
-    ORACLE
-        .as_ref()
-        .unwrap_or_else(|error| panic!("this test needs python3 with numpy and scipy: {error}"))
+    ORACLE.as_ref().unwrap_or_else(|error| {
+        panic!("this test needs python3 with the packages that it names: {error}")
+    })
 }
 
 /// Fails the test unless NumPy and SciPy are there.
@@ -51,7 +52,6 @@ pub fn ask(request: &Json, bytes: &[u8]) -> Option<String> {
 
 /// Runs Python statements, with `folder` set to the path given.
 #[track_caller]
-#[cfg(feature = "npy")]
 pub fn run_in(folder: &std::path::Path, script: &str) {
     let variables = serde_json::json!({ "folder": serde_json::json!(folder).to_string() });
     if let Some(failure) =

@@ -1,8 +1,10 @@
 //! Element-wise methods of complex numbers, named as in num-complex.
 
 mod maths;
+mod trigonometry;
 
 pub(super) use self::maths::quotient;
+use self::trigonometry::turned;
 use crate::array::expr::Expr;
 use crate::array::operand::Operand;
 use crate::lang::{Complex, ComplexMethods, ComplexPart, device_fn};
@@ -39,6 +41,18 @@ methods! {
     ln(z) -> Complex<T> = maths::ln(z), "The principal natural logarithm.";
     sqrt(z) -> Complex<T> = maths::sqrt(z), "The principal square root.";
     powf(z, exponent) -> Complex<T> = maths::powf(z, exponent), "Each element to a real power.";
+    sin(z) -> Complex<T> = turned(z, trigonometry::sinh), "The sine.";
+    cos(z) -> Complex<T> = trigonometry::cosh(Complex::new(-z.im, z.re)), "The cosine.";
+    tan(z) -> Complex<T> = turned(z, trigonometry::tanh), "The tangent.";
+    asin(z) -> Complex<T> = trigonometry::asin(z), "The principal inverse sine.";
+    acos(z) -> Complex<T> = trigonometry::acos(z), "The principal inverse cosine.";
+    atan(z) -> Complex<T> = turned(z, trigonometry::atanh), "The principal inverse tangent.";
+    sinh(z) -> Complex<T> = trigonometry::sinh(z), "The hyperbolic sine.";
+    cosh(z) -> Complex<T> = trigonometry::cosh(z), "The hyperbolic cosine.";
+    tanh(z) -> Complex<T> = trigonometry::tanh(z), "The hyperbolic tangent.";
+    asinh(z) -> Complex<T> = turned(z, trigonometry::asin), "The principal inverse hyperbolic sine.";
+    acosh(z) -> Complex<T> = trigonometry::acosh(z), "The principal inverse hyperbolic cosine.";
+    atanh(z) -> Complex<T> = trigonometry::atanh(z), "The principal inverse hyperbolic tangent.";
     is_nan(z) -> bool = z.is_nan(), "Whether either part of each element is NaN.";
     is_finite(z) -> bool = z.is_finite(), "Whether both parts of each element are finite.";
 }

@@ -3,6 +3,7 @@
 mod products;
 mod scans;
 mod statistics;
+mod weighted;
 
 use std::sync::Arc;
 
@@ -13,7 +14,8 @@ use super::construct::filled;
 use super::index_maps::counting_to;
 use super::views::reshape;
 use crate::Result;
-use crate::array::expr::Expr;
+use crate::array::expr::{Expr, build};
+use crate::array::operand::Operand;
 use crate::lang::{Element, Integer, Number, Real, Working, device_fn};
 use crate::node::element_type::ElementType;
 use crate::node::shape::{AxisSet, shape_error};
@@ -101,6 +103,27 @@ impl<T: Real> Expr<T> {
         argmin, argmin_axis = argmin_over -> u64;
         /// The row-major position of the first NaN, or else of the first greatest element.
         argmax, argmax_axis = argmax_over -> u64;
+    }
+
+    /// The greatest of the first few elements of each line along `axis`, and its position.
+    ///
+    /// `lengths` says how many, and broadcasts to the shape without that axis. A line of none gives
+    /// the least value that the type has, at position 0.
+    #[track_caller]
+    pub fn max_ragged<I: Integer>(
+        &self,
+        axis: usize,
+        lengths: impl Operand<I>,
+    ) -> (Self, Expr<u64>) {
+        let lengths = lengths.into_expr();
+        let used = build(|| {
+            let shape = self.shape()?;
+            let lines = AxisSet::of(&[axis], shape)?.partition(shape).1;
+            let ends = lengths.maximum(I::ZERO).cast::<u64>().broadcast(lines).insert_axis(axis);
+            let is_used = Expr::<u64>::coordinates(axis, shape[axis], shape.len()).lt(ends);
+            Ok(is_used.select(self, T::of(f32::NEG_INFINITY)))
+        });
+        (used.max_axis(axis), used.argmax_axis(axis))
     }
 
     #[track_caller]

@@ -39,7 +39,7 @@ impl<T: Real> Expr<T> {
     }
 
     #[track_caller]
-    fn product_over(&self, over: Over<'_>) -> Expr<T::Sum> {
+    pub(super) fn product_over(&self, over: Over<'_>) -> Expr<T::Sum> {
         self.multiplied(Product::Over(over))
     }
 

@@ -50,6 +50,22 @@ impl<T: Real> Expr<T> {
     pub fn cummax(&self, axis: usize) -> Self {
         self.cast::<Working<T>>().scan(Reducer::Fold(BinaryOp::Maximum), axis, None).cast()
     }
+
+    /// The least of the elements before each one along `axis`. It starts at infinity, or at the
+    /// greatest integer.
+    #[track_caller]
+    pub fn cummin_exclusive(&self, axis: usize) -> Self {
+        let start = Some(Number::of(f32::INFINITY));
+        self.cast::<Working<T>>().scan(Reducer::Fold(BinaryOp::Minimum), axis, start).cast()
+    }
+
+    /// The greatest of the elements before each one along `axis`. It starts at minus infinity, or at
+    /// the least integer.
+    #[track_caller]
+    pub fn cummax_exclusive(&self, axis: usize) -> Self {
+        let start = Some(Number::of(f32::NEG_INFINITY));
+        self.cast::<Working<T>>().scan(Reducer::Fold(BinaryOp::Maximum), axis, start).cast()
+    }
 }
 
 impl Expr<bool> {

@@ -196,7 +196,7 @@ impl<T: Element> Expr<T> {
 
     /// Puts back, with one element each, the axes that a reduction of `input` removed.
     #[track_caller]
-    fn with_axes_of<U: Element>(&self, input: &Expr<U>, over: Over<'_>) -> Self {
+    pub(super) fn with_axes_of<U: Element>(&self, input: &Expr<U>, over: Over<'_>) -> Self {
         let kept = input.shape().and_then(|shape| {
             let axes = over.of(shape)?;
             let kept = |(axis, &extent)| if axes.contains(axis) { 1 } else { extent };
