@@ -5,7 +5,6 @@ NumPy and PyTorch. A peer counts only where its result agrees with gridloom's.
 """
 
 import argparse
-import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,7 +13,8 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 import scipy.sparse
-from compare import Table, agrees, output_of, print_table, speedups, with_mean
+from compare import Table, agrees, print_table, speedups, with_mean
+from harness import hashes, measure_crate, noise
 from libraries import Array, Function, Peer, open_peer
 from peers import measure
 
@@ -45,16 +45,6 @@ def groups(size: str) -> dict[str, list[str]]:
         ],
         "sparse": [f"laplacian/{int(rows**0.5)}", f"power_law/{rows // 4}"],
     }
-
-
-def hashes(length: int) -> Array:
-    bits = np.arange(1, length + 1, dtype=np.uint32) * np.uint32(0x9E3779B1)
-    bits = (bits ^ (bits >> 15)) * np.uint32(0x85EBCA6B)
-    return bits ^ (bits >> 13)
-
-
-def noise(*shape: int) -> Array:
-    return (hashes(int(np.prod(shape))).astype("f") / 2**32 - 0.5).reshape(shape)
 
 
 def operands(name: str) -> list[Array]:
@@ -134,17 +124,7 @@ def main() -> None:
 
     for group in options.groups:
         names = groups(options.size)[group]
-        ours: Table = {}
-        checksums: dict[str, float] = {}
-        for device in options.devices:
-            os.environ["GRIDLOOM_DEVICE"] = device
-            report = output_of(options.program, *names)
-            ours[device] = {name: report[name]["microseconds"] for name in names}
-            for name in names:
-                checksums.setdefault(name, report[name]["checksum"])
-                if not agrees(name, report[name], checksums):
-                    sys.exit(f"error: {device} gives another result for {name}")
-
+        ours, checksums = measure_crate(options.program, options.devices, names)
         theirs: Table = {library: {} for library in peers}
         for name in names:
             made = operands(name)

@@ -1,40 +1,15 @@
 //! Times dense factorisations and sparse products in `f32`, and prints JSON for `benchmarks/linalg.py`.
 //!
-//! A time is the wall time of a call in a synchronised batch: the median of five batches.
+//! A workload is `FUNCTION/COUNT/ORDER`, `laplacian/SIDE` or `power_law/ROWS`.
 
-use std::time::Instant;
+#[path = "../../../benchmarks/harness.rs"]
+mod harness;
 
-use clap::Parser;
 use gridloom::Result;
 use gridloom::prelude::*;
 use gridloom_linalg::prelude::*;
 
-#[derive(Parser)]
-struct Options {
-    /// `FUNCTION/COUNT/ORDER`, `laplacian/SIDE` or `power_law/ROWS`.
-    #[arg(default_values = ["solve/1/1024", "svd/65536/3", "laplacian/1024"])]
-    workloads: Vec<String>,
-    /// Prints each workload's profile to standard error.
-    #[arg(long)]
-    profile: bool,
-    /// `cargo bench` passes this.
-    #[arg(long, hide = true)]
-    bench: bool,
-}
-
-/// Runs once, and gives the output whose mean magnitude is the checksum.
-type Workload = Box<dyn Fn() -> Result<Array<f32>>>;
-
-/// Well-mixed bits that a peer can compute too.
-fn hashes(device: &Device, len: usize) -> Expr<u32> {
-    let bits = (Expr::<u32>::arange(device, len) + 1) * 0x9E37_79B1;
-    let bits = (&bits ^ (&bits >> 15)) * 0x85EB_CA6B;
-    &bits ^ (&bits >> 13)
-}
-
-fn noise(device: &Device, shape: &[usize]) -> Expr<f32> {
-    (hashes(device, shape.iter().product()).cast::<f32>() / 2f32.powi(32) - 0.5).reshape(shape)
-}
+use self::harness::{Workload, hashes, noise, timed};
 
 fn dense(device: &Device, function: &str, count: usize, order: usize) -> Result<Workload> {
     let random = noise(device, &[count, order, order]);
@@ -47,12 +22,12 @@ fn dense(device: &Device, function: &str, count: usize, order: usize) -> Result<
     };
     let (a, b) = eval((a, noise(device, &[count, order, 1])))?;
     Ok(match function {
-        "solve" => Box::new(move || a.solve(&b).eval()),
-        "inv" => Box::new(move || a.inv().eval()),
-        "cholesky" => Box::new(move || a.cholesky().eval()),
-        "qr" => Box::new(move || Ok(eval(a.qr())?.1)),
-        "eigh" => Box::new(move || Ok(eval(a.eigh())?.0)),
-        "svd" => Box::new(move || Ok(eval(a.svd())?.1)),
+        "solve" => timed(move || a.solve(&b).eval()),
+        "inv" => timed(move || a.inv().eval()),
+        "cholesky" => timed(move || a.cholesky().eval()),
+        "qr" => timed(move || Ok(eval(a.qr())?.1)),
+        "eigh" => timed(move || Ok(eval(a.eigh())?.0)),
+        "svd" => timed(move || Ok(eval(a.svd())?.1)),
         _ => panic!("no function is named {function}"),
     })
 }
@@ -79,46 +54,17 @@ fn power_law(device: &Device, len: usize) -> Result<Csr<f32>> {
     Csr::from_triplets([len, len], rows, columns, noise(device, &[16 * len]))
 }
 
-fn workload(device: &Device, name: &str) -> Result<Workload> {
-    let (kind, sizes) = name.split_once('/').expect("a workload has sizes");
-    let sizes: Vec<usize> = sizes.split('/').map(|it| it.parse().expect("a size")).collect();
-    let a = match (kind, &sizes[..]) {
+fn workload(device: &Device, kind: &str, sizes: &[usize]) -> Result<Workload> {
+    let a = match (kind, sizes) {
         (function, &[count, order]) => return dense(device, function, count, order),
         ("laplacian", &[side]) => laplacian(device, side)?,
         ("power_law", &[rows]) => power_law(device, rows)?,
-        _ => panic!("no workload is named {name}"),
+        _ => panic!("no workload is named {kind}"),
     };
     let x = noise(device, &a.shape()[1..]).eval()?;
-    Ok(Box::new(move || a.matmul(&x).eval()))
-}
-
-fn seconds(device: &Device, work: &Workload) -> Result<f64> {
-    let batch = |calls: usize| -> Result<f64> {
-        let start = Instant::now();
-        (0..calls).try_for_each(|_| work().map(drop))?;
-        device.sync().map(|()| start.elapsed().as_secs_f64() / calls as f64)
-    };
-    let calls = ((0.05 / batch(1)?) as usize).clamp(1, 50);
-    let mut times = (0..5).map(|_| batch(calls)).collect::<Result<Vec<_>>>()?;
-    times.sort_by(f64::total_cmp);
-    Ok(times[2])
+    Ok(timed(move || a.matmul(&x).eval()))
 }
 
 fn main() -> Result<()> {
-    let (options, device) = (Options::parse(), Device::best()?);
-    let mut report = serde_json::Map::new();
-    for name in options.workloads {
-        let work = workload(&device, &name)?;
-        let checksum = work()?.abs().mean().item()?;
-        let microseconds = seconds(&device, &work)? * 1e6;
-        if options.profile {
-            eprintln!("{name}: {microseconds:.0} µs\n{}", device.profile(&work)?.1);
-        }
-        report.insert(
-            name,
-            serde_json::json!({ "microseconds": microseconds, "checksum": checksum }),
-        );
-    }
-    println!("{}", serde_json::Value::Object(report));
-    Ok(())
+    harness::main(&["solve/1/1024", "svd/65536/3", "laplacian/1024"], workload)
 }

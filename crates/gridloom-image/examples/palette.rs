@@ -10,11 +10,8 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gridloom::prelude::*;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
+use gridloom_image::prelude::*;
 use indicatif::ProgressBar;
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::options::DecoderOptions;
 
 const COLOURS: usize = 16;
 const ROUNDS: u64 = 40;
@@ -34,15 +31,7 @@ fn main() -> ExitCode {
 fn run(photo: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
     let device = Device::best()?;
     let mut picture = match &photo {
-        Some(path) => {
-            let image =
-                load(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-            Array::from_shape(
-                &device,
-                [image.height() as usize, image.width() as usize, 4],
-                &image,
-            )?
-        }
+        Some(path) => load_image(&device, path)?.with_channels(4).eval()?,
         None => draw(&device, 900, 1200)?,
     };
     let (height, width) = (picture.shape()[0], picture.shape()[1]);
@@ -50,14 +39,12 @@ fn run(photo: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
     let start = Instant::now();
     let palette = choose_colours(&device, &picture)?;
     repaint(&palette, &mut picture).launch([height, width])?;
-    let pixels = picture.to_vec()?;
+    device.sync()?;
     let time = start.elapsed();
 
     let name = photo.as_deref().and_then(Path::file_stem).unwrap_or("julia".as_ref());
     let output = format!("{}-{COLOURS}-colours.png", name.display());
-    let image =
-        RgbaImage::from_raw(width as u32, height as u32, pixels).ok_or("pixels are missing")?;
-    image.save(&output).map_err(|error| format!("cannot write {output}: {error}"))?;
+    picture.save_image(&output)?;
     let summary =
         format!("{width} x {height} pixels to {COLOURS} colours on {device} in {time:.2?}");
     match writeln!(io::stdout(), "Reduced {summary}.\nWrote {output}") {
@@ -65,31 +52,6 @@ fn run(photo: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
-}
-
-/// Reads a PNG or a JPEG, turned the way that the camera was held.
-fn load(path: &Path) -> Result<RgbaImage, Box<dyn Error>> {
-    let reader = ImageReader::open(path)?.with_guessed_format()?;
-    let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
-    let mut decoder = reader.into_decoder()?;
-    let orientation = decoder.orientation()?;
-    let mut image = DynamicImage::from_decoder(decoder)?;
-    if is_jpeg && !is_intact_jpeg(&std::fs::read(path)?) {
-        return Err("the JPEG is damaged or cut short".into());
-    }
-    image.apply_orientation(orientation);
-    Ok(image.into_rgba8())
-}
-
-/// `image` paints what a JPEG lacks in grey, and says nothing.
-fn is_intact_jpeg(bytes: &[u8]) -> bool {
-    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let mut decoder = JpegDecoder::new(ZCursor::new(bytes));
-    // Cameras bend the rules for headers, so only the pixels are held to them.
-    decoder.set_options(options.set_strict_mode(false));
-    let headers = decoder.decode_headers();
-    decoder.set_options(options.set_strict_mode(true));
-    headers.is_ok() && decoder.decode().is_ok()
 }
 
 /// Lloyd's algorithm. No table of distances or memberships is ever stored: they fuse away.

@@ -3,10 +3,10 @@
 //! A pattern that covers a whole picture is only a few bright points in its Fourier transform.
 //! `spectrum.png` shows the striped picture, its spectrum, and what is left without those points.
 
-use std::error::Error;
 use std::f32::consts::TAU;
 
 use gridloom::prelude::*;
+use gridloom_image::prelude::*;
 
 const HEIGHT: usize = 256;
 const WIDTH: usize = 320;
@@ -29,7 +29,7 @@ fn landscape(y: f32, x: f32) -> f32 {
     shade
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> gridloom::Result<()> {
     let device = Device::best()?;
     let y = Expr::<f32>::arange(&device, HEIGHT).insert_axis(1) / HEIGHT as f32;
     let x = Expr::<f32>::arange(&device, WIDTH) / WIDTH as f32;
@@ -49,16 +49,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("Error with stripes: {:.4}", error(&striped)?);
     println!("Error after filtering on {device}: {:.4}", error(&restored)?);
 
-    let centred = strength.roll(0, HEIGHT as isize / 2).roll(1, WIDTH as isize / 2);
-    let panels: [Expr<f32>; 3] = [striped.into(), 1.2 + centred.log10() / 5.0, restored.into()];
-    let pixels = (Expr::<f32>::concatenate(1, &panels) * 255.0).cast::<u8>().to_vec()?;
-    image::save_buffer(
-        "spectrum.png",
-        &pixels,
-        3 * WIDTH as u32,
-        HEIGHT as u32,
-        image::ColorType::L8,
-    )?;
+    let centred = 1.2 + strength.fftshift([0, 1]).log10() / 5.0;
+    let panels = Expr::<f32>::concatenate(1, [striped.into(), centred, restored.into()]);
+    panels.rescaled::<u8>().save_image("spectrum.png")?;
     println!("Wrote spectrum.png");
     Ok(())
 }

@@ -1,0 +1,4 @@
+//! This crate's page, so that `cargo test` runs the programs in it.
+
+#[doc = include_str!("../../../docs/signals.md")]
+mod signals {}

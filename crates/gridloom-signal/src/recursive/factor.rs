@@ -1,0 +1,162 @@
+//! Factoring a real polynomial into quadratics, on the host.
+//!
+//! A filter's roots come in tight clusters, where none can be found to many digits. Dividing each
+//! one out before looking for the next makes their errors cancel, so that the product is right.
+
+use gridloom::Result;
+use gridloom::num_complex::Complex64;
+
+use crate::errors::invalid;
+
+/// Successive searches start this far apart on the unit circle, so that no arc of it is emptied
+/// first. That would let the quotients, and the signal between sections, grow hugely.
+const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+const STARTS: usize = 50;
+const STEPS: usize = 60;
+/// How far the product of the factors may be from the polynomial, for each of its coefficients.
+const TOLERANCE: f64 = 1e-12;
+
+/// `c[0] z² + c[1] z + c[2]`.
+#[derive(Clone, Copy)]
+pub struct Quadratic(pub [f64; 3]);
+
+impl Quadratic {
+    pub const ONE: Self = Self([1.0, 0.0, 0.0]);
+
+    /// The larger root first. `c[0]` must not be zero.
+    pub fn roots(self) -> [Complex64; 2] {
+        let (middle, product) = (-0.5 * self.0[1] / self.0[0], self.0[2] / self.0[0]);
+        let discriminant = middle.mul_add(middle, -product);
+        let spread = discriminant.abs().sqrt();
+        if discriminant <= 0.0 {
+            return [Complex64::new(middle, spread), Complex64::new(middle, -spread)];
+        }
+        let larger = middle + spread.copysign(middle);
+        [larger.into(), (product / larger).into()]
+    }
+
+    pub fn relative_size_at(self, z: Complex64) -> f64 {
+        Value::of(&self.0, z).value.norm() / size(&self.0)
+    }
+}
+
+/// Quadratics whose product has these coefficients, and then zeros.
+pub fn factors(coefficients: &[f64]) -> Result<Vec<Quadratic>> {
+    let refusal = || {
+        let order = coefficients.len() - 1;
+        invalid(format!(
+            "a filter of order {order} could not be factored: give its sections to `sosfilt`"
+        ))
+    };
+    let mut starts = (1..).map(|turn| Complex64::cis(GOLDEN_ANGLE * f64::from(turn)));
+    let (mut rest, mut quadratics, mut linears) = (coefficients.to_vec(), Vec::new(), Vec::new());
+    while rest.len() > 3 {
+        let found = starts.by_ref().take(STARTS).find_map(|start| divide_once(&rest, start));
+        let (factor, quotient) = found.ok_or_else(refusal)?;
+        if factor.len() == 2 { &mut linears } else { &mut quadratics }.push(factor);
+        if linears.len() == 2 {
+            quadratics.push(product(&std::mem::take(&mut linears)));
+        }
+        rest = quotient;
+    }
+    if rest.len() < 3 { &mut linears } else { &mut quadratics }.push(rest);
+    quadratics.extend((!linears.is_empty()).then(|| product(&linears)));
+
+    let errors: Vec<f64> =
+        product(&quadratics).iter().zip(coefficients).map(|(a, b)| a - b).collect();
+    let is_close = size(&errors) <= TOLERANCE * size(coefficients) * coefficients.len() as f64;
+    let padded =
+        |factor: &Vec<f64>| Quadratic([0, 1, 2].map(|i| factor.get(i).copied().unwrap_or(0.0)));
+    is_close.then(|| quadratics.iter().map(padded).collect()).ok_or_else(refusal)
+}
+
+/// A real factor of degree 1 or 2, and the quotient, if Laguerre's method finds a root from `z`.
+///
+/// Dividing by a root is stable inside the unit circle. One outside it is the inverse of a root of
+/// the reversed polynomial, which is used instead.
+fn divide_once(coefficients: &[f64], mut z: Complex64) -> Option<(Vec<f64>, Vec<f64>)> {
+    if coefficients[0] == 0.0 {
+        return Some((vec![0.0, 1.0], coefficients[1..].to_vec()));
+    }
+    let (mut polynomial, mut is_reversed) = (coefficients.to_vec(), false);
+    for _ in 0..STEPS {
+        if z.norm() > 1.0 {
+            polynomial.reverse();
+            (z, is_reversed) = (z.inv(), !is_reversed);
+        }
+        let here = Value::of(&polynomial, z);
+        if here.value.norm() > here.rounding {
+            z -= here.laguerre_step(polynomial.len() as f64 - 1.0);
+            continue;
+        }
+        let on_axis = Value::of(&polynomial, z.re.into());
+        let is_real = on_axis.value.norm() <= 4.0 * on_axis.rounding;
+        let mut factor =
+            if is_real { vec![1.0, -z.re] } else { vec![1.0, -2.0 * z.re, z.norm_sqr()] };
+        let mut quotient = divided(polynomial, &factor);
+        if is_reversed {
+            factor.reverse();
+            quotient.reverse();
+        }
+        return Some((factor, quotient));
+    }
+    None
+}
+
+/// A polynomial at one point.
+struct Value {
+    value: Complex64,
+    slope: Complex64,
+    half_curvature: Complex64,
+    /// A bound on the rounding error of `value`.
+    rounding: f64,
+}
+
+impl Value {
+    fn of(coefficients: &[f64], z: Complex64) -> Self {
+        let (zero, radius) = (Complex64::ZERO, z.norm());
+        let start = Self { value: zero, slope: zero, half_curvature: zero, rounding: 0.0 };
+        coefficients.iter().fold(start, |so_far, coefficient| {
+            let value = so_far.value * z + coefficient;
+            Self {
+                value,
+                slope: so_far.slope * z + so_far.value,
+                half_curvature: so_far.half_curvature * z + so_far.slope,
+                rounding: so_far.rounding * radius + f64::EPSILON * value.l1_norm(),
+            }
+        })
+    }
+
+    fn laguerre_step(&self, degree: f64) -> Complex64 {
+        let g = self.slope.fdiv(self.value);
+        let h = g * g - 2.0 * self.half_curvature.fdiv(self.value);
+        let spread = ((degree - 1.0) * (degree * h - g * g)).sqrt();
+        degree / if (g + spread).norm() > (g - spread).norm() { g + spread } else { g - spread }
+    }
+}
+
+/// The quotient by a `factor` that starts with 1.
+fn divided(mut polynomial: Vec<f64>, factor: &[f64]) -> Vec<f64> {
+    let len = polynomial.len() + 1 - factor.len();
+    for i in 0..len {
+        for (k, coefficient) in factor.iter().enumerate().skip(1) {
+            polynomial[i + k] -= polynomial[i] * coefficient;
+        }
+    }
+    polynomial.truncate(len);
+    polynomial
+}
+
+fn product(factors: &[Vec<f64>]) -> Vec<f64> {
+    factors.iter().fold(vec![1.0], |so_far, factor| {
+        let mut result = vec![0.0; so_far.len() + factor.len() - 1];
+        for (k, coefficient) in factor.iter().enumerate() {
+            result[k..].iter_mut().zip(&so_far).for_each(|(sum, it)| *sum += it * coefficient);
+        }
+        result
+    })
+}
+
+pub fn size(coefficients: &[f64]) -> f64 {
+    coefficients.iter().map(|it| it.abs()).sum()
+}

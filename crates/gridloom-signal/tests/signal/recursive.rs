@@ -1,0 +1,96 @@
+//! `lfilter` and `sosfilt`.
+
+use gridloom::prelude::*;
+use gridloom_signal::prelude::*;
+
+use crate::common::each_device;
+use crate::harness::{Case, SHAPES, Value, Values, numpy, python, shapes_and_axes};
+
+/// The coefficients of each filter that `save_designs` writes in one file.
+fn designs(file: &str) -> Vec<Vec<f64>> {
+    let folder = tempfile::tempdir().unwrap();
+    python::run_in(folder.path(), "save_designs(folder)");
+    let text = std::fs::read_to_string(folder.path().join(file)).unwrap();
+    text.lines()
+        .map(|line| line.split(' ').skip(1).map(|it| it.parse().unwrap()).collect())
+        .collect()
+}
+
+/// Long enough for three levels of chunks, and with a mean.
+fn long_signal<T: Value>(case: &mut Case) -> Expr<T> {
+    case.input_of("x", &[90_001], Values::Between(-1.0, 2.0))
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn sections_stay_accurate_however_narrow_the_filter() {
+    fn filtered<T: Value + ComplexPart>(case: &mut Case, design: &[f64]) -> Expr<T> {
+        long_signal(case).sosfilt(0, case.set("sos", design.as_chunks().0))
+    }
+    let (designs, reference) = (designs("sections"), "signal.sosfilt(sos, wide(x))");
+    numpy(reference).within_largest(100.0).cases(&designs, |case, it| filtered::<f32>(case, it));
+    // This is SciPy's own error, in the direct form.
+    numpy(reference).within_largest(1e6).cases(&designs, |case, it| filtered::<f64>(case, it));
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn polynomials_of_high_order_are_factored() {
+    fn filtered<T: Value + ComplexPart>(case: &mut Case, design: &[f64]) -> Expr<T> {
+        let (b, a) = design.split_at(design.len() / 2);
+        long_signal(case).lfilter(0, case.set("b", b), case.set("a", a))
+    }
+    let (designs, reference) = (designs("polynomials"), "signal.lfilter(b, a, wide(x))");
+    numpy(reference).within_largest(400.0).cases(&designs, |case, it| filtered::<f32>(case, it));
+    numpy(reference).within_largest(1e6).cases(&designs, |case, it| filtered::<f64>(case, it));
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn any_axis_is_filtered_and_a_nan_reaches_only_what_follows_it() {
+    let shapes = [SHAPES, &[&[2, 600, 3], &[272], &[273]]].concat();
+    let lines: Vec<_> =
+        shapes_and_axes(&shapes).into_iter().filter(|it| !it.0.contains(&0)).collect();
+    let filters: [(&[f64], &[f64]); 4] = [
+        (&[0.5, 0.25], &[2.0, -1.0, 0.5]),
+        (&[1.0, -2.0, 0.5, 0.25, 3.0], &[4.0]),
+        (&[0.2, 0.1, 0.0, 0.3, 0.1, 0.2], &[1.0, 0.5]),
+        (&[0.0], &[1.0, 0.5]),
+    ];
+    for (b, a) in filters {
+        let reference =
+            format!("signal.lfilter({b:?}, {a:?}, np.where(x > 7.99, np.nan, wide(x)), axis)");
+        numpy(&reference).values(Values::Moderate).within_largest(8.0).cases(
+            &lines,
+            |case, &(shape, axis)| {
+                let x = case.input::<f32>("x", shape);
+                x.gt(7.99).select(f32::NAN, x).lfilter(case.set("axis", axis), b, a)
+            },
+        );
+    }
+}
+
+#[test]
+fn filters_at_and_beyond_the_edge_of_stability_are_right() {
+    each_device(|device| {
+        let place = Expr::<f32>::arange(device, 100_000);
+        let counted = Expr::<f32>::ones(device, [100_000]).lfilter(0, &[0.0, 1.0], &[1.0, -1.0]);
+        assert!(counted.eq(&place).all().item()?);
+
+        // What a chunk would do to a state overflows long before the impulse comes.
+        let late = place.eq(99_997.0).cast::<f32>().lfilter(0, &[1.0], &[1.0, -2.0]);
+        assert_eq!(late.slice(s![-4..]).to_vec()?, [0.0, 1.0, 2.0, 4.0]);
+        assert_eq!(late.count().item()?, 3);
+        Ok(())
+    });
+}
+
+#[test]
+fn nothing_to_filter_or_to_filter_with_changes_nothing() -> gridloom::Result<()> {
+    let (empty, ones) =
+        (Expr::<f32>::ones(&Device::cpu(), [3, 0]), Expr::<f32>::ones(&Device::cpu(), [2]));
+    assert_eq!(empty.lfilter(0, &[1.0, 2.0], &[1.0]).eval()?.shape(), [3, 0]);
+    assert_eq!(empty.sosfilt(1, &[[1.0, 0.0, 0.0, 1.0, 0.5, 0.0]]).eval()?.shape(), [3, 0]);
+    assert_eq!(ones.sosfilt(0, &[]).to_vec()?, [1.0, 1.0]);
+    Ok(())
+}
