@@ -19,9 +19,10 @@ SIDES = {"gpu": 8192, "cpu": 3000, "tiny": 256}
 GROUPS = {
     "usual": "gaussian median_3 median_5 maximum_15 rotate label distance sosfilt",
     "others": "gaussian_u8 median_3_u8 median_9_u8 maximum_15_u8 rotate_u8 uniform_15 "
-    "sobel erode_disc bilateral enlarge distance_far",
+    "sobel erode_disc bilateral enlarge distance_far edges_of_rgb edges_of_rgb_u8",
 }
 SECTIONS = [[0.02, 0.04, 0.02, 1, -1.9 * r, r * r] for r in (0.6, 0.7, 0.8, 0.9)]
+GREY = np.array([0.2125, 0.7154, 0.0721], "f")
 DISC = np.hypot(*np.ogrid[-5:6, -5:6]) <= 5
 
 
@@ -35,6 +36,8 @@ def operand(name: str, xp: ModuleType, ndimage: ModuleType) -> Array:
         return ndimage.gaussian_filter(random, 3, mode="nearest") > 0
     if function == "sosfilt":
         return random.reshape(8, -1)
+    if function.startswith("edges_of_rgb"):
+        random = xp.tile(random, 3).reshape(side, side, 3)
     if function.endswith("_u8"):
         return ((random + 0.5) * 256).clip(0, 255).astype("uint8")
     return random + 0.5
@@ -46,7 +49,14 @@ def like_scipy(
     edge = {"mode": "nearest"}
     sections, disc = xp.asarray(SECTIONS, "f"), xp.asarray(DISC)
     narrow = {} if xp is np else {"float64_distances": False}
+    weights = xp.asarray(GREY)
+
+    def edges(a: Array) -> Array:
+        grey, white = (a * weights).sum(-1), 255 if a.dtype == "B" else 1
+        return ndimage.sobel(grey.round() if white > 1 else grey, 1, **edge) > white / 2
+
     return {
+        "edges_of_rgb": edges,
         # With a float result, since SciPy would round an integer one down after each axis.
         "gaussian": lambda a: ndimage.gaussian_filter(a, 2, output="f", **edge),
         "uniform_15": lambda a: ndimage.uniform_filter(a, 15, **edge),
@@ -72,7 +82,12 @@ def like_opencv(cv: ModuleType, side: int) -> dict[str, Function]:
     def distance(a: Array) -> Array:
         return cv.distanceTransform(a.view("B"), cv.DIST_L2, cv.DIST_MASK_PRECISE)
 
+    def edges(a: Array) -> Array:
+        slopes = cv.Sobel(cv.transform(a, GREY[None]), cv.CV_32F, 1, 0, **edge)
+        return slopes > (255 if a.dtype == "B" else 1) / 2
+
     return {
+        "edges_of_rgb": edges,
         "gaussian": lambda a: cv.GaussianBlur(a, (17, 17), 2, **edge),
         "uniform_15": lambda a: cv.blur(a, (15, 15), **edge),
         "sobel": lambda a: cv.Sobel(a, cv.CV_32F, 1, 0, **edge),

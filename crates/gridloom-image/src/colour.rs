@@ -153,9 +153,7 @@ impl<T: Pixel> Colour<T> for Expr<T> {
 /// The luminance, with the weights of Rec. 709 that scikit-image uses.
 #[device_fn]
 pub fn rgb_to_grey<F: Float>([red, green, blue]: [F; 3]) -> F {
-    // From green, so that grey stays exactly as it is.
-    let tinted = F::of(0.2125).mul_add(red - green, F::of(0.0721).mul_add(blue - green, green));
-    if green.is_finite() { tinted } else { red + green + blue }
+    F::of(0.2125).mul_add(red, F::of(0.7154).mul_add(green, F::of(0.0721) * blue))
 }
 
 /// Hue, as a fraction of a turn from red, saturation and value.

@@ -118,6 +118,18 @@ struct Taps<F, const K: usize> {
 
 #[device_fn]
 impl<T: Real> Sampler<T> {
+    /// How it interpolates.
+    pub fn interpolation(self) -> Interpolation {
+        self.interpolation
+    }
+
+    /// The same border with another `interpolation`. If that is a constant in a kernel, the kernel
+    /// has no code for the others.
+    #[must_use]
+    pub fn with_interpolation(self, interpolation: Interpolation) -> Self {
+        Self { interpolation, ..self }
+    }
+
     /// The value `at` some coordinates in an array of these `extents`, whose elements `read` gives.
     ///
     /// Elements lie at whole coordinates. `read` is only asked for ones that exist. A coordinate

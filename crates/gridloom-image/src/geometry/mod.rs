@@ -76,13 +76,13 @@ impl<T: Pixel> Geometry<T> for Expr<T> {
         build(|| {
             let (old, new) = (self.shape()?, shape.as_ref());
             check_one_for_each_axis(old, new, "new extent")?;
-            if interpolation == Interpolation::Nearest {
-                return Ok(self.resample(new, interpolation));
-            }
             let sigma = |(&old, &new): (&usize, &usize)| {
                 (old as f64 / new.max(1) as f64 - 1.0).max(0.0) / 2.0
             };
             let sigmas: Vec<f64> = old.iter().zip(new).map(sigma).collect();
+            if interpolation == Interpolation::Nearest || sigmas.iter().all(|&sigma| sigma == 0.0) {
+                return Ok(self.resample(new, interpolation));
+            }
             let blurred = self.cast::<T::Float>().gaussian_filter(sigmas, Padding::Edge);
             Ok(blurred.resample(new, interpolation).rounded())
         })

@@ -1,81 +1,158 @@
-//! Resizing one axis at a time, as weighted sums of gathered slices.
+//! Resizing one axis at a time, from a table of each new pixel's old neighbours.
 
+use std::array::from_fn;
+
+use gridloom::extend::Operation;
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result};
 use gridloom_signal::Interpolation;
 
-use crate::errors::{check_one_for_each_axis, device_of, shape_error};
-use crate::{Colour, Pixel};
+use crate::axes::Pictures;
+use crate::errors::{check_one_for_each_axis, shape_error};
+use crate::pixel::{Pixel, rounded};
+
+/// Slices of this many elements are copied whole. Shorter ones are gathered.
+const LONG_SLICE: usize = 16;
 
 pub fn resample<T: Pixel>(
     picture: &Expr<T>,
     shape: &[usize],
     interpolation: Interpolation,
 ) -> Result<Expr<T>> {
-    let (own, device) = (picture.shape()?, device_of(picture)?);
+    let own = picture.shape()?;
     check_one_for_each_axis(own, shape, "new extent")?;
-    if shape.contains(&0) {
-        return Ok(Expr::zeros(device, shape));
-    } else if own.contains(&0) {
+    if own.contains(&0) && !shape.contains(&0) {
         return Err(shape_error(format!("shape {own:?} has nothing to resize")));
     }
-    let changed = (0..shape.len()).filter(|&axis| own[axis] != shape[axis]);
-    let stretches = changed
-        .map(|axis| Stretch::new(device, axis, own[axis], shape[axis]))
-        .collect::<Result<Vec<_>>>()?;
-    let taps = match interpolation {
-        Interpolation::Nearest => {
-            return Ok(stretches.iter().fold(picture.clone(), |x, it| it.nearest(&x)));
+    // The later axes gather, which costs most, so they go where there are the fewest pixels.
+    let shrinking = (0..shape.len()).filter(|&axis| shape[axis] < own[axis]);
+    let axes = shrinking.chain((0..shape.len()).rev().filter(|&axis| shape[axis] > own[axis]));
+    let stretch = |axis| Stretch { axis, len: shape[axis], interpolation };
+    Ok(match axes.map(stretch).collect::<Vec<_>>()[..] {
+        [] => picture.clone(),
+        [only] => only.of(picture),
+        [first, ref between @ .., last] => {
+            last.of(&between.iter().fold(first.of::<T, T::Float>(picture), |x, next| next.of(&x)))
         }
-        Interpolation::Linear => 1..3,
-        _ => 0..4,
-    };
-    let blend = |x: Expr<T::Float>, stretch: &Stretch| {
-        let along_axis =
-            [&[shape[stretch.axis]], &vec![1; shape.len() - stretch.axis - 1][..]].concat();
-        let term = |tap: i64| {
-            let weights =
-                weight::map::<T::Float>(interpolation, &stretch.places, stretch.unit, tap as u32);
-            stretch.neighbours(&x, tap - 1) * weights.reshape(&along_axis)
-        };
-        taps.clone().map(term).reduce(|a, b| a + b).expect("there are taps")
-    };
-    Ok(stretches.iter().fold(picture.cast(), blend).rounded())
+    })
 }
 
-/// Where each new pixel of one axis lies among the old ones, as an exact fraction.
+/// One axis, to a new length.
+#[derive(Clone, Copy)]
 struct Stretch {
     axis: usize,
-    old: i64,
-    places: Expr<i64>,
-    /// The denominator of `places`.
-    unit: i64,
+    len: usize,
+    interpolation: Interpolation,
 }
 
 impl Stretch {
-    fn new(device: &Device, axis: usize, old: usize, new: usize) -> Result<Self> {
-        if old.checked_mul(new).is_none_or(|product| product >> 60 > 0) {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                format!("an axis of {old} is too long to resize to {new}"),
-            ));
-        }
-        // `(i + 1/2) * old / new - 1/2`, and one more so that none is negative.
-        let places = (Expr::<i64>::arange(device, new) * 2 + 1) * old as i64 + new as i64;
-        Ok(Self { axis, old: old as i64, places, unit: 2 * new as i64 })
-    }
-
-    fn nearest<T: Element>(&self, x: &Expr<T>) -> Expr<T> {
-        x.take_axis(self.axis, (&self.places - self.unit / 2) / self.unit)
-    }
-
-    /// The pixels that lie `step` on from the last one before each place.
-    fn neighbours<T: Element>(&self, x: &Expr<T>, step: i64) -> Expr<T> {
-        x.take_axis(self.axis, (&self.places / self.unit + (step - 1)).clamp(0, self.old - 1))
+    fn of<T: Pixel, U: Pixel>(self, picture: &Expr<T>) -> Expr<U> {
+        Typed::<T, U>(self, std::marker::PhantomData).apply(picture)
     }
 }
 
+struct Typed<T, U>(Stretch, std::marker::PhantomData<(T, U)>);
+
+impl<T: Pixel, U: Pixel> Operation for Typed<T, U> {
+    const NAME: &str = "resize";
+    type Inputs = Array<T>;
+    type Outputs = Array<U>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        let (Stretch { axis, len, .. }, mut shape) = (self.0, inputs[0].to_vec());
+        let old = std::mem::replace(&mut shape[axis], len);
+        if old.max(len) > u32::MAX as usize / LONG_SLICE {
+            let message =
+                format!("an axis of {old} is too long to resize to {len}: the most is 2²⁸ - 1");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(vec![shape])
+    }
+
+    fn run(&self, source: Array<T>) -> Result<Array<U>> {
+        match self.0.interpolation {
+            Interpolation::Nearest => stretch::<T, U, 1>(self.0, &source),
+            Interpolation::Linear => stretch::<T, U, 2>(self.0, &source),
+            _ => stretch::<T, U, 4>(self.0, &source),
+        }
+    }
+}
+
+fn stretch<T: Pixel, U: Pixel, const K: usize>(to: Stretch, source: &Array<T>) -> Result<Array<U>> {
+    let Pictures { batch, extents, channels, .. } = Pictures::of(source.shape(), &[to.axis])?;
+    let (device, gathers) = (source.device(), channels < LONG_SLICE);
+    let (gathered, copied) = if gathers { (channels, 1) } else { (1, channels) };
+    let len = to.len * gathered;
+    let (mut places, mut weights) =
+        (Array::uninit(device, [K, len])?, Array::uninit(device, [K, len])?);
+    tabulate::<T::Float, K>(to.interpolation, extents[0], gathered, &mut places, &mut weights)
+        .launch(len)?;
+
+    let source = source.reshape([batch, extents[0] * gathered, copied]);
+    let mut result = Array::uninit(device, [batch, len, copied])?;
+    match gathers {
+        true => {
+            gather::<T, U, _, K>(&places, &weights, &source, &mut result).launch([batch, len])?
+        }
+        false => copy::<T, U, _, K>(&places, &weights, &source, &mut result)
+            .launch([batch, len, copied])?,
+    }
+    Ok(result)
+}
+
+/// The `K` old elements that each new one comes from, in lines of pixels with some `channels`.
+#[kernel]
+fn tabulate<F: Float, const K: usize>(
+    interpolation: Interpolation,
+    old: usize,
+    channels: usize,
+    places: &mut View<u32, 2>,
+    weights: &mut View<F, 2>,
+) {
+    let (pixel, channel, new) =
+        (global_id(0) / channels, global_id(0) % channels, global_size(0) / channels);
+    // The pixel lies at `(pixel + 1/2) * old / new - 1/2`. This is one more, as an exact fraction.
+    let (above, below) = ((2 * pixel + 1) * old + new, 2 * new);
+    let all = interpolation.weights(F::of(above % below) / F::of(below));
+    let first = if K == 1 { (above + new) / below + 1 } else { above / below + 2 - K / 2 };
+    #[unroll]
+    for k in 0..K {
+        let neighbour = (first + k).saturating_sub(2).min(old - 1);
+        places[[k, global_id(0)]] = (neighbour * channels + channel) as u32;
+        weights[[k, global_id(0)]] = if K == 1 { F::ONE } else { all[k + 2 - K / 2] };
+    }
+}
+
+#[kernel]
+fn gather<T: Pixel, U: Pixel, F: Float, const K: usize>(
+    places: &View<u32, 2>,
+    weights: &View<F, 2>,
+    source: &View<T, 3>,
+    result: &mut View<U, 3>,
+) {
+    let at = [global_id(0), global_id(1), 0];
+    result[at] = blend::<T, U, F, K>(places, weights, source, at);
+}
+
+#[kernel]
+fn copy<T: Pixel, U: Pixel, F: Float, const K: usize>(
+    places: &View<u32, 2>,
+    weights: &View<F, 2>,
+    source: &View<T, 3>,
+    result: &mut View<U, 3>,
+) {
+    let at = [global_id(0), global_id(1), global_id(2)];
+    result[at] = blend::<T, U, F, K>(places, weights, source, at);
+}
+
 #[device_fn]
-fn weight<F: Float>(interpolation: Interpolation, place: i64, unit: i64, tap: u32) -> F {
-    interpolation.weights(F::of(place % unit) / F::of(unit))[tap as usize % 4]
+fn blend<T: Pixel, U: Pixel, F: Float, const K: usize>(
+    places: &View<u32, 2>,
+    weights: &View<F, 2>,
+    source: &View<T, 3>,
+    [outer, i, inner]: [usize; 3],
+) -> U {
+    let terms: [F; K] =
+        from_fn(|k| weights[[k, i]] * F::of(source[[outer, places[[k, i]] as usize, inner]]));
+    rounded::<U, F>(terms.into_iter().sum())
 }

@@ -5,10 +5,10 @@ use std::array::from_fn;
 use gridloom::Result;
 use gridloom::extend::Operation;
 use gridloom::prelude::*;
-use gridloom_signal::Sampler;
+use gridloom_signal::{Interpolation, Sampler};
 
 use crate::axes::Pictures;
-use crate::errors::{invalid, shape_error};
+use crate::errors::{device_of, invalid, shape_error};
 use crate::pixel::{Pixel, rounded};
 
 /// Takes a point `p` to `matrix * p + offset`.
@@ -58,7 +58,6 @@ impl<T: Pixel, const N: usize> Operation for Warp<T, N> {
 
     fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
         let pictures = Pictures::of(inputs[0], &self.axes)?;
-        self.sampler.check_extents(&pictures.extents)?;
         if N > 3 {
             return Err(shape_error(format!("a warp takes 1 to 3 axes, not {N}")));
         }
@@ -68,47 +67,51 @@ impl<T: Pixel, const N: usize> Operation for Warp<T, N> {
         }
         let mut shape = inputs[0].to_vec();
         shape[pictures.first..][..N].copy_from_slice(&self.extents);
+        if !shape.contains(&0) {
+            self.sampler.check_extents(&pictures.extents)?;
+            self.sampler.check_extents(&self.extents)?;
+        }
         Ok(vec![shape])
     }
 
     fn run(&self, source: Array<T>) -> Result<Array<T>> {
         let Pictures { batch, extents, channels, .. } = Pictures::of(source.shape(), &self.axes)?;
-        let [depth, height, width] =
-            from_fn(|i| (i + N).checked_sub(3).map_or(1, |axis| self.extents[axis]));
-        let mut warped = Array::uninit(source.device(), [batch * depth, height, width * channels])?;
-        let layout = Layout { extents: from_fn(|axis| extents[axis]), depth, channels };
-        warp(self.mapping.cast::<T::Float>(), self.sampler, layout, &source, &mut warped)
-            .launch([batch * depth, height, width])?;
+        let as_volumes =
+            |extents: &[usize]| [&[batch], &[1; 3][N..], extents, &[channels]].concat();
+        let (source, shape) = (source.reshape(as_volumes(&extents)), as_volumes(&self.extents));
+        let mut warped = Array::uninit(device_of(&source)?, &shape)?;
+        let grid = [batch * shape[1], shape[2], shape[3]];
+        let kernel = match self.sampler.interpolation() {
+            Interpolation::Nearest => warp::<T, T::Float, N, 0>,
+            Interpolation::Linear => warp::<T, T::Float, N, 1>,
+            _ => warp::<T, T::Float, N, 2>,
+        };
+        kernel(self.mapping.cast(), self.sampler, &source, &mut warped).launch(grid)?;
         Ok(warped)
     }
 }
 
-#[derive(Clone, Copy, Element)]
-struct Layout<const N: usize> {
-    /// Those of the source.
-    extents: [usize; N],
-    /// The slices of each warped picture: 1, unless it has three axes.
-    depth: usize,
-    channels: usize,
-}
+const INTERPOLATIONS: [Interpolation; 3] =
+    [Interpolation::Nearest, Interpolation::Linear, Interpolation::Cubic];
 
+/// Both views are `[batch, depth, height, width, channels]`, and the last `N` extents between are
+/// sampled. A kernel for each of the `INTERPOLATIONS` needs fewer registers than one for all.
 #[kernel]
-fn warp<T: Pixel, F: Float, const N: usize>(
+fn warp<T: Pixel, F: Float, const N: usize, const I: usize>(
     mapping: Mapping<F, N>,
     sampler: Sampler<T>,
-    layout: Layout<N>,
-    source: &[T],
-    warped: &mut View<T, 3>,
+    source: &View<T, 5>,
+    warped: &mut View<T, 5>,
 ) {
-    let Layout { extents, depth, channels } = layout;
-    let (slice, y, x) = (global_id(0), global_id(1), global_id(2));
+    let sampler = sampler.with_interpolation(const { INTERPOLATIONS[I] });
+    let (slice, y, x, depth) = (global_id(0), global_id(1), global_id(2), warped.dim(1));
     let (picture, z) = if N == 3 { (slice / depth, slice % depth) } else { (slice, 0) };
-    let from = mapping.apply(from_fn(|axis| F::of([z, y, x][axis + 3 - N])));
-    for channel in 0..channels {
-        let value: F = sampler.sample(extents, from, |index| {
-            let pixel = index.iter().zip(extents).fold(picture, |outer, (i, len)| outer * len + i);
-            source[pixel * channels + channel]
+    let from = mapping.apply(from_fn(|axis| F::of([z, y, x][axis + 3 - N] as u32)));
+    for channel in 0..source.dim(4) {
+        let value: F = sampler.sample(from_fn(|axis| source.dim(axis + 4 - N)), from, |index| {
+            let [z, y, x] = from_fn(|axis| (axis + N).checked_sub(3).map_or(0, |own| index[own]));
+            source[[picture, z, y, x, channel]]
         });
-        warped[[slice, y, x * channels + channel]] = rounded(value);
+        warped[[picture, z, y, x, channel]] = rounded(value);
     }
 }

@@ -90,10 +90,7 @@ impl Masks for Expr<bool> {
         axes: impl AsRef<[usize]>,
         connectivity: Connectivity,
     ) -> Result<(Array<u32>, usize)> {
-        for_caller(|| {
-            let (labels, count) = label::label(self, axes.as_ref(), connectivity)?;
-            Ok((labels.eval()?, count))
-        })
+        for_caller(|| label::label(self, axes.as_ref(), connectivity))
     }
 
     #[track_caller]

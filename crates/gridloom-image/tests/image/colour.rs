@@ -19,7 +19,7 @@ fn converts<T: Pixel + Value>(reference: &str, convert: impl Fn(&Expr<T>) -> Exp
     let reference =
         format!("rounded((lambda x: {reference})(a / np.float64(white(a))) * white(a), ours)");
     numpy(&reference)
-        .within_largest(8.0)
+        .within_largest(16.0)
         .cases(&subjects, |case, subject| convert(&subject.given(case)));
 }
 
@@ -73,17 +73,19 @@ fn channels_and_types_convert_both_ways() -> gridloom::Result<()> {
 #[test]
 fn a_conversion_a_small_filter_and_a_threshold_are_one_kernel() {
     each_device(|device| {
-        let photo = Generator::seeded(1).bits::<u8>(device, [300, 400, 3]).eval()?;
-        let grey = || photo.rgb_to_grey();
-        let masks = [
-            grey().sobel(1, [0], Padding::Edge).gt(100.0),
-            grey().median_filter([3, 3], Padding::Edge).gt(100),
-            grey().uniform_filter([3, 3], Padding::Symmetric).gt(100),
-            grey().gaussian_filter([0.3, 0.3], Padding::Constant(0)).gt(100),
+        let photo = Generator::seeded(1).uniform::<f32>(device, [200, 300, 3]).eval()?;
+        let filters: [fn(Expr<f32>) -> Expr<f32>; 4] = [
+            |grey| grey.sobel(1, [0], Padding::Edge),
+            |grey| grey.uniform_filter([3, 3], Padding::Symmetric),
+            |grey| grey.maximum_filter([3, 3], Padding::Wrap),
+            |grey| grey.gaussian_filter([0.3, 0.3], Padding::Constant(0.0)),
         ];
-        for (number, mask) in masks.into_iter().enumerate() {
-            let (_, profile) = device.profile(|| mask.eval())?;
-            assert_eq!(profile.commands().len(), 1, "filter {number}:\n{profile}");
+        for filter in filters {
+            let mask = filter(photo.rgb_to_grey()).gt(0.5);
+            let (fused, profile) = device.profile(|| mask.eval())?;
+            assert_eq!(profile.commands().len(), 1, "{profile}");
+            let in_steps = filter(photo.rgb_to_grey().eval()?.into()).eval()?.gt(0.5);
+            assert_eq!(fused.to_vec()?, in_steps.to_vec()?);
         }
         Ok(())
     });

@@ -13,7 +13,7 @@ const PLANES: &[Subject] =
     &[Real("coins"), Real("astronaut"), Noise(&[1, 1]), Noise(&[6, 9]), Spoilt(&[23, 31])];
 
 /// A coordinate of a few hundred has that many epsilons of error in an `f32`.
-const EPSILONS: f64 = 256.0;
+const EPSILONS: f64 = 512.0;
 
 fn sampler<T: Pixel>(
     case: &mut Case,

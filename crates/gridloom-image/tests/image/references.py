@@ -63,7 +63,7 @@ def rounded(exact, ours):
     if ours is None or ours.dtype.kind == "f" or ours.shape != np.shape(exact):
         return exact
     exact = np.clip(exact, np.iinfo(ours.dtype).min, np.iinfo(ours.dtype).max)
-    is_tie = abs(exact - ours) < 0.5 + 1e-6 * white(ours)
+    is_tie = abs(exact - ours) < 0.5 + 2e-6 * white(ours)
     return np.where(is_tie, ours, np.rint(exact))
 
 

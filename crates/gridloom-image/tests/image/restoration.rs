@@ -48,11 +48,9 @@ fn mean_shifts() {
             subject.given::<f32>(case).mean_shift([0, 1], case.set("radius", radius), 0.4, 4)
         },
     );
-    // OpenCV rounds the colour at every step, and stops sooner.
-    numpy("but_for_a_few(cv2.pyrMeanShiftFiltering(a, 4, 25, maxLevel=0), ours, 0.05, 4)")
-        .cases(&[Real("astronaut")], |case, subject| {
-            subject.given::<u8>(case).mean_shift([0, 1], 4, 25.0, 5)
-        });
+    // OpenCV stops as soon as the place stays, so only the first step is the same.
+    numpy("but_for_a_few(cv2.pyrMeanShiftFiltering(a, 4, 25, maxLevel=0, termcrit=(1, 1, 0)), ours, 0, 1)")
+        .cases(&[Real("astronaut")], |case, subject| subject.given::<u8>(case).mean_shift([0, 1], 4, 25.0, 1));
 }
 
 #[test]

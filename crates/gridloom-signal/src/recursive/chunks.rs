@@ -12,6 +12,7 @@ use gridloom::Result;
 use gridloom::extend::Operation;
 use gridloom::prelude::*;
 
+use super::lines;
 use super::section::Cascade;
 
 pub const STATES: usize = 8;
@@ -97,8 +98,7 @@ impl<T: ComplexPart> Operation for Filter<T> {
     }
 
     fn run(&self, signal: Array<T>) -> Result<Array<T>> {
-        let (before, rest) = signal.shape().split_at(self.axis);
-        let shape = [before.iter().product(), rest[0], rest[1..].iter().product()];
+        let shape = lines(signal.shape(), self.axis);
         let one_step = Transition::of_one_step(self.cascade);
         run::<T, T, _, SAMPLES_IN_A_CHUNK>(self.cascade.cast(), one_step, &signal, shape)
     }

@@ -11,8 +11,10 @@ use crate::errors::invalid;
 /// Successive searches start this far apart on the unit circle, so that no arc of it is emptied
 /// first. That would let the quotients, and the signal between sections, grow hugely.
 const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+/// Beyond this, factoring would take long, and then prove too inaccurate.
+const HIGHEST_ORDER: usize = 512;
 const STARTS: usize = 50;
-const STEPS: usize = 60;
+const STEPS: usize = 200;
 /// How far the product of the factors may be from the polynomial, for each of its coefficients.
 const TOLERANCE: f64 = 1e-12;
 
@@ -36,7 +38,7 @@ impl Quadratic {
     }
 
     pub fn relative_size_at(self, z: Complex64) -> f64 {
-        Value::of(&self.0, z).value.norm() / size(&self.0)
+        value_and_slope(&self.0, z).0.norm() / size(&self.0)
     }
 }
 
@@ -48,6 +50,9 @@ pub fn factors(coefficients: &[f64]) -> Result<Vec<Quadratic>> {
             "a filter of order {order} could not be factored: give its sections to `sosfilt`"
         ))
     };
+    if coefficients.len() > HIGHEST_ORDER + 1 {
+        return Err(refusal());
+    }
     let mut starts = (1..).map(|turn| Complex64::cis(GOLDEN_ANGLE * f64::from(turn)));
     let (mut rest, mut quadratics, mut linears) = (coefficients.to_vec(), Vec::new(), Vec::new());
     while rest.len() > 3 {
@@ -70,7 +75,7 @@ pub fn factors(coefficients: &[f64]) -> Result<Vec<Quadratic>> {
     is_close.then(|| quadratics.iter().map(padded).collect()).ok_or_else(refusal)
 }
 
-/// A real factor of degree 1 or 2, and the quotient, if Laguerre's method finds a root from `z`.
+/// A real factor of degree 1 or 2, and the quotient, if Newton's method finds a root from `z`.
 ///
 /// Dividing by a root is stable inside the unit circle. One outside it is the inverse of a root of
 /// the reversed polynomial, which is used instead.
@@ -79,72 +84,48 @@ fn divide_once(coefficients: &[f64], mut z: Complex64) -> Option<(Vec<f64>, Vec<
         return Some((vec![0.0, 1.0], coefficients[1..].to_vec()));
     }
     let (mut polynomial, mut is_reversed) = (coefficients.to_vec(), false);
+    let degree = polynomial.len() as f64 - 1.0;
+    let rounding = 2.0 * f64::EPSILON * size(coefficients) * degree.sqrt();
     for _ in 0..STEPS {
         if z.norm() > 1.0 {
             polynomial.reverse();
             (z, is_reversed) = (z.inv(), !is_reversed);
         }
-        let here = Value::of(&polynomial, z);
-        if here.value.norm() > here.rounding {
-            z -= here.laguerre_step(polynomial.len() as f64 - 1.0);
-            continue;
+        // The root is real, or one of a pair, if dividing by that leaves only rounding errors.
+        for mut factor in [vec![1.0, -z.re], vec![1.0, -2.0 * z.re, z.norm_sqr()]] {
+            let (mut quotient, remainder) = divided(&polynomial, &factor);
+            if size(&remainder) <= rounding {
+                if is_reversed {
+                    factor.reverse();
+                    quotient.reverse();
+                }
+                return Some((factor, quotient));
+            }
         }
-        let on_axis = Value::of(&polynomial, z.re.into());
-        let is_real = on_axis.value.norm() <= 4.0 * on_axis.rounding;
-        let mut factor =
-            if is_real { vec![1.0, -z.re] } else { vec![1.0, -2.0 * z.re, z.norm_sqr()] };
-        let mut quotient = divided(polynomial, &factor);
-        if is_reversed {
-            factor.reverse();
-            quotient.reverse();
-        }
-        return Some((factor, quotient));
+        let (value, slope) = value_and_slope(&polynomial, z);
+        // Some root is this near. From the middle of a ring of roots, a whole step would fly far off.
+        let reach = (value.norm() / polynomial[0].abs()).powf(degree.recip());
+        let step = value.fdiv(slope);
+        z -= if step.norm() <= reach { step } else { Complex64::from_polar(reach, step.arg()) };
     }
     None
 }
 
-/// A polynomial at one point.
-struct Value {
-    value: Complex64,
-    slope: Complex64,
-    half_curvature: Complex64,
-    /// A bound on the rounding error of `value`.
-    rounding: f64,
+fn value_and_slope(coefficients: &[f64], z: Complex64) -> (Complex64, Complex64) {
+    let horner = |(value, slope), coefficient| (value * z + coefficient, slope * z + value);
+    coefficients.iter().fold((Complex64::ZERO, Complex64::ZERO), horner)
 }
 
-impl Value {
-    fn of(coefficients: &[f64], z: Complex64) -> Self {
-        let (zero, radius) = (Complex64::ZERO, z.norm());
-        let start = Self { value: zero, slope: zero, half_curvature: zero, rounding: 0.0 };
-        coefficients.iter().fold(start, |so_far, coefficient| {
-            let value = so_far.value * z + coefficient;
-            Self {
-                value,
-                slope: so_far.slope * z + so_far.value,
-                half_curvature: so_far.half_curvature * z + so_far.slope,
-                rounding: so_far.rounding * radius + f64::EPSILON * value.l1_norm(),
-            }
-        })
-    }
-
-    fn laguerre_step(&self, degree: f64) -> Complex64 {
-        let g = self.slope.fdiv(self.value);
-        let h = g * g - 2.0 * self.half_curvature.fdiv(self.value);
-        let spread = ((degree - 1.0) * (degree * h - g * g)).sqrt();
-        degree / if (g + spread).norm() > (g - spread).norm() { g + spread } else { g - spread }
-    }
-}
-
-/// The quotient by a `factor` that starts with 1.
-fn divided(mut polynomial: Vec<f64>, factor: &[f64]) -> Vec<f64> {
-    let len = polynomial.len() + 1 - factor.len();
+/// The quotient and the remainder, for a `factor` that starts with 1.
+fn divided(polynomial: &[f64], factor: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let (mut polynomial, len) = (polynomial.to_vec(), polynomial.len() + 1 - factor.len());
     for i in 0..len {
         for (k, coefficient) in factor.iter().enumerate().skip(1) {
             polynomial[i + k] -= polynomial[i] * coefficient;
         }
     }
-    polynomial.truncate(len);
-    polynomial
+    let remainder = polynomial.split_off(len);
+    (polynomial, remainder)
 }
 
 fn product(factors: &[Vec<f64>]) -> Vec<f64> {
@@ -159,4 +140,35 @@ fn product(factors: &[Vec<f64>]) -> Vec<f64> {
 
 pub fn size(coefficients: &[f64]) -> f64 {
     coefficients.iter().map(|it| it.abs()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clustered_repeated_and_scattered_roots_are_found() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let (centre, spread) = (
+                Complex64::from_polar(1.5 * rng.f64(), 4.0 * rng.f64().powi(4)),
+                0.1f64.powi(rng.i32(0..20)),
+            );
+            let mut factor = |_| {
+                let root = centre + Complex64::from_polar(spread, 7.0 * rng.f64());
+                if rng.u8(..4) == 0 {
+                    vec![1.0, -root.re]
+                } else {
+                    vec![1.0, -2.0 * root.re, root.norm_sqr()]
+                }
+            };
+            let all: Vec<_> = (0..9).map(&mut factor).collect();
+            let polynomial = product(&all[rng.usize(..8)..]);
+            assert!(factors(&polynomial).is_ok(), "{polynomial:?}");
+        }
+        for order in 1..=100 {
+            let spread_out = Vec::from_iter((0..=order).map(|_| rng.f64() - 0.5));
+            assert!(factors(&spread_out).is_ok(), "{spread_out:?}");
+        }
+    }
 }

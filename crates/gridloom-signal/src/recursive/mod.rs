@@ -1,10 +1,11 @@
 //! Filters whose outputs feed back.
 //!
-//! Every such filter runs as a cascade of second-order [`section`]s, in [`chunks`] of the signal
+//! Unless it is a [`delay_line`], such a filter runs as a cascade of second-order [`section`]s, in [`chunks`] of the signal
 //! side by side. One that is given as two polynomials is [`factor`]ed first: a polynomial of high
 //! order cannot hold its poles in `f32`, and running one in chunks squares its loss of digits.
 
 mod chunks;
+mod delay_line;
 mod factor;
 mod section;
 
@@ -13,6 +14,7 @@ use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Result};
 
 use self::chunks::Filter;
+use self::delay_line::DelayLine;
 use self::factor::{Quadratic, factors};
 use self::section::{Biquad, cascades};
 use crate::errors::invalid;
@@ -40,11 +42,16 @@ pub fn lfilter<T: ComplexPart>(
         return Ok(signal.clone());
     }
     let [b, a] = [b, a].map(|all| &all[..=all.iter().rposition(|&it| it != 0.0).unwrap_or(0)]);
+    let delay_line = DelayLine::of(axis, a);
     // Zeros that have no poles to cancel are cheaper as plain sums.
-    if a.len() == 1 || b.len() > a.len().max(3) {
+    if a.len() == 1 || b.len() > a.len().max(3) || delay_line.is_some() {
         let taps: Vec<f64> = b.iter().take(len).map(|tap| tap / a[0]).collect();
         let sums = weighted_sums(signal, axis, &taps)?;
-        return if a.len() == 1 { Ok(sums) } else { lfilter(&sums, axis, &a[..1], a) };
+        return match delay_line {
+            Some(delay_line) => Ok(delay_line.apply(&sums)),
+            None if a.len() == 1 => Ok(sums),
+            None => lfilter(&sums, axis, &a[..1], a),
+        };
     }
     in_turn(signal, axis, paired(factors(b)?, factors(a)?))
 }
@@ -57,6 +64,11 @@ fn check(b: &[f64], a: &[f64]) -> Result<()> {
         return Err(invalid("a filter needs a `b[0]`, and an `a[0]` that is not zero"));
     }
     Ok(())
+}
+
+/// How many elements lie before `axis`, along it, and after it.
+fn lines(shape: &[usize], axis: usize) -> [usize; 3] {
+    [shape[..axis].iter().product(), shape[axis], shape[axis + 1..].iter().product()]
 }
 
 fn weighted_sums<T: ComplexPart>(signal: &Expr<T>, axis: usize, taps: &[f64]) -> Result<Expr<T>> {

@@ -71,6 +71,20 @@ fn any_axis_is_filtered_and_a_nan_reaches_only_what_follows_it() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
+fn an_echo_may_be_long() {
+    let echoes: [(&[f64], usize); 4] =
+        [(&[1.0], 32), (&[0.5, 0.5], 201), (&[1.0], 11_025), (&[2.0], 20_000)];
+    numpy("signal.lfilter(b, np.r_[1, np.zeros(delay - 1), -0.49, -0.49], wide(x), 1)")
+        .values(Values::Moderate)
+        .within_largest(8.0)
+        .cases(&echoes, |case, &(b, delay)| {
+            let a = [&[1.0], &vec![0.0; case.set("delay", delay) - 1][..], &[-0.49; 2]].concat();
+            case.input::<f32>("x", &[1, 12_000, 2]).lfilter(1, case.set("b", b), &a)
+        });
+}
+
+#[test]
 fn filters_at_and_beyond_the_edge_of_stability_are_right() {
     each_device(|device| {
         let place = Expr::<f32>::arange(device, 100_000);

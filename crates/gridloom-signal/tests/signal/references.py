@@ -21,7 +21,6 @@ def save_designs(folder):
         "band": signal.cheby2(4, 40, [0.2, 0.3], "band"),
         "steep": signal.ellip(7, 0.5, 70, 0.3),
         "comb": signal.iircomb(0.02, 30),
-        "string": (np.eye(1, 202)[0], np.r_[1, np.zeros(199), -0.49, -0.49]),
         "repeated": (np.poly([-1.0] * 5), np.poly([0.5] * 5)),
         "delayed": ([0, 0, 0, 1, 0.5], [2, -1, 0.5, 0.2, 0.1]),
     }

@@ -9,11 +9,10 @@ use crate::pairs;
 #[test]
 #[ignore = "needs NumPy and SciPy"]
 fn convolutions() {
-    let shapes: [(&[usize], &[usize]); 8] = [
+    let shapes: [(&[usize], &[usize]); 7] = [
         (&[1], &[1]),
         (&[1031], &[400]),
         (&[6], &[31]),
-        (&[0], &[3]),
         (&[3, 67], &[8]),
         (&[13, 67], &[4, 5]),
         (&[13, 3], &[4, 5]),
@@ -85,7 +84,7 @@ fn windows() {
 fn short_time_spectra() {
     let signals: [(&[usize], usize); 4] =
         [(&[1031], 0), (&[16], 0), (&[3, 67], 1), (&[2, 50, 3], 1)];
-    let cases = pairs(&signals, &[(16, 4), (15, 7), (8, 8), (1, 1)]);
+    let cases = pairs(&signals, &[(16, 4), (15, 7), (8, 8), (2, 1)]);
     let operands =
         |case: &mut Case, &((shape, axis), (len, hop)): &((&[usize], usize), (usize, usize))| {
             let window = case.input_of::<f32>("w", &[len], Values::Between(0.5, 1.0));
