@@ -4,7 +4,7 @@ use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Result};
 
 /// Three transforms of `n` elements take about as long as this many products for each `n log2 n`.
-const PRODUCTS_FOR_EACH_BUTTERFLY: f64 = 6.0;
+const PRODUCTS_FOR_EACH_BUTTERFLY: f64 = 12.0;
 
 pub fn fastest<T: ComplexPart>(
     signal: &Expr<T>,

@@ -133,7 +133,7 @@ impl<T: Real> Sampler<T> {
     /// The value `at` some coordinates in an array of these `extents`, whose elements `read` gives.
     ///
     /// Elements lie at whole coordinates. `read` is only asked for ones that exist. A coordinate
-    /// that is NaN gives NaN.
+    /// that is NaN gives NaN, but an element that has no weight never does.
     #[track_caller]
     pub fn sample<F: Float, const N: usize>(
         self,
@@ -180,7 +180,8 @@ impl<T: Real> Sampler<T> {
                 weight *= taps[axis].weights[rest % K];
                 rest /= K;
             }
-            sum = weight.mul_add(F::of(if exists { read(index) } else { self.constant }), sum);
+            let value = F::of(if exists { read(index) } else { self.constant });
+            sum = weight.mul_add(if weight == F::ZERO { F::ZERO } else { value }, sum);
         }
         sum
     }

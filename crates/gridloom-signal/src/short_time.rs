@@ -3,7 +3,7 @@
 use gridloom::Result;
 use gridloom::prelude::*;
 
-use crate::errors::{invalid, shape_error, vector_len};
+use crate::errors::{device_of, invalid, shape_error, vector_len};
 
 pub fn stft<T: ComplexPart>(
     signal: &Expr<T>,
@@ -71,8 +71,7 @@ pub fn spectrogram<T: ComplexPart>(
     let power = (centred * window).rfft().norm_sqr();
 
     // All but two frequencies have a negative twin, whose power they take over.
-    let device = power.device()?.ok_or_else(|| invalid("the signal is on no device"))?;
-    let frequency = Expr::<u64>::arange(device, len / 2 + 1);
+    let frequency = Expr::<u64>::arange(device_of(&power)?, len / 2 + 1);
     let has_twin = frequency.gt(0) & (frequency * 2).lt(len as u64);
     let scale = has_twin.select(T::of(2), T::ONE) / (window.square().sum() * T::of(rate));
     swap_with_last(&(power * scale), axis)

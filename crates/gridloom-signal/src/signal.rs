@@ -20,11 +20,15 @@ pub trait Signal<T: ComplexPart>: sealed::Sealed {
     /// Filters along `axis`, from rest, so that `a[0] y[n] + a[1] y[n - 1] + ..` is
     /// `b[0] x[n] + b[1] x[n - 1] + ..`.
     ///
-    /// A recursive filter is factored, and runs as [`sosfilt`](Self::sosfilt) does.
+    /// Feedback of an order up to 32 is factored, and runs in parallel as [`sosfilt`](Self::sosfilt)
+    /// does. Longer feedback runs along each signal in turn.
     fn lfilter(&self, axis: usize, b: &[f64], a: &[f64]) -> Expr<T>;
 
     /// Filters along `axis`, from rest, with each second-order section `[b0, b1, b2, a0, a1, a2]` in
     /// turn. Even a single long signal is filtered in parallel.
+    ///
+    /// The filter's state is in `f64` if the device has that. If not, a filter that `f32` cannot hold
+    /// to about three digits is `Unsupported`.
     ///
     /// ```
     /// use gridloom::prelude::*;

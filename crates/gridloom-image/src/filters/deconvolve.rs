@@ -19,7 +19,8 @@ pub fn richardson_lucy<F: ComplexPart>(
         let mut estimate = Expr::full(picture.device(), picture.shape(), F::of(0.5)).eval()?;
         for _ in 0..steps {
             let ratio = quotient::map(&picture, blur.of(&estimate));
-            estimate = (&estimate * blur.transposed(&ratio)?).eval()?;
+            // A transform's rounding could make a small correction negative.
+            estimate = (&estimate * blur.transposed(&ratio)?.maximum(F::ZERO)).eval()?;
         }
         Ok(estimate)
     })

@@ -180,7 +180,7 @@ fn blurred<T: Pixel>(
 }
 
 /// A Gaussian's weights, which add up to 1.
-fn bell(sigma: f64) -> Result<Vec<f64>> {
+pub fn bell(sigma: f64) -> Result<Vec<f64>> {
     if sigma.is_nan() || sigma < 0.0 {
         return Err(invalid(format!("a sigma cannot be {sigma}")));
     }

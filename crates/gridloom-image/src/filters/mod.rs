@@ -11,6 +11,6 @@ mod restoration;
 pub mod stencil;
 
 pub use footprint::Footprint;
-pub use linear::LinearFilters;
+pub use linear::{LinearFilters, bell};
 pub use rank::RankFilters;
 pub use restoration::{Conduction, Restoration};

@@ -27,7 +27,8 @@ pub enum Conduction {
 /// after them are channels. Differences of colour are in the picture's own units.
 ///
 /// A point spread function, or `psf`, is the picture of one point. It covers the last axes, and
-/// any before those are a batch.
+/// any before those are a batch. As in scikit-image, the middle of an even one is the earlier of two
+/// for the methods that take steps, and the later for the others.
 pub trait Restoration<T: Pixel>: Sealed {
     /// A Gaussian blur out to three `sigma`, in which a neighbour's weight also falls as a Gaussian
     /// of its distance in colour. It takes up to four channels.

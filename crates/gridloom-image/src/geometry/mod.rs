@@ -10,11 +10,11 @@ use gridloom::prelude::*;
 use gridloom_signal::{Interpolation, Sampler};
 
 pub use self::homography::Homography;
+use self::resize::{Detail, resize};
 use self::warp::{Mapping, Warp};
+use crate::Pixel;
 use crate::axes::Pictures;
-use crate::errors::check_one_for_each_axis;
 use crate::sealed::Sealed;
-use crate::{Colour, LinearFilters, Pixel};
 
 /// Resizing and warps. This trait is sealed.
 ///
@@ -73,24 +73,12 @@ pub trait Geometry<T: Pixel>: Sealed {
 impl<T: Pixel> Geometry<T> for Expr<T> {
     #[track_caller]
     fn resize(&self, shape: impl AsRef<[usize]>, interpolation: Interpolation) -> Self {
-        build(|| {
-            let (old, new) = (self.shape()?, shape.as_ref());
-            check_one_for_each_axis(old, new, "new extent")?;
-            let sigma = |(&old, &new): (&usize, &usize)| {
-                (old as f64 / new.max(1) as f64 - 1.0).max(0.0) / 2.0
-            };
-            let sigmas: Vec<f64> = old.iter().zip(new).map(sigma).collect();
-            if interpolation == Interpolation::Nearest || sigmas.iter().all(|&sigma| sigma == 0.0) {
-                return Ok(self.resample(new, interpolation));
-            }
-            let blurred = self.cast::<T::Float>().gaussian_filter(sigmas, Padding::Edge);
-            Ok(blurred.resample(new, interpolation).rounded())
-        })
+        build(|| resize(self, shape.as_ref(), interpolation, Detail::Blurred))
     }
 
     #[track_caller]
     fn resample(&self, shape: impl AsRef<[usize]>, interpolation: Interpolation) -> Self {
-        build(|| resize::resample(self, shape.as_ref(), interpolation))
+        build(|| resize(self, shape.as_ref(), interpolation, Detail::Aliased))
     }
 
     #[track_caller]

@@ -61,9 +61,12 @@ pub fn estimate(
         best = fit(&Vec::from_iter(supporting.map(|it| *it.0))).ok_or_else(disagreement)?;
     }
 
-    // Any four pairs explain themselves, so more must bear them out.
+    // Any four pairs explain themselves, and the best of many guesses wins some more by chance.
+    let spread = centring(&points, 1).map_or(f64::INFINITY, |it| it.matrix()[2][2]);
+    let by_chance = points.len() as f64 * (tolerance / spread).powi(2);
     let inliers = supporters(&[best])?.flatten().eval()?;
-    if (inliers.count().item()? as usize) < (2 + points.len() / 2).min(8) {
+    if (inliers.count().item()? as f64) < (8.0 + 4.0 * by_chance).min((2 + points.len() / 2) as f64)
+    {
         return Err(disagreement());
     }
     Ok((best, inliers))

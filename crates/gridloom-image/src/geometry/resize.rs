@@ -1,6 +1,7 @@
 //! Resizing one axis at a time, from a table of each new pixel's old neighbours.
 
 use std::array::from_fn;
+use std::marker::PhantomData;
 
 use gridloom::extend::Operation;
 use gridloom::prelude::*;
@@ -9,15 +10,24 @@ use gridloom_signal::Interpolation;
 
 use crate::axes::Pictures;
 use crate::errors::{check_one_for_each_axis, shape_error};
+use crate::filters::bell;
 use crate::pixel::{Pixel, rounded};
 
 /// Slices of this many elements are copied whole. Shorter ones are gathered.
 const LONG_SLICE: usize = 16;
 
-pub fn resample<T: Pixel>(
+/// What to do about detail that is too fine for an axis that shrinks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Blurred,
+    Aliased,
+}
+
+pub fn resize<T: Pixel>(
     picture: &Expr<T>,
     shape: &[usize],
     interpolation: Interpolation,
+    detail: Detail,
 ) -> Result<Expr<T>> {
     let own = picture.shape()?;
     check_one_for_each_axis(own, shape, "new extent")?;
@@ -27,7 +37,7 @@ pub fn resample<T: Pixel>(
     // The later axes gather, which costs most, so they go where there are the fewest pixels.
     let shrinking = (0..shape.len()).filter(|&axis| shape[axis] < own[axis]);
     let axes = shrinking.chain((0..shape.len()).rev().filter(|&axis| shape[axis] > own[axis]));
-    let stretch = |axis| Stretch { axis, len: shape[axis], interpolation };
+    let stretch = |axis| Stretch { axis, len: shape[axis], interpolation, detail };
     Ok(match axes.map(stretch).collect::<Vec<_>>()[..] {
         [] => picture.clone(),
         [only] => only.of(picture),
@@ -43,17 +53,46 @@ struct Stretch {
     axis: usize,
     len: usize,
     interpolation: Interpolation,
+    detail: Detail,
 }
 
 impl Stretch {
     fn of<T: Pixel, U: Pixel>(self, picture: &Expr<T>) -> Expr<U> {
-        Typed::<T, U>(self, std::marker::PhantomData).apply(picture)
+        Converting::<T, U>(self, PhantomData).apply(picture)
+    }
+
+    /// With `K` taps for the interpolation.
+    fn run<T: Pixel, U: Pixel, const K: usize>(self, source: &Array<T>) -> Result<Array<U>> {
+        let Pictures { batch, extents, channels, .. } = Pictures::of(source.shape(), &[self.axis])?;
+        let (device, old, gathers) = (source.device(), extents[0], channels < LONG_SLICE);
+        let (gathered, copied) = if gathers { (channels, 1) } else { (1, channels) };
+        let excess = (old as f64 / self.len as f64 - 1.0).max(0.0);
+        let blur = bell(if self.detail == Detail::Blurred && K > 1 { excess / 2.0 } else { 0.0 })?;
+        let blur = Array::from_slice(device, &Vec::from_iter(blur.into_iter().map(T::Float::of)))?;
+
+        let (len, taps) = (self.len * gathered, (blur.len() + K - 1).next_multiple_of(K));
+        let (mut places, mut weights) =
+            (Array::uninit(device, [taps, len])?, Array::uninit(device, [taps, len])?);
+        tabulate::<_, K>(self.interpolation, &blur, old, gathered, &mut places, &mut weights)
+            .launch([taps, len])?;
+
+        let table = TableArgs { places: &places, weights: &weights };
+        let source = source.reshape([batch, old * gathered, copied]);
+        let mut result = Array::uninit(device, [batch, len, copied])?;
+        match gathers {
+            true => gather::<T, U, _, K>(table, &source, &mut result).launch([batch, len])?,
+            false => {
+                copy::<T, U, _, K>(table, &source, &mut result).launch([batch, len, copied])?
+            }
+        }
+        Ok(result)
     }
 }
 
-struct Typed<T, U>(Stretch, std::marker::PhantomData<(T, U)>);
+/// A stretch from pixels of one type to those of another.
+struct Converting<T, U>(Stretch, PhantomData<(T, U)>);
 
-impl<T: Pixel, U: Pixel> Operation for Typed<T, U> {
+impl<T: Pixel, U: Pixel> Operation for Converting<T, U> {
     const NAME: &str = "resize";
     type Inputs = Array<T>;
     type Outputs = Array<U>;
@@ -71,88 +110,87 @@ impl<T: Pixel, U: Pixel> Operation for Typed<T, U> {
 
     fn run(&self, source: Array<T>) -> Result<Array<U>> {
         match self.0.interpolation {
-            Interpolation::Nearest => stretch::<T, U, 1>(self.0, &source),
-            Interpolation::Linear => stretch::<T, U, 2>(self.0, &source),
-            _ => stretch::<T, U, 4>(self.0, &source),
+            Interpolation::Nearest => self.0.run::<T, U, 1>(&source),
+            Interpolation::Linear => self.0.run::<T, U, 2>(&source),
+            _ => self.0.run::<T, U, 4>(&source),
         }
     }
 }
 
-fn stretch<T: Pixel, U: Pixel, const K: usize>(to: Stretch, source: &Array<T>) -> Result<Array<U>> {
-    let Pictures { batch, extents, channels, .. } = Pictures::of(source.shape(), &[to.axis])?;
-    let (device, gathers) = (source.device(), channels < LONG_SLICE);
-    let (gathered, copied) = if gathers { (channels, 1) } else { (1, channels) };
-    let len = to.len * gathered;
-    let (mut places, mut weights) =
-        (Array::uninit(device, [K, len])?, Array::uninit(device, [K, len])?);
-    tabulate::<T::Float, K>(to.interpolation, extents[0], gathered, &mut places, &mut weights)
-        .launch(len)?;
-
-    let source = source.reshape([batch, extents[0] * gathered, copied]);
-    let mut result = Array::uninit(device, [batch, len, copied])?;
-    match gathers {
-        true => {
-            gather::<T, U, _, K>(&places, &weights, &source, &mut result).launch([batch, len])?
-        }
-        false => copy::<T, U, _, K>(&places, &weights, &source, &mut result)
-            .launch([batch, len, copied])?,
-    }
-    Ok(result)
-}
-
-/// The `K` old elements that each new one comes from, in lines of pixels with some `channels`.
+/// The old elements that each new one comes from, in lines of pixels with some `channels`. Each of
+/// the interpolation's `K` taps is spread out by `blur`.
 #[kernel]
 fn tabulate<F: Float, const K: usize>(
     interpolation: Interpolation,
+    blur: &[F],
     old: usize,
     channels: usize,
     places: &mut View<u32, 2>,
     weights: &mut View<F, 2>,
 ) {
-    let (pixel, channel, new) =
-        (global_id(0) / channels, global_id(0) % channels, global_size(0) / channels);
+    let (tap, element) = (global_id(0), global_id(1));
+    let (pixel, channel, new) = (element / channels, element % channels, places.dim(1) / channels);
     // The pixel lies at `(pixel + 1/2) * old / new - 1/2`. This is one more, as an exact fraction.
     let (above, below) = ((2 * pixel + 1) * old + new, 2 * new);
-    let all = interpolation.weights(F::of(above % below) / F::of(below));
-    let first = if K == 1 { (above + new) / below + 1 } else { above / below + 2 - K / 2 };
-    #[unroll]
-    for k in 0..K {
-        let neighbour = (first + k).saturating_sub(2).min(old - 1);
-        places[[k, global_id(0)]] = (neighbour * channels + channel) as u32;
-        weights[[k, global_id(0)]] = if K == 1 { F::ONE } else { all[k + 2 - K / 2] };
+    let shares = interpolation.weights(F::of(above % below) / F::of(below));
+    let share = |k: usize| if K == 1 { F::ONE } else { shares[k + 2 - K / 2] };
+    let spread = |k: usize| blur.get(tap.wrapping_sub(k)).copied().unwrap_or(F::ZERO);
+    let terms: [F; K] = from_fn(|k| share(k) * spread(k));
+    weights[[tap, element]] = terms.into_iter().sum();
+
+    let whole = (if K == 1 { above + new } else { above } / below) as i64;
+    let (place, last) =
+        (whole + tap as i64 - (K.div_ceil(2) + blur.len() / 2) as i64, old as i64 - 1);
+    // A blur sees a mirror image beyond the edges, or it would give the outermost pixel most weight.
+    let mirrored = last - (place.rem_euclid(2 * last.max(1)) - last).abs();
+    let neighbour = if blur.len() > 1 { mirrored } else { place }.clamp(0, last) as usize;
+    places[[tap, element]] = (neighbour * channels + channel) as u32;
+}
+
+/// For each new element, in a column, its old neighbours and their weights.
+#[derive(KernelArgs)]
+struct Table<'a, F: Float> {
+    places: &'a View<u32, 2>,
+    weights: &'a View<F, 2>,
+}
+
+#[device_fn]
+impl<F: Float> Table<'_, F> {
+    fn blend<T: Pixel, const K: usize>(
+        &self,
+        source: &View<T, 3>,
+        [outer, i, inner]: [usize; 3],
+    ) -> F {
+        let mut sum = F::ZERO;
+        for some in 0..self.places.dim(0) / K {
+            let terms: [F; K] = from_fn(|k| {
+                let at = [some * K + k, i];
+                let (weight, value) =
+                    (self.weights[at], source[[outer, self.places[at] as usize, inner]]);
+                if weight == F::ZERO { F::ZERO } else { weight * F::of(value) }
+            });
+            sum += terms.into_iter().sum::<F>();
+        }
+        sum
     }
 }
 
 #[kernel]
 fn gather<T: Pixel, U: Pixel, F: Float, const K: usize>(
-    places: &View<u32, 2>,
-    weights: &View<F, 2>,
+    table: Table<'_, F>,
     source: &View<T, 3>,
     result: &mut View<U, 3>,
 ) {
     let at = [global_id(0), global_id(1), 0];
-    result[at] = blend::<T, U, F, K>(places, weights, source, at);
+    result[at] = rounded(table.blend::<T, K>(source, at));
 }
 
 #[kernel]
 fn copy<T: Pixel, U: Pixel, F: Float, const K: usize>(
-    places: &View<u32, 2>,
-    weights: &View<F, 2>,
+    table: Table<'_, F>,
     source: &View<T, 3>,
     result: &mut View<U, 3>,
 ) {
     let at = [global_id(0), global_id(1), global_id(2)];
-    result[at] = blend::<T, U, F, K>(places, weights, source, at);
-}
-
-#[device_fn]
-fn blend<T: Pixel, U: Pixel, F: Float, const K: usize>(
-    places: &View<u32, 2>,
-    weights: &View<F, 2>,
-    source: &View<T, 3>,
-    [outer, i, inner]: [usize; 3],
-) -> U {
-    let terms: [F; K] =
-        from_fn(|k| weights[[k, i]] * F::of(source[[outer, places[[k, i]] as usize, inner]]));
-    rounded::<U, F>(terms.into_iter().sum())
+    result[at] = rounded(table.blend::<T, K>(source, at));
 }

@@ -11,6 +11,9 @@ use crate::axes::Pictures;
 use crate::errors::{device_of, invalid, shape_error};
 use crate::pixel::{Pixel, rounded};
 
+/// Along an axis of this length, an `f32` holds a coordinate to 1/512 of a pixel.
+const LONGEST_IN_F32: usize = 1 << 16;
+
 /// Takes a point `p` to `matrix * p + offset`.
 #[derive(Clone, Copy, Element)]
 pub struct Mapping<F, const N: usize> {
@@ -75,6 +78,16 @@ impl<T: Pixel, const N: usize> Operation for Warp<T, N> {
     }
 
     fn run(&self, source: Array<T>) -> Result<Array<T>> {
+        let own = self.axes.map(|axis| source.shape()[axis]);
+        match own.iter().chain(&self.extents).any(|&len| len > LONGEST_IN_F32) {
+            true => self.run_in::<f64>(&source),
+            false => self.run_in::<T::Float>(&source),
+        }
+    }
+}
+
+impl<T: Pixel, const N: usize> Warp<T, N> {
+    fn run_in<F: Float>(&self, source: &Array<T>) -> Result<Array<T>> {
         let Pictures { batch, extents, channels, .. } = Pictures::of(source.shape(), &self.axes)?;
         let as_volumes =
             |extents: &[usize]| [&[batch], &[1; 3][N..], extents, &[channels]].concat();
@@ -82,9 +95,9 @@ impl<T: Pixel, const N: usize> Operation for Warp<T, N> {
         let mut warped = Array::uninit(device_of(&source)?, &shape)?;
         let grid = [batch * shape[1], shape[2], shape[3]];
         let kernel = match self.sampler.interpolation() {
-            Interpolation::Nearest => warp::<T, T::Float, N, 0>,
-            Interpolation::Linear => warp::<T, T::Float, N, 1>,
-            _ => warp::<T, T::Float, N, 2>,
+            Interpolation::Nearest => warp::<T, F, N, 0>,
+            Interpolation::Linear => warp::<T, F, N, 1>,
+            _ => warp::<T, F, N, 2>,
         };
         kernel(self.mapping.cast(), self.sampler, &source, &mut warped).launch(grid)?;
         Ok(warped)

@@ -2,12 +2,14 @@
 
 mod distance;
 mod label;
+mod moments;
 
 use gridloom::extend::{build, for_caller};
 use gridloom::prelude::*;
 use gridloom::{Operand, Result};
 
-use crate::axes::{Pictures, position, strides};
+use self::moments::Origin;
+use crate::axes::{position, strides};
 use crate::deferred::deferred;
 use crate::errors::{check_positive, device_of, shape_error};
 use crate::sealed::Sealed;
@@ -167,9 +169,13 @@ pub trait Regions<T: Pixel>: Sealed {
 
     /// The sums of the values times powers of their coordinates, up to `order` along each of `axes`.
     ///
-    /// Each of those axes then counts its power. So a picture's centre is `[m[1, 0], m[0, 1]]` over
-    /// `m[0, 0]`.
+    /// Each of those axes, which must be consecutive, then counts its power. So a picture's centre is
+    /// `[m[1, 0], m[0, 1]]` over `m[0, 0]`.
     fn moments(&self, axes: impl AsRef<[usize]>, order: usize) -> Expr<T::Float>;
+
+    /// As [`moments`](Self::moments), with coordinates from each picture's centre. Use these for a
+    /// spread or a direction: working those out from the plain moments would lose most digits.
+    fn central_moments(&self, axes: impl AsRef<[usize]>, order: usize) -> Expr<T::Float>;
 }
 
 impl<T: Pixel> Regions<T> for Expr<T> {
@@ -241,21 +247,12 @@ impl<T: Pixel> Regions<T> for Expr<T> {
 
     #[track_caller]
     fn moments(&self, axes: impl AsRef<[usize]>, order: usize) -> Expr<T::Float> {
-        build(|| {
-            let (device, mut sums) = (device_of(self)?, self.cast::<T::Float>());
-            Pictures::of(self.shape()?, axes.as_ref())?;
-            let (last, powers) =
-                (self.shape()?.len() - 1, Expr::<i32>::arange(device, order.saturating_add(1)));
-            for &axis in axes.as_ref().iter().rev() {
-                let coordinates =
-                    Expr::<T::Float>::arange(device, self.len_of(axis)?).insert_axis(1);
-                sums = sums
-                    .move_axis(axis, last)
-                    .matmul(coordinates.powi(&powers))
-                    .move_axis(last, axis);
-            }
-            Ok(sums)
-        })
+        build(|| moments::about(&self.cast(), axes.as_ref(), order, Origin::FirstPixel))
+    }
+
+    #[track_caller]
+    fn central_moments(&self, axes: impl AsRef<[usize]>, order: usize) -> Expr<T::Float> {
+        build(|| moments::about(&self.cast(), axes.as_ref(), order, Origin::Centre))
     }
 }
 

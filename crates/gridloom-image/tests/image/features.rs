@@ -109,6 +109,11 @@ fn flat_and_spoilt_parts_give_no_false_match() -> Result<()> {
     assert_eq!(scores.is_nan().nonzero()?.to_vec()?, [0]);
     assert_eq!(scores.peaks(3, 0.5)?.to_vec()?, [50, 80]);
     assert_eq!(scores.slice(s![1..25]).count().item()?, 0);
+    for missing in [-9999e3, f32::MIN] {
+        picture.assign_slice(s![0, 0], missing)?;
+        let beside_it = picture.match_template(&template, Score::Correlation);
+        assert!((beside_it - &scores).slice(s![1..]).abs().max().item()? < 1e-4);
+    }
     assert_eq!(
         picture
             .slice(s![1..])
@@ -218,6 +223,11 @@ fn ransac_finds_the_true_third_of_the_pairs() -> Result<()> {
     let four = from.slice(s![..4]);
     assert!(
         largest_gap(&Homography::ransac(&four, warp.apply_to(&four), 1.0)?.0, &warp, 500.0) < 0.01
+    );
+    let mut crowd = || generator.uniform::<f32>(&device, [2000, 2]) * 300.0;
+    assert_eq!(
+        Homography::ransac(crowd(), crowd(), 3.0).unwrap_err().kind(),
+        ErrorKind::Convergence
     );
     let on_a_line = Expr::<f32>::indices(&device, [20, 2], 0);
     assert_eq!(

@@ -30,8 +30,7 @@ fn resizing() {
     let subjects =
         [Real("coins"), Real("astronaut"), Noise(&[1, 1]), Noise(&[41]), Noise(&[5, 9, 7])];
     let all = pairs(&subjects, &[[203, 11, 3], [1, 97, 3], [37, 53, 5]]);
-    let resized =
-        "skimage.transform.resize(floats(a), shape, order, 'edge', anti_aliasing=blurs == 1)";
+    let resized = "resize(floats(a), shape, order, blurs == 1)";
     for ((interpolation, order), blurs) in [(ORDERS[0], 0), (ORDERS[1], 0), (ORDERS[1], 1)] {
         for_types!(T: u8, f32 => numpy(&format!("rounded({resized}, ours)")).within_largest(8.0).cases(&all, |case, &(subject, shape)| {
             let picture = subject.given::<T>(case);
@@ -141,6 +140,14 @@ fn perspective() {
         .values(Values::Between(0.0, 300.0))
         .within_largest(4.0)
         .cases(&[()], |case, ()| tilt(case).apply_to(case.input::<f32>("p", &[3, 17, 2])));
+}
+
+#[test]
+fn a_long_axis_keeps_fractions_of_a_pixel() -> gridloom::Result<()> {
+    let stripes = (Expr::<u32>::arange(&Device::cpu(), 5_000_000) % 2).cast::<f32>();
+    let moved = stripes.shift([0], [0.2], Sampler::new(Interpolation::Linear, Padding::Edge));
+    assert_eq!(moved.slice(s![-2..]).to_vec()?, [0.2, 0.8]);
+    Ok(())
 }
 
 #[test]

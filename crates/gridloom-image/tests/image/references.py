@@ -126,6 +126,13 @@ def sampling(border):
     return {"mode": mode, "cval": border[1], "prefilter": False}
 
 
+def resize(a, shape, order, blurs):
+    """scikit-image's, which mirrors as it shrinks. Growing repeats the edge instead."""
+    smaller = np.minimum(shape, a.shape)
+    a = skimage.transform.resize(a, smaller, order, anti_aliasing=blurs)
+    return skimage.transform.resize(a, shape, order, "edge")
+
+
 def each_channel(function, a):
     if a.ndim == 2:
         return function(a)

@@ -109,6 +109,11 @@ fn moments() {
         let picture = subject.given::<T>(case);
         picture.moments(Vec::from_iter(0..picture.shape().unwrap().len()), 3)
     }));
+    numpy("skimage.measure.moments_central(wide(a), order=2)[[0, 2], [2, 0]]")
+        .within(64.0)
+        .cases(&[Real("coins"), Noise(&[9, 4])], |case, it| {
+            it.given::<f32>(case).central_moments([0, 1], 2).flatten().slice(s![2..7;4])
+        });
     numpy("[skimage.measure.moments(x, 1) for x in floats(a)]")
         .within(8.0)
         .cases(&[Noise(&[3, 5, 9])], |case, it| it.given::<f32>(case).moments([1, 2], 1));

@@ -75,20 +75,20 @@ impl Transition<f64> {
     }
 }
 
-/// One cascade along one axis.
-pub struct Filter<T> {
+/// One cascade along one axis of a signal of `T`, with a state of `S`.
+pub struct Filter<T, S> {
     axis: usize,
     cascade: Cascade<f64>,
-    element: PhantomData<T>,
+    element: PhantomData<(T, S)>,
 }
 
-impl<T> Filter<T> {
+impl<T, S> Filter<T, S> {
     pub fn new(axis: usize, cascade: Cascade<f64>) -> Self {
         Self { axis, cascade, element: PhantomData }
     }
 }
 
-impl<T: ComplexPart> Operation for Filter<T> {
+impl<T: Float, S: ComplexPart> Operation for Filter<T, S> {
     const NAME: &str = "sosfilt";
     type Inputs = Array<T>;
     type Outputs = Array<T>;
@@ -100,7 +100,7 @@ impl<T: ComplexPart> Operation for Filter<T> {
     fn run(&self, signal: Array<T>) -> Result<Array<T>> {
         let shape = lines(signal.shape(), self.axis);
         let one_step = Transition::of_one_step(self.cascade);
-        run::<T, T, _, SAMPLES_IN_A_CHUNK>(self.cascade.cast(), one_step, &signal, shape)
+        run::<S, T, _, SAMPLES_IN_A_CHUNK>(self.cascade.cast::<S>(), one_step, &signal, shape)
     }
 }
 

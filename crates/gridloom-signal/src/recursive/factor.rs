@@ -3,16 +3,13 @@
 //! A filter's roots come in tight clusters, where none can be found to many digits. Dividing each
 //! one out before looking for the next makes their errors cancel, so that the product is right.
 
-use gridloom::Result;
 use gridloom::num_complex::Complex64;
-
-use crate::errors::invalid;
 
 /// Successive searches start this far apart on the unit circle, so that no arc of it is emptied
 /// first. That would let the quotients, and the signal between sections, grow hugely.
 const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
-/// Beyond this, factoring would take long, and then prove too inaccurate.
-const HIGHEST_ORDER: usize = 512;
+/// More sections than this lose too many digits between them.
+const HIGHEST_ORDER: usize = 32;
 const STARTS: usize = 50;
 const STEPS: usize = 200;
 /// How far the product of the factors may be from the polynomial, for each of its coefficients.
@@ -42,22 +39,23 @@ impl Quadratic {
     }
 }
 
+/// What a polynomial's roots are to its filter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Roots {
+    Zeros,
+    Poles,
+}
+
 /// Quadratics whose product has these coefficients, and then zeros.
-pub fn factors(coefficients: &[f64]) -> Result<Vec<Quadratic>> {
-    let refusal = || {
-        let order = coefficients.len() - 1;
-        invalid(format!(
-            "a filter of order {order} could not be factored: give its sections to `sosfilt`"
-        ))
-    };
+pub fn factors(coefficients: &[f64], roots: Roots) -> Option<Vec<Quadratic>> {
     if coefficients.len() > HIGHEST_ORDER + 1 {
-        return Err(refusal());
+        return None;
     }
     let mut starts = (1..).map(|turn| Complex64::cis(GOLDEN_ANGLE * f64::from(turn)));
     let (mut rest, mut quadratics, mut linears) = (coefficients.to_vec(), Vec::new(), Vec::new());
     while rest.len() > 3 {
-        let found = starts.by_ref().take(STARTS).find_map(|start| divide_once(&rest, start));
-        let (factor, quotient) = found.ok_or_else(refusal)?;
+        let search = || starts.by_ref().take(STARTS).find_map(|start| divide_once(&rest, start));
+        let (factor, quotient) = divide_at_one(&rest, roots).or_else(search)?;
         if factor.len() == 2 { &mut linears } else { &mut quadratics }.push(factor);
         if linears.len() == 2 {
             quadratics.push(product(&std::mem::take(&mut linears)));
@@ -72,7 +70,22 @@ pub fn factors(coefficients: &[f64]) -> Result<Vec<Quadratic>> {
     let is_close = size(&errors) <= TOLERANCE * size(coefficients) * coefficients.len() as f64;
     let padded =
         |factor: &Vec<f64>| Quadratic([0, 1, 2].map(|i| factor.get(i).copied().unwrap_or(0.0)));
-    is_close.then(|| quadratics.iter().map(padded).collect()).ok_or_else(refusal)
+    is_close.then(|| quadratics.iter().map(padded).collect())
+}
+
+/// Takes out a root at 1 or -1 as exactly that. Integrators and most designs have several there, which
+/// a search would scatter. A zero that is there but for rounding was meant to be; a pole need not.
+fn divide_at_one(coefficients: &[f64], roots: Roots) -> Option<(Vec<f64>, Vec<f64>)> {
+    let allowed = if roots == Roots::Zeros { rounding(coefficients) } else { 0.0 };
+    [vec![1.0, -1.0], vec![1.0, 1.0]].into_iter().find_map(|factor| {
+        let (quotient, remainder) = divided(coefficients, &factor);
+        (size(&remainder) <= allowed).then_some((factor, quotient))
+    })
+}
+
+/// About the error of a remainder.
+fn rounding(coefficients: &[f64]) -> f64 {
+    2.0 * f64::EPSILON * size(coefficients) * (coefficients.len() as f64).sqrt()
 }
 
 /// A real factor of degree 1 or 2, and the quotient, if Newton's method finds a root from `z`.
@@ -85,7 +98,6 @@ fn divide_once(coefficients: &[f64], mut z: Complex64) -> Option<(Vec<f64>, Vec<
     }
     let (mut polynomial, mut is_reversed) = (coefficients.to_vec(), false);
     let degree = polynomial.len() as f64 - 1.0;
-    let rounding = 2.0 * f64::EPSILON * size(coefficients) * degree.sqrt();
     for _ in 0..STEPS {
         if z.norm() > 1.0 {
             polynomial.reverse();
@@ -94,7 +106,7 @@ fn divide_once(coefficients: &[f64], mut z: Complex64) -> Option<(Vec<f64>, Vec<
         // The root is real, or one of a pair, if dividing by that leaves only rounding errors.
         for mut factor in [vec![1.0, -z.re], vec![1.0, -2.0 * z.re, z.norm_sqr()]] {
             let (mut quotient, remainder) = divided(&polynomial, &factor);
-            if size(&remainder) <= rounding {
+            if size(&remainder) <= rounding(coefficients) {
                 if is_reversed {
                     factor.reverse();
                     quotient.reverse();
@@ -117,7 +129,7 @@ fn value_and_slope(coefficients: &[f64], z: Complex64) -> (Complex64, Complex64)
 }
 
 /// The quotient and the remainder, for a `factor` that starts with 1.
-fn divided(polynomial: &[f64], factor: &[f64]) -> (Vec<f64>, Vec<f64>) {
+pub fn divided(polynomial: &[f64], factor: &[f64]) -> (Vec<f64>, Vec<f64>) {
     let (mut polynomial, len) = (polynomial.to_vec(), polynomial.len() + 1 - factor.len());
     for i in 0..len {
         for (k, coefficient) in factor.iter().enumerate().skip(1) {
@@ -164,11 +176,11 @@ mod tests {
             };
             let all: Vec<_> = (0..9).map(&mut factor).collect();
             let polynomial = product(&all[rng.usize(..8)..]);
-            assert!(factors(&polynomial).is_ok(), "{polynomial:?}");
+            assert!(factors(&polynomial, Roots::Poles).is_some(), "{polynomial:?}");
         }
-        for order in 1..=100 {
+        for order in 1..=HIGHEST_ORDER {
             let spread_out = Vec::from_iter((0..=order).map(|_| rng.f64() - 0.5));
-            assert!(factors(&spread_out).is_ok(), "{spread_out:?}");
+            assert!(factors(&spread_out, Roots::Zeros).is_some(), "{spread_out:?}");
         }
     }
 }

@@ -1,23 +1,24 @@
 //! Filters whose outputs feed back.
 //!
-//! Unless it is a [`delay_line`], such a filter runs as a cascade of second-order [`section`]s, in [`chunks`] of the signal
-//! side by side. One that is given as two polynomials is [`factor`]ed first: a polynomial of high
-//! order cannot hold its poles in `f32`, and running one in chunks squares its loss of digits.
+//! A filter runs as a cascade of second-order [`section`]s, in [`chunks`] of the signal side by side.
+//! One that is given as two polynomials is [`factor`]ed first: a polynomial of high order cannot hold
+//! its poles in `f32`, and running one in chunks squares its loss of digits. What cannot be factored
+//! runs in the [`direct`] form.
 
 mod chunks;
-mod delay_line;
+mod direct;
 mod factor;
 mod section;
 
 use gridloom::extend::Operation;
 use gridloom::prelude::*;
-use gridloom::{ConvolveMode, Result};
+use gridloom::{ConvolveMode, Error, ErrorKind, Result};
 
 use self::chunks::Filter;
-use self::delay_line::DelayLine;
-use self::factor::{Quadratic, factors};
-use self::section::{Biquad, cascades};
-use crate::errors::invalid;
+use self::direct::feedback;
+use self::factor::{Quadratic, Roots, divided, factors};
+use self::section::{Biquad, are_accurate_in_f32, cascades};
+use crate::errors::{device_of, invalid};
 
 pub fn sosfilt<T: ComplexPart>(
     signal: &Expr<T>,
@@ -42,18 +43,27 @@ pub fn lfilter<T: ComplexPart>(
         return Ok(signal.clone());
     }
     let [b, a] = [b, a].map(|all| &all[..=all.iter().rposition(|&it| it != 0.0).unwrap_or(0)]);
-    let delay_line = DelayLine::of(axis, a);
-    // Zeros that have no poles to cancel are cheaper as plain sums.
-    if a.len() == 1 || b.len() > a.len().max(3) || delay_line.is_some() {
-        let taps: Vec<f64> = b.iter().take(len).map(|tap| tap / a[0]).collect();
-        let sums = weighted_sums(signal, axis, &taps)?;
-        return match delay_line {
-            Some(delay_line) => Ok(delay_line.apply(&sums)),
-            None if a.len() == 1 => Ok(sums),
-            None => lfilter(&sums, axis, &a[..1], a),
-        };
+    let [b, a] = [b, a].map(|all| Vec::from_iter(all.iter().map(|it| it / a[0])));
+    if a.len() == 1 {
+        return weighted_sums(signal, axis, &b);
     }
-    in_turn(signal, axis, paired(factors(b)?, factors(a)?))
+    if b.len() > a.len().max(3) {
+        // The start of the impulse response is a plain sum, and its tail a filter of `a`'s order.
+        let (start, tail) = divided(&b, &a);
+        let (sums, delay) = (weighted_sums(signal, axis, &start)?, start.len().min(len));
+        if tail.iter().all(|&it| it == 0.0) {
+            return Ok(sums);
+        }
+        let delayed = signal.pad_axis(axis, (delay, 0), Padding::Constant(T::ZERO));
+        return Ok(sums + lfilter(&delayed.slice_axis(axis, ..len), axis, &tail, &a)?);
+    }
+    match factors(&b, Roots::Zeros).zip(factors(&a, Roots::Poles)) {
+        Some((zeros, poles)) => in_turn(signal, axis, paired(zeros, poles)),
+        None if device_of(signal)?.limits().has_f64() => {
+            Ok(feedback(&weighted_sums(&signal.cast::<f64>(), axis, &b)?, axis, &a).cast())
+        }
+        None => Ok(feedback(&weighted_sums(signal, axis, &b)?, axis, &a)),
+    }
 }
 
 fn check(b: &[f64], a: &[f64]) -> Result<()> {
@@ -72,7 +82,7 @@ fn lines(shape: &[usize], axis: usize) -> [usize; 3] {
 }
 
 fn weighted_sums<T: ComplexPart>(signal: &Expr<T>, axis: usize, taps: &[f64]) -> Result<Expr<T>> {
-    let device = signal.device()?.ok_or_else(|| invalid("the signal is on no device"))?;
+    let (device, taps) = (device_of(signal)?, &taps[..taps.len().min(signal.len_of(axis)?)]);
     let mut shape = vec![1; signal.shape()?.len() - axis];
     shape[0] = taps.len();
     let filter =
@@ -95,8 +105,22 @@ fn paired(mut numerators: Vec<Quadratic>, mut denominators: Vec<Quadratic>) -> V
     denominators.into_iter().map(section).collect()
 }
 
+/// In `f64` if the device has that: between its sections, a signal may be far larger than its result.
 fn in_turn<T: ComplexPart>(signal: &Expr<T>, axis: usize, biquads: Vec<Biquad>) -> Result<Expr<T>> {
     signal.len_of(axis)?;
-    let filter = |signal: Expr<T>, cascade| Filter::new(axis, cascade).apply(&signal);
-    Ok(cascades(biquads).into_iter().fold(signal.clone(), filter))
+    let cascades = cascades(biquads);
+    if !device_of(signal)?.limits().has_f64() {
+        if !are_accurate_in_f32(&cascades) {
+            let message =
+                "this filter would lose most of its digits in `f32`, and the device has no `f64`";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        let filter = |x: Expr<T>, &cascade| Filter::<T, f32>::new(axis, cascade).apply(&x);
+        return Ok(cascades.iter().fold(signal.clone(), filter));
+    }
+    if let [only] = cascades[..] {
+        return Ok(Filter::<T, f64>::new(axis, only).apply(signal));
+    }
+    let filter = |x: Expr<f64>, &cascade| Filter::<f64, f64>::new(axis, cascade).apply(&x);
+    Ok(cascades.iter().fold(signal.cast(), filter).cast())
 }

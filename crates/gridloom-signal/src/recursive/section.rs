@@ -61,8 +61,9 @@ impl Cascade<f64> {
 }
 
 #[device_fn]
-impl<T: Float> System<T, T> for Cascade<T> {
-    fn step(&self, state: &mut State<T>, mut x: T) -> T {
+impl<T: Float, I: Float> System<T, I> for Cascade<T> {
+    fn step(&self, state: &mut State<T>, input: I) -> I {
+        let mut x = T::of(input);
         #[unroll]
         for k in 0..SECTIONS {
             let Section { poles_less_one: [p, q], coupling, input_gain, state_gains } = self.0[k];
@@ -71,7 +72,7 @@ impl<T: Float> System<T, T> for Cascade<T> {
             state[2 * k + 1] = q.mul_add(second, second) + first;
             x = input_gain.mul_add(x, state_gains[0].mul_add(first, state_gains[1] * second));
         }
-        x
+        I::of(x)
     }
 }
 
@@ -83,6 +84,21 @@ pub fn cascades(mut biquads: Vec<Biquad>) -> Vec<Cascade<f64>> {
         Cascade(std::array::from_fn(|k| some.get(k).unwrap_or(&unchanged).coupled()))
     };
     biquads.chunks(SECTIONS).map(cascade).collect()
+}
+
+/// Whether a chirp, which passes every frequency, comes out right to three digits.
+pub fn are_accurate_in_f32(cascades: &[Cascade<f64>]) -> bool {
+    fn response<T: Float>(cascades: &[Cascade<f64>]) -> Vec<f64> {
+        let mut systems =
+            Vec::from_iter(cascades.iter().map(|it| (it.cast::<T>(), [T::ZERO; STATES])));
+        let chirp = (0..1 << 13).map(|n| T::of((f64::from(n * n) / 2000.0).cos()));
+        chirp
+            .map(|x| f64::of(systems.iter_mut().fold(x, |x, (it, state)| it.step(state, x))))
+            .collect()
+    }
+    let (narrow, wide) = (response::<f32>(cascades), response::<f64>(cascades));
+    let largest = wide.iter().fold(1.0, |most, it| it.abs().max(most));
+    !narrow.iter().zip(wide).any(|(a, b)| a.is_finite() && (a - b).abs() > 1e-3 * largest)
 }
 
 /// Designs put a filter's whole gain in its first section, where it can be too small for an `f32`.

@@ -82,6 +82,9 @@ fn coordinates_that_are_far_or_nan_read_nothing_amiss() {
             read(&grid.slice(s![..0]), Interpolation::Linear, Padding::Constant(7.0))?,
             [7.0, 7.0, 7.0, -1.0]
         );
+        let on_elements = Expr::arange(device, 2).insert_axis(0);
+        let beside_nans = Sampler::new(Interpolation::Cubic, Padding::Constant(f32::NAN));
+        assert_eq!(grid.map_coordinates(on_elements, beside_nans).to_vec()?, [3.0, 5.0]);
         Ok(())
     });
 }

@@ -28,7 +28,7 @@ fn sections_stay_accurate_however_narrow_the_filter() {
         long_signal(case).sosfilt(0, case.set("sos", design.as_chunks().0))
     }
     let (designs, reference) = (designs("sections"), "signal.sosfilt(sos, wide(x))");
-    numpy(reference).within_largest(100.0).cases(&designs, |case, it| filtered::<f32>(case, it));
+    numpy(reference).within_largest(2.0).cases(&designs, |case, it| filtered::<f32>(case, it));
     // This is SciPy's own error, in the direct form.
     numpy(reference).within_largest(1e6).cases(&designs, |case, it| filtered::<f64>(case, it));
 }
@@ -41,7 +41,7 @@ fn polynomials_of_high_order_are_factored() {
         long_signal(case).lfilter(0, case.set("b", b), case.set("a", a))
     }
     let (designs, reference) = (designs("polynomials"), "signal.lfilter(b, a, wide(x))");
-    numpy(reference).within_largest(400.0).cases(&designs, |case, it| filtered::<f32>(case, it));
+    numpy(reference).within_largest(2.0).cases(&designs, |case, it| filtered::<f32>(case, it));
     numpy(reference).within_largest(1e6).cases(&designs, |case, it| filtered::<f64>(case, it));
 }
 
@@ -85,11 +85,55 @@ fn an_echo_may_be_long() {
 }
 
 #[test]
+#[ignore = "needs NumPy and SciPy"]
+fn a_longer_numerator_or_a_damped_loop_costs_no_digits() {
+    let rumble =
+        designs("polynomials").into_iter().find(|it| it.len() == 10 && it[0] > 0.9).unwrap();
+    let delayed = ([&[0.0; 7], &rumble[..5]].concat(), rumble[5..].to_vec());
+    let reverberant = (
+        [&[0.0; 300][..], &[1.0, -0.2]].concat(),
+        [&[1.0, -0.2], &[0.0; 298][..], &[-0.67]].concat(),
+    );
+    numpy("signal.lfilter(b, a, wide(x))")
+        .within_largest(16.0)
+        .cases(&[delayed, reverberant], |case, (b, a)| {
+            long_signal::<f32>(case).lfilter(0, case.set("b", b), case.set("a", a))
+        });
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn without_f64_a_filter_is_nearly_as_good_or_is_refused() -> gridloom::Result<()> {
+    let narrow = Device::cpu().limited_to(&Device::cpu().limits().with_f64(false));
+    let filtered = |device: &Device, design: &[f64]| {
+        let signal = Generator::seeded(1).uniform::<f32>(device, [90_001]) * 3.0 - 1.0;
+        signal.sosfilt(0, design.as_chunks().0).to_vec()
+    };
+    for design in designs("sections") {
+        let (got, wanted) = (filtered(&narrow, &design)?, filtered(&Device::cpu(), &design)?);
+        assert!(got.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 200.0 * f32::EPSILON));
+    }
+    let wide_stop = &designs("delicate")[0];
+    assert_eq!(filtered(&narrow, wide_stop).unwrap_err().kind(), gridloom::ErrorKind::Unsupported);
+    assert!(filtered(&Device::cpu(), wide_stop)?.iter().all(|it| it.abs() < 3.0));
+    Ok(())
+}
+
+#[test]
 fn filters_at_and_beyond_the_edge_of_stability_are_right() {
     each_device(|device| {
         let place = Expr::<f32>::arange(device, 100_000);
         let counted = Expr::<f32>::ones(device, [100_000]).lfilter(0, &[0.0, 1.0], &[1.0, -1.0]);
         assert!(counted.eq(&place).all().item()?);
+
+        // Four integrators, alone and under the zeros that cancel them.
+        let ones = Expr::<f32>::ones(device, [100_000]);
+        let integrators = [1.0, -4.0, 6.0, -4.0, 1.0];
+        let summed = ones.lfilter(0, &[1.0], &integrators).slice(s![-1]).item()?;
+        assert!((summed / 4.166_917e18 - 1.0).abs() < 1e-4, "{summed}");
+        let combs =
+            Vec::from_iter((0..=64).map(|i| if i % 16 == 0 { integrators[i / 16] } else { 0.0 }));
+        assert_eq!(ones.lfilter(0, &combs, &integrators).slice(s![-1]).item()?, 65_536.0);
 
         // What a chunk would do to a state overflows long before the impulse comes.
         let late = place.eq(99_997.0).cast::<f32>().lfilter(0, &[1.0], &[1.0, -2.0]);

@@ -21,10 +21,13 @@ def save_designs(folder):
         "band": signal.cheby2(4, 40, [0.2, 0.3], "band"),
         "steep": signal.ellip(7, 0.5, 70, 0.3),
         "comb": signal.iircomb(0.02, 30),
+        "rumble": signal.butter(4, 0.01, "high"),
         "repeated": (np.poly([-1.0] * 5), np.poly([0.5] * 5)),
         "delayed": ([0, 0, 0, 1, 0.5], [2, -1, 0.5, 0.2, 0.1]),
     }
-    for name, designs in [("sections", sections), ("polynomials", polynomials)]:
+    delicate = {"stop": signal.butter(8, [0.001, 0.8], "stop", output="sos")}
+    files = {"sections": sections, "polynomials": polynomials, "delicate": delicate}
+    for name, designs in files.items():
         with open(f"{folder}/{name}", "w") as file:
             for label, design in designs.items():
                 print(label, *np.ravel(design), file=file)

@@ -1,9 +1,9 @@
 //! How variables vary together.
 
-use crate::Expr;
 use crate::extend::build;
 use crate::lang::{Float, Number};
 use crate::node::shape::shape_error;
+use crate::{Expr, Operand, Result};
 
 /// As in NumPy, each row is a variable and each column an observation. Leading axes are batches,
 /// and one variable may be given as a vector.
@@ -20,36 +20,36 @@ impl<T: Float> Expr<T> {
     /// ```
     #[track_caller]
     pub fn cov(&self, ddof: usize) -> Self {
-        self.products_of_rows(|centred, last| {
-            let columns = centred.shape().map_or(0, |shape| shape[last]);
-            let freedom = T::Accumulator::of(columns.saturating_sub(ddof));
-            (centred / freedom, centred.clone())
+        build(|| {
+            let (centred, last) = self.centred_rows()?;
+            let freedom = T::Accumulator::of(self.len_of(last)?.saturating_sub(ddof));
+            Ok((products_of_rows(&centred, last) / freedom).cast())
         })
     }
 
     /// Pearson's correlation of each pair of rows, from -1 to 1. A constant row gives NaN.
     #[track_caller]
     pub fn corrcoef(&self) -> Self {
-        let correlations = self.products_of_rows::<T::Accumulator>(|centred, last| {
-            let unit = centred / centred.norm_axis(last).insert_axis(last);
-            (unit.clone(), unit)
-        });
-        correlations.clamp(-T::ONE, T::ONE)
-    }
-
-    /// Takes away each row's mean, has `scale` make two factors of that, and multiplies each row of
-    /// one by each of the other. `scale` is told the last axis.
-    #[track_caller]
-    fn products_of_rows<A: Float>(
-        &self,
-        scale: impl FnOnce(&Expr<A>, usize) -> (Expr<A>, Expr<A>),
-    ) -> Self {
         build(|| {
-            let no_axis = || shape_error("a covariance needs an axis of observations".to_owned());
-            let last = self.shape()?.len().checked_sub(1).ok_or_else(no_axis)?;
-            let rows = self.cast::<A>();
-            let (left, right) = scale(&(&rows - rows.mean_axis(last).insert_axis(last)), last);
-            Ok(left.matmul(right.swapped_with_last(last.saturating_sub(1))).cast())
+            let (centred, last) = self.centred_rows()?;
+            let units = &centred / centred.norm_axis(last).insert_axis(last);
+            let correlations = products_of_rows(&units, last).cast().clamp(-T::ONE, T::ONE);
+            Ok(self.is_empty()?.into_expr().select(T::NAN, correlations))
         })
     }
+
+    /// Each row less its mean, and the last axis.
+    fn centred_rows(&self) -> Result<(Expr<T::Accumulator>, usize)> {
+        let no_axis = || shape_error("a covariance needs an axis of observations".to_owned());
+        let last = self.shape()?.len().checked_sub(1).ok_or_else(no_axis)?;
+        let rows = self.cast::<T::Accumulator>();
+        // This first step is exact for a constant row, as its mean need not be.
+        let rows = &rows - rows.slice_axis(last, ..self.len_of(last)?.min(1));
+        Ok((&rows - rows.mean_axis(last).insert_axis(last), last))
+    }
+}
+
+#[track_caller]
+fn products_of_rows<T: Float>(rows: &Expr<T>, last: usize) -> Expr<T> {
+    rows.matmul(rows.swapped_with_last(last.saturating_sub(1)))
 }

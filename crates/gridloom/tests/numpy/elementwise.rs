@@ -210,6 +210,15 @@ fn complex_methods() {
         close("wide(a) ** 1.5").unary(|a: &Expr<T>| a.powf(1.5));
         close("wide(a) * b.real / b.imag").binary(|a: &Expr<T>, b| a.scale(b.re()).unscale(b.im()));
     });
+    let far = [(f32::INFINITY, 0.0), (-2.0, f32::INFINITY), (f32::NEG_INFINITY, f32::NEG_INFINITY)];
+    let at_infinity = |expression, part: fn(&Expr<C32>) -> Expr<f32>| {
+        function(expression).within_largest(2.0).cases(&[()], |case, ()| {
+            part(&case.given("a", &[3], &far.map(|(re, im)| C32::new(re, im))))
+        });
+    };
+    at_infinity("np.arcsin(a).real", |a| a.asin().re());
+    at_infinity("np.arccos(a).imag", |a| a.acos().im());
+    at_infinity("np.arctanh(a).imag", |a| a.atanh().im());
     let from_reals = |expression| function(expression).values(Values::Moderate);
     from_reals("a + 1j * b").binary(|a: &Expr<f32>, b| Expr::complex(a, b));
     from_reals("a * np.exp(1j * wide(b))")

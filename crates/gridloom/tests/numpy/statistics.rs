@@ -7,7 +7,7 @@ use crate::harness::{Case, SHAPES, Values, for_types, numpy, shapes_and_axes};
 #[test]
 #[ignore = "needs NumPy and SciPy"]
 fn covariances() {
-    let shapes: &[&[usize]] = &[&[7], &[3, 1], &[2, 2], &[13, 67], &[3, 19, 5]];
+    let shapes: &[&[usize]] = &[&[7], &[2, 0], &[3, 1], &[2, 2], &[13, 67], &[3, 19, 5]];
     let near = |expression| numpy(expression).shapes(shapes).values(Values::Moderate);
     for_types!(T: f16, f32, f64 => {
         near("each_matrix(np.cov, wide(a))").within_largest(4.0).unary(|a: &Expr<T>| a.cov(1));

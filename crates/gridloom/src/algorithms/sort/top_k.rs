@@ -50,7 +50,9 @@ impl<T: Real> Expr<T> {
             let shape = self.shape()?;
             check_axis(axis, shape)?;
             if k > shape[axis] {
-                return Err(shape_error(format!("axis {axis} of shape {shape:?} has no top {k}")));
+                return Err(shape_error(format!(
+                    "axis {axis} of shape {shape:?} has no top {k} or bottom {k}"
+                )));
             }
             let lines = self.swapped_with_last(axis);
             let others = &lines.shape()?[..shape.len() - 1];

@@ -56,22 +56,35 @@ pub(super) fn tanh<T: ComplexPart>(z: Complex<T>) -> Complex<T> {
     Complex::new(secant_squared * z.re.cosh() * sinh, tan) / (T::ONE + secant_squared * sinh * sinh)
 }
 
-/// The square roots of `1 - z` and `1 + z`.
+/// The same direction, with no part so large that the formulas would overflow.
 #[device_fn]
-fn roots_beside_one<T: ComplexPart>(z: Complex<T>) -> (Complex<T>, Complex<T>) {
-    (sqrt(Complex::new(T::ONE - z.re, -z.im)), sqrt(Complex::new(T::ONE + z.re, z.im)))
+fn bounded<T: ComplexPart>(z: Complex<T>) -> Complex<T> {
+    let bound = |x: T| if x.is_infinite() { (T::MAX / T::of(4)).copysign(x) } else { x };
+    Complex::new(bound(z.re), bound(z.im))
+}
+
+/// The square roots of `1 - z` and `1 + z`, and the imaginary part of `asin(z)`.
+#[device_fn]
+fn roots_beside_one<T: ComplexPart>(z: Complex<T>) -> (Complex<T>, Complex<T>, T) {
+    let Complex { re, im } = bounded(z);
+    let (below, above) =
+        (sqrt(Complex::new(T::ONE - re, -im)), sqrt(Complex::new(T::ONE + re, im)));
+    let is_infinite = z.re.is_infinite() || z.im.is_infinite();
+    let height =
+        if is_infinite { T::INFINITY.copysign(im) } else { (below.conj() * above).im.asinh() };
+    (below, above, height)
 }
 
 #[device_fn]
 pub(super) fn asin<T: ComplexPart>(z: Complex<T>) -> Complex<T> {
-    let (below, above) = roots_beside_one(z);
-    Complex::new(z.re.atan2((below * above).re), (below.conj() * above).im.asinh())
+    let (below, above, height) = roots_beside_one(z);
+    Complex::new(bounded(z).re.atan2((below * above).re), height)
 }
 
 #[device_fn]
 pub(super) fn acos<T: ComplexPart>(z: Complex<T>) -> Complex<T> {
-    let (below, above) = roots_beside_one(z);
-    Complex::new(T::of(2) * below.re.atan2(above.re), (above.conj() * below).im.asinh())
+    let (below, above, height) = roots_beside_one(z);
+    Complex::new(T::of(2) * below.re.atan2(above.re), -height)
 }
 
 #[device_fn]
@@ -82,6 +95,7 @@ pub(super) fn acosh<T: ComplexPart>(z: Complex<T>) -> Complex<T> {
 
 #[device_fn]
 pub(super) fn atanh<T: ComplexPart>(z: Complex<T>) -> Complex<T> {
+    let z = bounded(z);
     let x = z.re.abs();
     let from_one = (T::ONE - x).hypot(z.im);
     let re = if from_one < T::of(0.25) {

@@ -108,7 +108,7 @@ impl<T: Real> Expr<T> {
     /// The greatest of the first few elements of each line along `axis`, and its position.
     ///
     /// `lengths` says how many, and broadcasts to the shape without that axis. A line of none gives
-    /// the least value that the type has, at position 0.
+    /// the least value that the type has, at position 0. The axis itself must not be empty.
     #[track_caller]
     pub fn max_ragged<I: Integer>(
         &self,

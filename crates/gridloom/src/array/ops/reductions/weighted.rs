@@ -6,7 +6,7 @@ use crate::array::expr::{Expr, build};
 use crate::array::operand::Operand;
 use crate::lang::Float;
 
-/// Weighted statistics. Weights that add up to zero give NaN.
+/// Weighted statistics. Weights that add up to zero give NaN or an infinity.
 impl<T: Float> Expr<T> {
     /// The mean, with each element counted by its weight. The weights broadcast to this shape.
     ///
@@ -121,7 +121,8 @@ impl<'a, A: Float> Weighted<'a, A> {
     {
         let shape = values.shape()?;
         if let (Over::Axes(&[axis]), &[len]) = (over, weights.shape()?) {
-            let after = shape.len().saturating_sub(axis.saturating_add(1));
+            values.len_of(axis)?;
+            let after = shape.len() - axis - 1;
             weights = weights.reshape([&[len], &vec![1; after][..]].concat());
         }
         Ok(Self { values: values.cast(), weights: weights.cast().broadcast(shape), over })
