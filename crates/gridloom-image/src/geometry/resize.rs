@@ -16,6 +16,9 @@ use crate::pixel::{Pixel, rounded};
 /// Slices of this many elements are copied whole. Shorter ones are gathered.
 const LONG_SLICE: usize = 16;
 
+/// An item takes this many lines, which share its part of the table.
+const LINES: usize = 4;
+
 /// What to do about detail that is too fine for an axis that shrinks.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
@@ -77,13 +80,15 @@ impl Stretch {
             .launch([taps, len])?;
 
         let table = TableArgs { places: &places, weights: &weights };
-        let source = source.reshape([batch, old * gathered, copied]);
         let mut result = Array::uninit(device, [batch, len, copied])?;
         match gathers {
-            true => gather::<T, U, _, K>(table, &source, &mut result).launch([batch, len])?,
-            false => {
-                copy::<T, U, _, K>(table, &source, &mut result).launch([batch, len, copied])?
-            }
+            true => gather::<T, U, _, K>(table, old * channels, source, &mut result)
+                .launch([batch.div_ceil(LINES), len])?,
+            false => copy::<T, U, _, K>(table, old, channels, source, &mut result).launch([
+                batch,
+                len,
+                channels.div_ceil(LINES),
+            ])?,
         }
         Ok(result)
     }
@@ -156,41 +161,64 @@ struct Table<'a, F: Float> {
 
 #[device_fn]
 impl<F: Float> Table<'_, F> {
+    /// New element `i` of each of some lines, whose old elements `read` gives.
     fn blend<T: Pixel, const K: usize>(
         &self,
-        source: &View<T, 3>,
-        [outer, i, inner]: [usize; 3],
-    ) -> F {
-        let mut sum = F::ZERO;
+        i: usize,
+        read: impl Fn(usize, usize) -> T,
+    ) -> [F; LINES] {
+        let mut sums = [F::ZERO; LINES];
         for some in 0..self.places.dim(0) / K {
-            let terms: [F; K] = from_fn(|k| {
-                let at = [some * K + k, i];
-                let (weight, value) =
-                    (self.weights[at], source[[outer, self.places[at] as usize, inner]]);
-                if weight == F::ZERO { F::ZERO } else { weight * F::of(value) }
-            });
-            sum += terms.into_iter().sum::<F>();
+            #[unroll]
+            for k in 0..K {
+                let (place, weight) =
+                    (self.places[[some * K + k, i]], self.weights[[some * K + k, i]]);
+                let values: [F; LINES] = from_fn(|line| F::of(read(line, place as usize)));
+                if weight != F::ZERO {
+                    sums = from_fn(|line| weight.mul_add(values[line], sums[line]));
+                }
+            }
         }
-        sum
+        sums
     }
 }
 
+/// Stretches rows.
 #[kernel]
 fn gather<T: Pixel, U: Pixel, F: Float, const K: usize>(
     table: Table<'_, F>,
-    source: &View<T, 3>,
-    result: &mut View<U, 3>,
+    old: usize,
+    source: &[T],
+    result: &mut [U],
 ) {
-    let at = [global_id(0), global_id(1), 0];
-    result[at] = rounded(table.blend::<T, K>(source, at));
+    let (first, i, new) = (global_id(0) * LINES, global_id(1), global_size(1));
+    let last_row = source.len() - old;
+    let sums =
+        table.blend::<T, K>(i, |line, place| source[((first + line) * old).min(last_row) + place]);
+    for (line, sum) in sums.into_iter().enumerate() {
+        if let Some(pixel) = result.get_mut((first + line) * new + i) {
+            *pixel = rounded(sum);
+        }
+    }
 }
 
+/// Stretches the columns of pictures that are `width` wide.
 #[kernel]
 fn copy<T: Pixel, U: Pixel, F: Float, const K: usize>(
     table: Table<'_, F>,
-    source: &View<T, 3>,
-    result: &mut View<U, 3>,
+    old: usize,
+    width: usize,
+    source: &[T],
+    result: &mut [U],
 ) {
-    let at = [global_id(0), global_id(1), global_id(2)];
-    result[at] = rounded(table.blend::<T, K>(source, at));
+    let (picture, i, new) = (global_id(0), global_id(1), global_size(1));
+    let column = |line: usize| line * global_size(2) + global_id(2);
+    let sums = table.blend::<T, K>(i, |line, place| {
+        source[(picture * old + place) * width + column(line).min(width - 1)]
+    });
+    for (line, sum) in sums.into_iter().enumerate() {
+        if column(line) < width {
+            result[(picture * new + i) * width + column(line)] = rounded(sum);
+        }
+    }
 }

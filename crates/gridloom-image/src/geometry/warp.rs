@@ -2,13 +2,13 @@
 
 use std::array::from_fn;
 
-use gridloom::Result;
 use gridloom::extend::Operation;
 use gridloom::prelude::*;
+use gridloom::{Error, ErrorKind, Result};
 use gridloom_signal::{Interpolation, Sampler};
 
 use crate::axes::Pictures;
-use crate::errors::{device_of, invalid, shape_error};
+use crate::errors::{invalid, shape_error};
 use crate::pixel::{Pixel, rounded};
 
 /// Along an axis of this length, an `f32` holds a coordinate to 1/512 of a pixel.
@@ -72,7 +72,14 @@ impl<T: Pixel, const N: usize> Operation for Warp<T, N> {
         shape[pictures.first..][..N].copy_from_slice(&self.extents);
         if !shape.contains(&0) {
             self.sampler.check_extents(&pictures.extents)?;
-            self.sampler.check_extents(&self.extents)?;
+            for each in [inputs[0], &shape].map(|it| &it[pictures.first..]) {
+                if each.iter().map(|&len| len as f64).product::<f64>() > u32::MAX.into() {
+                    let message = format!(
+                        "a picture of {each:?} has too many elements to warp: the most is 2³² - 1"
+                    );
+                    return Err(Error::new(ErrorKind::Limit, message));
+                }
+            }
         }
         Ok(vec![shape])
     }
@@ -89,42 +96,71 @@ impl<T: Pixel, const N: usize> Operation for Warp<T, N> {
 impl<T: Pixel, const N: usize> Warp<T, N> {
     fn run_in<F: Float>(&self, source: &Array<T>) -> Result<Array<T>> {
         let Pictures { batch, extents, channels, .. } = Pictures::of(source.shape(), &self.axes)?;
-        let as_volumes =
-            |extents: &[usize]| [&[batch], &[1; 3][N..], extents, &[channels]].concat();
-        let (source, shape) = (source.reshape(as_volumes(&extents)), as_volumes(&self.extents));
-        let mut warped = Array::uninit(device_of(&source)?, &shape)?;
-        let grid = [batch * shape[1], shape[2], shape[3]];
+        let [depth, height, width] =
+            from_fn(|i| (i + N).checked_sub(3).map_or(1, |axis| self.extents[axis]));
+        let layout = Layout {
+            from: from_fn(|axis| extents[axis] as u32),
+            to: [depth, height, width].map(|len| len as u32),
+            channels: channels as u32,
+            len: source.len() / batch,
+        };
+        let mut warped =
+            Array::uninit(source.device(), [batch * depth * height * width * channels])?;
         let kernel = match self.sampler.interpolation() {
             Interpolation::Nearest => warp::<T, F, N, 0>,
             Interpolation::Linear => warp::<T, F, N, 1>,
             _ => warp::<T, F, N, 2>,
         };
-        kernel(self.mapping.cast(), self.sampler, &source, &mut warped).launch(grid)?;
+        kernel(self.mapping.cast(), self.sampler, layout, source, &mut warped).launch([
+            batch * depth,
+            height.div_ceil(ROWS),
+            width,
+        ])?;
         Ok(warped)
     }
 }
 
+/// One picture's extents, in 32 bits because GPUs index much faster in those.
+#[derive(Clone, Copy, Element)]
+struct Layout<const N: usize> {
+    from: [u32; N],
+    /// A depth, a height and a width, of which only the last `N` may be above 1.
+    to: [u32; 3],
+    channels: u32,
+    /// The elements in a picture of the source.
+    len: usize,
+}
+
+/// An item takes this many rows, over which it spreads the cost of starting.
+const ROWS: usize = 4;
+
 const INTERPOLATIONS: [Interpolation; 3] =
     [Interpolation::Nearest, Interpolation::Linear, Interpolation::Cubic];
 
-/// Both views are `[batch, depth, height, width, channels]`, and the last `N` extents between are
-/// sampled. A kernel for each of the `INTERPOLATIONS` needs fewer registers than one for all.
+/// A kernel for each of the `INTERPOLATIONS` needs fewer registers than one for all.
 #[kernel]
 fn warp<T: Pixel, F: Float, const N: usize, const I: usize>(
     mapping: Mapping<F, N>,
     sampler: Sampler<T>,
-    source: &View<T, 5>,
-    warped: &mut View<T, 5>,
+    layout: Layout<N>,
+    source: &[T],
+    warped: &mut [T],
 ) {
     let sampler = sampler.with_interpolation(const { INTERPOLATIONS[I] });
-    let (slice, y, x, depth) = (global_id(0), global_id(1), global_id(2), warped.dim(1));
-    let (picture, z) = if N == 3 { (slice / depth, slice % depth) } else { (slice, 0) };
-    let from = mapping.apply(from_fn(|axis| F::of([z, y, x][axis + 3 - N] as u32)));
-    for channel in 0..source.dim(4) {
-        let value: F = sampler.sample(from_fn(|axis| source.dim(axis + 4 - N)), from, |index| {
-            let [z, y, x] = from_fn(|axis| (axis + N).checked_sub(3).map_or(0, |own| index[own]));
-            source[[picture, z, y, x, channel]]
-        });
-        warped[[picture, z, y, x, channel]] = rounded(value);
+    let Layout { from, to: [depth, height, width], channels, len } = layout;
+    let (slice, x) = (global_id(0), global_id(2) as u32);
+    let (picture, z) =
+        if N == 3 { (slice / depth as usize, slice % depth as usize) } else { (slice, 0) };
+    let slice_start = slice * (height * width * channels) as usize;
+    for channel in 0..channels {
+        for y in (0..ROWS).map(|row| (global_id(1) * ROWS + row) as u32).filter(|&y| y < height) {
+            let at = mapping.apply(from_fn(|axis| F::of([z as u32, y, x][axis + 3 - N])));
+            let value: F = sampler.sample(from.map(|it| it as usize), at, |index| {
+                let pixel =
+                    index.iter().zip(from).fold(0, |outer, (&i, len)| outer * len + i as u32);
+                source[picture * len + (pixel * channels + channel) as usize]
+            });
+            warped[slice_start + ((y * width + x) * channels + channel) as usize] = rounded(value);
+        }
     }
 }
