@@ -21,20 +21,6 @@ pub struct Footprint {
     members: Vec<bool>,
 }
 
-/// A box of members.
-pub(super) struct Block {
-    pub start: Vec<usize>,
-    pub sizes: Vec<usize>,
-}
-
-impl Block {
-    /// Its start and size along all the other axes.
-    fn across(&self, axis: usize) -> Vec<(usize, usize)> {
-        let others = (0..self.start.len()).filter(|&other| other != axis);
-        others.map(|other| (self.start[other], self.sizes[other])).collect()
-    }
-}
-
 impl Footprint {
     /// The neighbours that are true in `members`, in row-major order. The one at half of each extent,
     /// rounded down, is the pixel itself.
@@ -102,21 +88,5 @@ impl Footprint {
         }
         members.reverse();
         Self { shape, members }
-    }
-
-    /// The members as a few boxes, made by joining neighbours along each axis in turn.
-    pub(super) fn blocks(&self) -> Vec<Block> {
-        let single = |start| Block { start, sizes: vec![1; self.shape.len()] };
-        let mut blocks: Vec<Block> = self.indices().map(single).collect();
-        for axis in (0..self.shape.len()).rev() {
-            blocks.sort_by_cached_key(|block| (block.across(axis), block.start[axis]));
-            blocks.dedup_by(|next, block| {
-                let touches = next.across(axis) == block.across(axis)
-                    && next.start[axis] == block.start[axis] + block.sizes[axis];
-                block.sizes[axis] += usize::from(touches);
-                touches
-            });
-        }
-        blocks
     }
 }

@@ -9,6 +9,7 @@ mod median;
 mod rank;
 mod restoration;
 pub mod stencil;
+mod tiling;
 
 pub use footprint::Footprint;
 pub use linear::{LinearFilters, bell};

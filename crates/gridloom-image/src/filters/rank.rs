@@ -1,14 +1,13 @@
 //! Filters that pick one of a pixel's neighbours by its place in their order.
 
-use std::collections::btree_map::{BTreeMap, Entry};
-
 use gridloom::Result;
 use gridloom::extend::build;
 use gridloom::prelude::*;
 
-use super::footprint::{Block, Footprint};
+use super::footprint::Footprint;
 use super::median::select_rank;
 use super::stencil::{listed_len, moving, shifted, with_border};
+use super::tiling::Tiling;
 use crate::errors::invalid;
 use crate::pixel::Ranked;
 use crate::sealed::Sealed;
@@ -105,7 +104,7 @@ impl<T: Ranked> RankFilters<T> for Expr<T> {
     }
 }
 
-/// Combines a box for each part of the footprint. Boxes of one size share their work.
+/// Combines each tile once, and then the tiles and single pixels that make up the footprint.
 fn over_footprint<T: Element>(
     picture: &Expr<T>,
     footprint: &Footprint,
@@ -113,17 +112,10 @@ fn over_footprint<T: Element>(
     combine: &impl Fn(Expr<T>, Expr<T>) -> Expr<T>,
 ) -> Result<Expr<T>> {
     with_border(picture, footprint.shape(), padding, |padded| {
-        let (mut by_size, mut parts) = (BTreeMap::new(), Vec::new());
-        for Block { start, sizes } in footprint.blocks() {
-            let combined = match by_size.entry(sizes) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => {
-                    let combined = moving(&padded, new.key(), combine)?;
-                    new.insert(combined)
-                }
-            };
-            parts.push(shifted(combined, &start, picture.shape()?));
-        }
-        Ok(parts.into_iter().reduce(combine).expect("a footprint has a member"))
+        let (Tiling { tile, tiles, singles }, shape) = (Tiling::of(footprint), picture.shape()?);
+        let tiled = moving(&padded, &tile, combine)?;
+        let tiles = tiles.iter().map(|start| shifted(&tiled, start, shape));
+        let singles = singles.iter().map(|start| shifted(&padded, start, shape));
+        Ok(tiles.chain(singles).reduce(combine).expect("a footprint has a member"))
     })
 }

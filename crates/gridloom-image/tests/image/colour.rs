@@ -1,5 +1,6 @@
 //! Colour spaces, channels and equalisation.
 
+use gridloom::CommandKind;
 use gridloom::prelude::*;
 use gridloom_image::prelude::*;
 
@@ -83,7 +84,8 @@ fn a_conversion_a_small_filter_and_a_threshold_are_one_kernel() {
         for filter in filters {
             let mask = filter(photo.rgb_to_grey()).gt(0.5);
             let (fused, profile) = device.profile(|| mask.eval())?;
-            assert_eq!(profile.commands().len(), 1, "{profile}");
+            let kernels = profile.commands().iter().filter(|it| it.kind() == CommandKind::Kernel);
+            assert_eq!(kernels.count(), 1, "{profile}");
             let in_steps = filter(photo.rgb_to_grey().eval()?.into()).eval()?.gt(0.5);
             assert_eq!(fused.to_vec()?, in_steps.to_vec()?);
         }

@@ -152,10 +152,16 @@ fn morphology() {
     for_types!(T: u8, f32 => numpy("morphology(name, a, footprint, border)").cases(&all, |case, &it| apply::<T>(case, it)));
 
     numpy("ndimage.binary_opening(a > 110, skimage.morphology.disk(r))").cases(
-        &[0, 1, 5],
+        &[0, 1, 5, 13],
         |case, &r| {
             let disc = Footprint::ball([case.set("r", r); 2]).unwrap();
             Real("coins").given::<u8>(case).gt(110).opening(&disc, Padding::Constant(false))
+        },
+    );
+    numpy("ndimage.grey_dilation(a, (6, 40), mode='wrap')").cases(
+        &[Real("coins")],
+        |case, subject| {
+            subject.given::<u8>(case).dilate(&Footprint::rectangle([6, 40]).unwrap(), Padding::Wrap)
         },
     );
     numpy("ndimage.binary_dilation(a > 250, skimage.morphology.ball(2))").cases(

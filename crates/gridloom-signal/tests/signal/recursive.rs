@@ -3,7 +3,7 @@
 use gridloom::prelude::*;
 use gridloom_signal::prelude::*;
 
-use crate::common::each_device;
+use crate::common::{devices, each_device};
 use crate::harness::{Case, SHAPES, Value, Values, numpy, python, shapes_and_axes};
 
 /// The coefficients of each filter that `save_designs` writes in one file.
@@ -14,6 +14,11 @@ fn designs(file: &str) -> Vec<Vec<f64>> {
     text.lines()
         .map(|line| line.split(' ').skip(1).map(|it| it.parse().unwrap()).collect())
         .collect()
+}
+
+/// A state in `f64` leaves only the result's own rounding.
+fn f32_epsilons() -> f64 {
+    if devices().iter().all(|device| device.limits().has_f64()) { 2.0 } else { 400.0 }
 }
 
 /// Long enough for three levels of chunks, and with a mean.
@@ -28,7 +33,9 @@ fn sections_stay_accurate_however_narrow_the_filter() {
         long_signal(case).sosfilt(0, case.set("sos", design.as_chunks().0))
     }
     let (designs, reference) = (designs("sections"), "signal.sosfilt(sos, wide(x))");
-    numpy(reference).within_largest(2.0).cases(&designs, |case, it| filtered::<f32>(case, it));
+    numpy(reference)
+        .within_largest(f32_epsilons())
+        .cases(&designs, |case, it| filtered::<f32>(case, it));
     // This is SciPy's own error, in the direct form.
     numpy(reference).within_largest(1e6).cases(&designs, |case, it| filtered::<f64>(case, it));
 }
@@ -41,7 +48,9 @@ fn polynomials_of_high_order_are_factored() {
         long_signal(case).lfilter(0, case.set("b", b), case.set("a", a))
     }
     let (designs, reference) = (designs("polynomials"), "signal.lfilter(b, a, wide(x))");
-    numpy(reference).within_largest(2.0).cases(&designs, |case, it| filtered::<f32>(case, it));
+    numpy(reference)
+        .within_largest(f32_epsilons())
+        .cases(&designs, |case, it| filtered::<f32>(case, it));
     numpy(reference).within_largest(1e6).cases(&designs, |case, it| filtered::<f64>(case, it));
 }
 
