@@ -6,50 +6,54 @@ use gridloom::{ConvolveMode, Result};
 /// Three transforms of `n` elements take about as long as this many products for each `n log2 n`.
 const PRODUCTS_FOR_EACH_BUTTERFLY: f64 = 12.0;
 
-pub fn fastest<T: ComplexPart>(
-    signal: &Expr<T>,
-    filter: &Expr<T>,
-    mode: ConvolveMode,
-) -> Result<Expr<T>> {
-    let direct = signal.convolve(filter, mode);
-    let (kept, taps) = (direct.shape()?, filter.shape()?);
-    let batch = kept.len() - taps.len();
-    let samples = &signal.shape()?[batch..];
-    let size = |shape: &[usize]| shape.iter().map(|&len| len as f64).product::<f64>();
-
-    let products = size(&kept[batch..]) * size(taps).min(size(samples));
-    let transformed = size(&transform_lengths(samples, taps));
-    if products <= PRODUCTS_FOR_EACH_BUTTERFLY * transformed * transformed.log2() {
-        return Ok(direct);
-    }
-    by_transforms(signal, filter, mode)
+pub struct Convolution<'a, T> {
+    signal: &'a Expr<T>,
+    filter: Expr<T>,
+    /// This has checked the operands, and has the result's shape.
+    direct: Expr<T>,
+    /// The first axis that is convolved.
+    first: usize,
+    /// That of the transform along each such axis.
+    lengths: Vec<usize>,
 }
 
-pub fn by_transforms<T: ComplexPart>(
-    signal: &Expr<T>,
-    filter: &Expr<T>,
-    mode: ConvolveMode,
-) -> Result<Expr<T>> {
-    // This is never computed. It checks the operands, and has the result's shape.
-    let direct = signal.convolve(filter, mode);
-    let (kept, taps) = (direct.shape()?, filter.shape()?);
-    let batch = kept.len() - taps.len();
-    let samples = &signal.shape()?[batch..];
-    let lengths = transform_lengths(samples, taps);
-
-    let spectrum = |x: &Expr<T>, first: usize, extents: &[usize]| {
-        let growth = extents.iter().zip(&lengths).map(|(extent, len)| (0, len - extent));
-        let widths: Vec<_> = std::iter::repeat_n((0, 0), first).chain(growth).collect();
-        x.pad(&widths, Padding::Constant(T::ZERO)).rfftn(Vec::from_iter(first..widths.len()))
-    };
-    let product = spectrum(signal, batch, samples) * spectrum(filter, 0, taps);
-    let mut result = product.irfftn(Vec::from_iter(batch..kept.len()), lengths[lengths.len() - 1]);
-    // Every mode keeps the middle of the full result.
-    for (axis, (n, k)) in (batch..).zip(samples.iter().zip(taps)) {
-        let start = (n + k - 1 - kept[axis]) / 2;
-        result = result.slice_axis(axis, start..start + kept[axis]);
+impl<'a, T: ComplexPart> Convolution<'a, T> {
+    pub fn new(signal: &'a Expr<T>, filter: Expr<T>, mode: ConvolveMode) -> Result<Self> {
+        let direct = signal.convolve(&filter, mode);
+        let first = direct.shape()?.len() - filter.shape()?.len();
+        let lengths = transform_lengths(&signal.shape()?[first..], filter.shape()?);
+        Ok(Self { signal, filter, direct, first, lengths })
     }
-    Ok(result)
+
+    pub fn fastest(self) -> Result<Expr<T>> {
+        let size = |shape: &[usize]| shape.iter().map(|&len| len as f64).product::<f64>();
+        let taps = size(self.filter.shape()?).min(size(&self.signal.shape()?[self.first..]));
+        let (products, transformed) =
+            (size(&self.direct.shape()?[self.first..]) * taps, size(&self.lengths));
+        if products <= PRODUCTS_FOR_EACH_BUTTERFLY * transformed * transformed.log2() {
+            return Ok(self.direct);
+        }
+        self.by_transforms()
+    }
+
+    pub fn by_transforms(self) -> Result<Expr<T>> {
+        let Self { signal, filter, direct, first, lengths } = self;
+        let (kept, taps, samples) = (direct.shape()?, filter.shape()?, &signal.shape()?[first..]);
+        let spectrum = |x: &Expr<T>, first: usize, extents: &[usize]| {
+            let growth = extents.iter().zip(&lengths).map(|(extent, len)| (0, len - extent));
+            let widths: Vec<_> = std::iter::repeat_n((0, 0), first).chain(growth).collect();
+            x.pad(&widths, Padding::Constant(T::ZERO)).rfftn(Vec::from_iter(first..widths.len()))
+        };
+        let product = spectrum(signal, first, samples) * spectrum(&filter, 0, taps);
+        let mut result =
+            product.irfftn(Vec::from_iter(first..kept.len()), lengths[lengths.len() - 1]);
+        // Every mode keeps the middle of the full result.
+        for (axis, (n, k)) in (first..).zip(samples.iter().zip(taps)) {
+            let start = (n + k - 1 - kept[axis]) / 2;
+            result = result.slice_axis(axis, start..start + kept[axis]);
+        }
+        Ok(result)
+    }
 }
 
 /// Long enough that nothing wraps around, and even along the last axis, which halves its cost.

@@ -180,7 +180,7 @@ impl<T: Real> Sampler<T> {
                 weight *= taps[axis].weights[rest % K];
                 rest /= K;
             }
-            let value = F::of(if exists { read(index) } else { self.constant });
+            let value = if exists { F::of(read(index)) } else { F::of(self.constant) };
             sum = weight.mul_add(if weight == F::ZERO { F::ZERO } else { value }, sum);
         }
         sum

@@ -4,8 +4,9 @@ use gridloom::extend::{Operation, build};
 use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Operand};
 
+use crate::convolve::Convolution;
 use crate::interpolate::{self, MapCoordinates};
-use crate::{Sampler, convolve, recursive, short_time};
+use crate::{Sampler, recursive, short_time};
 
 mod sealed {
     pub trait Sealed {}
@@ -120,12 +121,12 @@ impl<T: ComplexPart> Signal<T> for Expr<T> {
 
     #[track_caller]
     fn fft_convolve(&self, filter: impl Operand<T>, mode: ConvolveMode) -> Self {
-        build(|| convolve::by_transforms(self, &filter.into_expr(), mode))
+        build(|| Convolution::new(self, filter.into_expr(), mode)?.by_transforms())
     }
 
     #[track_caller]
     fn convolve_auto(&self, filter: impl Operand<T>, mode: ConvolveMode) -> Self {
-        build(|| convolve::fastest(self, &filter.into_expr(), mode))
+        build(|| Convolution::new(self, filter.into_expr(), mode)?.fastest())
     }
 
     #[track_caller]

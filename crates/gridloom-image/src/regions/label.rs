@@ -17,6 +17,9 @@ use crate::filters::stencil::shifted;
 
 const WORD: usize = u32::BITS as usize;
 
+/// Each further axis triples the neighbours.
+const MOST_AXES_WITH_CORNERS: usize = 10;
+
 /// The labels, and their count.
 pub fn label(
     mask: &Expr<bool>,
@@ -34,6 +37,14 @@ pub fn label(
     }
     let connects = |axis: usize| axes.contains(&axis) && shape[axis] > 1;
     let (last, has_runs) = (shape.len() - 1, connects(shape.len() - 1));
+    if connectivity == Connectivity::Corners
+        && (0..=last).filter(|&axis| connects(axis)).count() > MOST_AXES_WITH_CORNERS
+    {
+        let message = format!(
+            "shape {shape:?} has over {MOST_AXES_WITH_CORNERS} axes to connect through corners"
+        );
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
     let bits = packed(mask, connects)?;
     let (words, in_words) = (bits.len(), strides(bits.shape()));
     let steps = (0..=last)

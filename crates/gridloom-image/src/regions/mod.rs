@@ -49,7 +49,7 @@ pub trait Masks: Sealed {
     /// ```
     ///
     /// # Errors
-    /// `Limit` if there are 2³² pixels or so; otherwise as [`Expr::to_vec`].
+    /// `Limit` if there are 2³² pixels or more, or over 10 axes with `Corners`; otherwise as [`Expr::to_vec`].
     fn label(&self, connectivity: Connectivity) -> Result<(Array<u32>, usize)>;
 
     /// As [`label`](Self::label), where regions spread only along `axes`. The numbers go on from one

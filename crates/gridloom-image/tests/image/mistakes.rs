@@ -73,6 +73,7 @@ fn regions_and_features() {
     refused(a.match_template(ones(&[5, 1]), Score::Correlation), Shape, "does not fit");
     refused(nearest_neighbours(&a, a.t(), 1).1, Shape, "one length");
     assert_eq!(ones(&[1 << 16; 2]).gt(0.0).label(faces).unwrap_err().kind(), Limit);
+    assert_eq!(ones(&[2; 20]).gt(0.0).label(Connectivity::Corners).unwrap_err().kind(), Limit);
     assert_eq!(Orb::new().detect(ones(&[9, 9, 3])).unwrap_err().kind(), Shape);
     assert_eq!(Orb::new().scale(1.0).detect(&a).unwrap_err().kind(), InvalidInput);
     assert_eq!(Homography::ransac(ones(&[3, 2]), ones(&[3, 2]), 1.0).unwrap_err().kind(), Shape);
