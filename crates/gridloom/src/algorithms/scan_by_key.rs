@@ -39,7 +39,7 @@ impl<T: Number> Expr<T> {
     /// use gridloom::prelude::*;
     ///
     /// let days = Array::from_slice(&Device::cpu(), &[1, 1, 2, 2, 2])?;
-    /// let rain = Array::from_slice(&Device::cpu(), &[3, 1, 0, 5, 2])?;
+    /// let rain = Array::from_slice(&Device::cpu(), &[3i32, 1, 0, 5, 2])?;
     /// assert_eq!(rain.cumsum_by_key(0, &days).to_vec()?, [3, 4, 0, 5, 7]);
     /// # Ok::<(), gridloom::Error>(())
     /// ```
