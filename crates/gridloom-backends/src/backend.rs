@@ -76,12 +76,12 @@ pub trait Backend: Send + Sync {
         Ok(None)
     }
 
-    /// The way in for other people's code, if the device has a driver.
+    /// The interface for foreign kernels and native handles, if the device has a driver.
     fn interop(&self) -> Option<&dyn Interop> {
         None
     }
 
-    /// The way in for the host's own code, if the device runs on the host.
+    /// Direct access to the device's memory and threads, if the device runs on the host.
     fn host(&self) -> Option<&dyn Host> {
         None
     }
@@ -109,7 +109,8 @@ pub trait Host: Sync {
     /// The address of a buffer's first byte. All its bytes are initialised.
     fn address(&self, buffer: &Buffer) -> *mut u8;
 
-    /// Runs `job` on this thread, and on up to `helpers` others meanwhile. It holds no lock.
+    /// Runs `job` on this thread, and wakes up to `helpers` others to run it too. Threads that are
+    /// already awake may also join. No lock is held, so `job` may use the device.
     fn on_threads(&self, helpers: usize, job: &(dyn Fn() + Sync));
 }
 

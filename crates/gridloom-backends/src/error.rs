@@ -9,8 +9,8 @@ pub enum Error {
     /// The driver's compiler refused a kernel; this is its log.
     #[error("{0}")]
     Compile(String),
-    /// The CPU device's checked mode found a race or a read of unwritten memory. The dispatch ran
-    /// to its end, and the commands after it did not run.
+    /// The CPU device's checked mode found a race, a read of unwritten memory or an access beyond a
+    /// buffer. The commands after that dispatch did not run.
     #[error("{0}")]
     Checked(String),
     /// The device does not take some foreign code, or its library does not take a task.

@@ -20,7 +20,7 @@ pub struct Engine {
     checked: bool,
     threads: usize,
     context: Context,
-    /// `None` while they are lent to a host library.
+    /// `None` while `Host::on_threads` has borrowed the workers.
     pub workers: Option<Workers<Context>>,
 }
 
@@ -125,8 +125,8 @@ impl Engine {
             running.run(0..job.blocks());
             return running.finish();
         }
-        // The dealer sizes its batches by the blocks that are left. If it counted those that only pad
-        // the grid, one thread's first batch could take all the real work.
+        // The dealer sizes its batches by the blocks that are left. If it counted those that only
+        // pad the grid, one thread's first batch could take all the real work.
         running.run(blocks..job.blocks());
 
         // Go alone while the pace so far says that the rest will not take long.

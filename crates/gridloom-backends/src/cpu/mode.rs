@@ -12,13 +12,13 @@ const VARIABLE: &str = "GRIDLOOM_ISA";
 #[derive(Clone)]
 pub enum Mode {
     Native(Isa),
-    /// With the reason why.
+    /// Holds the reason why no code is generated, for the device's name.
     Interpreted(String),
     Checked,
 }
 
 impl Mode {
-    /// Those that this process can use, the fastest first.
+    /// The modes that this process can use, the fastest first.
     pub fn usable() -> Vec<Self> {
         let (isas, reason) = match (Isa::available(), check_executable_memory()) {
             (isas, _) if isas.is_empty() => (isas, "no code generator for this processor".into()),
@@ -28,7 +28,7 @@ impl Mode {
         isas.into_iter().map(Self::Native).chain([Self::Interpreted(reason)]).collect()
     }
 
-    /// The one that the variable names, if it is set.
+    /// The mode that `GRIDLOOM_ISA` names, if that variable is set.
     pub fn requested() -> Result<Option<Self>> {
         let Some(asked) = env::var_os(VARIABLE).filter(|asked| !asked.is_empty()) else {
             return Ok(None);
@@ -45,7 +45,7 @@ impl Mode {
         })
     }
 
-    /// What the variable calls it.
+    /// The mode's name in `GRIDLOOM_ISA`.
     fn word(&self) -> String {
         match self {
             Self::Native(isa) => isa.name().replace('-', "").to_lowercase(),

@@ -60,7 +60,8 @@ impl Description {
     ) -> Outcome<Self> {
         let kind = kind(device.query(CL_DEVICE_TYPE)?.number());
         let is_gpu = kind == DeviceKind::Gpu;
-        // The other half is for the driver, and for what items keep across barriers.
+        // Private arrays get half of a thread's stack. The rest is for the driver, and for what
+        // items keep across barriers.
         let group_stack_bytes = (kind == DeviceKind::Cpu).then(|| thread_stack_bytes() / 2);
         let private_bytes = group_stack_bytes.unwrap_or(known_bugs::private_bytes(&platform));
         let subgroups = subgroups(device, &platform, bugs);
@@ -81,7 +82,7 @@ impl Description {
                 bugs = bugs.with(bug);
             }
         }
-        // A recording would hold the driver's own fills.
+        // Command buffers record the driver's own fill, so none are used where that is broken.
         let command_buffers =
             CommandBuffers::of(device).filter(|_| !bugs.has(DriverBug::BrokenFills));
         let is_set = |name| device.query(name).is_ok_and(|answer| answer.number() != 0);

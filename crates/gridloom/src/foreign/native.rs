@@ -33,7 +33,7 @@ impl<'a> NativeCall<'a> {
         self
     }
 
-    /// Adds an array that the work may read and write. If its storage is shared, it is copied first.
+    /// Adds an array that the work may read and write. Shared storage is copied first.
     pub fn writes<T: Element>(mut self, array: &'a mut Array<T>) -> Self {
         self.arrays.push(write(array));
         self

@@ -79,6 +79,9 @@ impl<'a> Call<'a> {
 
     /// Queues the kernel to run once for each item of `grid`, and returns without waiting.
     ///
+    /// It waits only if the kernel prints, or if an array that decides when one of its loops ends
+    /// may have a fault.
+    ///
     /// # Errors
     /// `Launch` if the grid does not suit the kernel, `Limit` or `Unsupported` if they do not suit
     /// the device, `Shape` for an array of the wrong rank, `Device` for arrays of two devices,

@@ -16,7 +16,7 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) struct DeviceKernel {
     pub lowering: Lowering,
-    /// The buffers in which a fault's zero could keep a loop going.
+    /// Buffers whose values decide when a loop ends, so that faulted data could make it endless.
     pub deciding_loops: Vec<ParamId>,
     pub print_log: Option<Arc<PrintLog>>,
     variants: Mutex<Vec<Arc<LoweredKernel>>>,

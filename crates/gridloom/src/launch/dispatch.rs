@@ -33,9 +33,10 @@ pub(crate) struct LaunchPlan {
 
 /// What a launch may have to wait for.
 struct Waits {
-    /// Before it, the faults of these buffers: a fault's zero there could keep a loop going.
+    /// Buffers whose values decide when a loop ends. A faulted load gives zero, which could make
+    /// that loop endless, so the launch first waits to learn whether they have a fault.
     deciding_loops: Vec<ParamId>,
-    /// After it, what it prints.
+    /// If the kernel prints, the host waits for the launch and then reads this log.
     print_log: Option<Arc<PrintLog>>,
 }
 

@@ -10,7 +10,7 @@ use super::argument::Binding;
 use crate::Result;
 use crate::device::{AccessMode, Device, Tensor};
 
-/// The size of a log, unless the device's memory is small.
+/// The size of a log, unless the device's largest allocation is small.
 const LOG_BYTES: usize = 16 << 20;
 
 /// Makes a source kernel print to a log that fits the device.

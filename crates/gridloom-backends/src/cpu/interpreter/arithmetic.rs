@@ -66,7 +66,7 @@ macro_rules! on_lanes {
     };
 }
 
-/// `None` for what is left to `evaluate`: the inexact functions, and `round`, which MinGW gets wrong.
+/// `None` for what is left to `evaluate`: inexact functions, and `round`, which MinGW gets wrong.
 pub fn unary(op: UnaryOp, scalar: Scalar) -> Option<Function<1>> {
     Some(by_type!(scalar, T,
         integer => match op {

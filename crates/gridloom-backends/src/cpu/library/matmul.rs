@@ -25,7 +25,7 @@ type Gemm<T> = unsafe fn(
     T, T, bool, bool, bool, Parallelism,
 );
 
-/// The other types would not pay for the time that they take to compile.
+/// Whether gemm is used for this element type. Its other types would add too much build time.
 pub fn knows(element: Numeric) -> bool {
     static IS_USABLE: LazyLock<bool> = LazyLock::new(|| !has_fourth_cache_level());
     matches!(element, Numeric::F32 | Numeric::F64) && *IS_USABLE

@@ -37,11 +37,12 @@ pub fn check(function: &'static str, code: i32) -> Outcome<()> {
 #[derive(Clone, Copy)]
 pub struct Driver {
     pub loader: &'static OpenClRuntime,
-    /// The calls of this binding work around those that concern them.
+    /// The driver's known bugs, some of which the calls in `api` work around.
     pub bugs: DriverBugs,
 }
 
-/// A thread's leave to call a driver.
+/// Guards a call to a driver: the process's exit waits for it, and so do other threads if the
+/// driver is not thread-safe.
 pub struct Turn {
     _alone: Option<MutexGuard<'static, ()>>,
     _pass: Pass,

@@ -27,7 +27,8 @@ owner!(
     holding turn_to_release
 );
 
-/// Holds whether a program or a kernel has been released since the last build.
+/// A lock that keeps builds and releases apart, on drivers that need it. Its flag says whether a
+/// program or a kernel has been released since the last build.
 type ProgramTurn = Option<MutexGuard<'static, bool>>;
 
 fn program_turn(driver: Driver) -> ProgramTurn {
@@ -72,8 +73,10 @@ impl Program {
         }
     }
 
-    /// As [`build`](Self::build), at a time when the driver is freeing no program, if that matters.
-    /// It frees one whose kernel is still queued when that has run, so it may have to `finish_queues`.
+    /// As [`build`](Self::build), but safe on a driver whose releases race with its builds.
+    ///
+    /// Such a driver frees a released program only when its queued kernels have run. So if anything
+    /// has been released since the last build, `finish_queues` is called first.
     pub fn build_alone(
         &mut self,
         device: Device,

@@ -1,5 +1,5 @@
-//! Calls a driver that cannot be called once its own thread-locals have been destroyed, as it would
-//! be from the destructor of one of the program's.
+//! Works around a driver that crashes if it is called after its own thread-locals are destroyed.
+//! That happens when a thread ends with an array or a device in one of the program's thread-locals.
 
 use std::cell::Cell;
 use std::thread;

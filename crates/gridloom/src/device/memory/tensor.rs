@@ -34,7 +34,7 @@ pub(crate) fn copy_of(shape: &[usize]) -> Shape {
 /// Clones share the storage, and nothing here copies on write: that is up to the caller.
 pub struct Tensor {
     storage: Arc<Storage>,
-    /// In place of the storage's, which is what nearly every tensor has.
+    /// Overrides the storage's fault state. It is `None` for nearly every tensor.
     own_fault_state: Option<Arc<FaultState>>,
     shape: Shape,
     offset: usize,

@@ -39,8 +39,8 @@ pub(in crate::device) fn checked() -> Result<bool> {
     Ok(parsed("GRIDLOOM_CHECK", switch)?.unwrap_or(false))
 }
 
-/// Applies `GRIDLOOM_CACHE` and `GRIDLOOM_TRACE` and checks `GRIDLOOM_ISA`, once for the process. An
-/// earlier call of `set_kernel_cache` or `trace_to` takes precedence.
+/// Applies `GRIDLOOM_CACHE` and `GRIDLOOM_TRACE` and checks `GRIDLOOM_ISA`, once for the process.
+/// An earlier call of `set_kernel_cache` or `trace_to` takes precedence.
 pub(in crate::device) fn apply() -> Result<()> {
     static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
     let outcome = OUTCOME.get_or_init(|| {

@@ -337,8 +337,8 @@ impl Epoch {
         self.states.len() - 1
     }
 
-    /// Passes faults from each command's inputs to its outputs, and empties the log of them. `records` is
-    /// `None` if no launch faulted.
+    /// Passes faults from each command's inputs to its outputs, and empties the epoch's commands.
+    /// `records` is `None` if no launch faulted.
     fn propagate_faults(&mut self, records: Option<&backend::Result<Vec<u8>>>) {
         let nothing_faulted = records.is_none()
             && self.entries.iter().all(|entry| entry.failure.is_none())

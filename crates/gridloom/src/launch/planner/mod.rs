@@ -66,7 +66,7 @@ pub(super) struct TargetDevice<'a> {
     pub name: &'a dyn Display,
     pub limits: &'a Limits,
     pub preferred_group: usize,
-    /// Its compute units, if passes must be kept short for a watchdog.
+    /// The number of compute units, if a display's watchdog means that passes must be short.
     pub watched_units: Option<usize>,
 }
 
