@@ -113,8 +113,8 @@ impl<T: Real> Expr<T> {
     }
 }
 
-/// The bins in one unit, if `f32` arithmetic with that finds the nearest edge to within a small part
-/// of a bin. One comparison with that edge then tells an element's bin exactly.
+/// `bins / (high - low)`, if scaling by it in `f32` finds an element's nearest edge to within a
+/// small part of a bin. One comparison with that edge then gives the bin exactly.
 fn bins_per_unit<T: Real>(bins: usize, low: T, high: T) -> Option<f32> {
     const MOST_BINS: usize = 1 << 18;
     let (span, rounding) = match is_float::<T>() {
@@ -136,7 +136,7 @@ fn bins_per_unit<T: Real>(bins: usize, low: T, high: T) -> Option<f32> {
     is_accurate.then_some((1.0 / width) as f32)
 }
 
-/// NaN gives the first edge, and is not at or above that.
+/// NaN gives edge 0. It then fails the comparison with that edge, and so is not counted.
 #[device_fn]
 fn nearest_edge<T: Real>(x: T, low: T, high: T, scale: f32, bins: u32) -> u32 {
     let x = x.max(low).min(high);
@@ -171,7 +171,8 @@ fn bin_of(edges_passed: u32, is_last_edge: bool, bins: u32) -> u32 {
     if is_last_edge { bins - 1 } else { edges_passed.wrapping_sub(1) }
 }
 
-/// Counts each label that is below `bins`. The labels are stored, in half the bytes if they fit.
+/// Counts each label that is below `bins`. The labels go through memory on the way, so they are
+/// narrowed to `u16` where `bins` allows.
 #[inline]
 #[track_caller]
 fn tally(labels: &Expr<u32>, bins: usize) -> Expr<u64> {

@@ -73,7 +73,7 @@ impl<'a> HostCall<'a> {
     ///
     /// # Errors
     /// The array's fault, if it has one; `Device` for another device's array; `Unsupported` if `T`
-    /// has a `bool` or padding.
+    /// has a `bool`, an enum or padding, or needs an alignment beyond 64 bytes.
     pub fn reads<'b, T: Element>(&self, array: &'b Array<T>) -> Result<&'b [T]> {
         let start = self.start_of(array)?;
         // SAFETY: see `start_of`. Any other holder of the storage copies it before a write.

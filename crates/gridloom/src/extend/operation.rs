@@ -63,7 +63,7 @@ pub trait Operation: Send + Sync + Sized + 'static {
     /// If the operation cannot take such inputs. The error travels with the outputs.
     fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>>;
 
-    /// Queues the work. It is not called for an output with no elements.
+    /// Queues the work. It is not called if the outputs that are asked for have no elements.
     ///
     /// An input that nothing else reads can be written in place and given back. Each output must be
     /// on the inputs' device, with the number of elements of its shape. The errors, faults and

@@ -56,8 +56,10 @@ fn along(vector: Expr<usize>, axis: usize, rank: usize) -> Expr<usize> {
     (axis + 1..rank).fold(vector, |it, _| it.insert_axis(1))
 }
 
-/// The ends are the sum and the difference of the two halves' totals. The general formula would make
-/// NaN of an infinite one.
+/// One frequency of the real signal, from the transform of its packed even and odd samples.
+///
+/// Frequencies 0 and `len / 2` are the sum and the difference of the even and the odd samples'
+/// totals. The general formula would turn an infinite total into NaN.
 #[device_fn]
 fn separate<T: ComplexPart>(
     own: Complex<T>,

@@ -8,7 +8,8 @@ use super::Sizes;
 use crate::lang::Number;
 use crate::{Expr, Slice};
 
-/// Both operands have the whole batch. Gives `None` for any other kind of batch.
+/// Multiplies operands that are already broadcast to the whole batch. Gives `None` if the product
+/// is thin, or if neither operand repeats along only some of the batch's axes.
 pub(super) fn multiply<T: Number>(
     left: &Expr<T>,
     right: &Expr<T>,

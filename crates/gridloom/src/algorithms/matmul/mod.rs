@@ -118,7 +118,7 @@ impl Sizes {
     }
 }
 
-/// Both operands have the whole batch.
+/// Multiplies operands that are already broadcast to the whole batch.
 fn multiply<T: Number>(left: &Expr<T>, right: &Expr<T>, sizes: &Sizes) -> Expr<T> {
     if !sizes.is_thin() && !suits_blocks(left, right, sizes) {
         return Product(sizes.clone(), PhantomData).apply((left, right));

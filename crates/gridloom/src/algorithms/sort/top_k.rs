@@ -82,7 +82,8 @@ impl<T: Real> Expr<T> {
 }
 
 impl<T: Element> Expr<T> {
-    /// As `take_along_axis(1, ..)` for positions that are out of range only after a fault.
+    /// As `take_along_axis(1, ..)`, but clamps the positions in place of checking them. They can be
+    /// out of range only after an earlier fault.
     #[track_caller]
     fn picked(&self, positions: &Expr<u64>) -> Self {
         build(|| Ok(self.gathered(1, &positions.minimum(self.shape()?[1] as u64 - 1))))

@@ -74,7 +74,8 @@ impl<T: Element> Expr<T> {
         })
     }
 
-    /// An extension with `len` elements along its axis, which show all of that axis or none.
+    /// Continues an axis past its ends, as `extension` says, to `len` elements. Unless `len` is 0,
+    /// they must include every element of that axis.
     #[track_caller]
     pub(crate) fn extended(&self, extension: Extension, len: usize) -> Self {
         self.then(|node| {

@@ -17,7 +17,7 @@ impl<T: Float> Expr<T> {
     }
 }
 
-/// For floats of any type.
+/// `T` must be a float. The bound is only `Real` so that `histogram` can call this.
 #[track_caller]
 pub(crate) fn linspace<T: Real>(device: Option<&Device>, start: T, end: T, len: usize) -> Expr<T> {
     let last = len.saturating_sub(1).max(1);

@@ -8,7 +8,7 @@ use crate::lang::{Element, Float, Number, device_fn};
 pub(super) struct Scales<T>(PhantomData<T>);
 
 impl<T> Scales<T> {
-    /// The exponent at which it overflows: 128.
+    /// The exponent at which `T` overflows: 128.
     pub(super) const RANGE: i32 = if size_of::<T>() == 8 { 1024 } else { 128 };
     /// 2⁸⁸, which makes the square of the least subnormal a normal number.
     pub(super) const UP: f64 = two_to(Self::RANGE * 11 / 16);

@@ -55,7 +55,7 @@ mod sealed {
     pub struct Pending {
         pub(crate) device: Option<Device>,
         pub(crate) roots: Vec<Arc<Node>>,
-        /// The last comes first.
+        /// The results in reverse order, so that each target pops its own.
         pub(crate) stored: Vec<Tensor>,
     }
 

@@ -65,7 +65,7 @@ impl<T: Element> Expr<T> {
 }
 
 impl<T: Element> Array<T> {
-    /// Makes the change in place if `source` is an update of this array. Otherwise gives it back.
+    /// Makes the change in place if `source` is an update of this array. If not, returns `source`.
     #[track_caller]
     pub(super) fn try_update(&mut self, source: Expr<T>) -> Result<Option<Expr<T>>> {
         let Some((call, inputs)) = source.node()?.as_call() else { return Ok(Some(source)) };

@@ -137,7 +137,8 @@ struct ScaledSquare<T> {
 
 #[device_fn]
 fn squares<T: Float>(x: T) -> Squares<T> {
-    // Subnormal results are slow on a CPU, and what this adds is nothing beside an overflow.
+    // The lower bound avoids subnormal squares, which are slow on a CPU. Its error is negligible,
+    // since `scaled_down` is used only when the plain sum has overflowed.
     let down = x.abs().max(T::of(Scales::<T>::LEAST_SCALED_DOWN)) * T::of(Scales::<T>::DOWN);
     let up = x * T::of(Scales::<T>::UP);
     Squares { plain: x * x, scaled_down: down * down, scaled_up: up * up }

@@ -142,7 +142,7 @@ impl<'a, A: Float> Weighted<'a, A> {
     #[track_caller]
     fn variance(&self, ddof: usize) -> Expr<A> {
         let distances = &self.values - self.mean().with_axes_of(&self.values, self.over);
-        // The weight comes first, so that an element without any cannot overflow.
+        // Weighting before squaring keeps an element of weight zero from overflowing.
         let squares = (&distances * &self.weights * &distances).sum_over(self.over);
         let freedom = self.weights.sum_over(self.over) - A::of(ddof);
         let is_undefined = freedom.le(A::ZERO) & (ddof > 0);
