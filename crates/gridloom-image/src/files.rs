@@ -73,7 +73,7 @@ fn decoded(bytes: &[u8], most_bytes: usize) -> Result<DynamicImage> {
     Ok(image)
 }
 
-/// `image` paints what a JPEG lacks in grey, and says nothing.
+/// Decodes strictly, since the `image` crate silently fills a damaged JPEG's gaps with grey.
 fn is_intact_jpeg(bytes: &[u8]) -> bool {
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new(ZCursor::new(bytes));

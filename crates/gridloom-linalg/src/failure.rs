@@ -45,7 +45,7 @@ pub fn fail_where<T: Element>(
     check_matrices(&failed.eval()?, failure, result).launch(failed.len()?)
 }
 
-/// A fault stays with whatever the launch could write.
+/// `_result` is never written. A fault marks every array that its launch takes mutably.
 #[kernel]
 fn check_matrices<T: Element>(failed: &[bool], failure: Failure, _result: &mut [T]) {
     let matrix = global_id(0);

@@ -9,11 +9,11 @@ const PRODUCTS_FOR_EACH_BUTTERFLY: f64 = 12.0;
 pub struct Convolution<'a, T> {
     signal: &'a Expr<T>,
     filter: Expr<T>,
-    /// This has checked the operands, and has the result's shape.
+    /// The convolution by direct sums, which has checked the operands and has the result's shape.
     direct: Expr<T>,
     /// The first axis that is convolved.
     first: usize,
-    /// That of the transform along each such axis.
+    /// The transform's length along each convolved axis.
     lengths: Vec<usize>,
 }
 

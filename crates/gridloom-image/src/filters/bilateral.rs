@@ -57,7 +57,7 @@ pub fn filter<F: Float>(
     })
 }
 
-/// Puts each result where its window starts. The window's `own` pixel lies so far after that.
+/// Writes each result at the start of its window. `own` is the offset of the window's centre.
 #[kernel]
 fn weigh<F: Float, const C: usize>(
     neighbours: &[Neighbour<F>],

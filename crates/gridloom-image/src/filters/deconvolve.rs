@@ -67,7 +67,8 @@ impl<F: ComplexPart> Blur<F> {
         picture.convolve_auto(&self.0, ConvolveMode::Same)
     }
 
-    /// Gathers at each pixel what it spread to. An even extent grows by one, to keep its middle.
+    /// The adjoint of the blur: convolution with the mirrored `psf`. An even extent grows by one,
+    /// so that the centre stays put.
     fn transposed(&self, picture: &Expr<F>) -> Result<Expr<F>> {
         let mirror = |psf: Expr<F>, (axis, len): (usize, &usize)| {
             psf.pad_axis(axis, (1 - len % 2, 0), Padding::Constant(F::ZERO)).flip(axis)
@@ -77,7 +78,7 @@ impl<F: ComplexPart> Blur<F> {
     }
 }
 
-/// What an inverse filter holds down.
+/// The regularisation of an inverse filter: what it keeps small in the result.
 #[derive(Clone, Copy)]
 pub enum Penalty {
     Size,

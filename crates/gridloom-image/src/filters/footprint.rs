@@ -79,7 +79,7 @@ impl Footprint {
         members.filter_map(|(index, &is_member)| is_member.then_some(index))
     }
 
-    /// Turned through the pixel itself. An even extent grows by one, to keep that in the middle.
+    /// Reflected through its centre. An even extent grows by one, so that the centre stays put.
     pub(super) fn mirrored(&self) -> Self {
         let shape: Vec<usize> = self.shape.iter().map(|len| len | 1).collect();
         let (mut members, strides) = (vec![false; shape.iter().product()], strides(&shape));

@@ -60,8 +60,8 @@ pub fn moving<T: Element>(
     along_each.try_fold(padded.clone(), |x, (axis, &len)| moving_along(x, axis, len, combine))
 }
 
-/// A window of 300 is 12 single elements, 2 windows of 16, and one of 256, which is 16 of 16. So its
-/// cost grows with the logarithm of its length.
+/// Builds a long window from shorter ones, so that the cost grows with the logarithm of `len`. A
+/// window of 600 is 8 single elements, 5 windows of 16, and 2 of 256, each of which is 16 of 16.
 fn moving_along<T: Element>(
     mut spans: Expr<T>,
     axis: usize,

@@ -58,7 +58,8 @@ struct Block {
 }
 
 impl Block {
-    /// What covers it, which is `tile` if that fits and otherwise one pixel, and how many along each axis.
+    /// The extents of the piece that covers this block, and the number of pieces along each axis.
+    /// The piece is `tile` if that fits in the block, and otherwise one pixel.
     fn pieces(&self, tile: &[usize]) -> (Vec<usize>, Vec<usize>) {
         let fits = tile.iter().zip(&self.sizes).all(|(len, size)| len <= size);
         let piece = if fits { tile.to_vec() } else { vec![1; tile.len()] };

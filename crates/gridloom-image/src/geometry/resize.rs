@@ -135,7 +135,8 @@ fn tabulate<F: Float, const K: usize>(
 ) {
     let (tap, element) = (global_id(0), global_id(1));
     let (pixel, channel, new) = (element / channels, element % channels, places.dim(1) / channels);
-    // The pixel lies at `(pixel + 1/2) * old / new - 1/2`. This is one more, as an exact fraction.
+    // The new pixel lies at `(pixel + 1/2) * old / new - 1/2` among the old ones. `above / below`
+    // is that plus 1, which keeps the exact fraction unsigned.
     let (above, below) = ((2 * pixel + 1) * old + new, 2 * new);
     let shares = interpolation.weights(F::of(above % below) / F::of(below));
     let share = |k: usize| if K == 1 { F::ONE } else { shares[k + 2 - K / 2] };

@@ -52,7 +52,7 @@ fn along_lines(mask: &Expr<bool>, axis: usize) -> Result<Expr<f32>> {
     Ok(steps.lt(len).select(steps.cast(), f32::INFINITY))
 }
 
-/// Takes in the middle one of three axes.
+/// Extends the `squared` distances to one more axis: the middle one of `[outer, len, inner]`.
 fn across_lines(squared: &Expr<f32>, spacing: f32) -> Expr<f32> {
     deferred(squared, move |squared: Array<f32>| {
         let (device, shape) = (squared.device(), squared.shape());

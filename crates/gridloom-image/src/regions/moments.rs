@@ -12,7 +12,7 @@ pub enum Origin {
     Centre,
 }
 
-/// Each axis in turn gives way to its powers.
+/// The moments about `origin`. Each of `axes` in turn is replaced by an axis of `order + 1` powers.
 pub fn about<F: Float>(
     picture: &Expr<F>,
     axes: &[usize],

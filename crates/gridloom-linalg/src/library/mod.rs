@@ -63,7 +63,7 @@ pub(crate) fn of<T: Scalar>(device: &Device) -> Option<&'static dyn Library<T>> 
     }
 }
 
-/// The matrices as both libraries like them, in storage of their own.
+/// The rows, the columns, and a column-major copy of the matrices for a library to overwrite.
 fn column_major<T: Scalar>(a: &Expr<T>) -> Result<(usize, usize, Array<T>)> {
     let copy = a.matrix_transpose().eval()?;
     Ok((copy.shape()[2], copy.shape()[1], copy))

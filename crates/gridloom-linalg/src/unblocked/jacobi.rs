@@ -21,7 +21,7 @@ use crate::scalar::{
 /// Convergence is quadratic, and seldom takes more than ten.
 const MOST_SWEEPS: usize = 60;
 
-/// The rows of `notes`, which has a column for each of the matrix.
+/// The number of rows in `notes`, a workspace with as many columns as the matrix.
 pub const NOTES: usize = 3;
 /// The row that ends up with the eigenvalues or singular values.
 pub const VALUES: usize = 0;
@@ -101,7 +101,7 @@ pub fn svd<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
         let mut has_rotated = false;
         for_each_pair(team, columns, round, |p, q| {
             let (first, between, second) = gram(a, p, q);
-            // Rounding errors may be all that a column has, and then no rotation is the last.
+            // A column of pure rounding error never becomes orthogonal, so skip it to converge.
             let is_noise = smaller(first, second).sqrt() < epsilon * epsilon;
             if !is_noise & (size(between) > tolerance * first.sqrt() * second.sqrt()) {
                 let rotation = Rotation::new(first, between, second);
@@ -188,7 +188,8 @@ fn sweep(team: Team, order: usize, is_finite: bool, mut play: impl FnMut(usize) 
     false
 }
 
-/// Also the number of columns that circle. With an even order, the last one stays in its seat.
+/// The rounds in a sweep, which is also how many columns change seats between rounds. With an even
+/// order, the last column keeps its seat.
 #[device_fn]
 fn rounds(order: usize) -> usize {
     (order.max(1) - 1) | 1
@@ -238,7 +239,7 @@ fn swap_columns<T: Scalar, A: Matrix<T>>(a: &mut A, p: usize, q: usize) {
     }
 }
 
-/// The inner products of two columns: each with itself, and between them the one with the other.
+/// The inner products `pᴴp`, `pᴴq` and `qᴴq` of columns `p` and `q`.
 #[device_fn]
 fn gram<T: Scalar, A: Matrix<T>>(a: &A, p: usize, q: usize) -> (T::Real, T, T::Real) {
     let (mut first, mut between, mut second) = (T::Real::ZERO, T::ZERO, T::Real::ZERO);

@@ -28,7 +28,7 @@ pub trait System<T, I>: Element {
     fn step(&self, state: &mut State<T>, input: I) -> I;
 }
 
-/// What some steps without input do to a state. Each row is the outcome for one of its parts.
+/// The state-transition matrix of some steps with no input. Row `k` is what unit state `k` becomes.
 #[derive(Clone, Copy, Element)]
 struct Transition<T>([State<T>; STATES]);
 
@@ -36,7 +36,7 @@ struct Transition<T>([State<T>; STATES]);
 impl<T: Float> Transition<T> {
     fn applied_to(&self, state: State<T>, mut sums: State<T>) -> State<T> {
         for (part, outcome) in state.into_iter().zip(self.0) {
-            // An unstable filter's transition overflows, but leaves rest as rest.
+            // An unstable filter's transition overflows, and zero times infinity would be NaN.
             if part != T::ZERO {
                 sums = from_fn(|k| part.mul_add(outcome[k], sums[k]));
             }
@@ -104,7 +104,8 @@ impl<T: Float, S: ComplexPart> Operation for Filter<T, S> {
     }
 }
 
-/// Runs `system` along the middle axis of `shape`. Without input, it makes `one_step`.
+/// Runs `system` along the middle axis of `[outer, len, inner]`. `one_step` is the system's
+/// transition for one step with no input.
 fn run<T: ComplexPart, I: Element, S: System<T, I>, const CHUNK: usize>(
     system: S,
     one_step: Transition<f64>,

@@ -46,7 +46,8 @@ pub enum Roots {
     Poles,
 }
 
-/// Quadratics whose product has these coefficients, and then zeros.
+/// Quadratics whose product has these coefficients, perhaps with trailing zeros. `None` if the
+/// order is too high, or no accurate factors are found.
 pub fn factors(coefficients: &[f64], roots: Roots) -> Option<Vec<Quadratic>> {
     if coefficients.len() > HIGHEST_ORDER + 1 {
         return None;
@@ -73,8 +74,9 @@ pub fn factors(coefficients: &[f64], roots: Roots) -> Option<Vec<Quadratic>> {
     is_close.then(|| quadratics.iter().map(padded).collect())
 }
 
-/// Takes out a root at 1 or -1 as exactly that. Integrators and most designs have several there, which
-/// a search would scatter. A zero that is there but for rounding was meant to be; a pole need not.
+/// Divides out a root at exactly 1 or -1. Integrators and most designs have several there, which a
+/// search would scatter. A zero within rounding of 1 or -1 is snapped to it. A pole is not, since a
+/// stable filter's pole may really be that close.
 fn divide_at_one(coefficients: &[f64], roots: Roots) -> Option<(Vec<f64>, Vec<f64>)> {
     let allowed = if roots == Roots::Zeros { rounding(coefficients) } else { 0.0 };
     [vec![1.0, -1.0], vec![1.0, 1.0]].into_iter().find_map(|factor| {

@@ -210,7 +210,7 @@ impl<T: Scalar> Library<T> for Cusolver {
         Ok(Spectrum { values: values.into(), vectors: vec![vectors], failed })
     }
 
-    /// cuSOLVER's own are slow, but for `gesvdp`, which is far off for an ill-conditioned matrix.
+    /// cuSOLVER's SVDs are slow, except `gesvdp`, which is inaccurate on ill-conditioned matrices.
     fn svd(&self, a: &Expr<T>, wants_vectors: bool) -> Result<Spectrum<T>> {
         polar::svd(a, wants_vectors)
     }
@@ -251,7 +251,7 @@ fn spread_nan<T: Scalar>(input: &Expr<T>, packed: &Array<T>) -> Expr<T> {
     is_spoiled.insert_axis(1).insert_axis(2).select(T::of(f32::NAN), packed.matrix_transpose())
 }
 
-/// For each row.
+/// Whether each row has a NaN or an infinity.
 fn has_non_finite<T: Scalar>(rows: &Expr<T>) -> Expr<bool> {
     size::map(rows).is_infinite().any_axis(1)
 }
