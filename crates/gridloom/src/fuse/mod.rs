@@ -47,8 +47,8 @@ use crate::{ErrorKind, Result};
 pub(crate) enum Destination<'a> {
     /// New storage, unless it is stored already.
     New,
-    /// The storage of an array that it replaces, if nothing could tell. The array gives its node,
-    /// its tensor, and whether nothing else shares that tensor's storage.
+    /// The storage of the array being assigned, if nothing will read the old elements again. The
+    /// fields are the array's node, its tensor, and a test that nothing else shares the storage.
     Replacing(&'a Arc<Node>, &'a Tensor, &'a dyn Fn() -> bool),
     /// This part of a tensor that the graph does not read. The root is not empty.
     Part(&'a Tensor, &'a Strided),
@@ -107,7 +107,7 @@ impl<'a> Evaluation<'a> {
         let results = execution.take_results(self.roots)?;
         drop(execution);
         if !values.is_empty() {
-            // These shares of the inputs would hide that only the graph holds them.
+            // `remember` finds what it can free by reference counts, which these would raise.
             operands.tensors.clear();
             remember::remember(self.device, values, to_remember.frees_data);
         }
@@ -127,7 +127,7 @@ impl<'a> Evaluation<'a> {
             let mut dag = Dag::new(self.roots, self.handles, &locked);
             let destination = match self.destination {
                 Destination::Replacing(node, _, owns_storage)
-                    // The node comes first: another thread can turn a share of it into a window.
+                    // Test the node first: a thread that holds it can swap it for a storage share.
                     if !(dag.is_last_reader_of(node) && owns_storage()) => Destination::New,
                 asked => asked,
             };

@@ -44,11 +44,11 @@ pub(crate) struct Entry<'a> {
     /// Its elements, if it is data or is remembered. It then has no inputs here.
     pub(crate) stored: Option<&'a Tensor>,
     pub(crate) inputs: SmallVec<[EntryId; 2]>,
-    /// How many inputs of other entries this is.
+    /// How many times other entries list this one as an input.
     uses: usize,
 }
 
-/// A graph's depth tells how much room it needs, up to here. Most of a deeper one may be remembered.
+/// The most depth to reserve room for. The walk of a deeper graph may stop at remembered values.
 const MOST_EXPECTED_DEPTH: usize = 1000;
 
 /// The numbers of the nodes that have several holders, and so may be met again.

@@ -24,7 +24,7 @@ impl ElementType {
         )
     }
 
-    /// A multiple of four that no other type has. One type may have several.
+    /// A four-byte-aligned address that identifies the type. One type may have several.
     pub(crate) fn address(self) -> usize {
         std::ptr::from_ref(self.0).addr()
     }

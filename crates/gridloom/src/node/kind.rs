@@ -33,8 +33,8 @@ pub(crate) enum Kind {
     Windows(Strided, Coverage),
     /// Shows all of its input, and what lies beyond its ends along one axis.
     Extend(Extension),
-    /// Picks runs of consecutive elements of its first input. Its second has each run's number, as a
-    /// `u32` or `u64` that is in bounds, and is the same throughout a run.
+    /// Picks runs of consecutive elements of its first input. Its second has each run's number, as
+    /// a `u32` or `u64` that is in bounds, and is the same throughout a run.
     Gather {
         run: usize,
     },
@@ -51,7 +51,7 @@ pub(crate) enum Kind {
     },
     /// An operation that does not fuse. It has no elements itself: its users are its outputs.
     Call(Arc<Call>),
-    /// The output of this number of its input, which is a call.
+    /// One output of a call, by position. The call is this node's only input.
     Output(usize),
     /// Data that has since been written in part. Its inputs are as for [`Choose`](Self::Choose):
     /// whether an element lies in that part, its saved value, and the data as it is now.

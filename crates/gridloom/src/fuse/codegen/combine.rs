@@ -18,7 +18,8 @@ pub(super) fn name_of(reducer: Reducer) -> &'static str {
     }
 }
 
-/// An identity pair keeps position 0. It wins only if every value equals it, and then rightly.
+/// The identity of `argmin` and `argmax` has position 0. It wins only if every value equals it, and
+/// then 0 is the right answer.
 pub(super) fn identity(
     b: &mut Builder,
     reducer: Reducer,

@@ -30,7 +30,7 @@ pub(crate) struct KernelKey {
     /// Each element type, and whether it is written.
     pub(crate) buffers: SmallVec<[(ElementType, bool); 4]>,
     pub(crate) loop_axes: SmallVec<[LoopAxis; 3]>,
-    /// In no particular order; they form no circle.
+    /// In no particular order; they form no cycle.
     pub(crate) steps: Vec<Step>,
     pub(crate) stores: SmallVec<[(Access, StepId); 2]>,
     /// The loop axis that the stores lie inside, besides those that the grid covers.
@@ -109,7 +109,7 @@ pub(crate) enum Step {
     IsBelow(StepId, IndexParam),
     /// After a test, the index or element for where it holds, and the one for where it fails.
     Select([StepId; 3]),
-    /// An index from a `u64` element, and the most that it may be if it cannot be trusted.
+    /// An index from a `u32` or `u64` element, and a bound to clamp it to if it cannot be trusted.
     AsIndex(StepId, Option<IndexParam>),
     /// A `u32` or `u64` element from an index, which may count in whole vectors along a loop axis.
     AsElement {

@@ -31,7 +31,7 @@ pub(super) trait Model {
     /// Whether one item gains by moving several consecutive elements at once.
     fn moves_vectors(&self) -> bool;
 
-    /// Whether an index that folds within a row slows many items beside those that it moves.
+    /// Whether a seam inside a row also slows the items near it, so borders get their own kernel.
     fn splits_at_seams(&self) -> bool;
 
     /// The shortest rows of a stencil that an item should take several of.

@@ -29,8 +29,8 @@ const SCAN_HELD: usize = 16;
 const CACHED_ELEMENTS: usize = 1 << 20;
 /// The fewest items that share a row, if it is long enough: their loads fill a 32-byte sector.
 const NARROWEST_SLICE: usize = 8;
-/// The most elements of a row that an item holds when a slice of a sub-group shares that row. It holds
-/// up to twice as many where the slice is the whole sub-group.
+/// The most elements of a row that an item holds when a slice of a sub-group shares that row. An
+/// item holds up to twice as many where the slice is the whole sub-group.
 const SLICE_COPIES: usize = 16;
 /// The bytes of a row that an item holds at no cost to how many items run at once.
 const HELD_WITH_EASE: usize = 128;

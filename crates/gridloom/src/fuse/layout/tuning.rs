@@ -140,7 +140,8 @@ impl Tuning {
         is_side_by_side.then(|| self.model.column_cooperators(self, input, axes, run))?
     }
 
-    /// The number of elements that some `lanes` should take together, if not the whole run.
+    /// The chunk length for a reduction of `run` elements that `lanes` items share, in an input of
+    /// `len` elements. `None` if one stage should take the whole run.
     pub(crate) fn chunk(self, lanes: usize, run: usize, len: usize) -> Option<usize> {
         let workers = self.groups_wanted * self.group / lanes;
         let (shortest, longest) = (32 * lanes, LONGEST_RUN * lanes);

@@ -140,7 +140,7 @@ impl Checks {
 struct Recorder {
     check: Variable,
     index: Variable,
-    /// Without one, it notes only that something failed.
+    /// Gives each check its id. With `None`, the code says only that some check failed.
     set: Option<&'static CheckSet>,
 }
 
@@ -170,7 +170,7 @@ impl Recorder {
             };
             for inner in statement.blocks_mut() {
                 *inner = b.block(|b| {
-                    // As after a fault, since a zero in place of a quotient could keep a loop going.
+                    // Leave the loop as a fault would: a failed division's zero may never end it.
                     if let Some(label) = repeats {
                         let has_failed = self.has_failed(b);
                         b.break_if(has_failed, label);

@@ -49,7 +49,7 @@ pub(crate) struct LoweredNode {
     pub(crate) streaming_axis: Option<usize>,
     /// How many different elements stream along that axis.
     streamed: usize,
-    /// How many inputs of other nodes this is.
+    /// How many times other nodes list this one as an input.
     pub(crate) uses: usize,
     /// The node of the user's graph whose value this is.
     pub(crate) entry: Option<EntryId>,

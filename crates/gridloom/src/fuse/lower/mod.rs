@@ -1,9 +1,8 @@
 //! Turns the user's graph, which says what is computed, into one that says how on this device.
 //!
 //! [`lower`] divides long reductions and scans into [`stages`], and [`pack`]s the operands of
-//! those that are like matrix products. If the scheduler then finds that
-//! it would compute elements that the results discard and that can fault, [`split_faults`] rewrites
-//! the graph so that it may.
+//! those that are like matrix products. If the scheduler would then compute elements that can fault
+//! and that the results discard, [`split_faults`] rewrites the graph so that they raise no fault.
 
 mod fault_codes;
 mod graph;

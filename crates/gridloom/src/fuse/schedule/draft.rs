@@ -94,7 +94,8 @@ impl Drafter<'_> {
         is_alike.then_some(draft)
     }
 
-    /// For a scan, puts its axis last, and the others as they are in the starts of its chunks.
+    /// For a scan, moves the scanned axis last. A split scan also gains an axis that counts chunks,
+    /// at the position which that axis has in the array of chunk totals.
     fn scanned_row(&mut self, id: NodeId, axes: &mut VarList) -> Option<Row> {
         let node = &self.expander.graph[id];
         let Op::Scan(scan) = &node.op else { return None };

@@ -31,7 +31,7 @@ impl Vars {
         self.folded(of, period as i64, 1, -(period as i64), period)
     }
 
-    /// The mirrors stand half of `gap` beyond the first and the last element.
+    /// Mirrors at both ends. A `gap` of 1 repeats the edge element, and a `gap` of 0 does not.
     fn mirrored(&mut self, mut coordinate: Affine, last: i64, gap: i64) -> Affine {
         let ((least, most), half_period) = (self.range(&coordinate), i128::from(last + gap));
         if least < -half_period || most >= 2 * half_period {

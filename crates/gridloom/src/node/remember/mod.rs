@@ -22,8 +22,8 @@ const NEGLIGIBLE_BYTES: usize = 256;
 pub(crate) struct Remembered {
     /// One, or each output of a call.
     pub(crate) tensors: Tensors,
-    /// Whether any fault that reaches it would also reach every use of the node, if that computed
-    /// it afresh. It can then be used before the host has learnt whether it has one.
+    /// Whether recomputing the node would pass on any fault that these tensors have. If so, the
+    /// value can be used before the host knows whether it has faulted.
     pub(crate) faults_are_its_own: bool,
 }
 
@@ -46,7 +46,7 @@ impl Remembered {
 }
 
 impl Definition {
-    /// What it remembers, if that can stand for it.
+    /// The remembered value, if it can be used in place of computing the node.
     #[inline]
     pub(super) fn value(&self) -> Option<&[Tensor]> {
         let value = self.remembered.as_ref()?;
@@ -70,7 +70,7 @@ struct Registry {
 #[derive(Default)]
 struct List {
     nodes: Vec<Weak<Node>>,
-    /// Of their values, with those that have been dropped since the last review.
+    /// The size of the nodes' values, counting nodes dropped since the list was last swept.
     bytes: usize,
     /// The length at which the list is next reviewed, which spreads the cost of reviews.
     review_at: usize,
@@ -101,7 +101,8 @@ fn edit(device: &Device, change: impl FnOnce(&mut Editor<'_>)) {
     change(&mut Editor { list, awaits_faults, locked: &mut lock::write(), garbage, visited: 0 });
 }
 
-/// Has each node remember its value. Unless it `frees_data`, no input is worth a look just now.
+/// Has each node remember its value. Without `frees_data`, dropping a node's inputs would free
+/// nothing, so only a tiny value is considered for `Kind::Final`.
 pub(crate) fn remember(device: &Device, values: Vec<(&Arc<Node>, Remembered)>, frees_data: bool) {
     device.on_shortage(|device| forget(device, |_| true));
     let most = most_bytes(device);
@@ -157,7 +158,7 @@ pub(crate) fn after_read(device: &Device) {
 }
 
 impl Editor<'_> {
-    /// Forgets each value that is faulted or unwanted, unless it can become final.
+    /// Forgets each value that is faulted or unwanted, and makes the others final where that pays.
     fn review(&mut self, is_unwanted: impl Fn(&Tensor) -> bool) {
         self.awaits_faults.store(false, Relaxed);
         self.list.bytes = 0;
@@ -227,7 +228,7 @@ impl Freed {
             *visited += 1;
             let definition = node.definition.get(locked);
             if let Kind::Overwritten(_) = definition.kind {
-                // Without its saved parts, it would be a copy of the array.
+                // Counted as a whole copy of the array, which its saved parts stand in for.
                 freed.data += node.len * node.element.size();
                 continue;
             }

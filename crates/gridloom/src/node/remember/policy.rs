@@ -78,7 +78,7 @@ fn repeated_work(dag: &Dag<'_>) -> Vec<Work> {
             Kind::Map(map) => again(map.function.cost as usize, node.len),
             Kind::Choose | Kind::Gather { .. } | Kind::Join { .. } => again(0, node.len),
             Kind::Reduce(..) => again(0, dag[inputs[0]].node.len),
-            // Storing what reads it is also what lets the array's later writes save nothing.
+            // Once its readers are stored, later writes to the array need not save old values.
             Kind::Overwritten(_) => WORTH_STORING.saturating_mul(node.len),
             _ => 0,
         };

@@ -17,7 +17,8 @@ const STORE_AND_LOAD: usize = 64;
 /// The longest reduction that one item takes on inside another, or beside a cooperative one.
 const LONGEST_INNER_RUN: usize = 4 * SHORT_AXIS;
 const MOST_LOOPS: usize = 12;
-/// An index that is this many divisions and folds deep goes through no more views, as each may add one.
+/// The deepest nesting of divisions and folds in an index. A further view, which could add a level,
+/// is stored.
 const DEEPEST_INDEX: usize = 8;
 
 pub(crate) enum Decision {
