@@ -157,7 +157,7 @@ pub enum Stmt {
     /// Writes a scalar.
     Store(Address, Value),
     /// Defines 2, 4, 8 or 16 values of one type from consecutive scalars of a buffer, at most 16
-    /// bytes in all. The index is a multiple of their number, and the buffer is not windowed.
+    /// bytes in all. The index, with any window's offset added, is a multiple of their number.
     LoadVector(SmallVec<[Value; 4]>, Address),
     /// The counterpart of [`Stmt::LoadVector`].
     StoreVector(Address, SmallVec<[Value; 4]>),

@@ -67,8 +67,8 @@ struct Context<'a> {
     memories: &'a Memories,
     shape: &'a Shape,
     target: &'static dyn Target,
-    /// The integer at an offset in an argument, if it is small. The routine then serves only the
-    /// launches that give the same answer.
+    /// The integer at an offset in an argument, if it is small enough to be a vector stride. Asking
+    /// specialises the routine, which then serves only the launches that give the same answer.
     specialised_argument: &'a dyn Fn(ParamId, usize, Scalar) -> Option<Constant>,
 }
 

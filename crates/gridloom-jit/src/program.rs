@@ -37,7 +37,7 @@ pub trait Launch {
     fn buffer(&self, param: ParamId) -> *mut u8;
 }
 
-/// An integer in an argument, and its value if that was small.
+/// An integer argument that a routine is specialised on: its value, or `None` for any large one.
 type Assumption = (ParamId, usize, Scalar, Option<Constant>);
 
 struct Variant {
@@ -193,8 +193,9 @@ impl<L: Launch> Job<'_, L> {
     ///
     /// # Safety
     /// The launch is of this program, and its arguments suit the kernel as `gridloom_ir` requires.
-    /// `scratch` is aligned to 64 bytes, and leads [`scratch_bytes`](Self::scratch_bytes) that
-    /// nothing else uses while the result lives.
+    /// Each buffer is aligned to at least 4 bytes, since a gather of narrow elements reads whole
+    /// words. `scratch` is aligned to 64 bytes, and points to
+    /// [`scratch_bytes`](Self::scratch_bytes) that nothing else uses while the result lives.
     pub unsafe fn start(&self, scratch: *mut u8) -> Running<'_> {
         let (routine, launch) = (&self.variant.routine, self.launch);
         let frame = scratch.wrapping_add(MARGIN + routine.array_bytes);

@@ -22,10 +22,10 @@ pub const SMALL: usize = 1 << 30;
 /// Buffers of this size together do not stay in the cache.
 const CACHE_BYTES: usize = 4 << 20;
 
-/// A buffer of this size stays there even so.
+/// A buffer up to this size stays in the cache, however large the others are.
 const ALWAYS_CACHED_BYTES: usize = 8 << 10;
 
-/// Launches with up to this many such buffers are not told apart by their number.
+/// Launches with up to this many uncached buffers get the same prefetch distance.
 const FEW_STREAMS: usize = 16;
 
 /// The items in a tile, unless each is a lot of work.
@@ -38,7 +38,7 @@ pub enum Blocks {
     Groups([usize; 3]),
     /// Boxes of any size, whose width is a multiple of a strip's unless they end the row.
     Tiles {
-        /// The widest strips that fill a row of the grid.
+        /// The widest strip, a power of two, that divides the length of a row of the grid.
         row_alignment: usize,
         /// Whether a tile may have several rows.
         is_tall: bool,
@@ -53,11 +53,11 @@ pub struct Shape {
     pub has_32_bit_indices: bool,
     /// A bit for each parameter, modulo 64, that is a buffer which will not be in the cache.
     uncached_buffers: u64,
-    /// About how many those are: a power of two.
+    /// The number of uncached buffers, rounded up to a power of two.
     pub streams: usize,
 }
 
-/// What a kernel's launches are told apart by.
+/// The facts about a kernel that decide the shape of each of its launches.
 pub struct Traits {
     cooperates: bool,
     /// For each dimension, whether the kernel asks for a local or a group id.

@@ -45,18 +45,19 @@ pub trait Target: Sync {
     /// The general register that holds the frame's address.
     fn frame(&self) -> u8;
 
-    /// Whether it has an instruction that the [`Builder`](crate::machine::Builder) can do without.
+    /// Whether the target has an optional instruction. The [`Builder`](crate::machine::Builder)
+    /// composes those that are missing.
     fn has(&self, op: Op, ty: Ty) -> bool;
 
-    /// Whether an access can add this offset, with or without an index. Any reaches 0, and one with
-    /// no index reaches 255.
+    /// Whether an addressing mode can hold this offset, with or without an index. Every target
+    /// must allow 0, and without an index 0 to 255.
     fn reaches(&self, offset: i64, is_indexed: bool) -> bool;
 
     /// Whether an operand can be in a `place` that is no register. At most one is ever in memory.
     fn accepts(&self, op: Op, ty: Ty, position: usize, place: Place) -> bool;
 
-    /// Starts the code of an `extern "C" fn(frame)`, after its `constants`. There are this many
-    /// `labels`, and at most this many `steps` will follow.
+    /// Starts the code of a routine, after its `constants`. There are this many `labels`, and at
+    /// most this many `steps` will follow. `lists` asks for an assembly listing too.
     fn assembler(
         &self,
         constants: Vec<u8>,

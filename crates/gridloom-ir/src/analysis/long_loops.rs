@@ -54,7 +54,7 @@ impl<'a> LongLoops<'a> {
         this
     }
 
-    /// Those that another item decides, through memory or a collective.
+    /// The long loops that another item decides, through memory or a collective.
     pub(crate) fn decided_by_other_items(&self) -> Vec<Label> {
         let decided = self.graph.users_of([self.other_items]);
         let loops = self.loops.iter().filter(|long| decided.contains(long.steps));

@@ -68,7 +68,7 @@ impl Encoder {
         this
     }
 
-    /// Saves or restores what a routine must keep for its caller, above the frame record.
+    /// Saves or restores the callee-saved registers, above the frame record.
     fn move_kept(&mut self, restores: bool) {
         let general = (19..29).step_by(2).map(|first| (0xA900_0000, first));
         let floats = (8..16).step_by(2).map(|first| (0x6D00_0000, first));

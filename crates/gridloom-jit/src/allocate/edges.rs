@@ -90,8 +90,8 @@ impl Allocator<'_> {
         self.liveness.start(reg) < position && position < self.liveness.end(reg)
     }
 
-    /// Leaves room for the values of the loop that starts here, and gives what is over to the older
-    /// values that it uses most. Gives those of them that are not yet in registers.
+    /// Reserves registers for the values that the loop starting here defines. The rest go to the
+    /// older values that it uses most. Returns those older values that must be loaded first.
     fn keep_what_a_loop_needs(&mut self, last: usize) -> Vec<Reg> {
         let (function, span) = (self.function, self.liveness.span(self.block, last));
         let hot = || function.blocks[self.block..=last].iter().filter(|block| !block.is_cold);

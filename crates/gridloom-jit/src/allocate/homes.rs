@@ -14,7 +14,7 @@ pub struct Homes<'a> {
     function: &'a Function,
     vector_bytes: u32,
     places: Vec<Option<Place>>,
-    /// For words and for vectors, each slot after the position from which it is free.
+    /// For words and for vectors, each spill slot as `(last position in use, offset)`.
     slots: [BinaryHeap<Reverse<(u32, u32)>>; 2],
     pub constants: Vec<u8>,
     /// The bytes above the frame's address that are in use.

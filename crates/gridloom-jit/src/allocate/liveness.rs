@@ -116,7 +116,7 @@ pub fn immediate(function: &Function, reg: Reg) -> Option<Place> {
     }
 }
 
-/// The operands of an instruction that it does not hold itself.
+/// The operands that need a register: all but the frame and the immediates that fit.
 pub fn operands_in_registers(
     inst: &Inst,
     function: &Function,

@@ -216,7 +216,7 @@ impl Builder {
         self.current.is_some()
     }
 
-    /// Marks the code from here on as seldom run, if it `is_seldom`. Gives what to end that with.
+    /// Marks the code from here on as cold, if it `is_seldom`. Gives the argument for `end_cold`.
     pub fn start_cold(&mut self, is_seldom: bool) -> bool {
         let was_cold = self.is_cold;
         if is_seldom && !was_cold {

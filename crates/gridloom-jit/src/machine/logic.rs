@@ -83,7 +83,7 @@ impl Builder {
         self.logic(BinaryOp::Xor, ty, a, yes)
     }
 
-    /// Whether all of some scalar `bool`s hold. Those that loops leave alone are joined first.
+    /// The conjunction of scalar `bool`s. Loop-invariant ones are joined first, to be hoisted.
     pub fn all_of(&mut self, conditions: impl IntoIterator<Item = Reg>) -> Reg {
         let (mut pending, mut terms) = (Vec::from_iter(conditions), Vec::new());
         let mut splits = 0;
@@ -230,7 +230,7 @@ impl Builder {
         self.compare_with(CompareOp::Ne, Ty::U32, bits, 0)
     }
 
-    /// Whether every lane is.
+    /// Whether every lane of some masks is true, as a scalar `bool`.
     pub fn every_lane(&mut self, parts: &[Reg]) -> Reg {
         let common = parts[1..].iter().fold(parts[0], |all, &mask| self.and(Ty::MASK, all, mask));
         let bits = self.mask_bits(&[common]);

@@ -63,7 +63,7 @@ impl Builder {
             return self.indexed_by_sum(start.plus(addend << shift), index, size, terms);
         }
         match self.definition(index) {
-            // What a loop leaves alone joins the base, outside the loop.
+            // A loop-invariant term joins the base, outside the loop.
             Some((Op::Binary(BinaryOp::Add), Ty::U64, &[a, b]))
                 if terms > 0
                     && self.is_invariant(a) != self.is_invariant(b)

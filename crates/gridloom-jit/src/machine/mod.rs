@@ -183,7 +183,7 @@ pub enum Op {
     FetchAdd,
     /// Takes the expected value, the new one and an address, and gives what was there.
     CompareExchange,
-    /// Calls the first operand with the other two, as it is [`HELPER`](crate::runtime::HELPER).
+    /// Calls the first operand, which is [`HELPER`](crate::runtime::HELPER), with the other two.
     Call,
 }
 

@@ -4,7 +4,7 @@ use gridloom_ir::rewrite::{Edit, Table, rewrite};
 use gridloom_ir::{Kernel, Memory, Op, Scalar, Space, Stmt, Type, walk};
 use rustc_hash::FxHashMap;
 
-/// Tells whether there were any.
+/// Returns whether any array became variables.
 pub fn run(kernel: &mut Kernel) -> bool {
     if kernel.private_bytes() == 0 {
         return false;

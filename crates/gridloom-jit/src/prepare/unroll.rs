@@ -20,7 +20,7 @@ pub fn known_trip_count(statement: &Stmt, definitions: &Table<Op>) -> Option<u64
         .checked_div(step as u64)
 }
 
-/// Tells whether there were any.
+/// Returns whether any loop was unrolled.
 pub fn run(kernel: &mut Kernel) -> bool {
     let (definitions, mut any) = (Table::definitions(&kernel.body), false);
     rewrite(kernel, |b, statement| {

@@ -30,7 +30,7 @@ struct TreeBuilder<'a> {
     kernel: &'a Kernel,
     definitions: Table<Op>,
     tree: Tree,
-    /// For each variable.
+    /// The current value of each variable.
     held: Vec<Value>,
     aliases: Table<Value>,
     /// For each label, the variables whose values a jump to it passes.

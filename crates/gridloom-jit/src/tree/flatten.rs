@@ -32,7 +32,7 @@ pub fn run(block: &mut Vec<Node>) {
     }
 }
 
-/// The operations of an arm, if they are all cheap and it then jumps to `label`.
+/// The cost of an arm, if its operations are all cheap and it then jumps to `label`.
 fn work(arm: &[Node], label: Label) -> Option<usize> {
     use BinaryOp::*;
     let (Node::Jump(to, _), rest) = arm.split_last()? else { return None };

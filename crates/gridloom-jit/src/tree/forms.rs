@@ -25,7 +25,7 @@ pub enum Form {
     Uniform,
     /// An integer of 32 or 64 bits, which grows by this step from each lane to the next.
     Linear(i64),
-    /// An integer or a `bool` that does so in most strips. A scalar test tells in which.
+    /// An integer or a `bool` that has this step in most strips. A scalar test tells in which.
     Likely(i64),
     Varying,
 }
@@ -40,7 +40,7 @@ impl Form {
     }
 }
 
-/// The items that are compared.
+/// The set of items across which a form holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
     /// One alone, so that everything is uniform.
@@ -107,7 +107,7 @@ struct Analysis<'a> {
     tree: &'a Tree,
     unit: Unit,
     forms: Forms,
-    /// For each open label, the splits that its body starts in, and the values that it defines.
+    /// For each open label, the value of `splits` where its body starts, and its parameters.
     open: Vec<(usize, &'a [Value])>,
     /// The enclosing branches and scopes in which some lanes may be waiting for others.
     splits: usize,
@@ -252,7 +252,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// The step of an operation that cuts consecutive numbers into runs, if few strips cross two.
+    /// The likely step of `i / by`, `i % by`, `i >> by` or `i & by`, where `i` counts by 1. `by`
+    /// must be so large that few strips cross a point where the result jumps.
     fn dividing(&self, op: BinaryOp, by: Value) -> Option<i64> {
         let lanes = MOST_LANES as i64;
         match op {

@@ -93,7 +93,7 @@ struct Splitter<'a> {
     chains: Vec<Option<u32>>,
     memories: Memories,
     next: Memory,
-    /// Where each value that is kept lies.
+    /// The memory of each value that is saved across a barrier.
     saved_in: FxHashMap<Value, Memory>,
     /// For each region.
     exchanges: Vec<Option<Exchange<Memory>>>,
@@ -216,7 +216,8 @@ impl<'a, 'b> Copier<'a, 'b> {
         copy
     }
 
-    /// An integer that has been `loaded` for each item, as its first lane plus the step that it had.
+    /// Rebuilds an integer that was `loaded` after a barrier as `first lane + lane * step`, so that
+    /// a uniform or linear value does not become varying.
     fn with_form(&mut self, value: Value, loaded: Value, out: &mut Vec<Node>) -> Value {
         let scalar = self.tree.type_of(loaded);
         let step = match self.splitter.in_row.form(value) {

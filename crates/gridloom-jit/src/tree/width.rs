@@ -20,7 +20,7 @@ pub fn choose(context: &Context<'_>, tree: &Tree, forms: &Forms) -> usize {
     if contains(&tree.body, &|node| matches!(node, Node::Let(_, Op::Shuffle(..) | Op::Ballot(_)))) {
         return SUBGROUP_WIDTH;
     }
-    // Each item's lines stay together, and a large private array is not copied for every lane.
+    // Scalar code keeps an item's printed lines together, and needs one copy of a private array.
     let prints = contains(&tree.body, &|node| matches!(node, Node::Print(_)));
     if prints || context.kernel.private_bytes() > PRIVATE_BYTES {
         return 1;

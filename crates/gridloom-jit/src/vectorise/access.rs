@@ -30,7 +30,7 @@ impl Strip<'_> {
         }
     }
 
-    /// Whether the lanes of an index that has a step are that far apart in memory.
+    /// A run-time test that an index has its step in this strip, and does not wrap within it.
     pub(super) fn is_strided(&mut self, index: Value) -> Reg {
         let may_wrap =
             self.tree.type_of(index) == Scalar::U32 && !self.context.shape.has_32_bit_indices;
@@ -106,7 +106,8 @@ impl Strip<'_> {
         } else {
             let scalar = self.guarded(address, Some(ty), |this| {
                 let from = this.pointer(address, lane);
-                // A float is likely to meet vectors, and in all lanes it is still a scalar too.
+                // A uniform float is usually combined with vectors, and a splat also serves as the
+                // scalar.
                 Some(if lane.is_float() && this.lanes > 1 {
                     this.out.b.load_splat(lane, from)
                 } else {
@@ -246,7 +247,7 @@ impl Strip<'_> {
     fn scatter(&mut self, lane: Scalar, address: Address, values: &[Reg], mask: Option<&[Reg]>) {
         let (start, (index_type, indices)) =
             (self.out.start_of(address.memory), self.indices(address.index));
-        // One place is nearly always written by one lane.
+        // A store to a uniform index nearly always has one active lane, so a loop beats a scatter.
         let is_one_place = self.form(address.index) == Form::Uniform;
         let (b, ty) = (&mut self.out.b, Ty::vector(lane));
         if is_one_place

@@ -41,7 +41,7 @@ impl Strip<'_> {
         } else {
             self.at_each_place(update, address, &operands, self.forms.is_used(value))
         };
-        // An unused result may still be passed out of a run.
+        // Speculation merges the result of every access, so even an unused one needs registers.
         let unused =
             Parts::from_elem(self.out.b.number(Ty::vector(ty.lane), 0), self.parts_of(ty.lane));
         self.set(value, if found.is_empty() { &unused } else { &found });

@@ -58,8 +58,8 @@ impl Group<'_> {
         self.b.load(self.ty, self.from.plus((first * self.ty.lane.size()) as i64))
     }
 
-    /// The vector of the items from `first`, once each has taken in the one `half` further on, and
-    /// before that those twice as far, and so on.
+    /// A tree reduction, for the vector of items that starts at `first`. Item `i` gets the total of
+    /// items `i`, `i + half`, `i + 2 * half` and so on, so `reduced(0, 1)` totals all in lane 0.
     fn reduced(&mut self, first: usize, half: usize) -> Reg {
         if half >= self.items {
             return self.load(first);

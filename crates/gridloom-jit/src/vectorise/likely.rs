@@ -72,7 +72,7 @@ impl Strip<'_> {
     fn always(&mut self, op: CompareOp, a: Value, b: Value) -> Reg {
         let (ty, steady) = (self.scalar_type(a), self.keep_step(&[a, b]));
         if op == Lt && self.step(b) == 0 && !ty.lane.is_signed() {
-            // As in a bounds check. One comparison does, and loops leave its limit alone.
+            // A bounds check takes one comparison, `least < b - span`, with an invariant limit.
             let (span, [least, _]) = (self.span(a).abs(), self.ends(a));
             let limit = self.out.b.binary_with(Max, ty, self.first(b), span);
             let limit = self.out.b.binary_with(Sub, ty, limit, span);
@@ -154,7 +154,8 @@ impl Strip<'_> {
                 [self.first_of(value, op), self.out.b.all_of(tests)]
             }
             Op::Binary(Div | Rem | Shr | And, a, _) if self.step(a) != 0 => {
-                // If the last lane is where the step says, no run ends within the strip.
+                // If the last lane is where the step says, the result does not jump within the
+                // strip.
                 let lasts: SmallVec<[Parts; 2]> =
                     operands.iter().map(|&it| smallvec![self.last(it)]).collect();
                 let (first, last) = (self.first_of(value, op), self.apply(ty, op, &lasts)[0]);

@@ -72,7 +72,7 @@ struct Known {
     test: Option<Reg>,
     /// Its lanes, if they were made where it is defined.
     lanes: Option<Parts>,
-    /// Its lanes as they were last made on demand, perhaps on a way that does not lead here.
+    /// Its lanes as they were last made on demand, perhaps in a block that does not dominate this.
     cached_lanes: Option<Parts>,
     /// Likewise, the lower halves of 64-bit lanes.
     low: Option<Parts>,
@@ -91,7 +91,7 @@ struct Strip<'a> {
     known: Vec<Known>,
     /// The lanes that are running, unless all are.
     active: Option<Parts>,
-    /// Where to go once no lane is.
+    /// Where to jump once no lane is active.
     when_mask_is_empty: machine::Label,
     /// For each open label.
     destinations: Vec<Option<Destination<'a>>>,

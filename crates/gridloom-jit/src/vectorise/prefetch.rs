@@ -1,4 +1,4 @@
-//! Asks for large buffers ahead of their accesses.
+//! Software prefetching, for buffers that will not be in the cache.
 //!
 //! A processor's own prefetching follows few streams, stops at each page, and misses long strides.
 //! Generated code knows where an access goes next: it computes the same index for a later iteration of
@@ -16,17 +16,17 @@ use crate::tree::{Form, Node, is_pure, walk};
 
 const CACHE_LINE: usize = 64;
 
-/// How far ahead of a stream its memory is asked for, if there are few.
+/// The prefetch distance, if there are few streams.
 const STREAM_BYTES: usize = 2048;
 
-/// How much of all the streams together is on its way.
+/// The most that the prefetch distances of all streams add up to.
 const BYTES_IN_FLIGHT: usize = 32 << 10;
 
 /// The longest chain of operations that is computed again.
 const LONGEST_CHAIN: u32 = 8;
 
 impl Strip<'_> {
-    /// The values that each iteration of a loop adds the same to, with what it adds.
+    /// A loop's induction variables, each with its step.
     pub(super) fn counters_of(&mut self, carried: &[Value], body: &[Node]) -> Vec<(Value, Reg)> {
         let Some(Node::Jump(_, passed)) = body.last() else { return Vec::new() };
         let mut inside = FxHashSet::from_iter(carried.iter().copied());
@@ -90,8 +90,8 @@ impl Strip<'_> {
             .for_each(|line| self.out.b.prefetch(ahead.plus(line as i64 * step.signum())));
     }
 
-    /// For a gather in a tall tile, such as a transposed read. Its rows share each lane's cache line,
-    /// so each row asks for that of one lane of the next tile.
+    /// For a gather in a tall tile, such as a transposed read. The tile's rows share each lane's
+    /// cache line, so each row prefetches the line of one lane of the next tile.
     pub(super) fn prefetch_lanes(&mut self, address: Address, lane: Scalar) {
         if !matches!(self.context.shape.blocks, Blocks::Tiles { is_tall: true, .. })
             || !self.context.shape.is_uncached(address.memory)

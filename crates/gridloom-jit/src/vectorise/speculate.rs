@@ -134,7 +134,7 @@ impl<'a> Strip<'a> {
         self.out.b.number(Ty::BOOL, 1)
     }
 
-    /// Whether an access can do without its guard, and with what its index is likely to be.
+    /// A run-time test that an access's guard holds and that its index has its likely step.
     fn test_for_access(&mut self, node: &Node, run: &mut Run<'a>) -> Reg {
         let (address, value) = node.access().expect("the node is an access");
         let mut tests = Vec::from_iter(address.guard.map(|guard| self.test_for(guard, true, run)));
@@ -166,7 +166,7 @@ impl<'a> Strip<'a> {
         self.may_speculate = false;
         self.out.b.jump_unless(usual, unusual);
         if !masked.is_empty() {
-            // A scalar test of all the lanes mostly spares the test of the active ones.
+            // Try the scalar test of all lanes first. Only if it fails are the active lanes tested.
             let [passed, undecided] = [(); 2].map(|()| self.out.b.label());
             let tests: Vec<_> =
                 masked.iter().map(|&(it, outcome)| self.throughout(it, outcome)).collect();

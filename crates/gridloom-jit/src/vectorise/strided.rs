@@ -10,7 +10,7 @@ use crate::machine::{Builder, Op, Parts, Pointer, Reg, Ty};
 /// No step is longer, on any target.
 pub const MAX_VECTOR_STRIDE: usize = 8;
 
-/// Whether an access can be made in this way, and gains by that.
+/// Whether the target can make an access with this step as whole vectors, and gains by that.
 pub(super) fn suits(b: &Builder, lane: Scalar, step: i64, is_store: bool, is_masked: bool) -> bool {
     let can_mask = b.has_access(if is_store { Op::MaskedStore } else { Op::MaskedLoad }, lane);
     match step {

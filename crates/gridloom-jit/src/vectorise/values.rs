@@ -177,8 +177,8 @@ impl Strip<'_> {
         }
     }
 
-    /// Whether a `u64` is uniform, and meets one whose lanes are all below the greatest `u32`. It then
-    /// compares and divides the same if it is [clamped](Self::clamped_low) to that.
+    /// Whether `limit` is uniform and every lane of `of` is below `u32::MAX`. Comparing or dividing
+    /// then gives the same in 32 bits, with `limit` [clamped](Self::clamped_low) to `u32::MAX`.
     fn is_limit(&self, limit: Value, of: Value) -> bool {
         let bounds = self.forms.bounds.get(of);
         self.form(limit) == Form::Uniform && bounds.low >= 0 && bounds.high < u32::MAX.into()

@@ -18,8 +18,8 @@ pub const SCRATCH: u8 = 0;
 pub const STACK: u8 = 4;
 /// `rbx`.
 pub const FRAME: u8 = 3;
-/// What a routine must keep for its caller. With the return address, they align the stack once one
-/// more word is pushed.
+/// The callee-saved registers. A routine also pushes `rax`, which aligns the stack for calls and
+/// gives `through_rdx` a word to save `rdx` in.
 const KEPT: [Register; 6] =
     [Register::RBP, Register::RBX, Register::R12, Register::R13, Register::R14, Register::R15];
 
@@ -32,7 +32,7 @@ pub enum Operand {
         shift: u8,
         offset: i64,
     },
-    /// The usual size, for the code that it goes with.
+    /// An immediate whose size follows from the instruction.
     Immediate(u64),
     Byte(u8),
 }

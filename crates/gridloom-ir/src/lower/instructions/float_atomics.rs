@@ -50,7 +50,8 @@ pub fn run(kernel: &mut Kernel, instructions: Instructions) {
     });
 }
 
-/// Uses the instruction wherever its flushing cannot show.
+/// Uses NVIDIA's atomic addition, unless the addend is so small that its flushing of subnormals
+/// could change the sum.
 fn add_unflushed(b: &mut Builder, at: Address, addend: Value) -> Value {
     let (size, least) = (b.unary(UnaryOp::Abs, addend), b.constant(NEVER_FLUSHED));
     let (condition, old) = (b.compare(CompareOp::Le, least, size), b.variable(Scalar::F32));

@@ -1,4 +1,4 @@
-//! Conversions to and from `f16`: in integer and `f32` arithmetic, or in hardware with NaN mended.
+//! Conversions to and from `f16`: in software, or in hardware with a NaN's payload restored.
 
 use rustc_hash::FxHashSet;
 
@@ -46,7 +46,7 @@ fn is_arithmetic(op: Op) -> bool {
     matches!(op, Op::Binary(Add | Sub | Mul | Div, ..) | Op::MulAdd(..) | Op::FastMulAdd(..))
 }
 
-/// Those with any use but float arithmetic and comparison, directly or through a bitcast.
+/// The values with any use but float arithmetic and comparison, directly or through a bitcast.
 fn values_whose_bits_matter(kernel: &Kernel) -> FxHashSet<Value> {
     let (mut seen, mut bitcasts) = (FxHashSet::default(), Vec::new());
     walk(&kernel.body, &mut |statement| match *statement {

@@ -8,7 +8,7 @@ use crate::math::float::Float;
 /// the rounding of its leading terms.
 pub type Coefficients = [&'static [f64]; 2];
 
-/// A processor waits on a chain of more products than this, however many lanes it has to work on.
+/// With more coefficients than this, Horner's rule is bound by latency even in a wide strip.
 const LONGEST_CHAIN: usize = 11;
 
 pub fn polynomial<'a>(x: Float<'a>, [single, double]: Coefficients) -> Float<'a> {
