@@ -27,6 +27,9 @@ mod drivers {}
 #[doc = include_str!("../../../docs/extending.md")]
 mod extending {}
 
+#[doc = include_str!("../../../docs/faults.md")]
+mod faults {}
+
 #[doc = include_str!("../../../docs/from-cuda.md")]
 mod from_cuda {}
 
@@ -56,6 +59,12 @@ mod performance {}
 
 #[doc = include_str!("../../../docs/random.md")]
 mod random {}
+
+#[doc = include_str!("../../../docs/recipes.md")]
+mod recipes {}
+
+#[doc = include_str!("../../../docs/tutorial.md")]
+mod tutorial {}
 
 #[doc = include_str!("../../../docs/work-groups.md")]
 mod work_groups {}

@@ -17,7 +17,8 @@ use crate::user_line::{Line, user_line};
 use crate::{Error, ErrorKind, Result};
 
 impl<T: Element> Expr<T> {
-    /// Queues the work and gives the result as an array, without waiting for it.
+    /// Computes the elements and stores them as an array. On CUDA and OpenCL it only queues the
+    /// work; the CPU device has finished when this returns.
     ///
     /// # Errors
     /// The mistake that the expression carries, or whatever stops the device from running it.
