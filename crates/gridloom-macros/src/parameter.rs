@@ -20,7 +20,7 @@ pub struct Parameter {
     pub declare: TokenStream,
 }
 
-/// What a parameter's type is read in the light of.
+/// What `Parameter::new` needs besides the parameter's type.
 pub struct Surroundings<'a> {
     pub generics: &'a Generics,
     /// How long the host's arrays are borrowed.

@@ -108,7 +108,7 @@ impl Context {
         }
     }
 
-    /// Notes a use of a local, which the closures that it is outside of capture.
+    /// Notes a use of a local, as a capture of each open closure that began after its declaration.
     pub fn capture(&mut self, name: &Ident) {
         let position = self.locals.iter().rposition(|local| local == name);
         for (outside, uses) in &mut self.captures {

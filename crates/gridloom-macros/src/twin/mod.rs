@@ -93,7 +93,8 @@ impl<'a> Function<'a> {
         }))
     }
 
-    /// For a method, one that tells probes that no other of the same receiver can hide it.
+    /// For a method `f`, writes `certainty_of_f`, which tells probes that no inherent method with
+    /// the same receiver can hide `f`.
     pub fn certainty(&self, visibility: &Visibility) -> Option<TokenStream> {
         self.sig.receiver()?;
         let (name, conditions) = (syntax::certainty_name(&self.sig.ident), self.conditions());

@@ -83,7 +83,7 @@ impl Context {
             let traced = quote_spanned!(span=> __t::#build(#(#ids),*));
             return typed(quote!(#callee #arguments), traced);
         }
-        // Only a constructor is also a pattern, and a function in disguise is not.
+        // Using the callee as a pattern too refuses a function with a capitalised name.
         let (any, built) = (quote_spanned!(span=> #callee(..)), Ident::new("__built", span));
         let witness = quote_spanned!(span=> match #callee #arguments { #built @ #any => #built, _ => __t::witness() });
         let names = (0usize..).map(|position| position.to_string());

@@ -5,7 +5,7 @@
 
 use syn::{Block, Expr, ExprCast, Lit, Stmt, Type, UnOp, parse_quote};
 
-/// The operand of a cast, with the type spelled out of any literal that takes it from the cast.
+/// The operand of a cast, with an explicit type on any literal that takes its type from the cast.
 pub fn typed_by_cast(cast: &ExprCast) -> Expr {
     let mut operand = (*cast.expr).clone();
     if !matches!(*cast.ty, Type::Infer(_)) {

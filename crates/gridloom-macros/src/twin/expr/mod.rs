@@ -58,8 +58,8 @@ impl Context {
         self.define_as(operand.name.span(), quote!(#id.val()), witness)
     }
 
-    /// Whether the host can work `expr` out. It must: the type of the literal in `-1 as u8` or
-    /// `{ 3_000_000_000 } as u64` comes from the cast around it.
+    /// Whether the host can evaluate `expr`. Such a cast must not be traced in parts, since the
+    /// literal in `{ 3_000_000_000 } as u64` takes its type from the cast around it.
     fn is_constant(&self, expr: &Expr) -> bool {
         match bare(expr) {
             Expr::Lit(literal) => matches!(

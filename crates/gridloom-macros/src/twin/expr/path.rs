@@ -12,8 +12,8 @@ use crate::twin::syntax::{is_associated, is_capitalised, last_name, owner, twin_
 const STANDARD_FUNCTIONS: [&str; 7] = ["from_fn", "max", "min", "replace", "swap", "take", "zip"];
 
 impl Context {
-    /// The value of a path that is no local. A type's item in lower case is taken for a constant
-    /// here, and for a function only as an argument: no one expression finds either.
+    /// The value of a path that is not a local. `Type::name` in lower case may be a constant or a
+    /// function, and no one twin serves both, so it counts as a function only as an argument.
     pub fn path_value(&mut self, path: &ExprPath) -> TokenStream {
         if self.could_be_function(path) && !is_associated(path) {
             self.function_value(path)

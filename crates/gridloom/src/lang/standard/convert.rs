@@ -10,8 +10,8 @@ use crate::lang::trace::num::Num;
 use crate::lang::trace::term::Term;
 use crate::lang::trace::{Body, ByValue, Certain, Frame, Id, Operator, Twin, op, place};
 
-/// `From`, `TryFrom` and their opposites, with std's bounds too, as those can settle the type of a
-/// literal.
+/// The twins of `From`, `TryFrom`, `Into` and `TryInto`. They repeat std's bounds, which can settle
+/// the type of a literal.
 pub trait Convert: Sized {
     /// The twin of `Self::from`.
     fn from_on_device<A>(_: A) -> Twin<Self, impl Body>

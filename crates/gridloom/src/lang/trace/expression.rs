@@ -2,8 +2,8 @@
 //!
 //! These are functions and not methods, which rustc takes longer to look up. Each is a thin typed
 //! shell around one that is compiled only once, and is inlined before it costs any code of its own.
-//! A result of type `U` gets that from a witness. Types
-//! are `?Sized` even where they need not be, since rustc revisits each bound until it knows the type.
+//! A witness infers each result type `U`. Types are `?Sized` even where they need not be, since
+//! rustc revisits each bound until it knows the type.
 
 use std::any::type_name;
 use std::panic::Location;

@@ -307,7 +307,8 @@ pub fn count(bounds: [Num; 3], unroll: bool, body: &mut dyn FnMut(Num)) {
     if !matches!(body.last(), Some(Stmt::Break(_))) {
         return tracer::push(Stmt::For { label, counter, start, end, step, unroll, body });
     }
-    // It never repeats, as when `next` takes one item.
+    // The body always leaves, as when `next` takes one item, so an `if` replaces the loop.
+    // `min(start, start)` copies `start` into the counter that the body already uses.
     body.insert(0, Stmt::Let(counter, Op::Binary(BinaryOp::Min, start, start)));
     if let Some(condition) = Num::Value(start).lt(Num::Value(end)).value() {
         tracer::push(Stmt::If { condition, then: body, otherwise: Block::new() });

@@ -1,6 +1,8 @@
 //! Variables whose form grows as they are assigned, and what that means for the loops around them.
 //!
-//! An enum can gain a field, and a reference a referent.
+//! An enum can gain a field, and a reference a referent. After `let mut last = None;`, the body of
+//! `for x in xs { if let Some(y) = last { .. } last = Some(x); }` is traced twice: in the first
+//! pass `last` has no payload yet, so the `if let` is wrongly taken never to match.
 
 use std::cell::Cell;
 

@@ -159,14 +159,14 @@ impl<T: Literal> Unit<T> {
 
 /// What rustc falls back on for a type that is no element, and so must be a struct.
 pub trait OtherStruct<T>: Sized {
-    /// As for an element.
+    /// The fallback for `TypeOf::constructor`.
     #[track_caller]
     fn constructor(self, name: &'static str, _is_it: fn(&T) -> bool) -> Constructor {
         require_struct(type_name::<T>(), name, true);
         structure::<T>()
     }
 
-    /// As for an element.
+    /// The fallback for `Unit::to_constant`.
     #[track_caller]
     fn to_constant(self, name: &'static str) -> Val<T> {
         require_struct(type_name::<T>(), name, size_of::<T>() == 0);

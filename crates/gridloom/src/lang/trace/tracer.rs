@@ -69,7 +69,7 @@ pub struct Tracer {
 pub struct Learned {
     /// The bindings whose arrays lie in memory.
     pub spilled: FxHashSet<Binding>,
-    /// The layouts of the payloads of `Option`s, by the names of those.
+    /// The layout of `T` in each `Option<T>`, by the type name of `T`.
     pub payloads: FxHashMap<&'static str, Type>,
     /// The `Option`s that would have lain in memory, had their payloads been known.
     missed: FxHashSet<&'static str>,

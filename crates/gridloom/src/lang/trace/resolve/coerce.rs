@@ -56,7 +56,7 @@ coercions! {
 pub struct Fields<C>(pub *const C);
 
 impl<C> Fields<C> {
-    /// That of the closure which a witness assigns to it.
+    /// A marker whose `C` is inferred from the closure that a witness assigns through it.
     pub const INFERRED: Self = Self(std::ptr::null());
 }
 

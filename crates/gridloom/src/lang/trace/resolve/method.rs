@@ -55,7 +55,7 @@ impl<S: ?Sized> Receiver for ByMut<S> {
 pub struct Absent;
 /// No inherent method can hide the twin's original.
 pub struct Certain;
-/// One might.
+/// An inherent method might hide the twin's original.
 pub struct Uncertain;
 
 /// No type has this. The macros bound a stand-in for each twin by it, so that rustc gives this
@@ -93,12 +93,12 @@ impl<R, F, M: Receiver> Twin<R, F, M> {
     /// Says how the receiver is indexed.
     pub fn indexing(&self, _: TypeOf<M::Indexing>) {}
 
-    /// Takes what the original call of `into` gives.
+    /// Takes the result of the original `x.into()`, which compiles only if that is std's `into`.
     pub fn converting(self, _: AnyConversion<M::Owner>) -> Self {
         self
     }
 
-    /// Takes the answer of its [`owner`](Self::owner).
+    /// Compiles only if `certainty_of_f` on the [`owner`](Self::owner) gives `Certain`.
     pub fn require(&self, _: impl IsCertain<M::Owner>) {}
 }
 

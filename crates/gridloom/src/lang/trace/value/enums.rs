@@ -190,7 +190,7 @@ impl Enum {
     }
 }
 
-/// The enum at a place that is no choice, with its fields as places.
+/// The enum at `place`, with its fields as places. `place` must not be a `Term::Choice`.
 fn view(place: &Term) -> Option<Rc<Enum>> {
     match place {
         Term::Enum(value) => Some(value.clone()),

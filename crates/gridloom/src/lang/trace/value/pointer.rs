@@ -13,11 +13,11 @@ use crate::lang::trace::tracer::{self, build};
 /// What happens where an index is out of bounds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Bounds {
-    /// It faults, and nothing is touched.
+    /// The item faults, and no memory is accessed.
     Checked,
-    /// Nothing is touched. The caller has its own test.
+    /// No memory is accessed, and there is no fault. The caller has its own test.
     Guarded,
-    /// It never is.
+    /// Nothing is tested: the caller promises that the index is in bounds.
     Unchecked,
 }
 

@@ -133,7 +133,8 @@ impl Term {
 }
 
 /// Where a varying index can reach an array: in a constant table or in private memory. An array
-/// that has no layout, such as one of references, stays as it is.
+/// that has no layout, such as one of references, stays as it is. One that a binding holds is only
+/// marked as spilled, and gives `Term::NEVER` until the trace runs again.
 pub fn in_memory(place: &Term) -> Term {
     let Term::Array(_, binding) = place else { return place.clone() };
     if tracer::is_discarding() {
