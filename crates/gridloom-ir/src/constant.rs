@@ -55,6 +55,12 @@ impl Constant {
         self.bits
     }
 
+    /// The bit pattern, extended with copies of its top bit.
+    pub const fn signed_bits(self) -> i64 {
+        let spare = 64 - self.scalar.bits();
+        (self.bits as i64) << spare >> spare
+    }
+
     /// The value of an integer or a `bool`.
     pub fn as_integer(self) -> Option<i128> {
         let unused = 64 - self.scalar.bits();

@@ -38,8 +38,6 @@ driver_bugs! {
     RoundsTowardZero,
     /// `f32` arithmetic need not give or take infinities and NaN.
     LacksInfinityAndNan,
-    /// `mul_add` rounds twice.
-    UnfusedMulAdd,
 
     // Lowering works around these.
 

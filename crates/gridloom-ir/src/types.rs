@@ -39,6 +39,12 @@ impl Scalar {
         self.size() as u32 * 8
     }
 
+    /// The type that memory holds it as: a `bool` is a byte.
+    #[inline]
+    pub const fn stored(self) -> Self {
+        if matches!(self, Self::Bool) { Self::U8 } else { self }
+    }
+
     /// Whether this is `f32` or `f64`.
     #[inline]
     pub const fn is_float(self) -> bool {
@@ -129,6 +135,16 @@ pub struct Leaf {
 }
 
 impl Type {
+    /// The memory of a value whose leaves have these bit `patterns`, as little-endian words.
+    pub fn pack(&self, patterns: &[u64], word_bytes: usize) -> Vec<u64> {
+        let mut words = vec![0; self.size().div_ceil(word_bytes)];
+        for (leaf, &bits) in self.leaves().iter().zip(patterns) {
+            let bits = crate::Constant::from_bits(leaf.scalar, bits).bits();
+            words[leaf.offset / word_bytes] |= bits << (leaf.offset % word_bytes * 8);
+        }
+        words
+    }
+
     /// A struct whose fields lie in order, each at the next offset that aligns it.
     pub fn structure(name: &str, members: impl IntoIterator<Item = (String, Self)>) -> Self {
         let (mut fields, mut end, mut align) = (Vec::new(), 0usize, 1);

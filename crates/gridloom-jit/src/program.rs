@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use gridloom_ir::{Constant, Kernel, Memory, ParamId, ParamKind, Region, Scalar, Space};
 
 use crate::routine::{Input, MARGIN, Routine};
-use crate::shape::{Shape, Traits};
+use crate::shape::{KernelFacts, Shape};
 use crate::tree::{self, Memories, Tree};
 use crate::vectorise::MAX_VECTOR_STRIDE;
 use crate::{Context, Isa, Result, compile, prepare};
@@ -40,7 +40,7 @@ pub trait Launch {
 /// An integer argument that a routine is specialised on: its value, or `None` for any large one.
 type Assumption = (ParamId, usize, Scalar, Option<Constant>);
 
-struct Variant {
+struct Specialisation {
     shape: Shape,
     assumptions: Vec<Assumption>,
     routine: Routine,
@@ -52,10 +52,10 @@ pub struct Program {
     /// Without its body, and without the contents of its tables.
     pub(crate) kernel: Kernel,
     pub(crate) tree: Tree,
-    pub(crate) traits: Traits,
+    pub(crate) facts: KernelFacts,
     /// For each region, its bytes if it is a table.
     tables: Vec<Vec<u64>>,
-    variants: Mutex<Vec<Arc<Variant>>>,
+    specialisations: Mutex<Vec<Arc<Specialisation>>>,
 }
 
 fn specialised_argument(
@@ -64,57 +64,53 @@ fn specialised_argument(
     offset: usize,
     scalar: Scalar,
 ) -> Option<Constant> {
-    let (bits, spare) = (launch.number(param, offset, scalar.size()), 64 - scalar.bits());
-    let size = ((bits as i64) << spare >> spare).unsigned_abs();
+    let value = Constant::from_bits(scalar, launch.number(param, offset, scalar.size()));
     // A small stride is worth compiling for: it turns a gather into vector loads.
-    (size <= MAX_VECTOR_STRIDE as u64).then(|| Constant::from_bits(scalar, bits))
+    (value.signed_bits().unsigned_abs() <= MAX_VECTOR_STRIDE as u64).then_some(value)
 }
 
 /// Takes the contents out of a table, as memory holds them.
 fn take_table(region: &mut Region) -> Vec<u64> {
     let Space::Constant(patterns) = &mut region.space else { return Vec::new() };
-    let mut words = vec![0; region.ty.size().div_ceil(8)];
-    for (leaf, bits) in region.ty.leaves().into_iter().zip(std::mem::take(patterns)) {
-        words[leaf.offset / 8] |=
-            Constant::from_bits(leaf.scalar, bits).bits() << (leaf.offset % 8 * 8);
-    }
-    words
+    region.ty.pack(&std::mem::take(patterns), size_of::<u64>())
 }
 
 impl Program {
     /// Runs the passes that do not depend on a launch.
     pub fn new(mut kernel: Kernel, isa: Isa) -> Self {
         prepare::run(&mut kernel);
-        let (traits, mut tree) = (Traits::of(&kernel), tree::build(&kernel));
+        let (facts, mut tree) = (KernelFacts::of(&kernel), tree::build(&kernel));
         tree::prune::run(&mut tree);
         tree::flatten::run(&mut tree.body);
         kernel.body = Vec::new();
         let tables = kernel.regions.iter_mut().map(take_table).collect();
-        Self { isa, kernel, tree, traits, tables, variants: Mutex::default() }
+        Self { isa, kernel, tree, facts, tables, specialisations: Mutex::default() }
     }
 
     /// Cuts a launch into blocks for this many threads, and compiles it if no routine serves it.
     pub fn job<'a, L: Launch>(&'a self, launch: &'a L, threads: usize) -> Result<Job<'a, L>> {
-        let variant = self.variant_for(launch)?;
-        let extent = self.traits.block(&variant.shape, launch, variant.routine.lanes, threads);
+        let specialisation = self.variant_for(launch)?;
+        let extent =
+            self.facts.block(&specialisation.shape, launch, specialisation.routine.lanes, threads);
         let blocks =
             array::from_fn(|it| (launch.groups()[it] * launch.group()[it]).div_ceil(extent[it]));
-        Ok(Job { program: self, launch, variant, extent, blocks })
+        Ok(Job { program: self, launch, specialisation, extent, blocks })
     }
 
-    fn variant_for(&self, launch: &impl Launch) -> Result<Arc<Variant>> {
-        let shape = self.traits.shape(&self.kernel, launch);
+    fn variant_for(&self, launch: &impl Launch) -> Result<Arc<Specialisation>> {
+        let shape = self.facts.shape(&self.kernel, launch);
         let holds = |&(param, offset, scalar, value): &Assumption| {
             specialised_argument(launch, param, offset, scalar) == value
         };
-        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(variant) =
-            variants.iter().find(|it| it.shape == shape && it.assumptions.iter().all(holds))
+        let mut specialisations =
+            self.specialisations.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(specialisation) =
+            specialisations.iter().find(|it| it.shape == shape && it.assumptions.iter().all(holds))
         {
-            return Ok(Arc::clone(variant));
+            return Ok(Arc::clone(specialisation));
         }
         let (assumptions, specialises) =
-            (RefCell::new(Vec::new()), variants.len() < MOST_SPECIALISED);
+            (RefCell::new(Vec::new()), specialisations.len() < MOST_SPECIALISED);
         let specialised_argument = &|param, offset, scalar| {
             let value = specialises.then(|| specialised_argument(launch, param, offset, scalar))?;
             if !assumptions.borrow().contains(&(param, offset, scalar, value)) {
@@ -133,12 +129,13 @@ impl Program {
             },
             &self.tree,
         )?;
-        if variants.len() == MOST_ROUTINES {
-            variants.remove(0);
+        if specialisations.len() == MOST_ROUTINES {
+            specialisations.remove(0);
         }
-        let variant = Arc::new(Variant { shape, assumptions: assumptions.into_inner(), routine });
-        variants.push(Arc::clone(&variant));
-        Ok(variant)
+        let specialisation =
+            Arc::new(Specialisation { shape, assumptions: assumptions.into_inner(), routine });
+        specialisations.push(Arc::clone(&specialisation));
+        Ok(specialisation)
     }
 }
 
@@ -146,7 +143,7 @@ impl Program {
 pub struct Job<'a, L> {
     program: &'a Program,
     launch: &'a L,
-    variant: Arc<Variant>,
+    specialisation: Arc<Specialisation>,
     /// Of a block.
     extent: [usize; 3],
     blocks: [usize; 3],
@@ -161,7 +158,7 @@ impl<L: Launch> Job<'_, L> {
     /// How many of the blocks come before those that only round the grid up to whole groups.
     pub fn busy_blocks(&self) -> usize {
         let last = (0..3).rev().fold(0, |outer, dimension| {
-            let items = self.program.traits.items_in_range(self.launch, dimension);
+            let items = self.program.facts.items_in_range(self.launch, dimension);
             outer * self.blocks[dimension] + items.saturating_sub(1) / self.extent[dimension]
         });
         self.blocks().min(last + 1)
@@ -169,7 +166,7 @@ impl<L: Launch> Job<'_, L> {
 
     #[cfg(test)]
     pub(crate) fn routine(&self) -> &Routine {
-        &self.variant.routine
+        &self.specialisation.routine
     }
 
     /// The bytes that an argument takes in the frame.
@@ -182,7 +179,7 @@ impl<L: Launch> Job<'_, L> {
 
     /// The memory that each thread needs.
     pub fn scratch_bytes(&self) -> usize {
-        let Routine { array_bytes, frame_bytes, .. } = self.variant.routine;
+        let Routine { array_bytes, frame_bytes, .. } = self.specialisation.routine;
         let locals: usize = (0..self.program.kernel.params.len() as u32)
             .map(|id| self.local_bytes(ParamId(id)))
             .sum();
@@ -197,7 +194,7 @@ impl<L: Launch> Job<'_, L> {
     /// words. `scratch` is aligned to 64 bytes, and points to
     /// [`scratch_bytes`](Self::scratch_bytes) that nothing else uses while the result lives.
     pub unsafe fn start(&self, scratch: *mut u8) -> Running<'_> {
-        let (routine, launch) = (&self.variant.routine, self.launch);
+        let (routine, launch) = (&self.specialisation.routine, self.launch);
         let frame = scratch.wrapping_add(MARGIN + routine.array_bytes);
         let mut next_local = frame.wrapping_add(routine.frame_bytes + MARGIN);
         for (position, &input) in routine.interface.inputs.iter().enumerate() {

@@ -3,9 +3,7 @@
 
 use std::array;
 
-use gridloom_ir::{
-    Hidden, Kernel, Memory, NativeQuery, Op, Param, ParamId, ParamKind, Space, Stmt, walk,
-};
+use gridloom_ir::{Hidden, Kernel, Memory, NativeQuery, Op, Param, ParamId, ParamKind, Stmt, walk};
 
 use crate::Launch;
 use crate::tree::is_extent;
@@ -58,7 +56,7 @@ pub struct Shape {
 }
 
 /// The facts about a kernel that decide the shape of each of its launches.
-pub struct Traits {
+pub struct KernelFacts {
     cooperates: bool,
     /// For each dimension, whether the kernel asks for a local or a group id.
     reads_group_ids: [bool; 3],
@@ -68,18 +66,12 @@ pub struct Traits {
     private_bytes: usize,
 }
 
-impl Traits {
+impl KernelFacts {
     pub fn of(kernel: &Kernel) -> Self {
-        let mut cooperates = kernel.regions.iter().any(|region| region.space == Space::Local)
-            || kernel.params.iter().any(|param| matches!(param.kind, ParamKind::Local { .. }));
+        let cooperates = gridloom_ir::analysis::cooperates(kernel);
         let (mut reads_group_ids, mut has_loops, mut ids) = ([false; 3], false, Vec::new());
         let (mut numbers, mut ranges) = (Vec::new(), [None; 3]);
         walk(&kernel.body, &mut |statement| match *statement {
-            Stmt::Barrier
-            | Stmt::Let(
-                _,
-                Op::Collective(..) | Op::Broadcast(..) | Op::Shuffle(..) | Op::Ballot(_),
-            ) => cooperates = true,
             Stmt::Let(_, Op::Native(NativeQuery::LocalId | NativeQuery::GroupId, dimension)) => {
                 reads_group_ids[usize::from(dimension)] = true
             }

@@ -71,9 +71,9 @@ fn isas() -> Vec<Isa> {
 
 /// The width of a strip, and the instructions that are not cold.
 fn hot_code(kernel: Kernel, isa: Isa, items: usize) -> (usize, Vec<(Op, bool)>) {
-    let Program { kernel, tree, traits, .. } = &Program::new(kernel, isa);
+    let Program { kernel, tree, facts, .. } = &Program::new(kernel, isa);
     let (shape, memories) =
-        (&traits.shape(kernel, &Line { items, number: 1000 }), &Memories::of(kernel));
+        (&facts.shape(kernel, &Line { items, number: 1000 }), &Memories::of(kernel));
     let context = Context {
         kernel,
         memories,

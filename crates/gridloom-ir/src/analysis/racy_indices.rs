@@ -35,6 +35,14 @@ pub(crate) fn racy_index_loads(kernel: &Kernel) -> FxHashSet<Value> {
                 let contents = contents_of(&mut graph, at.memory);
                 graph.depend(contents, [value]);
             }
+            Stmt::LoadVector(ref values, at) if !is_racy(kernel, at.memory) => {
+                let contents = contents_of(&mut graph, at.memory);
+                values.iter().for_each(|&value| graph.depend(value, [contents]));
+            }
+            Stmt::StoreVector(at, ref values) => {
+                let contents = contents_of(&mut graph, at.memory);
+                graph.depend(contents, values.iter().copied());
+            }
             Stmt::Let(value, Op::Get(variable)) => graph.depend(value, [graph.variable(variable)]),
             Stmt::Set(variable, value) => graph.depend(graph.variable(variable), [value]),
             Stmt::Let(value, Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor))

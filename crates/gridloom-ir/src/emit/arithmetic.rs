@@ -39,20 +39,25 @@ impl Emitter<'_> {
 
     /// An operand in [`word`]s that the optimiser cannot make part of a complement, as it does when
     /// it turns `a - b - 1` into `a + ~b`.
-    fn veiled(&self, operand: String) -> String {
+    fn hidden_from_optimiser(&self, operand: String) -> String {
         if self.hides_complements() { format!("({operand} >> {OPAQUE_ZERO})") } else { operand }
     }
 
     /// `a - b`, for operands in [`word`]s.
     fn difference(&self, a: String, b: String) -> String {
-        let difference = format!("{} - {}", self.veiled(a), self.veiled(b));
-        if self.hides_complements() { self.veiled(format!("({difference})")) } else { difference }
+        let difference =
+            format!("{} - {}", self.hidden_from_optimiser(a), self.hidden_from_optimiser(b));
+        if self.hides_complements() {
+            self.hidden_from_optimiser(format!("({difference})"))
+        } else {
+            difference
+        }
     }
 
     /// `~bits`, for an operand that is a `word`.
     fn complement(&self, bits: &str, word: Scalar) -> String {
         let plain = |bits: &str| match self.hides_complements() {
-            true => format!("({bits} ^ {})", self.veiled(self.number(word, -1))),
+            true => format!("({bits} ^ {})", self.hidden_from_optimiser(self.number(word, -1))),
             false => format!("~{bits}"),
         };
         if !self.bugs.has(DriverBug::PtxComplement) {
@@ -212,7 +217,10 @@ impl Emitter<'_> {
                     && self.constant(b).is_some()
                     && scalar.is_integer() =>
             {
-                self.wrap(format!("{} ^ {}", in_word(a), self.veiled(in_word(b))), scalar)
+                self.wrap(
+                    format!("{} ^ {}", in_word(a), self.hidden_from_optimiser(in_word(b))),
+                    scalar,
+                )
             }
             BinaryOp::Add | BinaryOp::Mul => {
                 self.wrap(format!("{} {} {}", in_word(a), symbol(op), in_word(b)), scalar)
@@ -225,8 +233,8 @@ impl Emitter<'_> {
                 self.wrap(format!("{} << {}", in_word(a), self.shift_amount(b)), scalar)
             }
             BinaryOp::Shr => format!("{x} >> {}", self.shift_amount(b)),
-            BinaryOp::Min | BinaryOp::Minimum => format!("{y} < {x} ? {y} : {x}"),
-            BinaryOp::Max | BinaryOp::Maximum => format!("{x} < {y} ? {y} : {x}"),
+            BinaryOp::Min => format!("{y} < {x} ? {y} : {x}"),
+            BinaryOp::Max => format!("{x} < {y} ? {y} : {x}"),
             _ => format!("{x} {} {y}", symbol(op)),
         }
     }

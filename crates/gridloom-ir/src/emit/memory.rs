@@ -7,14 +7,7 @@ use super::dialect::AddressSpace;
 use super::emitter::{Emitter, convert};
 use super::local_end;
 use super::text::{commas, identifier};
-use crate::{
-    Address, AtomicOp, Constant, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type, Value,
-};
-
-/// How a scalar lies in memory: C does not fix the size of `bool`.
-pub(super) fn stored(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bool { Scalar::U8 } else { scalar }
-}
+use crate::{Address, AtomicOp, Memory, ParamId, ParamKind, RegionId, Scalar, Space, Type, Value};
 
 /// The unsigned integer with a type's alignment.
 fn aligned_word(ty: &Type) -> Scalar {
@@ -29,7 +22,7 @@ fn aligned_word(ty: &Type) -> Scalar {
 /// The one scalar that a type is made of, or else a word that aligns it.
 pub(super) fn cell(ty: &Type) -> Scalar {
     match ty {
-        Type::Scalar(scalar) => stored(*scalar),
+        Type::Scalar(scalar) => scalar.stored(),
         Type::Array(element, _) => cell(element),
         Type::Struct { fields, .. } => {
             let mut cells = fields.iter().map(|field| cell(&field.ty));
@@ -101,11 +94,8 @@ impl Emitter<'_> {
 
     /// The lines of an initialiser. Devices are little-endian.
     fn table(&self, ty: &Type, leaves: &[u64], cell: Scalar, cells: usize) -> String {
-        let mut words = vec![0; cells];
-        for (leaf, &bits) in ty.leaves().iter().zip(leaves) {
-            let bits = Constant::from_bits(leaf.scalar, bits).bits();
-            words[leaf.offset / cell.size()] |= bits << (leaf.offset % cell.size() * 8);
-        }
+        let mut words = ty.pack(leaves, cell.size());
+        words.resize(cells, 0);
         let line = |words: &[u64]| commas(words.iter().map(|word| format!("{word:#x}")));
         words.chunks(8).map(|words| format!("    {},\n", line(words))).collect()
     }
@@ -126,7 +116,7 @@ impl Emitter<'_> {
     }
 
     fn element(&self, address: &Address, scalar: Scalar) -> String {
-        format!("{}[{}]", self.pointer(address.memory, stored(scalar)), self.value(address.index))
+        format!("{}[{}]", self.pointer(address.memory, scalar.stored()), self.value(address.index))
     }
 
     fn guarded(&self, address: &Address, access: String, otherwise: &str) -> String {
@@ -143,16 +133,16 @@ impl Emitter<'_> {
 
     pub fn load(&self, address: &Address, scalar: Scalar) -> String {
         let element = self.arm(self.element(address, scalar), scalar);
-        self.guarded(address, element, &self.number(stored(scalar), 0))
+        self.guarded(address, element, &self.number(scalar.stored(), 0))
     }
 
     /// As [`load`](Self::load), but so that the compiler cannot repeat it later.
     pub fn pinned_load(&self, address: &Address, scalar: Scalar) -> String {
         // A private array may be `volatile` already, and compilers warn of a second.
         let space = self.dialect.qualifier(self.place(address.memory).0).replace("volatile ", "");
-        let cell = self.aliasing(stored(scalar));
+        let cell = self.aliasing(scalar.stored());
         let element = format!("*(volatile {space}{cell} *)&{}", self.element(address, scalar));
-        self.guarded(address, self.arm(element, scalar), &self.number(stored(scalar), 0))
+        self.guarded(address, self.arm(element, scalar), &self.number(scalar.stored(), 0))
     }
 
     pub fn store(&mut self, address: &Address, value: Value) {
@@ -175,7 +165,7 @@ impl Emitter<'_> {
     }
 
     pub fn load_vector(&mut self, values: &[Value], address: &Address) {
-        let (scalar, count) = (stored(self.kernel.type_of(values[0])), values.len());
+        let (scalar, count) = (self.kernel.type_of(values[0]).stored(), values.len());
         let in_words = scalar.size() == 1 && count >= 4 && self.dialect.loads_bytes_as_words();
         let (lane, lanes) = if in_words { (Scalar::U32, count / 4) } else { (scalar, count) };
         let (name, vector) = self.vector_at(address, scalar, (lane, lanes));
@@ -193,7 +183,7 @@ impl Emitter<'_> {
     }
 
     pub fn store_vector(&mut self, address: &Address, values: &[Value]) {
-        let scalar = stored(self.kernel.type_of(values[0]));
+        let scalar = self.kernel.type_of(values[0]).stored();
         let (name, vector) = self.vector_at(address, scalar, (scalar, values.len()));
         let members = commas(values.iter().map(|&value| self.value_as(value, scalar)));
         self.assign(address, &vector, &self.dialect.vector(&name, &members));

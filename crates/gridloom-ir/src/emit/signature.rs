@@ -2,7 +2,7 @@
 
 use super::dialect::AddressSpace;
 use super::emitter::Emitter;
-use super::memory::{cell, stored};
+use super::memory::cell;
 use crate::{Access, Memory, ParamId, ParamKind, Type, native_extents};
 
 impl Emitter<'_> {
@@ -17,7 +17,7 @@ impl Emitter<'_> {
     fn parameter(&self, id: ParamId) -> String {
         let name = self.memory_name(Memory::Param(id));
         match &self.kernel.param(id).kind {
-            ParamKind::Value(Type::Scalar(scalar)) => format!("const {} {name}", stored(*scalar)),
+            ParamKind::Value(Type::Scalar(scalar)) => format!("const {} {name}", scalar.stored()),
             // C has no empty struct, so a back end passes one byte.
             ParamKind::Value(ty) if ty.size() == 0 => format!("const u8 {name}"),
             ParamKind::Value(ty) => {
@@ -62,7 +62,7 @@ fn members(ty: &Type) -> String {
     let (mut members, mut end) = (String::new(), 0);
     for leaf in leaves {
         members += &padding(end, leaf.offset);
-        members += &format!(" {} at{};", stored(leaf.scalar), leaf.offset);
+        members += &format!(" {} at{};", leaf.scalar.stored(), leaf.offset);
         end = leaf.offset + leaf.scalar.size();
     }
     members + &padding(end, ty.size())

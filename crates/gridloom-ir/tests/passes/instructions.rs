@@ -72,6 +72,41 @@ fn the_scalars_of_an_element_move_in_the_widest_aligned_vectors() {
     }
 }
 
+/// Loads the `u32`s at these offsets of a pair, and gives their sum to `finish`.
+fn sum_of_pair(
+    offsets: &[i128],
+    finish: fn(&mut Builder, &dyn Fn(Value) -> Address, Value, Value),
+) -> String {
+    let [cuda, _] = on_nvidia(Type::Array(Box::new(Scalar::U32.into()), 2), |b, at, i| {
+        let first = b.binary_with(BinaryOp::Mul, i, 2);
+        let places: Vec<_> =
+            offsets.iter().map(|&k| at(b.binary_with(BinaryOp::Add, first, k))).collect();
+        let values: Vec<_> = places.iter().map(|&it| b.define(Scalar::U32, Op::Load(it))).collect();
+        let sum = values.into_iter().reduce(|sum, it| b.binary(BinaryOp::Add, sum, it)).unwrap();
+        finish(b, at, i, sum);
+    });
+    cuda
+}
+
+#[test]
+fn a_scalar_that_is_loaded_twice_joins_one_vector() {
+    let store =
+        |b: &mut Builder, at: &dyn Fn(Value) -> Address, i, sum| b.push(Stmt::Store(at(i), sum));
+    let cuda = sum_of_pair(&[0, 0, 1], store);
+    assert_eq!(cuda.matches("*(u32x2").count(), 1, "{cuda}");
+    let cuda = sum_of_pair(&[-1, 0], store);
+    assert!(!cuda.contains("*(u32x2"), "{cuda}");
+}
+
+#[test]
+fn an_index_from_writable_memory_is_still_loaded_exactly_once() {
+    let cuda = sum_of_pair(&[0, 1], |b, at, _, sum| {
+        let index = b.cast(sum, Scalar::U64);
+        b.push(Stmt::Store(at(index), sum));
+    });
+    assert!(cuda.contains("volatile") && !cuda.contains("*(u32x2"), "{cuda}");
+}
+
 #[test]
 fn arithmetic_between_half_conversions_spares_the_mending_of_nan() {
     for (op, is_mended) in [(BinaryOp::Mul, false), (BinaryOp::CopySign, true)] {

@@ -69,7 +69,7 @@ impl Builder {
     pub fn binary(&mut self, op: BinaryOp, ty: Ty, a: Reg, b: Reg) -> Reg {
         match op {
             Xor if ty.lane == Scalar::Bool => return self.logic(op, ty, a, b),
-            And | Min | Minimum if ty.lane == Scalar::Bool => return self.and(ty, a, b),
+            And | Min if ty.lane == Scalar::Bool => return self.and(ty, a, b),
             _ if ty.lane == Scalar::Bool => return self.or(ty, a, b),
             _ if ty.lane.is_float() => return self.float_binary(op, ty, a, b),
             _ => {}
@@ -80,8 +80,6 @@ impl Builder {
             return known;
         }
         match op {
-            Minimum => self.binary(Min, ty, a, b),
-            Maximum => self.binary(Max, ty, a, b),
             Div | Rem => self.divide(op, ty, a, b),
             _ if ty != ty.word() => self.narrow_binary(op, ty, a, b),
             _ if Op::Binary(op).commutes() && self.known(ty.lane, a).is_some() => {

@@ -3,17 +3,20 @@
 //! A kernel that asks for nothing else of its groups then runs in whole rows, however narrow they are.
 
 use gridloom_ir::rewrite::{Edit, Table, rewrite};
-use gridloom_ir::{BinaryOp, Kernel, NativeQuery, Op, Stmt, Value};
+use gridloom_ir::{BinaryOp, Kernel, NativeQuery, Op, Stmt, Value, native_extents};
 
 /// Returns whether it replaced any such sum.
 pub fn run(kernel: &mut Kernel) -> bool {
-    let (definitions, required, mut any) =
-        (Table::definitions(&kernel.body), kernel.required_group.clone(), false);
+    let (definitions, required, mut any) = (
+        Table::definitions(&kernel.body),
+        kernel.required_group.as_deref().map(native_extents),
+        false,
+    );
     let is = |value, query, dimension| definitions.get(value) == Some(Op::Native(query, dimension));
     let is_size = |value, dimension: u8| {
-        let size = required.iter().flat_map(|group| group.iter().nth_back(dimension.into())).next();
+        let size = required.map(|extents| extents[usize::from(dimension)]);
         is(value, NativeQuery::LocalSize, dimension)
-            || size.is_some_and(|&size| definitions.integer(value) == Some(size as i128))
+            || size.is_some_and(|size| definitions.integer(value) == Some(size as i128))
     };
     let dimension_of =
         |start: Value, local: Value| match (definitions.get(start)?, definitions.get(local)?) {

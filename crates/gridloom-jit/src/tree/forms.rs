@@ -270,9 +270,7 @@ impl<'a> Analysis<'a> {
 
     /// The value of an integer, read as signed, if it is a constant or a small argument.
     fn number(&self, value: Value) -> Option<i64> {
-        let known = self.known(value)?;
-        let spare = 64 - known.scalar().bits();
-        Some((known.bits() as i64) << spare >> spare)
+        self.known(value).map(Constant::signed_bits)
     }
 
     fn known(&self, value: Value) -> Option<Constant> {

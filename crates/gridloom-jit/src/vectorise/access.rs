@@ -8,11 +8,6 @@ use super::{Strip, strided};
 use crate::machine::{Op, Parts, Pointer, Reg, Ty};
 use crate::tree::{Area, Form, Node};
 
-/// The type that memory holds a value as.
-pub(super) fn stored_type(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bool { Scalar::U8 } else { scalar }
-}
-
 impl Strip<'_> {
     /// The place of an access's first lane.
     pub(super) fn pointer(
@@ -67,7 +62,7 @@ impl Strip<'_> {
             let suits = |is_masked| {
                 strided::suits(
                     &self.out.b,
-                    stored_type(self.tree.type_of(value)),
+                    self.tree.type_of(value).stored(),
                     step,
                     is_store,
                     is_masked,
@@ -99,7 +94,7 @@ impl Strip<'_> {
     }
 
     pub(super) fn load(&mut self, value: Value, address: Address) {
-        let (own, lane) = (self.tree.type_of(value), stored_type(self.tree.type_of(value)));
+        let (own, lane) = (self.tree.type_of(value), self.tree.type_of(value).stored());
         let ty = Ty { lane, is_vector: self.form(value) == Form::Varying };
         let loaded = if ty.is_vector {
             self.load_lanes(lane, address)
@@ -129,7 +124,7 @@ impl Strip<'_> {
             step.filter(|&step| strided::suits(&self.out.b, lane, step, false, needed.is_some()));
         let strided = |this: &mut Self, step| {
             let (from, parts) = (this.pointer(address, lane), this.parts_of(lane));
-            this.prefetch_run(address, lane, from, step);
+            this.prefetch_strided(address, lane, from, step);
             strided::load(&mut this.out.b, lane, from, step, parts, needed)
         };
         self.strided_or(address.index, step, strided, |this| {
@@ -200,7 +195,7 @@ impl Strip<'_> {
     }
 
     pub(super) fn store(&mut self, address: Address, value: Value) {
-        let (own, lane) = (self.tree.type_of(value), stored_type(self.tree.type_of(value)));
+        let (own, lane) = (self.tree.type_of(value), self.tree.type_of(value).stored());
         if [address.index, value]
             .into_iter()
             .chain(self.guard(address))
@@ -234,7 +229,7 @@ impl Strip<'_> {
             .filter(|&step| strided::suits(&self.out.b, lane, step, true, mask.is_some()));
         let strided = |this: &mut Self, step| {
             let to = this.pointer(address, lane);
-            this.prefetch_run(address, lane, to, step);
+            this.prefetch_strided(address, lane, to, step);
             strided::store(&mut this.out.b, lane, to, step, &lanes, mask);
             Parts::new()
         };

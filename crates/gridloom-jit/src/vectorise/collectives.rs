@@ -5,7 +5,6 @@
 use gridloom_ir::{BinaryOp, Collective, Constant, Memory};
 
 use super::Output;
-use super::access::stored_type;
 use crate::machine::{Builder, Pointer, Reg, Ty};
 use crate::tree::{Exchange, ExchangeKind};
 
@@ -14,7 +13,7 @@ pub(super) fn exchange(
     Exchange { kind, scalar, operand, result }: Exchange<Memory>,
     items: usize,
 ) {
-    let (from, to, lane) = (out.start_of(operand), out.start_of(result), stored_type(scalar));
+    let (from, to, lane) = (out.start_of(operand), out.start_of(result), scalar.stored());
     let collective = match kind {
         ExchangeKind::Collective(collective) => collective,
         ExchangeKind::Broadcast(position) => {

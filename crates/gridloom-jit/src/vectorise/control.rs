@@ -75,7 +75,7 @@ impl<'a> Strip<'a> {
             let (other, is_throughout) = (self.out.b.label(), self.throughout(condition, outcome));
             self.out.b.jump_unless(is_throughout, other);
             let arm = arms[usize::from(!outcome)];
-            self.seldom(size(arm) <= 1, |this| {
+            self.cold_if(size(arm) <= 1, |this| {
                 this.block(arm);
                 this.active = None;
                 this.drop_departed(&before);
@@ -91,7 +91,7 @@ impl<'a> Strip<'a> {
         let has_loop = [arms[0], arms[1], rest]
             .iter()
             .any(|it| contains(it, &|node| matches!(node, Node::Loop { .. })));
-        self.seldom(!has_loop, |this| {
+        self.cold_if(!has_loop, |this| {
             this.branch(condition, arms, None);
             this.block(rest);
             this.out.b.jump(done, &[]);
@@ -102,7 +102,7 @@ impl<'a> Strip<'a> {
     }
 
     /// Appends code, which is cold if it `is_seldom` or if this is. It must end in a jump.
-    pub(super) fn seldom(&mut self, is_seldom: bool, append: impl FnOnce(&mut Self)) {
+    pub(super) fn cold_if(&mut self, is_seldom: bool, append: impl FnOnce(&mut Self)) {
         let was_cold = self.out.b.start_cold(is_seldom);
         append(self);
         self.out.b.end_cold(was_cold);

@@ -60,7 +60,13 @@ impl Strip<'_> {
     }
 
     /// For an access with a `step`, whose first lane is `at`.
-    pub(super) fn prefetch_run(&mut self, address: Address, lane: Scalar, at: Pointer, step: i64) {
+    pub(super) fn prefetch_strided(
+        &mut self,
+        address: Address,
+        lane: Scalar,
+        at: Pointer,
+        step: i64,
+    ) {
         let (shape, bytes) =
             (self.context.shape, self.lanes * lane.size() * step.unsigned_abs() as usize);
         if bytes == 0 || !shape.is_uncached(address.memory) {

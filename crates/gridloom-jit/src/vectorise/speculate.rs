@@ -184,7 +184,7 @@ impl<'a> Strip<'a> {
         copy(self);
         (self.is_speculating, self.active) = (false, active);
         self.out.b.place(unusual);
-        self.seldom(true, copy);
+        self.cold_if(true, copy);
         self.may_speculate = true;
         let regs = self.out.b.place(done);
         self.unpack(&results, &regs);

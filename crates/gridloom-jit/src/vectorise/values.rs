@@ -34,7 +34,7 @@ impl Strip<'_> {
             || (self.form(value) == Form::Varying && !is_wide_integer);
         self.known[value.0 as usize] = known;
         if is_due {
-            let lanes = self.lanes_of(value, op);
+            let lanes = self.compute_lanes(value, op);
             let known = &mut self.known[value.0 as usize];
             (known.lanes, known.lazy_depth) = (Some(lanes), 0);
         }
@@ -95,7 +95,7 @@ impl Strip<'_> {
             return lanes;
         }
         let lanes = match (self.form(value), self.forms.definitions.get(value)) {
-            (Form::Likely(_) | Form::Varying, Some(op)) => self.lanes_of(value, op),
+            (Form::Likely(_) | Form::Varying, Some(op)) => self.compute_lanes(value, op),
             (form, _) => {
                 self.counting(self.tree.type_of(value), self.first(value), form.step().unwrap_or(0))
             }
@@ -116,7 +116,7 @@ impl Strip<'_> {
     }
 
     /// An operation on all the lanes of its operands, in 32 bits where that gives the same.
-    fn lanes_of(&mut self, value: Value, op: Op) -> Parts {
+    fn compute_lanes(&mut self, value: Value, op: Op) -> Parts {
         let (ty, operands, bounds) = (self.vector_type(value), op.operands(), &self.forms.bounds);
         let from = self.tree.type_of(operands[operands.len() - 1]);
         let fit = |word| {
@@ -318,14 +318,14 @@ impl Strip<'_> {
     }
 
     /// The lanes of a value, or in scalar code its only one.
-    pub(super) fn each(&mut self, value: Value) -> Parts {
+    pub(super) fn lanes_or_scalar(&mut self, value: Value) -> Parts {
         if self.lanes == 1 { smallvec![self.first(value)] } else { self.lanes(value) }
     }
 
     pub(super) fn print(&mut self, pieces: &[Piece]) {
         let values: Vec<_> = pieces.iter().filter_map(Piece::value).collect();
         let types = values.iter().map(|&value| self.tree.type_of(value)).collect();
-        let operands: Vec<_> = values.iter().map(|&value| self.each(value)).collect();
+        let operands: Vec<_> = values.iter().map(|&value| self.lanes_or_scalar(value)).collect();
         self.call(Task::Print(pieces.into(), types), &values, &operands, None);
     }
 

@@ -32,10 +32,10 @@ fn keep_payloads(kernel: &mut Kernel) {
     };
     rewrite(kernel, |b, statement| match *statement {
         Stmt::Let(result, Op::Unary(op @ UnaryOp::HalfToSingle, x)) if seen.contains(&result) => {
-            Edit::Replace(mended(b, op, x, BinaryOp::Shl, [HALF, SINGLE]))
+            Edit::Replace(with_nan_payload(b, op, x, BinaryOp::Shl, [HALF, SINGLE]))
         }
         Stmt::Let(_, Op::Unary(op @ UnaryOp::SingleToHalf, x)) if !is_computed(x) => {
-            Edit::Replace(mended(b, op, x, BinaryOp::Shr, [SINGLE, HALF]))
+            Edit::Replace(with_nan_payload(b, op, x, BinaryOp::Shr, [SINGLE, HALF]))
         }
         _ => Edit::Keep,
     });
@@ -74,7 +74,7 @@ struct Format {
 const HALF: Format = Format { sign: 1 << 15, infinity: 0x7C00, quiet: 1 << 9 };
 const SINGLE: Format = Format { sign: 1 << 31, infinity: 0x7F80_0000, quiet: 1 << 22 };
 
-fn mended(
+fn with_nan_payload(
     b: &mut Builder,
     op: UnaryOp,
     x: Value,

@@ -5,8 +5,10 @@
 
 use std::mem;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::analysis::racy_index_loads;
 use crate::rewrite::{Table, rebuild};
 use crate::{
     Address, BinaryOp, Block, Builder, Kernel, Op, Scalar, Stmt, Type, VECTOR_BYTES, Value,
@@ -31,12 +33,16 @@ struct Member {
 
 pub fn run(kernel: &mut Kernel) {
     let definitions = Table::definitions(&kernel.body);
-    rebuild(kernel, |b, body| append(b, body, &definitions));
+    // These loads must stay scalar, since only a scalar load can be made `volatile`.
+    let pinned = racy_index_loads(kernel);
+    rebuild(kernel, |b, body| append(b, body, &definitions, &pinned));
 }
 
 /// A vector is loaded where its first scalar was, and stored where its last was.
-fn append(b: &mut Builder, mut block: Block, definitions: &Table<Op>) {
-    let members: Vec<_> = block.iter().map(|it| member(b.kernel(), it, definitions)).collect();
+fn append(b: &mut Builder, mut block: Block, definitions: &Table<Op>, pinned: &FxHashSet<Value>) {
+    let is_free = |it: &Member| it.element.is_stored || !pinned.contains(&it.value);
+    let members: Vec<_> =
+        block.iter().map(|it| member(b.kernel(), it, definitions).filter(is_free)).collect();
     let mut is_joined = vec![false; block.len()];
     let mut vectors: Vec<Option<(Member, SmallVec<[Value; 4]>)>> = vec![None; block.len()];
     for (place, first) in members.iter().enumerate() {
@@ -45,7 +51,8 @@ fn append(b: &mut Builder, mut block: Block, definitions: &Table<Op>) {
         for later in place..block.len() {
             match (members[later], &block[later]) {
                 (Some(it), _)
-                    if (it.element, it.offset) == (first.element, first.offset + run.len()) =>
+                    if !is_joined[later]
+                        && (it.element, it.offset) == (first.element, first.offset + run.len()) =>
                 {
                     run.push((later, it.value));
                 }
@@ -64,7 +71,7 @@ fn append(b: &mut Builder, mut block: Block, definitions: &Table<Op>) {
 
     for ((mut statement, is_joined), vector) in block.drain(..).zip(is_joined).zip(vectors) {
         for inner in statement.blocks_mut() {
-            *inner = b.block(|b| append(b, mem::take(inner), definitions));
+            *inner = b.block(|b| append(b, mem::take(inner), definitions, pinned));
         }
         if let Some((Member { element: Element { start, is_stored, .. }, offset, .. }, values)) =
             vector
@@ -92,7 +99,9 @@ fn member(kernel: &Kernel, statement: &Stmt, definitions: &Table<Op>) -> Option<
     };
     let (scalar, size) = (kernel.type_of(value), kernel.buffer_element(at.memory)?.size());
     let (index, offset) = match definitions.get(at.index)? {
-        Op::Binary(BinaryOp::Add, start, offset) => (start, definitions.integer(offset)? as usize),
+        Op::Binary(BinaryOp::Add, start, offset) => {
+            (start, u16::try_from(definitions.integer(offset)?).ok()?.into())
+        }
         _ => (at.index, 0),
     };
     let scalars = match definitions.get(index)? {
