@@ -205,10 +205,10 @@ pub fn is_place(expr: &Expr) -> bool {
 }
 
 /// Whether `place` is a name or a field of one, which it takes no work to find.
-pub fn is_fixed(place: &Expr) -> bool {
+pub fn is_name_or_field(place: &Expr) -> bool {
     match bare(place) {
-        Expr::Field(field) => is_fixed(&field.base),
-        Expr::Unary(deref) => is_fixed(&deref.expr),
+        Expr::Field(field) => is_name_or_field(&field.base),
+        Expr::Unary(deref) => is_name_or_field(&deref.expr),
         other => matches!(other, Expr::Path(_)),
     }
 }

@@ -8,6 +8,7 @@ agrees_with_host! {
     closures_borrow_and_change_their_surroundings: borrowing;
     a_move_closure_has_state_of_its_own: moving;
     a_closure_keeps_what_it_captured: reassigned_after_capture;
+    a_closure_leaves_other_fields_free: other_fields;
     helpers_take_closures_and_names: passing;
     return_leaves_only_the_closure: returning;
 }
@@ -159,4 +160,21 @@ fn returning(x: &[u32], n: u32, log: &mut Log<'_>) {
     };
     log.put_some(search(n));
     log.put_some(search(5));
+}
+
+#[device_fn]
+fn other_fields(x: &[u32], n: u32, log: &mut Log<'_>) {
+    struct State {
+        counts: [u32; 4],
+        best: Option<u32>,
+        pair: [u32; 2],
+    }
+    let mut state = State { counts: [0; 4], best: None, pair: [0; 2] };
+    let mut count = |pair: &[u32; 2]| state.counts[(pair[0] + pair[1]) as usize % 4] += 1;
+    for &value in x {
+        state.best = Some(value);
+        state.pair = [value % 7, n % 7];
+        count(&state.pair);
+    }
+    log.put(state.counts[n as usize % 4] + state.best.unwrap_or(0));
 }

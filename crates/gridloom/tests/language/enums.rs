@@ -22,6 +22,8 @@ agrees_with_host! {
     casts_give_discriminants: discriminants;
     conditions_with_let_stop_at_the_first_failure: let_chains;
     early_exits_keep_earlier_effects: early_exits;
+    an_array_of_nones_takes_a_varying_index: array_of_nones;
+    the_largest_discriminants_keep_their_order: large_discriminants;
     an_option_gains_its_payload_within_a_loop: options_in_loops;
     a_payload_outlives_the_iteration_that_set_it: lasting_payloads;
     arrays_of_options_take_varying_indices: option_arrays;
@@ -466,4 +468,28 @@ fn a_failed_unwrap_faults_and_touches_nothing() {
         assert_error(output(device, 0, 2, expects), ErrorKind::Fault, &["no such place"]);
         Ok(())
     });
+}
+
+#[device_fn]
+fn array_of_nones(x: &[u32], n: u32, log: &mut Log<'_>) {
+    let mut slots = [0u32.checked_sub(1); 4];
+    for &value in x {
+        slots[value as usize % 4] = Some(value);
+    }
+    log.put(slots[n as usize % 4].unwrap_or(99));
+}
+
+#[device_fn]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Element)]
+#[repr(u64)]
+enum Volume {
+    Low = 1,
+    Highest = u64::MAX,
+}
+
+#[device_fn]
+fn large_discriminants(_: &[u32], n: u32, log: &mut Log<'_>) {
+    let level = if n.is_multiple_of(2) { Volume::Low } else { Volume::Highest };
+    log.put((level < Volume::Highest).into());
+    log.put((level as u64 >> 40) as u32);
 }

@@ -12,6 +12,7 @@ use crate::support::{Log, agrees_with_host, assert_error, output};
 agrees_with_host! {
     a_branch_chooses_within_a_buffer: within_a_buffer;
     a_branch_chooses_between_locals: between_locals;
+    a_branch_chooses_between_structs_of_spilled_arrays: between_spilled;
     slices_are_reassigned_and_swapped: walking;
 }
 
@@ -130,4 +131,18 @@ fn a_kept_slice_that_is_out_of_bounds_is_never_touched() {
         assert_error(output(device, 2, 1, overrun), ErrorKind::Fault, &["out of bounds for `out`"]);
         Ok(())
     });
+}
+
+#[device_fn]
+fn between_spilled(x: &[u32], n: u32, log: &mut Log<'_>) {
+    struct Bins {
+        counts: [u32; 4],
+    }
+    let (mut even, mut odd) = (Bins { counts: [0; 4] }, Bins { counts: [0; 4] });
+    for &value in x {
+        let bins = if value.is_multiple_of(2) { &mut even } else { &mut odd };
+        bins.counts[(value / 2) as usize % 4] += 1;
+    }
+    log.put(even.counts[n as usize % 4]);
+    log.put(odd.counts[n as usize % 4]);
 }

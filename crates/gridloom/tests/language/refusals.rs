@@ -367,3 +367,62 @@ fn an_assignment_that_calls_deref() {
     }
     assert_refused(assigns, &["Wrapper` into `&u32` through `Deref`"]);
 }
+
+#[test]
+fn a_variable_that_a_closure_took_and_that_was_assigned_again() {
+    struct Bins([u32; 2]);
+    #[device_fn]
+    fn pick(bins: Bins, which: u32) -> u32 {
+        bins.0[which as usize]
+    }
+    #[kernel]
+    fn of_an_enum(out: &mut [u32]) {
+        let mut steps = Some(0..out[0]);
+        let total = || steps.unwrap().sum::<u32>();
+        steps = Some(5..6);
+        out[1] = total() + steps.unwrap().start;
+    }
+    #[kernel]
+    fn of_an_array(out: &mut [u32]) {
+        let mut bins = Bins([1, 2]);
+        bins.0[out[0] as usize] += 1;
+        let taken = || pick(bins, 1);
+        bins = Bins([3, 4]);
+        out[1] = taken() + bins.0[0];
+    }
+    #[kernel]
+    fn changed_inside(out: &mut [u32]) {
+        let mut steps = 0..out[0];
+        let rest = || {
+            steps.next();
+            steps.sum::<u32>()
+        };
+        steps = 5..6;
+        out[1] = rest() + steps.start;
+    }
+    for kernel in [of_an_enum, of_an_array, changed_inside] {
+        assert_refused(kernel, &["assigned after the closure was made"]);
+    }
+}
+
+#[test]
+fn a_struct_in_memory_with_its_own_iterator() {
+    #[derive(Clone, Copy, Element)]
+    struct Pair(u32, u32);
+    impl IntoIterator for &Pair {
+        type Item = u32;
+        type IntoIter = std::array::IntoIter<u32, 2>;
+
+        fn into_iter(self) -> Self::IntoIter {
+            [self.0, self.1].into_iter()
+        }
+    }
+    #[kernel]
+    fn add_up(out: &mut [u32]) {
+        let pairs = [Pair(1, 2), Pair(3, 4)];
+        for value in &pairs[out[0] as usize] {
+            out[1] += value;
+        }
+    }
+    assert_refused(add_up, &["iterates only over"]);
+}

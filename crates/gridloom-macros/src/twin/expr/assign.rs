@@ -8,7 +8,7 @@ use syn::{Expr, ExprBinary, Ident, Lifetime, Member};
 use super::place::Access;
 use crate::twin::context::Context;
 use crate::twin::run::Operand;
-use crate::twin::syntax::{bare, is_fixed, may_write};
+use crate::twin::syntax::{bare, is_name_or_field, may_write};
 
 impl Context {
     /// `target = value`, where the target may be a tuple or an array of places.
@@ -56,8 +56,8 @@ impl Context {
     /// operand to see which it is.
     pub fn compound_assignment(&mut self, binary: &ExprBinary, marker: &Ident) -> Ident {
         let (op, span) = (&binary.op, binary.op.span());
-        let could_matter =
-            !is_fixed(&binary.left) && (may_write(&binary.left) || may_write(&binary.right));
+        let could_matter = !is_name_or_field(&binary.left)
+            && (may_write(&binary.left) || may_write(&binary.right));
         let now =
             |context: &mut Self| could_matter.then(|| context.define(span, quote!(__t::now())));
         let (start, right) = (now(self), self.operand(&binary.right));

@@ -22,7 +22,9 @@ pub use self::path::import_ordered;
 pub use self::place::Access;
 use crate::twin::context::Context;
 use crate::twin::run::{Operand, typed};
-use crate::twin::syntax::{bare, first_span, is_fixed, is_place, may_write, standard_variant};
+use crate::twin::syntax::{
+    bare, first_span, is_name_or_field, is_place, may_write, standard_variant,
+};
 
 impl Context {
     /// The twin of an expression whose value is used.
@@ -43,7 +45,10 @@ impl Context {
     /// `later` operand could write to it.
     pub fn input<'a>(&mut self, expr: &Expr, later: impl IntoIterator<Item = &'a Expr>) -> Operand {
         let is_named = matches!(bare(expr), Expr::Path(_)) && self.local(bare(expr)).is_none();
-        if is_fixed(expr) && is_place(bare(expr)) && !is_named && !later.into_iter().any(may_write)
+        if is_name_or_field(expr)
+            && is_place(bare(expr))
+            && !is_named
+            && !later.into_iter().any(may_write)
         {
             self.place(expr, &Access::Read)
         } else {

@@ -161,10 +161,6 @@ pub fn saturating_mul(a: Num, b: Num) -> Num {
     saturate(overflowing_mul(a, b), is_negative(a ^ b))
 }
 
-pub fn saturating_add_signed(a: Num, b: Num) -> Num {
-    saturate(overflowing_add(a, b), b.lt(0))
-}
-
 pub fn saturating_neg(a: Num) -> Num {
     saturating_sub(a.like(0), a)
 }

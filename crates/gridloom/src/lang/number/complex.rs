@@ -47,6 +47,7 @@ impl<T: ComplexPart> Number for Complex<T> {
 
     const ZERO: Self = Self::new(T::ZERO, T::ZERO);
     const ONE: Self = Self::new(T::ONE, T::ZERO);
+    const NEGATIVE_ZERO: Self = Self::new(T::NEGATIVE_ZERO, T::NEGATIVE_ZERO);
 }
 
 #[device_fn]

@@ -28,7 +28,7 @@ pub trait Unsigned: Sized {
     fn next_power_of_two(self) -> Self;
     #[traced(builtin::binary(BinaryOp::Add))]
     fn wrapping_add_signed(self, other: Self::Signed) -> Self;
-    #[traced(integer::saturating_add_signed)]
+    #[traced(integer::saturating_add)]
     fn saturating_add_signed(self, other: Self::Signed) -> Self;
     #[traced(integer::checked_add)]
     fn checked_add_signed(self, other: Self::Signed) -> Option<Self>;

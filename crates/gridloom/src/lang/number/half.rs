@@ -207,6 +207,7 @@ macro_rules! halves {
             type Sum = Self;
 
             constants!(ZERO ONE);
+            const NEGATIVE_ZERO: Self = Self::NEG_ZERO;
         }
 
         impl Arithmetic for $Half {

@@ -47,6 +47,9 @@ pub trait Number:
     const ZERO: Self;
     /// One.
     const ONE: Self;
+    /// Adding this changes no number, not even the sign of a zero.
+    #[doc(hidden)]
+    const NEGATIVE_ZERO: Self;
 
     /// `value as Self`, which is how generic code writes a constant: `T::of(0.5)`.
     #[inline]
@@ -249,6 +252,7 @@ macro_rules! reals {
 
             const ZERO: Self = 0 as Self;
             const ONE: Self = 1 as Self;
+            const NEGATIVE_ZERO: Self = -0.0 as Self;
         }
 
         impl Arithmetic for $rust {

@@ -58,15 +58,15 @@ pub trait SliceMethods<T> {
     fn iter(&self) -> Iter<'_, T>;
     #[traced(iterator::into_iter)]
     fn iter_mut(&mut self) -> IterMut<'_, T>;
-    #[traced(iterator::runs(Items::Chunks))]
+    #[traced(iterator::chunks_or_windows(Items::Chunks))]
     fn chunks(&self, size: usize) -> Chunks<'_, T>;
-    #[traced(iterator::runs(Items::Chunks))]
+    #[traced(iterator::chunks_or_windows(Items::Chunks))]
     fn chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T>;
-    #[traced(iterator::runs(Items::ExactChunks))]
+    #[traced(iterator::chunks_or_windows(Items::ExactChunks))]
     fn chunks_exact(&self, size: usize) -> ChunksExact<'_, T>;
-    #[traced(iterator::runs(Items::ExactChunks))]
+    #[traced(iterator::chunks_or_windows(Items::ExactChunks))]
     fn chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T>;
-    #[traced(iterator::runs(Items::Windows))]
+    #[traced(iterator::chunks_or_windows(Items::Windows))]
     fn windows(&self, size: usize) -> Windows<'_, T>;
 
     #[traced(contains(<T as Operator<op::Eq>>::trace))]

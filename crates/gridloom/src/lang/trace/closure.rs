@@ -13,6 +13,7 @@ use super::call::{Body, Frame, Twin};
 use super::flow::Exit;
 use super::literal::Literal;
 use super::resolve::identity;
+use super::reuse::Shared;
 use super::storage;
 use super::term::{Kind, Term};
 use super::tracer::{self, build, locate};
@@ -28,6 +29,7 @@ pub struct Closure {
     shared: Vec<(Id, Term)>,
     /// The mutable locals that were moved into it. Each copy has their values as its fields.
     owned: Vec<Id>,
+    aggregates: Shared,
 }
 
 impl PartialEq for Closure {
@@ -50,7 +52,12 @@ fn capture(locals: &[Id], is_move: bool) -> Id {
                 closure.owned.push(local);
             }
             place @ Term::Variable(_) => closure.shared.push((local, place)),
-            place => closure.shared.push((local, stand_in(&place))),
+            place => {
+                if place.is_mutable() {
+                    closure.aggregates.add(&place);
+                }
+                closure.shared.push((local, stand_in(&place)));
+            }
         }
     }
     Id::of(Term::structure(Kind::Closure(Rc::new(closure)), values))
@@ -60,7 +67,8 @@ fn capture(locals: &[Id], is_move: bool) -> Id {
 ///
 /// Without `move`, a closure may borrow a local, take it, or borrow only what it refers to. In the
 /// last two cases the local can be assigned while the closure lives, and a twin cannot tell which
-/// case it has. Reading a copy and writing both is right in all three.
+/// case it has. So it reads a copy and writes both. [`reuse`](super::reuse) refuses what that would get
+/// wrong, and any use of a taken enum or array, which are not copied.
 fn stand_in(place: &Term) -> Term {
     match place {
         Term::Variable(original) => {
@@ -77,7 +85,8 @@ fn stand_in(place: &Term) -> Term {
 
 /// Calls the closure at `place`, or behind the references there.
 pub fn call(place: &Term, arguments: impl IntoIterator<Item = Term>) -> Term {
-    let arguments: Vec<Id> = arguments.into_iter().map(Id::of).collect();
+    let terms: Vec<Term> = arguments.into_iter().collect();
+    let arguments: Vec<Id> = terms.iter().cloned().map(Id::of).collect();
     place.target().in_each_case(&|place| {
         let Term::Struct(Kind::Closure(closure), fields) = place else {
             return if place.is_never() { Term::NEVER } else { not_a_closure() };
@@ -87,7 +96,8 @@ pub fn call(place: &Term, arguments: impl IntoIterator<Item = Term>) -> Term {
         let mut places: Vec<_> = closure.shared.iter().cloned().chain(owned).collect();
         let mut exchange = || places.iter_mut().for_each(|(local, place)| local.exchange(place));
         exchange();
-        let result = closure.trace.get().map_or(Term::NEVER, |trace| trace(&arguments).term());
+        let body = || closure.trace.get().map_or(Term::NEVER, |trace| trace(&arguments).term());
+        let result = closure.aggregates.guard(&terms, body);
         exchange();
         result
     })
@@ -198,7 +208,7 @@ macro_rules! functions {
             O: Fn($($parameter),*) -> R,
         {
             fn pass(original: O) -> Id {
-                function(Twin::<R, T, M>::INFERRED.boxed(&original))
+                without_captures(Twin::<R, T, M>::INFERRED.boxed(&original))
             }
         }
     )*};
@@ -207,7 +217,7 @@ macro_rules! functions {
 crate::lang::element::for_tuples!(functions);
 
 /// A closure that captures nothing.
-pub fn function(trace: Trace<'static>) -> Id {
+pub fn without_captures(trace: Trace<'static>) -> Id {
     let closure = capture(&[], false);
     closure.define(trace);
     closure

@@ -79,7 +79,7 @@ pub fn some<T>(value: Id) -> Val<Option<T>> {
 
 /// `Some` as a function.
 pub fn some_function<T, F: Fn(T) -> Option<T>>(_: F) -> Val<F> {
-    closure::function(Box::new(|arguments| wrap(arguments[0], enums::some))).val()
+    closure::without_captures(Box::new(|arguments| wrap(arguments[0], enums::some))).val()
 }
 
 /// `Ok(value)`.

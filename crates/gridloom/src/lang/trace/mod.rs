@@ -25,6 +25,7 @@ mod pattern;
 pub(super) mod record;
 mod report;
 pub(super) mod resolve;
+mod reuse;
 pub(super) mod tracer;
 mod val;
 mod value;

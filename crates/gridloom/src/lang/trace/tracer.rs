@@ -47,6 +47,12 @@ pub struct Tracer {
     pub strided: Vec<StridedView>,
     /// For a closure's copy of a variable, the variable that is assigned along with it.
     pub originals: FxHashMap<Variable, Variable>,
+    /// The structs, enums and arrays that have been assigned whole, in order.
+    pub overwritten: Vec<Term>,
+    /// The places that the closures being called [must not use](super::reuse).
+    pub reused: Vec<Term>,
+    /// The spilled bindings whose arrays had no layout when they were bound, and so stay in variables.
+    pub unspillable: FxHashSet<Binding>,
     /// The functions being traced, outermost first: the type of each one's body, and its name.
     pub calls: Vec<(TypeId, &'static str)>,
     /// The open `if`s, outermost first.
@@ -106,6 +112,9 @@ impl Tracer {
             learned,
             strided: Vec::new(),
             originals: FxHashMap::default(),
+            overwritten: Vec::new(),
+            reused: Vec::new(),
+            unspillable: FxHashSet::default(),
             calls: Vec::new(),
             branches: Vec::new(),
             loops: Vec::new(),

@@ -51,14 +51,11 @@ pub fn into_iter(items: Term) -> Term {
     while let Term::Choice(cases) = sample {
         sample = &cases[0].1;
     }
-    let is_option = match sample {
-        Term::Memory(pointer) => pointer.elements().is_none(),
-        _ => matches!(sample, Term::Enum(_)),
-    };
     match sample {
         Term::Struct(..) if is_borrowed => place.reference(),
         Term::Struct(..) | Term::Scalar(_) => items,
-        _ if is_option => of_option(if is_borrowed { borrow_payload(items) } else { items }),
+        _ if sample.is_enum() => of_option(if is_borrowed { borrow_payload(items) } else { items }),
+        Term::Memory(pointer) if pointer.elements().is_none() => unknown(sample),
         _ if is_borrowed => elements(&place).into(),
         _ => copied(elements(&place).into()),
     }

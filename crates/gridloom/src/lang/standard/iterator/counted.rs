@@ -326,7 +326,7 @@ pub(super) fn elements(slice: &Term) -> Counted {
 }
 
 /// The chunks or windows of a slice.
-pub fn runs(kind: Items, slice: Term, size: Num) -> Term {
+pub fn chunks_or_windows(kind: Items, slice: Term, size: Num) -> Term {
     size.differs(0).assert("chunks and windows need a size above zero");
     let (len, size) = (place::len(slice.clone()), size.binary(BinaryOp::Max, 1));
     let count = match kind {

@@ -18,7 +18,7 @@ mod counted;
 mod methods;
 
 pub use adaptors::{Adaptor, drive, into_iter, rev, zip};
-pub use counted::{Items, runs};
+pub use counted::{Items, chunks_or_windows};
 pub use methods::{IntoIteration, Iteration, SizedIteration};
 
 use crate::lang::trace::tracer::locate;

@@ -191,7 +191,7 @@ impl Enum {
 }
 
 /// The enum at `place`, with its fields as places. `place` must not be a `Term::Choice`.
-fn view(place: &Term) -> Option<Rc<Enum>> {
+fn enum_at(place: &Term) -> Option<Rc<Enum>> {
     match place {
         Term::Enum(value) => Some(value.clone()),
         Term::Memory(pointer) => match &pointer.ty {
@@ -206,10 +206,20 @@ fn view(place: &Term) -> Option<Rc<Enum>> {
 }
 
 impl Term {
+    /// Whether this is an enum, in variables or in memory.
+    pub fn is_enum(&self) -> bool {
+        match self {
+            Self::Memory(pointer) if pointer.elements().is_none() => {
+                matches!(&pointer.ty, Type::Struct { variants, .. } if !variants.is_empty())
+            }
+            _ => matches!(self, Self::Enum(_)),
+        }
+    }
+
     /// Whether this is the variant `name`. A struct is its own only variant.
     pub fn is_variant(&self, name: &str) -> Num {
         let test = |place: &Self| {
-            let Some(value) = view(place) else { return Num::from(!place.is_never()).into() };
+            let Some(value) = enum_at(place) else { return Num::from(!place.is_never()).into() };
             let parts = value.parts();
             let Some((number, variant)) = value.declaration.find(name) else {
                 return Self::refused(format_args!("a device finds no variant `{name}` here"));
@@ -229,7 +239,7 @@ impl Term {
     /// The fields of the variant `name`, as a struct of places.
     pub fn variant(&self, name: &str) -> Self {
         self.target().map_cases(&|place| {
-            let Some(value) = view(place) else { return place.clone() };
+            let Some(value) = enum_at(place) else { return place.clone() };
             let (parts, found) = (value.parts(), value.declaration.find(name));
             found.map_or(Self::NEVER, |(_, variant)| {
                 let fields =
@@ -246,16 +256,18 @@ impl Term {
 
     /// What `as` starts from: an enum's discriminant, or else the number itself.
     pub fn discriminant(&self) -> Num {
-        let Some(value) = view(self) else { return self.clone().into() };
+        let Some(value) = enum_at(self) else { return self.clone().into() };
         let tag = Num::from(value.parts().swap_remove(0)).cast(Scalar::I64);
         let variants = &value.declaration.variants;
         let first = variants[0].discriminant;
         let consecutive = if first == 0 { tag } else { tag + first };
         let exceptions =
             (0..).zip(variants).filter(|(number, it)| it.discriminant != first + number);
-        exceptions.fold(consecutive, |others, (number, variant)| {
+        let bits = exceptions.fold(consecutive, |others, (number, variant)| {
             tag.equals(number).select(tag.like(variant.discriminant), others)
-        })
+        });
+        let is_unsigned = variants.iter().any(|it| it.discriminant > i64::MAX.into());
+        if is_unsigned { bits.cast(Scalar::U64) } else { bits }
     }
 
     /// `match self { Some(ref it) => some(it), None => none() }`, where `some` is given a place.

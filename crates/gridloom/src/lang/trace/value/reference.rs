@@ -85,8 +85,10 @@ impl ReferenceVariable {
 
     /// Makes one of the referents stand for `place`, and gives its position.
     fn remember(&self, place: &Term) -> usize {
-        let is_local =
-            place.has(&|it| matches!(it, Term::Variable(_) | Term::ReferenceVariable(_)));
+        // A struct whose fields are all spilled arrays has no variables, yet can be written.
+        let is_local = place
+            .has(&|it| matches!(it, Term::Variable(_) | Term::ReferenceVariable(_)))
+            || (place.is_mutable() && !storage::has_values(place));
         let referents = self.referents.borrow().clone();
         let known = referents.iter().position(|referent| match (referent, place) {
             (Referent::InMemory(variables), Term::Memory(pointer)) => variables.try_set(pointer),

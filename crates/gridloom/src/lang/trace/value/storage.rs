@@ -10,6 +10,7 @@ use super::num::Num;
 use super::pointer::Pointer;
 use super::reference::ReferenceVariable;
 use super::term::{Binding, Term};
+use crate::lang::trace::reuse;
 use crate::lang::trace::tracer::{self, build};
 
 /// What messages call memory that no `let` names.
@@ -24,10 +25,13 @@ pub fn bind(value: &Term, binding: Binding, mutable: bool) -> Term {
         }),
         Term::Array(items, _) => {
             let is_spilled = tracer::with(|tracer| tracer.learned.spilled.contains(&binding));
-            match is_spilled.then(|| layout::of(value)).flatten() {
-                Some(ty) => copy_to_private(value, ty, binding.name),
-                None => Term::Array(items.iter().map(bind_part).collect(), Some(binding)),
+            if is_spilled {
+                match layout::of(value) {
+                    Some(ty) => return copy_to_private(value, ty, binding.name),
+                    None => tracer::with(|tracer| tracer.unspillable.insert(binding)),
+                };
             }
+            Term::Array(items.iter().map(bind_part).collect(), Some(binding))
         }
         Term::Enum(value) if mutable => value.variable(binding).into(),
         Term::Reference(target) => {
@@ -45,11 +49,15 @@ pub fn variable(value: &Term) -> Term {
 
 /// The place itself if it can be written, or else a variable that holds the temporary.
 pub fn writable(place: &Term) -> Term {
-    let is_value = |part: &Term| match part {
+    if has_values(place) { variable(&place.read()) } else { place.clone() }
+}
+
+/// Whether some part of a place is a plain value, so that the whole cannot be written.
+pub fn has_values(place: &Term) -> bool {
+    place.has(&|part| match part {
         Term::Scalar(num) => *num != Num::Never,
         _ => matches!(part, Term::Reference(_)),
-    };
-    if place.has(&is_value) { variable(&place.read()) } else { place.clone() }
+    })
 }
 
 /// Names local memory after the first binding that refers to it.
@@ -70,12 +78,14 @@ fn name_region(target: &Term, name: &str) {
 pub fn set(variable: Variable, num: Num) {
     let mut next = Some(variable);
     while let Some((variable, value)) = next.zip(num.value()) {
+        reuse::check(&Term::Variable(variable));
         tracer::push(Stmt::Set(variable, value));
         next = tracer::with(|tracer| tracer.originals.get(&variable).copied());
     }
 }
 
 pub fn get(variable: Variable) -> Num {
+    reuse::check(&Term::Variable(variable));
     Num::Value(build(|builder| builder.get(variable)))
 }
 
@@ -90,7 +100,10 @@ impl Term {
     pub fn read(&self) -> Self {
         self.map(&mut |leaf| match leaf {
             Self::Variable(variable) => get(*variable).into(),
-            Self::Memory(pointer) => layout::load(pointer),
+            Self::Memory(pointer) => {
+                reuse::check(leaf);
+                layout::load(pointer)
+            }
             Self::ReferenceVariable(variable) => variable.referent().reference(),
             Self::Choice(_) => leaf.in_each_case(&Self::read),
             Self::Unset(_) => Self::NEVER,
@@ -103,9 +116,15 @@ impl Term {
         if self.is_never() || value.is_never() || tracer::is_discarding() {
             return;
         }
+        if matches!(value, Self::Struct(..) | Self::Enum(_) | Self::Array(..)) {
+            reuse::note_overwritten(self);
+        }
         match (self, value) {
             (Self::Variable(variable), Self::Scalar(num)) => set(*variable, *num),
-            (Self::Memory(pointer), _) => layout::store(pointer, value),
+            (Self::Memory(pointer), _) => {
+                reuse::check(self);
+                layout::store(pointer, value)
+            }
             (Self::Array(places, _), Self::Array(items, _)) => {
                 places.iter().zip(items.iter()).for_each(|(place, item)| place.assign(item));
             }
@@ -148,6 +167,9 @@ pub fn in_memory(place: &Term) -> Term {
         _ if is_constant => {
             let leaves = layout::flatten(place, &ty).into_iter().filter_map(Num::known);
             declare(name, ty, Space::Constant(leaves.map(|leaf| leaf.bits()).collect()))
+        }
+        Some(binding) if tracer::with(|tracer| tracer.unspillable.contains(binding)) => {
+            place.clone()
         }
         Some(binding) => {
             tracer::with(|tracer| tracer.learned.spilled.insert(*binding));
