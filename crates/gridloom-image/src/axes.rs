@@ -91,3 +91,16 @@ macro_rules! with_channel_count {
 }
 
 pub(crate) use with_channel_count;
+
+/// Checks that a window of `sizes` has an element, and fits in the last axes of `shape`.
+pub fn check_fits(sizes: &[usize], shape: &[usize], name: &str) -> Result<()> {
+    if sizes.iter().rev().zip(shape.iter().rev()).all(|(size, &len)| (1..=len).contains(size)) {
+        return Ok(());
+    }
+    Err(shape_error(format!("a {name} of {sizes:?} does not fit in shape {shape:?}")))
+}
+
+/// Flips every axis, which turns the weights of a correlation into those of a convolution.
+pub fn reversed<T: Element>(weights: &Expr<T>) -> Result<Expr<T>> {
+    Ok((0..weights.shape()?.len()).fold(weights.clone(), |it, axis| it.flip(axis)))
+}

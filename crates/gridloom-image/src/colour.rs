@@ -5,10 +5,11 @@
 
 use gridloom::Result;
 use gridloom::extend::build;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
 use crate::axes::Pictures;
-use crate::errors::{device_of, shape_error};
+use crate::errors::shape_error;
 use crate::pixel::{Pixel, rounded};
 use crate::sealed::Sealed;
 

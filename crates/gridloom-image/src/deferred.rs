@@ -23,7 +23,7 @@ where
     I: Inputs + 'static,
     T: Element,
 {
-    const NAME: &str = "gridloom_image";
+    const NAME: &str = "picture operation";
     type Inputs = I;
     type Outputs = Array<T>;
 

@@ -1,6 +1,5 @@
 //! The checks and errors that several operations share.
 
-use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result};
 
 pub fn shape_error(message: impl Into<String>) -> Error {
@@ -9,10 +8,6 @@ pub fn shape_error(message: impl Into<String>) -> Error {
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidInput, message)
-}
-
-pub fn device_of<T: Element>(picture: &Expr<T>) -> Result<&Device> {
-    picture.device()?.ok_or_else(|| invalid("a picture that is made of scalars is on no device"))
 }
 
 pub fn check_positive(value: f64, name: &str) -> Result<()> {

@@ -5,6 +5,7 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use gridloom::extend::Replacement;
+use gridloom::extend::cannot;
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result};
 use image::{ColorType, DynamicImage, EncodableLayout, ImageDecoder, ImageReader};
@@ -34,7 +35,7 @@ pub fn load_image(device: &Device, path: impl AsRef<Path>) -> Result<Array<u8>> 
 /// As [`load_image`].
 pub fn load_image_as<T: Pixel>(device: &Device, path: impl AsRef<Path>) -> Result<Array<T>> {
     let load = || decode_image(device, &std::fs::read(&path)?);
-    load().map_err(cannot("read", path.as_ref()))
+    load().map_err(cannot("read", path.as_ref().display()))
 }
 
 /// As [`load_image_as`], from a file's bytes.
@@ -114,7 +115,7 @@ pub trait SaveImage: Sealed {
             file.write_all(&bytes)?;
             replacement.commit(file)
         };
-        save().map_err(cannot("write", path))
+        save().map_err(cannot("write", path.display()))
     }
 
     /// The bytes of a file.
@@ -183,9 +184,4 @@ where
 
 fn io_error(message: impl Display) -> Error {
     Error::new(ErrorKind::Io, message.to_string())
-}
-
-/// Puts the file's name in front of an error.
-fn cannot(verb: &str, path: &Path) -> impl FnOnce(Error) -> Error {
-    move |error| Error::new(error.kind(), format!("cannot {verb} {}: {error}", path.display()))
 }

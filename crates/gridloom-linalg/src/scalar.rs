@@ -5,14 +5,14 @@ use std::str::FromStr;
 
 use gridloom::prelude::*;
 
-use crate::library::HasLibraries;
+use crate::library::ScalarDispatch;
 
 /// What matrices hold: `f32`, `f64`, `Complex<f32>` or `Complex<f64>`.
 ///
 /// Its methods work in kernels too. This trait is sealed.
 #[device_fn]
 #[expect(private_bounds, reason = "that is what seals it")]
-pub trait Scalar: Number<Sum = Self> + Neg<Output = Self> + HasLibraries {
+pub trait Scalar: Number<Sum = Self> + Neg<Output = Self> + ScalarDispatch {
     /// The type of a norm or a singular value: `f32` or `f64`.
     type Real: Scalar<Real = Self::Real> + ComplexPart + FromStr;
 
@@ -102,7 +102,7 @@ pub fn magnitude_squared<T: Scalar>(z: T) -> T::Real {
 
 /// The magnitude of the larger part. NaN counts as infinity, so that no comparison overlooks it.
 #[device_fn]
-pub fn size<T: Scalar>(z: T) -> T::Real {
+pub fn largest_part<T: Scalar>(z: T) -> T::Real {
     let (re, im) = z.parts();
     let of_part = |part: T::Real| smaller(absolute(part), T::Real::INFINITY);
     if T::IS_COMPLEX { larger(of_part(re), of_part(im)) } else { of_part(re) }
@@ -149,7 +149,7 @@ pub fn scale_for<R: Float>(size: R) -> R {
 #[device_fn]
 pub fn quotient<T: Scalar>(a: T, b: T) -> T {
     if T::IS_COMPLEX {
-        let scale = scale_for(size(b));
+        let scale = scale_for(largest_part(b));
         scaled(a / scaled(b, scale), scale)
     } else {
         a / b

@@ -26,7 +26,7 @@ use gridloom::prelude::*;
 
 use crate::Scalar;
 use crate::scalar::{conjugate, real_part};
-use crate::unblocked::jacobi::{self, NOTES, VALUES};
+use crate::unblocked::jacobi::{self, VALUES, WORKSPACE_ROWS};
 use crate::unblocked::{Team, elimination, householder, set_identity};
 
 /// The `x` for which `a x = b`, or `None` if `a` is singular.
@@ -86,9 +86,9 @@ pub type Eigh<T, const N: usize> = ([<T as Scalar>::Real; N], [[T; N]; N]);
 #[device_fn]
 pub fn eigh<T: Scalar, const N: usize>(a: [[T; N]; N]) -> Option<Eigh<T, N>> {
     let mut whole: [[T; N]; N] = matrix(|i, j| if j <= i { a[i][j] } else { conjugate(a[j][i]) });
-    let (mut vectors, mut notes) = (a, [[T::ZERO; N]; NOTES]);
-    let failure = jacobi::eigh(Team::alone(), &mut whole, &mut vectors, &mut notes);
-    failure.is_none().then_some((notes[VALUES].map(|value| real_part(value)), vectors))
+    let (mut vectors, mut workspace) = (a, [[T::ZERO; N]; WORKSPACE_ROWS]);
+    let failure = jacobi::eigh(Team::alone(), &mut whole, &mut vectors, &mut workspace);
+    failure.is_none().then_some((workspace[VALUES].map(|value| real_part(value)), vectors))
 }
 
 /// U, the singular values in descending order, and Vᴴ.
@@ -100,10 +100,10 @@ pub type Svd<T, const M: usize, const N: usize> =
 #[device_fn]
 pub fn svd<T: Scalar, const M: usize, const N: usize>(mut a: [[T; N]; M]) -> Option<Svd<T, M, N>> {
     assert!(M >= N, "`small::svd` needs at least as many rows as columns");
-    let (mut right, mut notes) = ([[T::ZERO; N]; N], [[T::ZERO; N]; NOTES]);
-    let failure = jacobi::svd(Team::alone(), &mut a, &mut right, &mut notes);
+    let (mut right, mut workspace) = ([[T::ZERO; N]; N], [[T::ZERO; N]; WORKSPACE_ROWS]);
+    let failure = jacobi::svd(Team::alone(), &mut a, &mut right, &mut workspace);
     let adjoint = matrix(|row, column| conjugate(right[column][row]));
-    failure.is_none().then_some((a, notes[VALUES].map(|value| real_part(value)), adjoint))
+    failure.is_none().then_some((a, workspace[VALUES].map(|value| real_part(value)), adjoint))
 }
 
 #[device_fn]

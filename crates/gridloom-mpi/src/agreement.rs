@@ -25,9 +25,21 @@ const PARTS: [(&str, ErrorKind); 3] = [
 ];
 
 /// A kind travels as its position here. One that is missing arrives as the first.
-const KINDS: [ErrorKind; 10] = {
+const KINDS: &[ErrorKind] = {
     use ErrorKind::*;
-    [Device, Shape, Launch, Limit, Fault, Unsupported, OutOfMemory, Compile, Io, InvalidInput]
+    &[
+        Device,
+        Shape,
+        Launch,
+        Limit,
+        Fault,
+        Unsupported,
+        OutOfMemory,
+        Compile,
+        Io,
+        InvalidInput,
+        Convergence,
+    ]
 };
 
 /// What the ranks must have in common to take part in an operation.

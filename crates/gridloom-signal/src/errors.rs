@@ -11,10 +11,6 @@ pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::InvalidInput, message)
 }
 
-pub fn device_of<T: Element>(signal: &Expr<T>) -> Result<&Device> {
-    signal.device()?.ok_or_else(|| invalid("a signal that is made of scalars is on no device"))
-}
-
 /// The length of an operand that must have one axis, and an element.
 pub fn vector_len<T: Element>(vector: &Expr<T>, name: &str) -> Result<usize> {
     match *vector.shape()? {

@@ -142,6 +142,9 @@ impl<T: Real> Sampler<T> {
         read: impl Fn([usize; N]) -> T,
     ) -> F {
         assert!(extents.iter().all(|&len| len <= LONGEST_AXIS), "an axis is too long to sample");
+        let has_values =
+            matches!(self.border, Border::Constant) || extents.iter().all(|&len| len > 0);
+        assert!(has_values, "an empty axis has nothing to sample");
         let (extents, parts) = (extents.map(|len| len as i32), at.map(whole_and_fraction));
         match self.interpolation {
             Interpolation::Nearest => self.blend(extents, parts.map(nearest_taps), read),

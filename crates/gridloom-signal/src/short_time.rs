@@ -1,9 +1,10 @@
 //! Spectra of overlapping frames, and the way back.
 
 use gridloom::Result;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
-use crate::errors::{device_of, invalid, shape_error, vector_len};
+use crate::errors::{invalid, shape_error, vector_len};
 
 pub fn stft<T: ComplexPart>(
     signal: &Expr<T>,

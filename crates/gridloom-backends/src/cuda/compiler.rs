@@ -13,7 +13,7 @@ pub struct Compiler {
     nvrtc: Nvrtc,
     architecture: i32,
     output: Output,
-    build: Arc<OnceLock<Result<String>>>,
+    fingerprint: Arc<OnceLock<Result<String>>>,
 }
 
 impl Compiler {
@@ -62,7 +62,7 @@ impl Compiler {
             Some(driver) if driver < needed => Err(format!(
                 "NVRTC {version} needs a driver for CUDA {needed}, and this one is for {driver}"
             )),
-            _ => Ok(Self { nvrtc, architecture, output, build: Arc::default() }),
+            _ => Ok(Self { nvrtc, architecture, output, fingerprint: Arc::default() }),
         }
     }
 
@@ -73,12 +73,12 @@ impl Compiler {
 
     /// Text that tells this NVRTC from the other patch levels of its version. There is no query,
     /// but PTX starts with a comment that names its compiler.
-    pub(super) fn build(&self) -> Result<&str> {
-        let build = self.build.get_or_init(|| {
+    pub(super) fn fingerprint(&self) -> Result<&str> {
+        let fingerprint = self.fingerprint.get_or_init(|| {
             let to_ptx = Self { output: Output::Ptx, ..self.clone() };
             Ok(String::from_utf8_lossy(&to_ptx.compile("", false)?).into_owned())
         });
-        build.as_deref().map_err(Error::clone)
+        fingerprint.as_deref().map_err(Error::clone)
     }
 
     /// The option that names the architecture.

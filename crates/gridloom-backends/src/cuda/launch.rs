@@ -73,7 +73,7 @@ fn load(
     let load = |image: &[u8]| Ok(unsafe { Function::load(context, image, &name) }?);
     let options = compiler.options(lowered.fast_math);
     let entry = cache.and_then(|cache| {
-        let compiler = format!("{}\n{}", info.version, compiler.build().ok()?);
+        let compiler = format!("{}\n{}", info.version, compiler.fingerprint().ok()?);
         Some(Entry::new(cache, &compiler, &options, &source.text))
     });
     if let Some(function) = entry.as_ref().and_then(|entry| entry.load(load)) {

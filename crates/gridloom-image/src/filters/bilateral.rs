@@ -3,13 +3,14 @@
 use std::array::from_fn;
 
 use gridloom::Result;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
 use super::Footprint;
 use super::stencil::{shifted, with_border};
 use crate::axes::{position, strides, with_channel_count};
 use crate::deferred::deferred;
-use crate::errors::{check_positive, device_of};
+use crate::errors::check_positive;
 
 #[derive(Clone, Copy, Element)]
 struct Neighbour<F> {

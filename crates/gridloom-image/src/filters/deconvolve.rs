@@ -2,13 +2,15 @@
 
 use std::f64::consts::PI;
 
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Result};
 use gridloom_signal::Signal;
 
+use crate::axes::check_fits;
 use crate::axes::last_axes;
 use crate::deferred::deferred;
-use crate::errors::{check_positive, device_of, shape_error};
+use crate::errors::check_positive;
 
 pub fn richardson_lucy<F: ComplexPart>(
     picture: &Expr<F>,
@@ -98,11 +100,7 @@ pub fn inverse<F: ComplexPart>(
     if picture.is_empty()? {
         return Ok(picture.clone());
     }
-    if taps.iter().zip(extents).any(|(&k, &len)| k == 0 || k > len) {
-        return Err(shape_error(format!(
-            "a point spread function of {taps:?} does not fit in shape {shape:?}"
-        )));
-    }
+    check_fits(taps, shape, "point spread function")?;
 
     let mut around_origin = psf.clone();
     for (axis, (k, len)) in taps.iter().zip(extents).enumerate() {

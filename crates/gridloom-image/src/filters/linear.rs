@@ -1,12 +1,14 @@
 //! Weighted sums of neighbours.
 
 use gridloom::extend::build;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Operand, Result};
 
 use super::stencil::{listed_len, moving, with_border};
 use crate::Colour;
-use crate::errors::{check_one_for_each_axis, device_of, invalid, shape_error};
+use crate::axes::reversed;
+use crate::errors::{check_one_for_each_axis, invalid, shape_error};
 use crate::pixel::Pixel;
 use crate::sealed::Sealed;
 
@@ -95,7 +97,7 @@ impl<T: Pixel> LinearFilters<T> for Expr<T> {
         let weights = weights.into_expr();
         build(|| {
             let sizes = weights.shape()?;
-            let reversed = (0..sizes.len()).fold(weights.clone(), |it, axis| it.flip(axis));
+            let reversed = reversed(&weights)?;
             let sums = |padded: Expr<_>| Ok(padded.convolve(reversed, ConvolveMode::Valid));
             with_border(&self.cast(), sizes, padding.map(Number::of), sums)
         })

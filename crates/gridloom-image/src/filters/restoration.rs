@@ -171,9 +171,10 @@ fn diffused<F: Float>(
 ) -> Expr<F> {
     let inflow = |neighbour: Expr<F>| {
         let rise = neighbour - picture;
+        let steepness = |contrast: f64| (&rise * F::of(1.0 / contrast).minimum(F::MAX)).square();
         match conduction {
-            Conduction::Exponential(k) => (-(&rise * F::of(1.0 / k)).square()).exp() * rise,
-            Conduction::Quadratic(k) => &rise / ((&rise * F::of(1.0 / k)).square() + F::ONE),
+            Conduction::Exponential(contrast) => (-steepness(contrast)).exp() * &rise,
+            Conduction::Quadratic(contrast) => &rise / (steepness(contrast) + F::ONE),
         }
     };
     axes.iter().fold(picture.clone(), |sum, &axis| {

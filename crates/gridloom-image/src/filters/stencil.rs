@@ -1,10 +1,11 @@
 //! The parts that filters are made of: a border, and shifted views of what it surrounds.
 
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result, Slice};
 
 use crate::axes::last_axes;
-use crate::errors::{check_one_for_each_axis, device_of, invalid};
+use crate::errors::{check_one_for_each_axis, invalid};
 
 /// The most shifted views that one step of [`moving`] combines.
 const FAN_IN: usize = 16;

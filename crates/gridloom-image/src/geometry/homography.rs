@@ -2,13 +2,14 @@
 
 use std::array::from_fn;
 
+use gridloom::extend::device_of;
 use gridloom::extend::{build, for_caller};
 use gridloom::prelude::*;
 use gridloom::{Operand, Result};
 
 use super::ransac;
 use super::warp::Mapping;
-use crate::errors::{device_of, invalid, shape_error};
+use crate::errors::{invalid, shape_error};
 
 /// A perspective transform of points `[row, column]`.
 ///

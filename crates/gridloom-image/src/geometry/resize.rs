@@ -82,13 +82,10 @@ impl Stretch {
         let table = TableArgs { places: &places, weights: &weights };
         let mut result = Array::uninit(device, [batch, len, copied])?;
         match gathers {
-            true => gather::<T, U, _, K>(table, old * channels, source, &mut result)
+            true => stretch_rows::<T, U, _, K>(table, old * channels, source, &mut result)
                 .launch([batch.div_ceil(LINES), len])?,
-            false => copy::<T, U, _, K>(table, old, channels, source, &mut result).launch([
-                batch,
-                len,
-                channels.div_ceil(LINES),
-            ])?,
+            false => stretch_columns::<T, U, _, K>(table, old, channels, source, &mut result)
+                .launch([batch, len, channels.div_ceil(LINES)])?,
         }
         Ok(result)
     }
@@ -184,9 +181,8 @@ impl<F: Float> Table<'_, F> {
     }
 }
 
-/// Stretches rows.
 #[kernel]
-fn gather<T: Pixel, U: Pixel, F: Float, const K: usize>(
+fn stretch_rows<T: Pixel, U: Pixel, F: Float, const K: usize>(
     table: Table<'_, F>,
     old: usize,
     source: &[T],
@@ -203,9 +199,9 @@ fn gather<T: Pixel, U: Pixel, F: Float, const K: usize>(
     }
 }
 
-/// Stretches the columns of pictures that are `width` wide.
+/// The pictures are `width` wide.
 #[kernel]
-fn copy<T: Pixel, U: Pixel, F: Float, const K: usize>(
+fn stretch_columns<T: Pixel, U: Pixel, F: Float, const K: usize>(
     table: Table<'_, F>,
     old: usize,
     width: usize,

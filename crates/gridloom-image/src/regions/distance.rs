@@ -5,12 +5,13 @@
 //! all can look at once. A line on which some pixel does not is done again as a whole, by
 //! Felzenszwalb and Huttenlocher's lower envelope of parabolas.
 
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result};
 
 use crate::axes::Pictures;
 use crate::deferred::deferred;
-use crate::errors::{check_one_for_each_axis, check_positive, device_of};
+use crate::errors::{check_one_for_each_axis, check_positive};
 
 /// How far a pixel looks by itself.
 const NEARBY: usize = 48;

@@ -7,12 +7,12 @@
 //! The mask is packed into bits, with a false slice after each axis. Then every earlier neighbour lies
 //! a fixed number of bits back, and one that would be beyond an edge falls on such a slice.
 
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Result};
 
 use super::Connectivity;
 use crate::axes::strides;
-use crate::errors::device_of;
 use crate::filters::stencil::shifted;
 
 const WORD: usize = u32::BITS as usize;

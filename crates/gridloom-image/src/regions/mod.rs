@@ -4,6 +4,7 @@ mod distance;
 mod label;
 mod moments;
 
+use gridloom::extend::device_of;
 use gridloom::extend::{build, for_caller};
 use gridloom::prelude::*;
 use gridloom::{Operand, Result};
@@ -11,7 +12,7 @@ use gridloom::{Operand, Result};
 use self::moments::Origin;
 use crate::axes::{position, strides};
 use crate::deferred::deferred;
-use crate::errors::{check_positive, device_of, shape_error};
+use crate::errors::{check_positive, shape_error};
 use crate::sealed::Sealed;
 use crate::{Pixel, RankFilters};
 

@@ -1,10 +1,10 @@
 //! Sums of a picture times powers of its coordinates.
 
 use gridloom::Result;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
 use crate::axes::Pictures;
-use crate::errors::device_of;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {

@@ -1,10 +1,11 @@
 //! Canny's edge detector.
 
 use gridloom::Result;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
 use crate::axes::{last_axes, on_last_two};
-use crate::errors::{device_of, invalid};
+use crate::errors::invalid;
 use crate::filters::stencil::{is_inside, neighbours};
 use crate::{Connectivity, LinearFilters, Masks, Pixel};
 

@@ -1,10 +1,11 @@
 //! Measures of corners, and their peaks.
 
 use gridloom::Result;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
 use crate::axes::{last_axes, on_last_two, strides};
-use crate::errors::{device_of, invalid};
+use crate::errors::invalid;
 use crate::filters::stencil::{is_inside, moving, neighbours};
 use crate::{LinearFilters, Pixel};
 

@@ -1,12 +1,13 @@
 //! Sliding a template over a picture.
 
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Result};
 use gridloom_signal::Signal;
 
 use crate::axes::last_axes;
+use crate::axes::{check_fits, reversed};
 use crate::deferred::deferred;
-use crate::errors::{device_of, shape_error};
 use crate::filters::stencil::{moving, shifted};
 
 /// How a template is compared with the pixels under it.
@@ -31,11 +32,7 @@ pub fn scores<F: ComplexPart>(
 ) -> Result<Expr<F>> {
     let (shape, sizes) = (picture.shape()?, template.shape()?);
     let axes = last_axes(shape, sizes.len())?;
-    if sizes.iter().zip(&shape[axes.clone()]).any(|(&size, &len)| size == 0 || size > len) {
-        return Err(shape_error(format!(
-            "a template of {sizes:?} does not fit in shape {shape:?}"
-        )));
-    }
+    check_fits(sizes, shape, "template")?;
     let windows =
         axes.zip(sizes).fold(picture.clone(), |it, (axis, &size)| it.windows(axis, size, 1));
     let terms = match score {
@@ -60,9 +57,9 @@ fn correlations<F: ComplexPart>(picture: &Expr<F>, template: &Expr<F>) -> Result
     let is_flat = template.max().eq(template.min());
     let pattern = template - template.mean();
     let pattern = is_flat.select(F::ZERO, (&pattern - pattern.mean()) / pattern.norm());
-    let reversed = (0..sizes.len()).fold(pattern.clone(), |it, axis| it.flip(axis));
+    let reversed = reversed(&pattern)?;
     let window = [&vec![1; axes[0]][..], sizes].concat();
-    let spreads = moving(&spread_of_one::map(picture), &window, &together::map)?;
+    let spreads = moving(&spread_of_one::map(picture), &window, &merge_spreads::map)?;
     let scores =
         quick_score::map(centred.convolve_auto(reversed, ConvolveMode::Valid), spreads, least_norm);
 
@@ -97,7 +94,7 @@ fn spread_of_one<F: Float>(x: F) -> Spread<F> {
 }
 
 #[device_fn]
-fn together<F: Float>(a: Spread<F>, b: Spread<F>) -> Spread<F> {
+fn merge_spreads<F: Float>(a: Spread<F>, b: Spread<F>) -> Spread<F> {
     let (count, gap) = (a.count + b.count, b.mean - a.mean);
     let pull = gap * (b.count / count);
     Spread { count, mean: a.mean + pull, squares: a.squares + b.squares + gap * pull * a.count }

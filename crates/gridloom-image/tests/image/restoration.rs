@@ -125,3 +125,10 @@ fn richardson_lucy_keeps_a_dark_sky_dark_and_the_light_whole() -> gridloom::Resu
     }
     Ok(())
 }
+
+#[test]
+fn a_flat_picture_stays_flat_at_any_contrast() -> gridloom::Result<()> {
+    let flat = Expr::<f32>::ones(&Device::cpu(), [2, 2]);
+    assert_eq!(flat.diffuse([0, 1], Conduction::Quadratic(1e-40), 0.2, 1).to_vec()?, [1.0; 4]);
+    Ok(())
+}

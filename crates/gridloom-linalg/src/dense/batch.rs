@@ -65,12 +65,6 @@ pub fn shape_of(leading: &[usize], last: &[usize]) -> Vec<usize> {
     [leading, last].concat()
 }
 
-pub fn device_of<T: Element>(x: &Expr<T>) -> Result<&Device> {
-    let no_device =
-        || Error::new(ErrorKind::Device, "a matrix made of scalars alone has no device");
-    x.device()?.ok_or_else(no_device)
-}
-
 /// The same part of each matrix.
 pub fn block<T: Element>(
     a: &Expr<T>,

@@ -14,7 +14,7 @@ use crate::failure::report;
 use crate::library::checks::has_orthonormal_columns;
 use crate::library::{Library, Spectrum};
 use crate::scalar::{conjugate, from_real, real_part};
-use crate::unblocked::jacobi::{self, NOTES, VALUES};
+use crate::unblocked::jacobi::{self, VALUES, WORKSPACE_ROWS};
 use crate::unblocked::{Matrix, fill, for_each_element};
 
 /// Without `wants_vectors`, the second output has no rows.
@@ -47,7 +47,8 @@ impl<T: Scalar> Operation for Eigh<T> {
             let (values, mut vectors) = by_library(Self::NAME, checked, &lower, height > 0)?;
             return Ok((values, vectors.remove(0)));
         }
-        let plan = Plan::new(device, batch, &[[order, order], [height, order], [NOTES, order]])?;
+        let plan =
+            Plan::new(device, batch, &[[order, order], [height, order], [WORKSPACE_ROWS, order]])?;
         let mut values = Array::uninit(device, [count, order])?;
         let mut vectors = Array::uninit(device, [count, height, order])?;
         // SAFETY: the arrays and the plan have the shapes that the kernel works out from its input.
@@ -83,7 +84,7 @@ unsafe fn eigh<T: Scalar, const WAY: Way>(
         (vectors.shape(), plan::begin(WAY, local, spill));
     let (mut a, scratch) = scratch.cut(order, order);
     let (mut v, scratch) = scratch.cut(height, order);
-    let (mut notes, _) = scratch.cut(NOTES, order);
+    let (mut workspace, _) = scratch.cut(WORKSPACE_ROWS, order);
     fill(team, &mut a, |i, j| {
         let lower = input[[matrix, i.max(j), i.min(j)]];
         if i == j {
@@ -94,8 +95,8 @@ unsafe fn eigh<T: Scalar, const WAY: Way>(
             lower
         }
     });
-    let failure = jacobi::eigh(team, &mut a, &mut v, &mut notes);
-    team.share(0, order, |k| values[[matrix, k]] = real_part(Matrix::at(&notes, VALUES, k)));
+    let failure = jacobi::eigh(team, &mut a, &mut v, &mut workspace);
+    team.share(0, order, |k| values[[matrix, k]] = real_part(Matrix::at(&workspace, VALUES, k)));
     for_each_element(team, [height, order], |i, j| vectors[[matrix, i, j]] = Matrix::at(&v, i, j));
     report(failure, matrix);
 }

@@ -2,11 +2,12 @@
 
 use std::marker::PhantomData;
 
+use gridloom::extend::device_of;
 use gridloom::extend::{Operation, build};
 use gridloom::prelude::*;
 use gridloom::{Operand, Result};
 
-use super::batch::{Batch, block, device_of, half, join, shape_of, split, split_square};
+use super::batch::{Batch, block, half, join, shape_of, split, split_square};
 use super::plan::{self, Cost, Plan, SMALL, Way, launch, suits_kernels};
 use super::sides::{broadcast_to, with_sides};
 use super::triangular;
@@ -82,7 +83,7 @@ impl<T: Scalar> Lu<T> {
         build(|| {
             let (pivots, axis) = self.pivots("det")?;
             let is_singular = pivots.eq(T::ZERO).any_axis(axis);
-            Ok(is_singular.select(T::ZERO, T::products(&pivots, axis) * self.parity(axis)))
+            Ok(is_singular.select(T::ZERO, T::product_axis(&pivots, axis) * self.parity(axis)))
         })
     }
 
@@ -91,7 +92,7 @@ impl<T: Scalar> Lu<T> {
     pub fn slogdet(&self) -> (Expr<T>, Expr<T::Real>) {
         let sign = build(|| {
             let (pivots, axis) = self.pivots("slogdet")?;
-            Ok(phase::map(T::products(&phase::map(pivots), axis) * self.parity(axis)))
+            Ok(phase::map(T::product_axis(&phase::map(pivots), axis) * self.parity(axis)))
         });
         let logarithm = build(|| {
             let (pivots, axis) = self.pivots("slogdet")?;

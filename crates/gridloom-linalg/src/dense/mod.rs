@@ -25,10 +25,11 @@ mod triangular;
 use std::marker::PhantomData;
 
 use gridloom::Operand;
+use gridloom::extend::device_of;
 use gridloom::extend::{Operation, build};
 use gridloom::prelude::*;
 
-use self::batch::{device_of, split, split_square};
+use self::batch::{split, split_square};
 pub use self::lu::Lu;
 pub use self::norms::MatrixNorm;
 use self::sides::{broadcast_to, with_sides};

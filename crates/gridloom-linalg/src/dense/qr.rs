@@ -10,7 +10,7 @@ use super::batch::{Batch, block, half, join, shape_of, split};
 use super::lu::unit_lower;
 use super::plan::{self, Cost, Plan, SMALL, Way, is_cpu, launch, suits_kernels};
 use super::{LinearAlgebra, triangular};
-use crate::scalar::{divided, scale_for, scaled, size};
+use crate::scalar::{divided, largest_part, scale_for, scaled};
 use crate::unblocked::householder::{form_q, triangularise};
 use crate::unblocked::{Matrix, fill, for_each_element};
 use crate::{Scalar, Triangle, library};
@@ -41,7 +41,7 @@ impl<T: Scalar> Operation for Qr<T> {
             eval(in_pieces(batch, &a, height))
         } else if let Some(library) = library::of(device) {
             // Scaled to about 1, since faer treats a column of nearly subnormal numbers as zero.
-            let scale = scale_for::map(size::map(&a).max_axes([1, 2]));
+            let scale = scale_for::map(largest_part::map(&a).max_axes([1, 2]));
             let scale = scale.reshape([batch.count, 1, 1]).eval()?;
             let (q, r) = library.qr(&scaled::map(&a, &scale))?;
             eval((q, divided::map(r, scale)))

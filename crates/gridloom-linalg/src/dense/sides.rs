@@ -1,5 +1,6 @@
 //! NumPy's rules for the right-hand sides of a system.
 
+use gridloom::extend::broadcast_shapes;
 use gridloom::prelude::*;
 use gridloom::{Result, extend};
 
@@ -32,8 +33,8 @@ pub fn with_sides<T: Number>(
                 "the matrix has {rows} rows, but the right-hand side has {height}"
             )));
         }
-        let leading = broadcast_together(a_leading, b_leading)
-            .ok_or_else(|| mismatch("the leading axes do not broadcast together".into()))?;
+        let leading = broadcast_shapes(a_leading, b_leading)
+            .map_err(|_| mismatch("the leading axes do not broadcast together".into()))?;
         let shape = [&leading[..], &[columns], sides].concat();
         let width = sides.first().copied().unwrap_or(1);
         let b = b.reshape(shape_of(b_leading, &[rows, width]));
@@ -53,13 +54,4 @@ pub fn with_sides<T: Number>(
 pub fn broadcast_to<T: Element>(a: &Expr<T>, leading: &[usize]) -> Result<Expr<T>> {
     let (_, rows, columns) = split("a batch", a.shape()?)?;
     Ok(a.broadcast(shape_of(leading, &[rows, columns])))
-}
-
-fn broadcast_together(a: &[usize], b: &[usize]) -> Option<Vec<usize>> {
-    let extent = |shape: &[usize], back: usize| shape.iter().rev().nth(back).copied().unwrap_or(1);
-    let together = |back| match (extent(a, back), extent(b, back)) {
-        (1, other) | (other, 1) => Some(other),
-        (left, right) => (left == right).then_some(left),
-    };
-    (0..a.len().max(b.len())).rev().map(together).collect()
 }

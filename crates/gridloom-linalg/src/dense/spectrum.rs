@@ -6,7 +6,7 @@ use gridloom::{Result, extend};
 use crate::Scalar;
 use crate::failure::{Failure, fail_where};
 use crate::library::{self, Library, Spectrum};
-use crate::scalar::{scale_for, scaled, size};
+use crate::scalar::{largest_part, scale_for, scaled};
 
 type ValuesAndVectors<T> = (Array<<T as Scalar>::Real>, Vec<Array<T>>);
 type Method<T> = fn(&dyn Library<T>, &Expr<T>, bool) -> Result<Spectrum<T>>;
@@ -19,7 +19,7 @@ pub fn by_library<T: Scalar>(
     a: &Expr<T>,
     wants_vectors: bool,
 ) -> Result<ValuesAndVectors<T>> {
-    let largest = size::map(a).max_axes([1, 2]).eval()?;
+    let largest = largest_part::map(a).max_axes([1, 2]).eval()?;
     let (device, is_finite) = (largest.device(), largest.is_finite());
     let scale = scale_for::map(&largest).insert_axis(1);
     let tame = scaled::map(a, scale.insert_axis(2));

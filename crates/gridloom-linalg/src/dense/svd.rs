@@ -13,7 +13,7 @@ use super::spectrum::by_library;
 use crate::Scalar;
 use crate::failure::report;
 use crate::scalar::{conjugate, real_part};
-use crate::unblocked::jacobi::{self, NOTES, VALUES};
+use crate::unblocked::jacobi::{self, VALUES, WORKSPACE_ROWS};
 use crate::unblocked::{Matrix, fill, for_each_element};
 
 /// U, the values and Vᴴ. Without `wants_vectors`, U has no columns and Vᴴ no rows.
@@ -59,7 +59,7 @@ impl<T: Scalar> Operation for Svd<T> {
             return Ok((vectors.remove(0), values, vectors.remove(0)));
         }
         let vectors = if wants_vectors { columns } else { 0 };
-        let shapes = [[rows, columns], [vectors, columns], [NOTES, columns]];
+        let shapes = [[rows, columns], [vectors, columns], [WORKSPACE_ROWS, columns]];
         let plan = Plan::new(device, batch, &shapes)?;
         let mut u = Array::uninit(device, [count, rows, vectors])?;
         let mut values = Array::uninit(device, [count, columns])?;
@@ -87,14 +87,14 @@ unsafe fn svd<T: Scalar, const WAY: Way>(
         (input.shape(), plan::begin(WAY, local, spill));
     let (mut a, scratch) = scratch.cut(rows, columns);
     let (mut v, scratch) = scratch.cut(vectors, columns);
-    let (mut notes, _) = scratch.cut(NOTES, columns);
+    let (mut workspace, _) = scratch.cut(WORKSPACE_ROWS, columns);
     fill(team, &mut a, |i, j| input[[matrix, i, j]]);
-    let failure = jacobi::svd(team, &mut a, &mut v, &mut notes);
+    let failure = jacobi::svd(team, &mut a, &mut v, &mut workspace);
     for_each_element(team, [rows, vectors], |i, j| {
         u[(matrix * rows + i) * vectors + j] = Matrix::at(&a, i, j)
     });
     team.share(0, columns, |k| {
-        values[matrix * columns + k] = real_part(Matrix::at(&notes, VALUES, k))
+        values[matrix * columns + k] = real_part(Matrix::at(&workspace, VALUES, k))
     });
     for_each_element(team, [vectors, columns], |i, j| {
         vh[(matrix * vectors + i) * columns + j] = conjugate(Matrix::at(&v, j, i))

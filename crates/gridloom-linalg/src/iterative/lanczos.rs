@@ -7,7 +7,7 @@ use super::basis::Basis;
 use super::check_tolerance;
 use super::operator::{Flattened, Operator};
 use crate::failure::{invalid, not_converged};
-use crate::scalar::{conjugate, epsilon, magnitude, size};
+use crate::scalar::{conjugate, epsilon, largest_part, magnitude};
 use crate::{LinearAlgebra, Scalar};
 
 /// Which end of the spectrum to find.
@@ -209,7 +209,7 @@ impl<T: Scalar> RitzPairs<T> {
         for (k, &value) in kept.iter().enumerate() {
             images[k * (order + 1) + k] = T::of(value);
         }
-        if images.iter().any(|&z| !size(z).is_finite()) {
+        if images.iter().any(|&z| !largest_part(z).is_finite()) {
             return Err(not_converged("Lanczos met a NaN or an infinity".into()));
         }
         let leak = images.last().map_or(0.0, |&z| magnitude(z).to_f64());

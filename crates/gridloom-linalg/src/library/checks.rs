@@ -3,10 +3,10 @@
 //! Each check gives a `bool` for each matrix of a batch, which is false for a NaN.
 
 use gridloom::Result;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 
 use super::Spectrum;
-use crate::dense::batch::device_of;
 use crate::scalar::{epsilon, scaled};
 use crate::{LinearAlgebra, MatrixNorm, Scalar};
 

@@ -21,7 +21,7 @@ use super::checks::is_svd_of;
 use super::{Library, Spectrum, column_major, polar};
 use crate::dense::batch::{block, lower_with_real_diagonal};
 use crate::dense::plan::is_cpu;
-use crate::scalar::{conjugate, phase, real_part, size};
+use crate::scalar::{conjugate, largest_part, phase, real_part};
 use crate::{LinearAlgebra, Scalar, Triangle};
 
 /// Smaller matrices gain nothing from several threads each.
@@ -173,7 +173,7 @@ impl<T: Scalar + ComplexField> Library<T> for Faer {
 
 /// faer multiplies by the reciprocal of a pivot, even where that is infinite.
 fn has_reciprocal<T: Scalar>(pivot: T) -> bool {
-    size(pivot) >= T::Real::MIN_POSITIVE
+    largest_part(pivot) >= T::Real::MIN_POSITIVE
 }
 
 fn host_call<'a>(device: &'a Device, name: &'a str) -> HostCall<'a> {

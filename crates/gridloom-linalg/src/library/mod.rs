@@ -70,25 +70,25 @@ fn column_major<T: Scalar>(a: &Expr<T>) -> Result<(usize, usize, Array<T>)> {
 }
 
 /// What differs between the four element types.
-pub(crate) trait HasLibraries: Sized {
+pub(crate) trait ScalarDispatch: Sized {
     /// This is not generic, so that faer is compiled once, here, and not in each user's crate.
     fn faer() -> &'static dyn Library<Self>
     where
         Self: Scalar;
 
     /// gridloom has one `product_axis` for real numbers and another for complex ones.
-    fn products(x: &Expr<Self>, axis: usize) -> Expr<Self>;
+    fn product_axis(x: &Expr<Self>, axis: usize) -> Expr<Self>;
 }
 
 macro_rules! element_types {
     ($($T:ty),*) => {$(
-        impl HasLibraries for $T {
+        impl ScalarDispatch for $T {
             #[inline(never)]
             fn faer() -> &'static dyn Library<Self> {
                 &Faer
             }
 
-            fn products(x: &Expr<Self>, axis: usize) -> Expr<Self> {
+            fn product_axis(x: &Expr<Self>, axis: usize) -> Expr<Self> {
                 x.product_axis(axis)
             }
         }

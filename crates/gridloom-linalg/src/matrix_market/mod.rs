@@ -23,6 +23,7 @@ mod write;
 
 use std::path::Path;
 
+use gridloom::extend::cannot;
 use gridloom::prelude::*;
 use gridloom::{Error, ErrorKind, Operand, Result};
 
@@ -65,7 +66,7 @@ pub fn load_dense<T: Scalar>(device: &Device, path: impl AsRef<Path>) -> Result<
 pub fn save_sparse<T: Scalar>(path: impl AsRef<Path>, a: &Csr<T>, format: Format) -> Result<()> {
     let (rows, columns, values) = (a.rows().to_vec()?, a.columns().to_vec()?, a.values().to_vec()?);
     let entries = Entries { shape: a.shape(), rows, columns, values };
-    write::sparse(path.as_ref(), &entries, format).map_err(cannot("save", path.as_ref()))
+    write::sparse(path.as_ref(), &entries, format).map_err(cannot("save", path.as_ref().display()))
 }
 
 /// Writes an `array` file. A vector is written as one column.
@@ -86,7 +87,8 @@ pub fn save_dense<T: Scalar>(
             return Err(shape_error(format!("shape {shape:?} is not a vector or a matrix")));
         }
     };
-    write::dense(path.as_ref(), shape, &a.to_vec()?, format).map_err(cannot("save", path.as_ref()))
+    write::dense(path.as_ref(), shape, &a.to_vec()?, format)
+        .map_err(cannot("save", path.as_ref().display()))
 }
 
 /// Triplets on the host.
@@ -132,9 +134,5 @@ fn load<T: Scalar>(path: &Path) -> Result<(Layout, Entries<T>)> {
         let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
         read::parse(&text).map_err(|message| Error::new(ErrorKind::Io, message))
     };
-    parse().map_err(cannot("load", path))
-}
-
-fn cannot(verb: &str, path: &Path) -> impl FnOnce(Error) -> Error {
-    move |cause| Error::new(cause.kind(), format!("cannot {verb} {}: {cause}", path.display()))
+    parse().map_err(cannot("load", path.display()))
 }

@@ -7,7 +7,7 @@ use gridloom::prelude::*;
 
 use super::{Matrix, Team};
 use crate::Scalar;
-use crate::scalar::{conjugate, divided, from_real, quotient, real_part, size};
+use crate::scalar::{conjugate, divided, from_real, largest_part, quotient, real_part};
 
 /// Which half of a square matrix to read. The other half may hold anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Element)]
@@ -42,8 +42,8 @@ pub fn lu<T: Scalar, A: Matrix<T>>(team: Team, a: &mut A, mut swapped: impl FnMu
         let (mut largest, mut its_row) = (T::Real::ZERO, k as u32);
         team.share(k, rows, |row| {
             let candidate = eliminate(a, row, k, k);
-            if size(candidate) > largest {
-                (largest, its_row) = (size(candidate), row as u32);
+            if largest_part(candidate) > largest {
+                (largest, its_row) = (largest_part(candidate), row as u32);
             }
         });
         let has_pivot = largest == team.greatest(largest);

@@ -8,7 +8,8 @@ use gridloom::prelude::*;
 use super::{Matrix, Team};
 use crate::Scalar;
 use crate::scalar::{
-    conjugate, divided, from_real, larger, magnitude_squared, quotient, scale_for, scaled, size,
+    conjugate, divided, from_real, larger, largest_part, magnitude_squared, quotient, scale_for,
+    scaled,
 };
 
 /// Overwrites `a` with R and the reflections, and tells the leader of each step's `tau`.
@@ -53,7 +54,7 @@ fn direction<T: Scalar, A: Matrix<T>>(a: &A, row: usize, k: usize) -> T {
 fn make_reflection<T: Scalar, A: Matrix<T>>(team: Team, a: &mut A, k: usize) -> T {
     let (rows, zero) = (a.rows(), T::Real::ZERO);
     let (mut largest, mut tail) = (zero, zero);
-    team.share(k, rows, |row| largest = larger(largest, size(a.at(row, k))));
+    team.share(k, rows, |row| largest = larger(largest, largest_part(a.at(row, k))));
     let scale = scale_for(team.greatest(largest));
     team.share(k + 1, rows, |row| tail += magnitude_squared(scaled(a.at(row, k), scale)));
     let (head, tail) = (scaled(a.at(k, k), scale), team.total(tail));

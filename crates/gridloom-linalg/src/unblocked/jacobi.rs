@@ -14,15 +14,15 @@ use super::{Matrix, Team, for_each_element, set_identity};
 use crate::Scalar;
 use crate::failure::Failure;
 use crate::scalar::{
-    absolute, conjugate, from_real, larger, magnitude_squared, real_part, scale_for, scaled, size,
-    smaller,
+    absolute, conjugate, from_real, larger, largest_part, magnitude_squared, real_part, scale_for,
+    scaled, smaller,
 };
 
 /// Convergence is quadratic, and seldom takes more than ten.
 const MOST_SWEEPS: usize = 60;
 
-/// The number of rows in `notes`, a workspace with as many columns as the matrix.
-pub const NOTES: usize = 3;
+/// The number of rows in `workspace`, a workspace with as many columns as the matrix.
+pub const WORKSPACE_ROWS: usize = 3;
 /// The row that ends up with the eigenvalues or singular values.
 pub const VALUES: usize = 0;
 const COSINES: usize = 1;
@@ -37,36 +37,37 @@ pub fn eigh<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
     team: Team,
     a: &mut A,
     vectors: &mut V,
-    notes: &mut W,
+    workspace: &mut W,
 ) -> Option<Failure> {
     let (order, largest) = (a.rows(), normalise(team, a));
     set_identity(team, vectors);
     // The diagonal is kept apart, where an exact formula updates it.
-    team.share(0, order, |k| notes.set(VALUES, k, from_real(real_part(a.at(k, k)))));
+    team.share(0, order, |k| workspace.set(VALUES, k, from_real(real_part(a.at(k, k)))));
     team.sync();
 
     let floor = T::Real::MIN_POSITIVE / T::Real::EPSILON;
     let has_converged = sweep(team, order, largest.is_finite(), |round| {
         let mut has_rotated = false;
         for_each_pair(team, order, round, |p, q| {
-            let (first, second) = (real_part(notes.at(VALUES, p)), real_part(notes.at(VALUES, q)));
+            let (first, second) =
+                (real_part(workspace.at(VALUES, p)), real_part(workspace.at(VALUES, q)));
             let negligible = T::Real::EPSILON * absolute(first).sqrt() * absolute(second).sqrt();
             let mut sine = T::ZERO;
-            if size(a.at(p, q)) > larger(negligible, floor) {
+            if largest_part(a.at(p, q)) > larger(negligible, floor) {
                 let rotation = Rotation::new(first, a.at(p, q), second);
                 rotation.turn_columns(a, p, q);
                 rotation.turn_columns(vectors, p, q);
-                notes.set(VALUES, p, from_real(first - rotation.shift));
-                notes.set(VALUES, q, from_real(second + rotation.shift));
-                notes.set(COSINES, p, from_real(rotation.cosine));
+                workspace.set(VALUES, p, from_real(first - rotation.shift));
+                workspace.set(VALUES, q, from_real(second + rotation.shift));
+                workspace.set(COSINES, p, from_real(rotation.cosine));
                 (sine, has_rotated) = (rotation.sine, true);
             }
-            notes.set(SINES, p, sine);
+            workspace.set(SINES, p, sine);
         });
         for_each_pair(team, order, round, |p, q| {
-            let sine = notes.at(SINES, p);
+            let sine = workspace.at(SINES, p);
             if sine != T::ZERO {
-                let cosine = real_part(notes.at(COSINES, p));
+                let cosine = real_part(workspace.at(COSINES, p));
                 for column in 0..order {
                     let (x, y) = turn(cosine, conjugate(sine), a.at(p, column), a.at(q, column));
                     a.set(p, column, x);
@@ -79,8 +80,8 @@ pub fn eigh<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
         has_rotated
     });
 
-    sort(team, notes, false, |p, q| swap_columns(vectors, p, q));
-    conclude(team, notes, largest, has_converged)
+    sort(team, workspace, false, |p, q| swap_columns(vectors, p, q));
+    conclude(team, workspace, largest, has_converged)
 }
 
 /// Finds the singular values of `a`, which is not wide, in descending order. Unless `right` has
@@ -90,7 +91,7 @@ pub fn svd<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
     team: Team,
     a: &mut A,
     right: &mut V,
-    notes: &mut W,
+    workspace: &mut W,
 ) -> Option<Failure> {
     let (rows, columns, largest) = (a.rows(), a.columns(), normalise(team, a));
     set_identity(team, right);
@@ -103,7 +104,7 @@ pub fn svd<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
             let (first, between, second) = gram(a, p, q);
             // A column of pure rounding error never becomes orthogonal, so skip it to converge.
             let is_noise = smaller(first, second).sqrt() < epsilon * epsilon;
-            if !is_noise & (size(between) > tolerance * first.sqrt() * second.sqrt()) {
+            if !is_noise & (largest_part(between) > tolerance * first.sqrt() * second.sqrt()) {
                 let rotation = Rotation::new(first, between, second);
                 rotation.turn_columns(a, p, q);
                 rotation.turn_columns(right, p, q);
@@ -113,31 +114,31 @@ pub fn svd<T: Scalar, A: Matrix<T>, V: Matrix<T>, W: Matrix<T>>(
         has_rotated
     });
 
-    team.share(0, columns, |k| notes.set(VALUES, k, from_real(gram(a, k, k).0.sqrt())));
+    team.share(0, columns, |k| workspace.set(VALUES, k, from_real(gram(a, k, k).0.sqrt())));
     team.sync();
-    sort(team, notes, true, |p, q| {
+    sort(team, workspace, true, |p, q| {
         swap_columns(a, p, q);
         swap_columns(right, p, q);
     });
     if right.rows() > 0 {
-        orthonormalise(team, a, notes);
+        orthonormalise(team, a, workspace);
     }
-    conclude(team, notes, largest, has_converged)
+    conclude(team, workspace, largest, has_converged)
 }
 
 /// Scales orthogonal columns to unit length. QR does that, and also finds a direction for a column
 /// of zeros or of noise.
 #[device_fn]
-fn orthonormalise<T: Scalar, A: Matrix<T>, W: Matrix<T>>(team: Team, a: &mut A, notes: &mut W) {
+fn orthonormalise<T: Scalar, A: Matrix<T>, W: Matrix<T>>(team: Team, a: &mut A, workspace: &mut W) {
     let shape = [a.rows(), a.columns()];
-    triangularise(team, a, |k, tau| notes.set(TAUS, k, tau));
+    triangularise(team, a, |k, tau| workspace.set(TAUS, k, tau));
     team.share(0, shape[1], |k| {
-        notes.set(SIGNS, k, from_real(T::Real::ONE.copysign(real_part(a.at(k, k)))))
+        workspace.set(SIGNS, k, from_real(T::Real::ONE.copysign(real_part(a.at(k, k)))))
     });
     team.sync();
-    form_q(team, a, |k| notes.at(TAUS, k));
+    form_q(team, a, |k| workspace.at(TAUS, k));
     for_each_element(team, shape, |row, column| {
-        a.set(row, column, scaled(a.at(row, column), real_part(notes.at(SIGNS, column))))
+        a.set(row, column, scaled(a.at(row, column), real_part(workspace.at(SIGNS, column))))
     });
 }
 
@@ -145,7 +146,9 @@ fn orthonormalise<T: Scalar, A: Matrix<T>, W: Matrix<T>>(team: Team, a: &mut A, 
 #[device_fn]
 fn normalise<T: Scalar, A: Matrix<T>>(team: Team, a: &mut A) -> T::Real {
     let (shape, mut largest) = ([a.rows(), a.columns()], T::Real::ZERO);
-    for_each_element(team, shape, |row, column| largest = larger(largest, size(a.at(row, column))));
+    for_each_element(team, shape, |row, column| {
+        largest = larger(largest, largest_part(a.at(row, column)))
+    });
     let largest = team.greatest(largest);
     let scale = scale_for(largest);
     for_each_element(team, shape, |row, column| {
@@ -159,12 +162,14 @@ fn normalise<T: Scalar, A: Matrix<T>>(team: Team, a: &mut A) -> T::Real {
 #[device_fn]
 fn conclude<T: Scalar, W: Matrix<T>>(
     team: Team,
-    notes: &mut W,
+    workspace: &mut W,
     largest: T::Real,
     has_converged: bool,
 ) -> Option<Failure> {
     let scale = scale_for(largest).recip();
-    team.share(0, notes.columns(), |k| notes.set(VALUES, k, scaled(notes.at(VALUES, k), scale)));
+    team.share(0, workspace.columns(), |k| {
+        workspace.set(VALUES, k, scaled(workspace.at(VALUES, k), scale))
+    });
     team.sync();
     if largest.is_finite() {
         (!has_converged).then_some(Failure::NotConverged)
@@ -210,19 +215,19 @@ fn for_each_pair(team: Team, order: usize, round: usize, mut meet: impl FnMut(us
 #[device_fn]
 fn sort<T: Scalar, W: Matrix<T>>(
     team: Team,
-    notes: &mut W,
+    workspace: &mut W,
     descends: bool,
     mut swapped: impl FnMut(usize, usize),
 ) {
-    let order = notes.columns();
+    let order = workspace.columns();
     for round in 0..order {
         team.share(0, (order - round % 2) / 2, |pair| {
             let p = 2 * pair + round % 2;
-            let (first, second) = (notes.at(VALUES, p), notes.at(VALUES, p + 1));
+            let (first, second) = (workspace.at(VALUES, p), workspace.at(VALUES, p + 1));
             let (x, y) = (real_part(first), real_part(second));
             if if descends { x < y } else { x > y } {
-                notes.set(VALUES, p, second);
-                notes.set(VALUES, p + 1, first);
+                workspace.set(VALUES, p, second);
+                workspace.set(VALUES, p + 1, first);
                 swapped(p, p + 1);
             }
         });
@@ -264,7 +269,7 @@ struct Rotation<T: Scalar> {
 impl<T: Scalar> Rotation<T> {
     fn new(first: T::Real, between: T, second: T::Real) -> Self {
         let gap = (second - first) * T::Real::of(0.5);
-        let scale = scale_for(larger(absolute(gap), size(between)));
+        let scale = scale_for(larger(absolute(gap), largest_part(between)));
         let (gap, coupling) = (gap * scale, scaled(between, scale));
         let radius = (gap * gap + magnitude_squared(coupling)).sqrt();
         let tangent = scaled(coupling, (gap + radius.copysign(gap)).recip());

@@ -47,6 +47,9 @@ fn bad_arguments(team: &Team) -> Result<()> {
     let mistake = x.reshape([if is_last(team) { 5 } else { 4 }]);
     assert_error(team.sum(&mistake), Shape, &[&on_last(team), "failures.rs"]);
     assert_error(team.agree(mistake.eval()), Shape, &[&on_last(team)]);
+    let stalled =
+        Err::<(), _>(gridloom::Error::new(gridloom::ErrorKind::Convergence, "no progress"));
+    assert_error(team.agree(stalled), gridloom::ErrorKind::Convergence, &["no progress"]);
     assert_error(team.sum(1u32), InvalidInput, &["device"]);
     assert_error(team.all_reduce(&x, Expr::clone), Shape, &["must remove axis 0"]);
 

@@ -35,7 +35,7 @@ impl Quadratic {
     }
 
     pub fn relative_size_at(self, z: Complex64) -> f64 {
-        value_and_slope(&self.0, z).0.norm() / size(&self.0)
+        value_and_slope(&self.0, z).0.norm() / l1_norm(&self.0)
     }
 }
 
@@ -68,7 +68,8 @@ pub fn factors(coefficients: &[f64], roots: Roots) -> Option<Vec<Quadratic>> {
 
     let errors: Vec<f64> =
         product(&quadratics).iter().zip(coefficients).map(|(a, b)| a - b).collect();
-    let is_close = size(&errors) <= TOLERANCE * size(coefficients) * coefficients.len() as f64;
+    let is_close =
+        l1_norm(&errors) <= TOLERANCE * l1_norm(coefficients) * coefficients.len() as f64;
     let padded =
         |factor: &Vec<f64>| Quadratic([0, 1, 2].map(|i| factor.get(i).copied().unwrap_or(0.0)));
     is_close.then(|| quadratics.iter().map(padded).collect())
@@ -81,13 +82,13 @@ fn divide_at_one(coefficients: &[f64], roots: Roots) -> Option<(Vec<f64>, Vec<f6
     let allowed = if roots == Roots::Zeros { rounding(coefficients) } else { 0.0 };
     [vec![1.0, -1.0], vec![1.0, 1.0]].into_iter().find_map(|factor| {
         let (quotient, remainder) = divided(coefficients, &factor);
-        (size(&remainder) <= allowed).then_some((factor, quotient))
+        (l1_norm(&remainder) <= allowed).then_some((factor, quotient))
     })
 }
 
 /// About the error of a remainder.
 fn rounding(coefficients: &[f64]) -> f64 {
-    2.0 * f64::EPSILON * size(coefficients) * (coefficients.len() as f64).sqrt()
+    2.0 * f64::EPSILON * l1_norm(coefficients) * (coefficients.len() as f64).sqrt()
 }
 
 /// A real factor of degree 1 or 2, and the quotient, if Newton's method finds a root from `z`.
@@ -108,7 +109,7 @@ fn divide_once(coefficients: &[f64], mut z: Complex64) -> Option<(Vec<f64>, Vec<
         // The root is real, or one of a pair, if dividing by that leaves only rounding errors.
         for mut factor in [vec![1.0, -z.re], vec![1.0, -2.0 * z.re, z.norm_sqr()]] {
             let (mut quotient, remainder) = divided(&polynomial, &factor);
-            if size(&remainder) <= rounding(coefficients) {
+            if l1_norm(&remainder) <= rounding(coefficients) {
                 if is_reversed {
                     factor.reverse();
                     quotient.reverse();
@@ -152,7 +153,7 @@ fn product(factors: &[Vec<f64>]) -> Vec<f64> {
     })
 }
 
-pub fn size(coefficients: &[f64]) -> f64 {
+pub fn l1_norm(coefficients: &[f64]) -> f64 {
     coefficients.iter().map(|it| it.abs()).sum()
 }
 

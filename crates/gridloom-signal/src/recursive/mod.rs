@@ -11,6 +11,7 @@ mod factor;
 mod section;
 
 use gridloom::extend::Operation;
+use gridloom::extend::device_of;
 use gridloom::prelude::*;
 use gridloom::{ConvolveMode, Error, ErrorKind, Result};
 
@@ -18,7 +19,7 @@ use self::chunks::Filter;
 use self::direct::feedback;
 use self::factor::{Quadratic, Roots, divided, factors};
 use self::section::{Biquad, are_accurate_in_f32, cascades};
-use crate::errors::{device_of, invalid};
+use crate::errors::invalid;
 
 pub fn sosfilt<T: ComplexPart>(
     signal: &Expr<T>,
@@ -42,6 +43,8 @@ pub fn lfilter<T: ComplexPart>(
     if signal.is_empty()? {
         return Ok(signal.clone());
     }
+    // A tap beyond the signal's length never meets a sample.
+    let b = &b[..b.len().min(len)];
     let [b, a] = [b, a].map(|all| &all[..=all.iter().rposition(|&it| it != 0.0).unwrap_or(0)]);
     let [b, a] = [b, a].map(|all| Vec::from_iter(all.iter().map(|it| it / a[0])));
     if a.len() == 1 {
@@ -50,7 +53,7 @@ pub fn lfilter<T: ComplexPart>(
     if b.len() > a.len().max(3) {
         // The start of the impulse response is a plain sum, and its tail a filter of `a`'s order.
         let (start, tail) = divided(&b, &a);
-        let (sums, delay) = (weighted_sums(signal, axis, &start)?, start.len().min(len));
+        let (sums, delay) = (weighted_sums(signal, axis, &start)?, start.len());
         if tail.iter().all(|&it| it == 0.0) {
             return Ok(sums);
         }
@@ -82,7 +85,7 @@ fn lines(shape: &[usize], axis: usize) -> [usize; 3] {
 }
 
 fn weighted_sums<T: ComplexPart>(signal: &Expr<T>, axis: usize, taps: &[f64]) -> Result<Expr<T>> {
-    let (device, taps) = (device_of(signal)?, &taps[..taps.len().min(signal.len_of(axis)?)]);
+    let device = device_of(signal)?;
     let mut shape = vec![1; signal.shape()?.len() - axis];
     shape[0] = taps.len();
     let filter =

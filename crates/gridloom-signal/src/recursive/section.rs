@@ -7,7 +7,7 @@
 use gridloom::prelude::*;
 
 use super::chunks::{STATES, State, System};
-use super::factor::{Quadratic, size};
+use super::factor::{Quadratic, l1_norm};
 
 const SECTIONS: usize = STATES / 2;
 
@@ -104,7 +104,7 @@ pub fn are_accurate_in_f32(cascades: &[Cascade<f64>]) -> bool {
 /// Designs put a filter's whole gain in its first section, where it can be too small for an `f32`.
 /// This shares it out, in powers of two.
 fn share_gain(biquads: &mut [Biquad]) {
-    let exponent = |biquad: &Biquad| size(&biquad.b).max(f64::MIN_POSITIVE).log2().round();
+    let exponent = |biquad: &Biquad| l1_norm(&biquad.b).max(f64::MIN_POSITIVE).log2().round();
     let mut unshared: f64 = biquads.iter().map(exponent).sum();
     for (left, biquad) in (1..=biquads.len()).rev().zip(biquads) {
         let share = (unshared / left as f64).round();

@@ -52,3 +52,16 @@ fn interpolation_and_layers() {
     refused(layer.input_gradient(&w, &x, [5]), Shape, "[1, 3, 2]");
     refused(layer.weight_gradient(&x, &x, [4]), Shape, "gradient");
 }
+
+#[test]
+fn a_kernel_that_samples_an_empty_axis_faults() -> gridloom::Result<()> {
+    #[kernel]
+    fn first(sampler: Sampler<f32>, x: &[f32], value: &mut [f32]) {
+        value[0] = sampler.sample([x.len()], [0.0], |[i]| x[i]);
+    }
+    let device = Device::cpu();
+    let (empty, mut value) = (Array::zeros(&device, [0])?, Array::zeros(&device, [1])?);
+    first(Sampler::new(Interpolation::Linear, Padding::Edge), &empty, &mut value).launch(1)?;
+    assert!(value.item().unwrap_err().to_string().contains("nothing to sample"));
+    Ok(())
+}

@@ -161,3 +161,10 @@ fn nothing_to_filter_or_to_filter_with_changes_nothing() -> gridloom::Result<()>
     assert_eq!(ones.sosfilt(0, &[]).to_vec()?, [1.0, 1.0]);
     Ok(())
 }
+
+#[test]
+fn taps_beyond_the_signal_do_not_matter() -> gridloom::Result<()> {
+    let x = Expr::<f32>::ones(&Device::cpu(), [4]);
+    assert_eq!(x.lfilter(0, &[1.0; 2000], &[1.0, -2.0]).round().to_vec()?, [1.0, 4.0, 11.0, 26.0]);
+    Ok(())
+}

@@ -25,7 +25,9 @@ impl<T: Element> Expr<T> {
             let stretches = stretch::map(differs::map(&keys, previous), self);
             let totals = stretches.scan_with(axis, |earlier, later| {
                 let joined = operator(total::map(&earlier), total::map(&later));
-                and_then::map(earlier, later, joined)
+                // The operator must not fault on totals of different runs.
+                let joined = stretch::map(has_start::map(earlier), joined);
+                has_start::map(&later).choose(&later, joined)
             });
             Ok(total::map(totals))
         })
@@ -67,6 +69,6 @@ fn total<T: Element>(of: Stretch<T>) -> T {
 }
 
 #[device_fn]
-fn and_then<T: Element>(earlier: Stretch<T>, later: Stretch<T>, joined: T) -> Stretch<T> {
-    if later.has_start { later } else { Stretch { has_start: earlier.has_start, total: joined } }
+fn has_start<T: Element>(of: Stretch<T>) -> bool {
+    of.has_start
 }

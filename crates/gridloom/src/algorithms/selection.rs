@@ -174,10 +174,8 @@ impl<T: Real> Expr<T> {
     pub fn unique_counts(&self) -> Result<(Array<T>, Array<u64>)> {
         let sorted = self.flatten().sort(0).eval()?;
         let starts = starts_run(&sorted).nonzero()?;
-        let (next, runs) = (numbered(starts.shape()) + 1, starts.len() as u64);
-        let has_next = next.lt(runs);
-        let ends = has_next.select(starts.take(has_next.select(next, 0)), sorted.len() as u64);
-        eval((sorted.take(&starts), ends - &starts))
+        let bounds = starts.pad([(0, 1)], Padding::Constant(sorted.len() as u64));
+        eval((sorted.take(&starts), bounds.diff(0)))
     }
 }
 

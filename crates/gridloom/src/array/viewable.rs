@@ -126,7 +126,7 @@ impl<T: Element> Viewable for Expr<T> {
         let of_data = self
             .node()?
             .as_view()
-            .and_then(|(whole, part, _)| Some((whole.stored(&lock::read())?.clone(), Some(part))));
+            .and_then(|(whole, part)| Some((whole.stored(&lock::read())?.clone(), Some(part))));
         let (tensor, part) = match of_data {
             Some(viewed) => viewed,
             None => (self.stored()?, None),

@@ -9,12 +9,12 @@ use gridloom_ir as ir;
 
 use super::compile::cache::CompiledKernel;
 use super::extensions::Extensions;
+use super::hardware::Hardware;
 use super::info::DeviceInfo;
 use super::limits::Limits;
 use super::profile::Profile;
 use super::profile::collect;
 use super::queue::fault_log;
-use super::shared::Hardware;
 use super::{HardwareId, lock};
 use crate::{Error, ErrorKind, Result};
 

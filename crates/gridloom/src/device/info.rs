@@ -38,15 +38,8 @@ pub enum Departure {
     FlushesDenormals,
     /// `f32` division and square root are not correctly rounded.
     InexactDivision,
-    /// The compiler folds float expressions as if there were no NaN or infinity. No device has
-    /// this, since gridloom hides the operands from such a compiler.
-    UnsafeFolding,
-    /// `mul_add` rounds twice.
-    UnfusedMulAdd,
     /// The driver ends long loops early, which is reported as a fault.
     CapsLoops,
-    /// Kernels cannot print. No device has this, since the host does the printing.
-    CannotPrint,
     /// `f32` arithmetic rounds toward zero, as OpenCL's embedded profile allows.
     RoundsTowardZero,
     /// `f32` arithmetic need not give or take infinities and NaN, as that profile also allows.
@@ -161,7 +154,6 @@ impl DeviceInfo {
         [
             (DriverBug::FlushesDenormals, Departure::FlushesDenormals),
             (DriverBug::InexactDivision, Departure::InexactDivision),
-            (DriverBug::UnfusedMulAdd, Departure::UnfusedMulAdd),
             (DriverBug::CapsLoops, Departure::CapsLoops),
             (DriverBug::RoundsTowardZero, Departure::RoundsTowardZero),
             (DriverBug::LacksInfinityAndNan, Departure::LacksInfinityAndNan),
@@ -210,10 +202,7 @@ impl fmt::Display for Departure {
         f.pad(match self {
             Self::FlushesDenormals => "f32 denormals become zero",
             Self::InexactDivision => "f32 division and square root are not correctly rounded",
-            Self::UnsafeFolding => "floats are folded as if there were no NaN or infinity",
-            Self::UnfusedMulAdd => "mul_add rounds twice",
             Self::CapsLoops => "long loops end in a fault",
-            Self::CannotPrint => "kernels cannot print",
             Self::RoundsTowardZero => "f32 arithmetic rounds toward zero",
             Self::LacksInfinityAndNan => "f32 arithmetic may have no infinity or NaN",
         })

@@ -25,6 +25,7 @@ mod device;
 mod extensions;
 mod foreign;
 mod graph;
+mod hardware;
 mod images;
 mod info;
 mod library;
@@ -33,7 +34,6 @@ mod memory;
 mod open;
 mod profile;
 mod queue;
-mod shared;
 #[cfg(test)]
 mod tests;
 
@@ -48,7 +48,7 @@ pub(crate) use images::{DeviceImage, ImageArguments};
 pub use info::{Api, Departure, DeviceInfo, DeviceKind, Survey};
 pub use limits::Limits;
 pub use memory::tensor::Tensor;
-pub(crate) use memory::tensor::{Shape, copy_of};
+pub(crate) use memory::tensor::{Shape, copy_shape};
 pub use profile::collect::trace_to;
 pub use profile::{CommandKind, Profile, ProfiledCommand};
 pub(crate) use queue::Launch;

@@ -160,7 +160,7 @@ fn beyond_convention(kernel: &Kernel, features: Features, rank: usize) -> Option
 
 fn check_rank(kernel: &Kernel, features: Features, rank: usize) -> Result<()> {
     let reason = match kernel.required_group.as_ref().map(Vec::len) {
-        _ if !(1..=3).contains(&rank) => "a grid has 1 to 3 axes".into(),
+        _ if !(1..=3).contains(&rank) => "an exported grid has 1 to 3 axes".into(),
         _ if features.axes > rank => format!("it uses axis {}", features.axes - 1),
         Some(required) if required != rank => format!("its required group has rank {required}"),
         _ => return Ok(()),

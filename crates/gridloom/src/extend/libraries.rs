@@ -80,12 +80,17 @@ impl<'a> HostCall<'a> {
         Ok(unsafe { slice::from_raw_parts(start, array.len()) })
     }
 
-    /// The same, to change them. If the array's storage is shared, it is copied first.
+    /// The same, to change them. If the array's storage is shared, or it is a window, it is copied
+    /// first.
     ///
     /// # Errors
     /// As [`reads`](Self::reads); `OutOfMemory` if there is no room for the copy.
     #[track_caller]
     pub fn writes<'b, T: Element>(&self, array: &'b mut Array<T>) -> Result<&'b mut [T]> {
+        // A window can be moved out of its guard, whose drop would then uncover the same storage.
+        if array.parents() > 0 {
+            *array = Array::new(array.tensor().duplicate()?);
+        }
         array.unshare()?;
         let start = self.start_of(array)?;
         // SAFETY: see `start_of`. Nothing else can reach the storage while the array is borrowed.
@@ -122,8 +127,8 @@ impl<'a> HostCall<'a> {
         let start = self.host.address(tensor.buffer()).cast::<T>().wrapping_add(tensor.offset());
         if !T::PLAIN || !(start.is_aligned() || array.is_empty()) {
             let message = format!(
-                "`{name}` cannot use elements of {} in place: they have a bool, padding, or an \
-                 alignment beyond 64 bytes",
+                "`{name}` cannot use elements of {} in place: they have a bool, an enum, padding, or \
+                 an alignment beyond 64 bytes",
                 T::layout()
             );
             return Err(Error::new(ErrorKind::Unsupported, message));

@@ -117,9 +117,8 @@ fn call_node<O: Operation>(
 ) -> Result<(Arc<Node>, Arc<[Shape]>)> {
     let (mut inputs, mut takes_view) = (node::Inputs::new(), SmallVec::new());
     O::Inputs::list(operands, &mut |input, is_strided| {
-        let takes = |(_, view, _): (_, Strided, _)| {
-            operation.takes_strides(&view.shape, &view.signed_strides())
-        };
+        let takes =
+            |(_, view): (_, Strided)| operation.takes_strides(&view.shape, &view.signed_strides());
         let takes_this = is_strided && input.as_view().is_some_and(takes);
         takes_view.push(takes_this);
         inputs.push(input.clone());

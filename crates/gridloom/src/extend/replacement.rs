@@ -1,5 +1,6 @@
 //! Replacing a file all at once.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -53,6 +54,14 @@ impl Replacement {
         file.sync_all()?;
         drop(file);
         self.temporary.persist(self.target).map_err(|failure| failure.error.into())
+    }
+}
+
+/// For `map_err`: puts "cannot `verb` `file`" in front of an error, and keeps its kind.
+pub fn cannot<E: Into<Error>>(verb: &str, file: impl Display) -> impl FnOnce(E) -> Error {
+    move |error| {
+        let error: Error = error.into();
+        Error::new(error.kind(), format!("cannot {verb} {file}: {error}"))
     }
 }
 

@@ -59,13 +59,24 @@ impl<'a> Execution<'a> {
                     let operation = &self.operands.calls[*operand].operation;
                     let tensors = operation.run(self.request.device, inputs)?;
                     for (slot, tensor) in outputs.clone().zip(tensors) {
-                        self.slots[slot].tensor = Some(tensor);
+                        self.slots[slot].tensor = Some(self.as_temporary(&tensor)?);
                         self.free_after(number, Source::Slot(slot));
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    /// A call may give back its input, or a window of it. Kernels expect a slot to start its
+    /// storage, and not to change while they write the destination.
+    fn as_temporary(&self, output: &Tensor) -> Result<Tensor> {
+        match self.request.destination {
+            Destination::Replacing(_, target, _) if output.shares_storage_with(target) => {
+                output.duplicate()
+            }
+            _ => output.at_start(),
+        }
     }
 
     /// What a job has stored in a slot that is still held.

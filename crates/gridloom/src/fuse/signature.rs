@@ -71,9 +71,8 @@ impl Signature {
             }
             Kind::Position(bits) => bits.hash(self),
             Kind::Extend(extension) => extension.hash(self),
-            Kind::View(view, coverage) | Kind::Windows(view, coverage) => {
-                (view, coverage).hash(self)
-            }
+            Kind::View(view) => view.hash(self),
+            Kind::Windows(view, coverage) => (view, coverage).hash(self),
             Kind::Gather { run: number } | Kind::Join { axis: number } | Kind::Output(number) => {
                 number.hash(self)
             }

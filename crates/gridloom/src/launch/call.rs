@@ -77,7 +77,8 @@ impl<'a> Call<'a> {
         Self { device: Some(device), ..self }
     }
 
-    /// Queues the kernel to run once for each item of `grid`, and returns without waiting.
+    /// Runs the kernel once for each item of `grid`. On CUDA and OpenCL it only queues the work;
+    /// the CPU device has finished when this returns.
     ///
     /// It waits only if the kernel prints, or if an array that decides when one of its loops ends
     /// may have a fault.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use gridloom_backends::foreign::{self, Parameter, Passing};
 use gridloom_backends::images::{Access, Sampler};
 use gridloom_backends::{self as backend, Command, Dispatch, ValueBytes};
+use gridloom_ir::NATIVE_RANK;
 use gridloom_ir::{Param, ParamKind, Scalar, Type};
 use smallvec::SmallVec;
 
@@ -25,9 +26,6 @@ use crate::device::{
 };
 use crate::user_line::user_line;
 use crate::{Error, ErrorKind, Result};
-
-/// The most axes of a native grid.
-const NATIVE_RANK: usize = 3;
 
 /// A foreign kernel on its device.
 pub(crate) struct ForeignKernel {
@@ -251,7 +249,7 @@ impl ForeignKernel {
     fn layout(&self, needs: &Needs<'_>, grid: &Grid) -> Result<GridLayout> {
         // A foreign kernel cannot be split into passes.
         let (mut target, range) = (target(&self.device), grid.range);
-        target.watched_units = None;
+        target.watchdog_units = None;
         // The planner's error for a group that does not divide the range advises `in_range()`,
         // which a foreign kernel lacks. So the grid is planned as padded, and refused here.
         let chosen = grid.group.is_some() || needs.required_group.is_some();

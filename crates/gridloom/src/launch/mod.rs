@@ -32,6 +32,6 @@ pub(crate) use dispatch::LaunchPlan;
 pub(crate) use foreign::{ForeignArguments, ForeignKernel};
 pub use grid::{Extents, Grid};
 pub use local::LocalSize;
-pub(crate) use parameters::HIDDEN_RESERVE;
+pub(crate) use parameters::{HIDDEN_RESERVE, POINTER_BYTES};
 pub use plan::{LocalPart, Plan};
 pub(crate) use traced_kernel::TracedKernel;

@@ -12,7 +12,7 @@ pub(crate) struct ParameterSize {
     pub count: usize,
 }
 
-const POINTER_BYTES: usize = 8;
+pub(crate) const POINTER_BYTES: usize = 8;
 
 /// Room to leave for hidden parameters. It is the most that lowering adds to a kernel that has no
 /// windowed buffer and asks for no length, on a grid of 1 or 2 axes without an offset.

@@ -10,12 +10,13 @@ use super::argument::Binding;
 use crate::Result;
 use crate::device::{AccessMode, Device, Tensor};
 
-/// The size of a log, unless the device's largest allocation is small.
+/// The size of a log, unless the device has little memory.
 const LOG_BYTES: usize = 16 << 20;
 
 /// Makes a source kernel print to a log that fits the device.
 pub(super) fn attach(kernel: &mut Kernel, device: &Device) -> PrintLog {
-    let bytes = LOG_BYTES.min(device.backend_info().limits.allocation_bytes / 4);
+    let limits = &device.backend_info().limits;
+    let bytes = LOG_BYTES.min(limits.allocation_bytes.min(limits.memory_bytes) / 4);
     PrintLog::attach(kernel, (bytes / size_of::<u32>()) as u32)
 }
 

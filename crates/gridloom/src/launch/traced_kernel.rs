@@ -296,6 +296,6 @@ pub(super) fn target(device: &Device) -> TargetDevice<'_> {
         name: device,
         limits: &info.limits,
         preferred_group: info.preferred_group,
-        watched_units: info.has_watchdog.then_some(info.compute_units),
+        watchdog_units: info.has_watchdog.then_some(info.compute_units),
     }
 }

@@ -28,7 +28,7 @@ pub(crate) enum Kind {
     /// `select`, an arm faults only where it is chosen.
     Choose,
     /// Picks elements of its input.
-    View(Strided, Coverage),
+    View(Strided),
     /// A view whose elements may overlap, which the other rules for views would miscount.
     Windows(Strided, Coverage),
     /// Shows all of its input, and what lies beyond its ends along one axis.

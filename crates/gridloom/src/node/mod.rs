@@ -28,7 +28,7 @@ use self::remember::Remembered;
 use self::shape::{broadcast_together, checked_len};
 use self::strided::Strided;
 use crate::Result;
-use crate::device::{Device, Shape, Tensor, copy_of};
+use crate::device::{Device, Shape, Tensor, copy_shape};
 
 pub(crate) type Inputs = SmallVec<[Arc<Node>; 2]>;
 
@@ -54,7 +54,7 @@ struct Definition {
 
 impl Node {
     pub(crate) fn data(tensor: Tensor, element: ElementType) -> Arc<Self> {
-        let (shape, device) = (copy_of(tensor.shape()), tensor.device().clone());
+        let (shape, device) = (copy_shape(tensor.shape()), tensor.device().clone());
         Self::leaf(Kind::Data(tensor), element, shape, Some(device))
     }
 
@@ -97,7 +97,7 @@ impl Node {
         element: ElementType,
         shape: &[usize],
     ) -> Result<Arc<Self>> {
-        Self::with_len(kind, inputs, element, copy_of(shape), checked_len(shape)?)
+        Self::with_len(kind, inputs, element, copy_shape(shape), checked_len(shape)?)
     }
 
     /// Rearranges this node. A view of a view becomes one view.
@@ -105,43 +105,25 @@ impl Node {
         self: &Arc<Self>,
         rearrange: impl FnOnce(&Strided) -> Result<Strided>,
     ) -> Result<Arc<Self>> {
-        self.viewed_covering(Coverage::Part, rearrange)
-    }
-
-    /// As [`viewed`](Self::viewed), for a caller who may know that the view leaves out only copies
-    /// of elements that it shows.
-    pub(crate) fn viewed_covering(
-        self: &Arc<Self>,
-        coverage: Coverage,
-        rearrange: impl FnOnce(&Strided) -> Result<Strided>,
-    ) -> Result<Arc<Self>> {
-        let Some((source, earlier, earlier_coverage)) = self.as_view() else {
-            return self.pick(rearrange(&Strided::dense(&self.shape))?, coverage);
-        };
-        let view = rearrange(&earlier)?;
-        let shows_as_much = coverage == Coverage::All || view.reach() == earlier.reach();
-        source.pick(view, if shows_as_much { earlier_coverage } else { Coverage::Part })
+        let (source, earlier) =
+            self.as_view().unwrap_or_else(|| (self.clone(), Strided::dense(&self.shape)));
+        source.view(rearrange(&earlier)?)
     }
 
     /// Picks elements by their row-major positions in this node.
     pub(crate) fn view(self: &Arc<Self>, view: Strided) -> Result<Arc<Self>> {
-        self.pick(view, Coverage::Part)
-    }
-
-    fn pick(self: &Arc<Self>, view: Strided, known: Coverage) -> Result<Arc<Self>> {
         if view.shape == self.shape && view.is_contiguous() {
             return Ok(self.clone());
         }
-        let coverage = if view.reach() == self.len { Coverage::All } else { known };
         let shape = view.shape.clone();
-        Self::new(Kind::View(view, coverage), smallvec![self.clone()], self.element, &shape)
+        Self::new(Kind::View(view), smallvec![self.clone()], self.element, &shape)
     }
 
     /// What this node views and how, if it is a view with no value of its own.
-    pub(crate) fn as_view(&self) -> Option<(Arc<Self>, Strided, Coverage)> {
+    pub(crate) fn as_view(&self) -> Option<(Arc<Self>, Strided)> {
         match self.definition.get(&lock::read()) {
-            Definition { kind: Kind::View(view, coverage), inputs, remembered: None } => {
-                Some((inputs[0].clone(), view.clone(), *coverage))
+            Definition { kind: Kind::View(view), inputs, remembered: None } => {
+                Some((inputs[0].clone(), view.clone()))
             }
             _ => None,
         }
@@ -246,7 +228,7 @@ fn common_shape(inputs: &[Arc<Node>]) -> Result<(Shape, usize)> {
             return checked_len(&shape).map(|len| (shape, len));
         }
     }
-    Ok((copy_of(widest), len))
+    Ok((copy_shape(widest), len))
 }
 
 impl Drop for Node {

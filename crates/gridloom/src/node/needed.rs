@@ -53,14 +53,10 @@ fn needed_of(
             let same = || block[block.len() - input.shape.len()..].into();
             Some(if input.len == 1 { whole(input) } else { same() })
         }
-        (
-            Kind::View(_, Coverage::All)
-            | Kind::Windows(_, Coverage::All)
-            | Kind::Extend(_)
-            | Kind::Join { .. },
-            _,
-        ) if is_whole => Some(whole(input)),
-        (Kind::View(view, _), _) => Some(through_view(view, block?, input)),
+        (Kind::Windows(_, Coverage::All) | Kind::Extend(_) | Kind::Join { .. }, _) if is_whole => {
+            Some(whole(input))
+        }
+        (Kind::View(view), _) => Some(through_view(view, block?, input)),
         (Kind::Reduce(_, axes), _) => {
             let mut kept = block?.iter().cloned();
             let on_axis =

@@ -6,7 +6,7 @@ use crate::device::Shape;
 use crate::{Error, ErrorKind, Result};
 
 /// The most axes of an array or expression.
-pub(crate) const MAX_RANK: usize = 32;
+const MOST_AXES: usize = 32;
 
 /// For each axis, how many elements apart its neighbours lie.
 pub(crate) type Strides = SmallVec<[i64; 4]>;
@@ -18,8 +18,11 @@ pub(crate) fn shape_error(message: String) -> Error {
 /// The number of elements, if `shape` is one that an array can have.
 pub(crate) fn checked_len(shape: &[usize]) -> Result<usize> {
     let too_large = |message| Error::new(ErrorKind::Limit, message);
-    if shape.len() > MAX_RANK {
-        return Err(too_large(format!("a shape has {} axes; the most is {MAX_RANK}", shape.len())));
+    if shape.len() > MOST_AXES {
+        return Err(too_large(format!(
+            "a shape has {} axes; the most is {MOST_AXES}",
+            shape.len()
+        )));
     }
     // Empty axes count as one, so that an empty array's strides cannot overflow either.
     let span = shape

@@ -34,6 +34,7 @@ pub use archive::{NpzReader, NpzWriter};
 pub use dtype::NpyElement;
 
 use crate::extend::Replacement;
+use crate::extend::cannot;
 use crate::{Array, Device, Error, ErrorKind, Expr, Result};
 
 impl<T: NpyElement> Array<T> {
@@ -65,14 +66,6 @@ impl<T: NpyElement> Expr<T> {
             replacement.commit(file)
         };
         save().map_err(cannot("save", path.display()))
-    }
-}
-
-/// Puts the file's name in front of an error.
-fn cannot<E: Into<Error>>(verb: &str, what: impl Display) -> impl FnOnce(E) -> Error {
-    move |error| {
-        let error: Error = error.into();
-        Error::new(error.kind(), format!("cannot {verb} {what}: {error}"))
     }
 }
 

@@ -1,7 +1,7 @@
 //! `linspace`, and the edges of histograms.
 
 use gridloom::prelude::*;
-use gridloom::{Departure, ErrorKind, Result};
+use gridloom::{ErrorKind, Result};
 
 use crate::common::each_device;
 use crate::in_both_precisions;
@@ -9,7 +9,6 @@ use crate::in_both_precisions;
 #[test]
 fn single_precision_steps_are_the_exact_values_rounded() {
     each_device(|device| {
-        let is_exact = !device.info().departures().contains(&Departure::UnfusedMulAdd);
         for (start, end, len) in [
             (0.0f32, 1.0, 11),
             (-1.0, 1.0, 201),
@@ -23,8 +22,7 @@ fn single_precision_steps_are_the_exact_values_rounded() {
             {
                 let exact = ((f64::from(start) * (last - i as f64) + f64::from(end) * i as f64)
                     / last) as f32;
-                let slack = if is_exact { 0.0 } else { 2.0 * f32::EPSILON * end.abs() };
-                assert!((got - exact).abs() <= slack, "{got}, not {exact}, at {i} of {len}");
+                assert_eq!(got, exact, "at {i} of {len}");
             }
         }
         Ok(())

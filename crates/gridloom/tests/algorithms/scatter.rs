@@ -189,3 +189,14 @@ fn thorough_a_sum_is_the_same_on_every_run_and_threads_share_its_places() {
         Ok(())
     });
 }
+
+#[test]
+fn zeros_that_no_index_names_keep_their_signs() {
+    each_device(|device| {
+        let a = Array::from_slice(device, &[Complex::new(-0.0f32, -0.0), Complex::ZERO])?;
+        let sums = a.scatter_add(Expr::<u8>::ones(device, [100]), Complex::ONE).to_vec()?;
+        assert!(sums[0].re.is_sign_negative() && sums[0].im.is_sign_negative(), "{}", sums[0]);
+        assert_eq!(sums[1].re, 100.0);
+        Ok(())
+    });
+}

@@ -51,3 +51,20 @@ fn thorough_a_scan_keeps_the_order_of_its_operands() {
         Ok(())
     });
 }
+
+#[test]
+fn a_scan_by_key_does_not_fault_across_runs() {
+    #[device_fn]
+    fn exact_sum(a: i32, b: i32) -> i32 {
+        a.checked_add(b).expect("the sum overflows")
+    }
+    each_device(|device| {
+        let values = Array::from_slice(device, &[i32::MAX, 1, 2])?;
+        let sums = |keys: &[u8]| {
+            values.scan_by_key_with(0, Array::from_slice(device, keys)?, exact_sum::map).to_vec()
+        };
+        assert_eq!(sums(&[0, 1, 1])?, [i32::MAX, 1, 3]);
+        assert_eq!(sums(&[0, 0, 1]).unwrap_err().kind(), gridloom::ErrorKind::Fault);
+        Ok(())
+    });
+}

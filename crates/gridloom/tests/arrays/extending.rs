@@ -225,7 +225,7 @@ fn a_host_call_works_in_place_and_copies_only_what_is_shared() -> Result<()> {
     assert_eq!(names(double(&mut a)?.1), ["double"]);
     let before = &a + 0;
     assert_eq!(names(double(&mut a)?.1), ["copy on write", "double"]);
-    assert_eq!(names(double(&mut *a.window_mut(s![2..])?)?.1), ["double"]);
+    assert_eq!(names(double(&mut *a.window_mut(s![2..])?)?.1), ["copy on write", "double"]);
     assert_eq!((before.to_vec()?, a.to_vec()?), (vec![2, 4, 6, 8], vec![4, 8, 24, 32]));
     Ok(())
 }
@@ -266,5 +266,55 @@ fn the_work_of_a_host_call_may_use_the_device_or_panic() -> Result<()> {
     assert!(std::panic::catch_unwind(panics).is_err());
     count_up();
     assert_eq!(total.into_inner(), 16 << 18);
+    Ok(())
+}
+
+/// Gives back its input.
+struct Same;
+
+impl Operation for Same {
+    const NAME: &str = "same";
+    type Inputs = Array<i32>;
+    type Outputs = Array<i32>;
+
+    fn shapes(&self, inputs: &[&[usize]]) -> Result<Vec<Vec<usize>>> {
+        Ok(vec![inputs[0].to_vec()])
+    }
+
+    fn run(&self, x: Array<i32>) -> Result<Array<i32>> {
+        Ok(x)
+    }
+}
+
+#[test]
+fn an_output_may_be_a_window_or_the_array_being_assigned() {
+    each_device(|device| {
+        let mut a = Expr::<i32>::arange(device, 100_000).eval()?;
+        let end = a.window(s![99_998..])?;
+        assert_eq!((Same.apply(&end) + 1).to_vec()?, [99_999, 100_000]);
+
+        drop(end);
+
+        let ones = Expr::ones(device, [65]);
+        let sums = a.window(s![100..165])?.convolve(ones, gridloom::ConvolveMode::Valid);
+        assert_eq!(sums.to_vec()?, [(100..165).sum::<i32>()]);
+
+        a.assign(Same.apply(&a).flip(0))?;
+        assert!(a.to_vec()?.into_iter().eq((0..100_000).rev()));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_window_that_outlives_its_guard_is_not_aliased_by_a_host_call() -> Result<()> {
+    let device = Device::cpu();
+    let (mut a, call) =
+        (Array::<i32>::zeros(&device, [4])?, HostCall::new(&device, "set").unwrap());
+    let mut guard = a.window_mut(s![..2])?;
+    let mut window = std::mem::replace(&mut *guard, Array::zeros(&device, [3])?);
+    let written = call.writes(&mut window)?;
+    drop(guard);
+    a.take_fault();
+    assert_ne!(call.reads(&a)?.as_ptr(), written.as_ptr());
     Ok(())
 }

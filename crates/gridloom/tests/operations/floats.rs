@@ -67,9 +67,6 @@ fn check<T: Float>(device: &Device) -> Result<()> {
         if departs(device, Departure::InexactDivision) {
             expected.divided = seen.divided;
         }
-        if departs(device, Departure::UnfusedMulAdd) {
-            expected.fused = seen.fused;
-        }
         assert_same((a, b), seen, expected);
     }
     Ok(())

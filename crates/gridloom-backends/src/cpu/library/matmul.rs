@@ -26,7 +26,7 @@ type Gemm<T> = unsafe fn(
 );
 
 /// Whether gemm is used for this element type. Its other types would add too much build time.
-pub fn knows(element: Numeric) -> bool {
+pub fn supports(element: Numeric) -> bool {
     static IS_USABLE: LazyLock<bool> = LazyLock::new(|| !has_fourth_cache_level());
     matches!(element, Numeric::F32 | Numeric::F64) && *IS_USABLE
 }

@@ -10,7 +10,7 @@ use crate::{Place, Result, Task};
 
 pub fn name_for(task: &Task) -> Option<&'static str> {
     match task {
-        Task::Matmul(element, _) => matmul::knows(*element).then_some("gemm"),
+        Task::Matmul(element, _) => matmul::supports(*element).then_some("gemm"),
         Task::Sort(_) => Some("sort"),
     }
 }

@@ -50,7 +50,9 @@ type I = c_int;
 functions!(Common(solver: &Library, blas: &Library) {
     create_solver = solver["cusolverDnCreate"](*mut P);
     set_solver_stream = solver["cusolverDnSetStream"](P, P);
+    destroy_solver = solver["cusolverDnDestroy"](P);
     create_blas = blas["cublasCreate_v2"](*mut P);
+    destroy_blas = blas["cublasDestroy_v2"](P);
     set_blas_stream = blas["cublasSetStream_v2"](P, P);
 });
 
@@ -97,14 +99,22 @@ impl Api {
     /// The context of `stream` is current, and the stream lasts as long as the process.
     pub unsafe fn context(&self, stream: Pointer) -> Result<Context> {
         let [mut solver, mut blas] = [std::ptr::null_mut(); 2];
+        let common = &self.common;
         // SAFETY: each call gets a place for one handle, or a handle that has just been made.
         unsafe {
-            check((self.common.create_solver)(&raw mut solver))?;
-            check((self.common.create_blas)(&raw mut blas))?;
-            check((self.common.set_solver_stream)(solver, stream))?;
-            check((self.common.set_blas_stream)(blas, stream))?;
+            let outcome = check((common.create_solver)(&raw mut solver))
+                .and_then(|()| check((common.create_blas)(&raw mut blas)))
+                .and_then(|()| check((common.set_solver_stream)(solver, stream)))
+                .and_then(|()| check((common.set_blas_stream)(blas, stream)));
+            // The next operation tries again, so a failure must leave nothing behind.
+            for (handle, destroy) in [(blas, common.destroy_blas), (solver, common.destroy_solver)]
+            {
+                if outcome.is_err() && !handle.is_null() {
+                    destroy(handle);
+                }
+            }
+            outcome.map(|()| Context { solver, blas })
         }
-        Ok(Context { solver, blas })
     }
 }
 

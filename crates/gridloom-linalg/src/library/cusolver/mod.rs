@@ -20,7 +20,7 @@ use self::api::{Api, Context, LOWER, PLAIN, Pointer, RIGHT, TRANSPOSED, Typed, U
 use super::{Library, Spectrum, column_major, polar};
 use crate::dense::batch::block;
 use crate::failure::{Failure, fail_where};
-use crate::scalar::size;
+use crate::scalar::largest_part;
 use crate::{LinearAlgebra, Scalar, Triangle};
 
 /// By device id. Like a device's stream, each lasts as long as the process.
@@ -247,13 +247,13 @@ impl<T: Scalar> Library<T> for Cusolver {
 /// Transposes packed factors, and makes them NaN where the `input` is not finite. cuSOLVER may lose a
 /// NaN on the way, and the determinant would then look sound.
 fn spread_nan<T: Scalar>(input: &Expr<T>, packed: &Array<T>) -> Expr<T> {
-    let is_spoiled = size::map(input).is_infinite().any_axes([1, 2]);
+    let is_spoiled = largest_part::map(input).is_infinite().any_axes([1, 2]);
     is_spoiled.insert_axis(1).insert_axis(2).select(T::of(f32::NAN), packed.matrix_transpose())
 }
 
 /// Whether each row has a NaN or an infinity.
 fn has_non_finite<T: Scalar>(rows: &Expr<T>) -> Expr<bool> {
-    size::map(rows).is_infinite().any_axis(1)
+    largest_part::map(rows).is_infinite().any_axis(1)
 }
 
 /// Turns LAPACK's swaps, which count from 1, into the row that each row came from.

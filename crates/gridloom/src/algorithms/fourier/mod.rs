@@ -5,9 +5,10 @@
 mod real;
 mod transform;
 
+use crate::node::shape::shape_error;
 use gridloom::extend::build;
 use gridloom::lang::{Complex, ComplexPart, Element, device_fn};
-use gridloom::{Device, Error, ErrorKind, Expr, Padding, Result, Slice};
+use gridloom::{Device, Expr, Padding, Result};
 
 use self::transform::transform;
 
@@ -66,12 +67,13 @@ impl<T: ComplexPart> Expr<Complex<T>> {
             if len == 0 {
                 return Err(shape_error("a length of 0 has nothing to transform".into()));
             }
-            let (needed, mut widths) = (len / 2 + 1, vec![(0, 0); shape.len()]);
-            widths[axis].1 = needed.saturating_sub(shape[axis]);
+            let needed = len / 2 + 1;
+            let missing = (0, needed.saturating_sub(shape[axis]));
 
             let half = if others.is_empty() { self.clone() } else { self.ifftn(others) };
-            let half = half.pad(widths, Padding::Constant(Complex::new(T::ZERO, T::ZERO)));
-            real::inverse(&part(&half, axis, 0..needed), axis, len)
+            let half =
+                half.pad_axis(axis, missing, Padding::Constant(Complex::new(T::ZERO, T::ZERO)));
+            real::inverse(&half.slice_axis(axis, 0..needed), axis, len)
         })
     }
 
@@ -118,16 +120,6 @@ impl<T: ComplexPart> Expr<T> {
 /// Any axis will do for a shape that has none, or for a mistake: the transform reports both.
 fn last_axis(shape: Result<&[usize]>) -> usize {
     shape.map_or(0, |shape| shape.len().saturating_sub(1))
-}
-
-fn part<T: Element>(whole: &Expr<T>, axis: usize, range: impl Into<Slice>) -> Expr<T> {
-    let mut slices = vec![Slice::from(..); axis];
-    slices.push(range.into());
-    whole.slice(slices)
-}
-
-fn shape_error(message: String) -> Error {
-    Error::new(ErrorKind::Shape, message)
 }
 
 fn check_axes(axes: &[usize], shape: &[usize]) -> Result<()> {

@@ -7,7 +7,6 @@
 use gridloom::lang::{Complex, ComplexPart, device_fn};
 use gridloom::{Expr, Padding, Result, Slice};
 
-use super::part;
 use super::transform::roots::root_of_unity;
 
 /// The first `len / 2 + 1` frequencies.
@@ -15,12 +14,10 @@ pub(super) fn forward<T: ComplexPart>(samples: &Expr<T>, axis: usize) -> Result<
     let shape = samples.shape()?;
     let len = shape[axis];
     let Some(device) = samples.device()?.filter(|_| len.is_multiple_of(2)) else {
-        return Ok(part(&samples.cast::<Complex<T>>().fftn([axis]), axis, 0..len / 2 + 1));
+        return Ok(samples.cast::<Complex<T>>().fftn([axis]).slice_axis(axis, 0..len / 2 + 1));
     };
-    let [even, odd] = [0, 1].map(|first| part(samples, axis, Slice::from(first..).step_by(2)));
-    let mut widths = vec![(0, 0); shape.len()];
-    widths[axis].1 = 1;
-    let mixed = Expr::complex(even, odd).fftn([axis]).pad(widths, Padding::Wrap);
+    let [even, odd] = [0, 1].map(|first| samples.slice_axis(axis, Slice::from(first..).step_by(2)));
+    let mixed = Expr::complex(even, odd).fftn([axis]).pad_axis(axis, (0, 1), Padding::Wrap);
     let frequencies = along(Expr::arange(device, len / 2 + 1), axis, shape.len());
     let is_end = frequencies.eq(0) | frequencies.eq(len / 2);
     let roots = root_of_unity::map::<T>(frequencies, len, false);
@@ -34,17 +31,17 @@ pub(super) fn inverse<T: ComplexPart>(
     len: usize,
 ) -> Result<Expr<T>> {
     let Some(device) = half.device()?.filter(|_| len.is_multiple_of(2)) else {
-        let paired = part(half, axis, 1..len.div_ceil(2));
+        let paired = half.slice_axis(axis, 1..len.div_ceil(2));
         // The first frequency, and the last of an even length, are their own mirror images.
         let [first, last] =
-            [0..1, len.div_ceil(2)..len / 2 + 1].map(|it| part(half, axis, it).re().cast());
+            [0..1, len.div_ceil(2)..len / 2 + 1].map(|it| half.slice_axis(axis, it).re().cast());
         let whole =
             Expr::concatenate(axis, [first, paired.clone(), last, paired.flip(axis).conj()]);
         return Ok(whole.ifftn([axis]).re());
     };
     let mut shape = half.shape()?.to_vec();
     let frequencies = along(Expr::arange(device, len / 2), axis, shape.len());
-    let [own, mirrored] = [half.clone(), half.flip(axis)].map(|it| part(&it, axis, 0..len / 2));
+    let [own, mirrored] = [half.clone(), half.flip(axis)].map(|it| it.slice_axis(axis, 0..len / 2));
     let roots = root_of_unity::map::<T>(&frequencies, len, true);
     let pairs = mix::map(own, mirrored, roots, frequencies.eq(0)).ifftn([axis]);
     shape[axis] = len;

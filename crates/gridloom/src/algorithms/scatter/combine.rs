@@ -65,7 +65,8 @@ pub(super) fn add_in_any_order<T: Number, I: Integer>(
     values: &Array<Working<T>>,
 ) -> Result<()> {
     if targets.go_in_turn() && targets.copies::<Working<T>>() > 1 {
-        return targets.add_in_copies::<T, _, Sum>(array, values, Number::of(-0.0f32), |sums| sums);
+        return targets
+            .add_in_copies::<T, _, Sum>(array, values, Number::NEGATIVE_ZERO, |sums| sums);
     }
     // A half type would be rounded after each addition.
     match (values as &dyn Any).downcast_ref() {
@@ -99,7 +100,7 @@ fn add_accurately<T: Number, I: Integer>(
     }
     let is_dense = extents.count >= extents.extent / DENSE;
     if is_dense && targets.go_in_turn() {
-        let nothing = [Number::of(-0.0f32), Number::ZERO];
+        let nothing = [Number::NEGATIVE_ZERO, Number::ZERO];
         return targets.add_in_copies::<T, _, Compensated>(
             array,
             values,

@@ -152,26 +152,26 @@ pub(super) fn add_few<T: Number, W: Number, I: Integer>(
 /// An operator that gives the same result in any order, but for the rounding of a sum.
 #[device_fn]
 pub(super) trait AtomicFold: 'static {
-    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A);
+    fn fold_atomic<A: AtomicValue>(total: &Atomic<A>, value: A);
 }
 
 #[device_fn]
 impl AtomicFold for Sum {
-    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A) {
+    fn fold_atomic<A: AtomicValue>(total: &Atomic<A>, value: A) {
         total.fetch_add(value);
     }
 }
 
 #[device_fn]
 impl AtomicFold for Least {
-    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A) {
+    fn fold_atomic<A: AtomicValue>(total: &Atomic<A>, value: A) {
         keep_nan(total, total.fetch_min(value), value);
     }
 }
 
 #[device_fn]
 impl AtomicFold for Greatest {
-    fn fold_into<A: AtomicValue>(total: &Atomic<A>, value: A) {
+    fn fold_atomic<A: AtomicValue>(total: &Atomic<A>, value: A) {
         keep_nan(total, total.fetch_max(value), value);
     }
 }
@@ -193,7 +193,7 @@ pub(super) fn fold_atomically<A: AtomicValue, I: Integer, F: AtomicFold>(
 ) {
     let (value, (_, position)) = (values[global_id(0)], extents.locate(indices, global_id(0)));
     if position < array.len() {
-        F::fold_into(&array[position], value);
+        F::fold_atomic(&array[position], value);
     }
 }
 

@@ -92,8 +92,8 @@ impl<T: Float> Expr<T> {
     /// The elements of rank `low` and `high`, which is the same or the next, and one that is NaN if any is.
     #[track_caller]
     fn selected(&self, axis: usize, axes: usize, low: usize, high: usize) -> [Self; 3] {
-        let order = (0..axes).filter(|&other| other != axis).chain([axis]);
-        let (rows, last) = (self.permuted_axes(Vec::from_iter(order)).stored_as::<T>(), axes - 1);
+        let last = axes - 1;
+        let rows = self.move_axis(axis, last).stored_as::<T>();
         let below = Select(low, PhantomData).apply(&rows);
         let is_passed = rows.le(below.insert_axis(last));
         let next = is_passed.select(T::INFINITY, &rows).min_axis(last);

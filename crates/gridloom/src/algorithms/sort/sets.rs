@@ -30,7 +30,7 @@ impl<T: Real> Expr<T> {
                     .reshape(self.shape()?));
             }
             let sorted = members.sort(0);
-            let place = sorted.count_before(self, false).minimum(members.len()? as u32 - 1);
+            let place = sorted.count_before(self, false).minimum((members.len()? - 1) as u32);
             Ok(sorted.at_positions(&place).eq(self))
         })
     }

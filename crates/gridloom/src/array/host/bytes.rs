@@ -5,7 +5,6 @@ use crate::array::array::Array;
 use crate::array::expr::Expr;
 use crate::device::{Device, Tensor};
 use crate::lang::{Element, bytes};
-use crate::user_line::user_line;
 
 impl<T: Element> Array<T> {
     /// The same elements on `device`.
@@ -57,7 +56,6 @@ impl<T: Element> Expr<T> {
     /// As [`to_vec`](Self::to_vec).
     #[track_caller]
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (tensor, at) = (self.stored()?, user_line());
-        bytes::collect(tensor.bytes(), |into| tensor.read(into, at))
+        self.download(|tensor, at| bytes::collect(tensor.bytes(), |into| tensor.read(into, at)))
     }
 }

@@ -18,8 +18,7 @@ impl<T: Element> Expr<T> {
     #[track_caller]
     pub fn copy_to_slice(&self, slice: &mut [T]) -> Result<()> {
         expect_len(self.shape()?, slice.len())?;
-        let (tensor, at) = (self.stored()?, user_line());
-        bytes::overwrite(slice, |into| tensor.read(into, at))
+        self.download(|tensor, at| bytes::overwrite(slice, |into| tensor.read(into, at)))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::node::dag::Handles;
 use crate::node::shape::shape_error;
 use crate::node::{Node, Tensors, lock, remember};
 use crate::user_line::{Line, user_line};
-use crate::{Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Result};
 
 impl<T: Element> Expr<T> {
     /// Computes the elements and stores them as an array. On CUDA and OpenCL it only queues the
@@ -34,11 +34,7 @@ impl<T: Element> Expr<T> {
     /// As [`eval`](Self::eval), and any fault that has reached the data.
     #[track_caller]
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let tensor = self.stored()?;
-        let at = user_line();
-        let elements = bytes::collect(tensor.len(), |into| tensor.read(into, at));
-        remember::after_read(tensor.device());
-        elements
+        self.download(|tensor, at| bytes::collect(tensor.len(), |into| tensor.read(into, at)))
     }
 
     /// Computes the only element and copies it to the host.
@@ -65,6 +61,15 @@ impl<T: Element> Expr<T> {
         Ok(PendingRead::new(tensor.read_later()?, tensor.len()))
     }
 
+    /// Stores the elements, and has `read` copy them to the host.
+    #[track_caller]
+    pub(super) fn download<R>(&self, read: impl FnOnce(&Tensor, Line) -> Result<R>) -> Result<R> {
+        let tensor = self.stored()?;
+        let outcome = read(&tensor, user_line());
+        remember::after_read(tensor.device());
+        outcome
+    }
+
     #[track_caller]
     pub(crate) fn stored(&self) -> Result<Tensor> {
         let node = self.node()?;
@@ -76,14 +81,25 @@ impl<T: Element> Expr<T> {
     }
 }
 
+/// The device that `expr` runs on.
+///
+/// # Errors
+/// The mistake that it carries, or `InvalidInput` if it is made of scalars alone.
+pub fn device_of<T: Element>(expr: &Expr<T>) -> Result<&Device> {
+    expr.device()?.ok_or_else(no_device)
+}
+
+fn no_device() -> Error {
+    Error::new(ErrorKind::InvalidInput, "an expression of scalars alone has no device to run on")
+}
+
 fn store_together(roots: &[&Arc<Node>], at: Line) -> Result<Tensors> {
     let mut devices = roots.iter().filter_map(|root| root.device.as_ref());
     let Some(device) = devices.next() else {
         if roots.is_empty() {
             return Ok(SmallVec::new());
         }
-        let message = "an expression of scalars alone has no device to run on";
-        return Err(blame(at)(Error::new(ErrorKind::InvalidInput, message)));
+        return Err(blame(at)(no_device()));
     };
     devices.try_for_each(|other| device.expect_same(other)).map_err(blame(at))?;
     Evaluation { roots, handles: Handles::Borrowed, device, destination: Destination::New, at }

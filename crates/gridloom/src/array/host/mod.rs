@@ -5,5 +5,5 @@ mod convert;
 mod eval;
 mod read_later;
 
-pub use eval::{Outputs, eval};
+pub use eval::{Outputs, device_of, eval};
 pub use read_later::PendingRead;

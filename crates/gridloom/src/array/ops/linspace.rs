@@ -33,7 +33,7 @@ pub(crate) fn linspace<T: Real>(device: Option<&Device>, start: T, end: T, len: 
 
 /// The ends are exact. Between them, an infinite end gives its own value.
 #[device_fn]
-fn between<T: Float, P: Integer>(inner: T, at: P, last: P, start: T, end: T) -> T {
+fn with_exact_ends<T: Float, P: Integer>(inner: T, at: P, last: P, start: T, end: T) -> T {
     if at == P::ZERO {
         start
     } else if at == last {
@@ -62,7 +62,7 @@ fn scale_for<T: Float>(start: T, end: T) -> T {
 fn stepped<P: Integer>(at: P, last: P, start: f64, end: f64) -> f64 {
     let scale = scale_for(start, end);
     let step = (end * scale - start * scale) / f64::of(last);
-    between((f64::of(at) * step + start * scale) * (1.0 / scale), at, last, start, end)
+    with_exact_ends((f64::of(at) * step + start * scale) * (1.0 / scale), at, last, start, end)
 }
 
 /// `(start * (last - at) + end * at) / last`, in pairs of `f32`s, since a device may have no `f64`.
@@ -76,7 +76,7 @@ fn interpolated<P: Integer>(at: P, last: P, start: f32, end: f32) -> f32 {
     let guess = sum * inverse;
     let [back, back_error] = times_count(guess, last);
     let rest = (sum - back - back_error + sum_error) * inverse;
-    between((guess + rest) * (1.0 / scale), at, last, start, end)
+    with_exact_ends((guess + rest) * (1.0 / scale), at, last, start, end)
 }
 
 /// The product, and what rounding took from it.

@@ -10,7 +10,7 @@ pub(crate) mod linspace;
 mod maths;
 mod pad;
 mod random;
-pub(super) mod rearrange;
+mod rearrange;
 pub(crate) mod reductions;
 pub(crate) mod scaling;
 pub(crate) mod take;

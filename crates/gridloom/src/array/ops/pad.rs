@@ -65,7 +65,7 @@ impl<T: Element> Expr<T> {
             for axis in (0..rank).rev().filter(|&axis| totals[axis] > shape[axis]) {
                 let beyond = match padding {
                     Padding::Constant(value) => {
-                        padded = padded.between(axis, widths[axis], value);
+                        padded = padded.with_constant_border(axis, widths[axis], value);
                         continue;
                     }
                     _ if shape[axis] == 0 => {
@@ -98,7 +98,7 @@ impl<T: Element> Expr<T> {
 
     /// Joins borders of a constant `value` to both ends of `axis`.
     #[track_caller]
-    fn between(&self, axis: usize, (before, after): (usize, usize), value: T) -> Self {
+    fn with_constant_border(&self, axis: usize, (before, after): (usize, usize), value: T) -> Self {
         let border = |width| {
             self.then(|node| {
                 let mut shape = node.shape.clone();

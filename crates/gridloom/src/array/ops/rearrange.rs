@@ -200,7 +200,7 @@ impl<T: Number> Expr<T> {
 }
 
 /// Takes `part` of one axis, and all of the others.
-pub(crate) fn slice_axis(view: &Strided, axis: usize, part: Slice) -> Result<Strided> {
+fn slice_axis(view: &Strided, axis: usize, part: Slice) -> Result<Strided> {
     check_axis(axis, &view.shape)?;
     let mut parts = vec![Slice::from(..); axis];
     parts.push(part);

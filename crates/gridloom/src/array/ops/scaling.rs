@@ -11,7 +11,8 @@ impl<T> Scales<T> {
     /// The exponent at which `T` overflows: 128.
     pub(super) const RANGE: i32 = if size_of::<T>() == 8 { 1024 } else { 128 };
     /// 2⁸⁸, which makes the square of the least subnormal a normal number.
-    pub(super) const UP: f64 = two_to(Self::RANGE * 11 / 16);
+    pub(super) const UP: f64 = two_to(Self::UP_EXPONENT);
+    const UP_EXPONENT: i32 = Self::RANGE * 11 / 16;
     pub(super) const DOWN: f64 = 1.0 / Self::UP;
     /// 2⁶⁰. A product of two numbers between this and its inverse is far from both ends of the range.
     pub(super) const LARGE: f64 = two_to(Self::RANGE * 15 / 32);
@@ -41,7 +42,7 @@ impl<T: Float> Scaled<T> {
 pub(crate) fn scaled<T: Float>(x: T) -> Scaled<T> {
     // A subnormal number has no leading one until it is scaled up.
     let (normal, shift) = if x.abs() < T::MIN_POSITIVE {
-        (x * T::of(Scales::<T>::UP), Scales::<T>::RANGE * 11 / 16)
+        (x * T::of(Scales::<T>::UP), Scales::<T>::UP_EXPONENT)
     } else {
         (x, 0)
     };

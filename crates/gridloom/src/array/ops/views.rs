@@ -110,7 +110,7 @@ pub(crate) fn reshape(node: &Arc<Node>, shape: &[usize]) -> Result<Arc<Node>> {
         )));
     }
     match node.as_view() {
-        Some((_, view, _)) if view.is_contiguous() => {
+        Some((_, view)) if view.is_contiguous() => {
             let reshaped =
                 |view: &Strided| Ok(Strided { offset: view.offset, ..Strided::dense(shape) });
             node.viewed(reshaped)

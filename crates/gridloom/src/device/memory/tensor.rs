@@ -21,7 +21,7 @@ pub(crate) type Shape = SmallVec<[usize; 4]>;
 
 /// Copies a shape. A short one is copied at a fixed length, which avoids a call of `memcpy`.
 #[inline(always)]
-pub(crate) fn copy_of(shape: &[usize]) -> Shape {
+pub(crate) fn copy_shape(shape: &[usize]) -> Shape {
     if shape.len() > 4 {
         return Shape::from_slice(shape);
     }
@@ -47,7 +47,7 @@ impl Clone for Tensor {
     #[inline]
     fn clone(&self) -> Self {
         let (storage, own_fault_state) = (self.storage.clone(), self.own_fault_state.clone());
-        Self { storage, own_fault_state, shape: copy_of(&self.shape), ..*self }
+        Self { storage, own_fault_state, shape: copy_shape(&self.shape), ..*self }
     }
 }
 
@@ -74,7 +74,7 @@ impl Tensor {
         Ok(Self {
             storage,
             own_fault_state: None,
-            shape: copy_of(shape),
+            shape: copy_shape(shape),
             offset: 0,
             len,
             element_size,

@@ -4,9 +4,9 @@ use std::sync::{LazyLock, Mutex};
 
 use gridloom_backends as backend;
 
+use crate::device::hardware::Hardware;
 use crate::device::info::{Api, DeviceInfo, DeviceKind, Survey};
 use crate::device::lock;
-use crate::device::shared::Hardware;
 use crate::{Error, ErrorKind, Result};
 
 /// A device that was found, and is opened at most once.

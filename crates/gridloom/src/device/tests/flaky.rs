@@ -8,7 +8,7 @@ use gridloom_backends::{
 };
 use gridloom_ir::Kernel;
 
-use crate::device::shared::Hardware;
+use crate::device::hardware::Hardware;
 use crate::device::{Device, lock};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

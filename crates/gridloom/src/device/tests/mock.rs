@@ -11,7 +11,7 @@ use gridloom_backends::{
 };
 use gridloom_ir::{self as ir, FaultRecord, Hidden};
 
-use crate::device::shared::Hardware;
+use crate::device::hardware::Hardware;
 use crate::device::{AccessMode, CompiledKernel, Device, Launch, Limits, Tensor, lock};
 
 /// What the mock's driver can allocate, fault records included.

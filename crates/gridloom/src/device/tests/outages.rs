@@ -15,7 +15,7 @@ fn exchange(a: &mut [i32], b: &mut [i32]) {
 }
 
 /// Each of these changes nothing if it fails.
-const STEPS: [(&str, Step); 12] = [
+const STEPS: [(&str, Step); 18] = [
     ("launch", |a, b| exchange(a, b).launch(16)),
     ("launch on shared arrays", |a, b| {
         let _shared = (a.clone(), b.clone());
@@ -41,6 +41,12 @@ const STEPS: [(&str, Step); 12] = [
         let wide = Expr::concatenate(1, [&*a, b, a, b, a]);
         a.assign(wide.t().matmul(&wide).slice(s![..4, ..4]))
     }),
+    ("assign a stencil in parts", |a, b| a.assign(&*a + b.roll(0, 1) + b.roll(1, -1))),
+    ("add at indices", |a, b| a.add_at(&*b % 16, b.t())),
+    ("scatter and sort", |a, b| a.assign(a.scatter_max(&*b % 16, b.sort(0)))),
+    ("add up segments", |a, b| a.assign(b.sum_segments(Expr::<u8>::arange(b.device(), 5)).cast())),
+    ("scan by key", |a, b| a.assign(a.cumsum_by_key(1, &*b / 2).cast())),
+    ("test membership", |a, b| a.assign(a.isin(&*b * 2).cast())),
     ("read and write", |a, b| a.copy_from_slice(&(&*b * 3).to_vec()?)),
     ("read later", |a, b| a.copy_from_slice(&(99 / &*b).read_later()?.wait()?)),
 ];

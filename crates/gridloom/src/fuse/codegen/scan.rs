@@ -146,14 +146,14 @@ impl Generator<'_> {
             for next in &run[1..] {
                 totals.push(combine(b, reducer, &totals[totals.len() - 1], next));
             }
-            let (own, start, end) = (&totals[totals.len() - 1], carry.clone(), carry.clone());
+            let own = &totals[totals.len() - 1];
             let [start, end, next] = match exchange {
                 Some(exchange) => {
                     exchange.scan(b, own[0]).map(|total| combine(b, reducer, &carry, &[total]))
                 }
                 None => {
-                    let end = combine(b, reducer, &end, own);
-                    [start, end.clone(), end]
+                    let end = combine(b, reducer, &carry, own);
+                    [carry, end.clone(), end]
                 }
             };
             runs.push(Run { totals, start, end });

@@ -10,10 +10,11 @@ use crate::device::AccessMode;
 use crate::fuse::layout::tiler::{Axes, extent_of};
 use crate::fuse::layout::{Layout, MappedAxes};
 use crate::fuse::lower::{LoweredNode, Op, ScalarSource};
-use crate::fuse::schedule::budget::{Budget, POINTER_BYTES, scalar_bytes};
+use crate::fuse::schedule::budget::{Budget, scalar_bytes};
 use crate::fuse::schedule::expand::Definition;
 use crate::fuse::schedule::index::{Affine, Origin, Terms, Var, Vars};
 use crate::fuse::schedule::kernel::{FusedKernel, MemoryAccess};
+use crate::launch::POINTER_BYTES;
 use crate::node::Bits;
 use crate::node::element_type::ElementType;
 

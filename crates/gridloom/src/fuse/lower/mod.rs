@@ -45,7 +45,7 @@ pub(super) fn lower(dag: &Dag<'_>, destination: Destination<'_>, tuning: Tuning)
                 push(Op::Map(Map { function, caller, checks: Checks::Kept }))
             }
             (_, Kind::Choose | Kind::Overwritten(_)) => push(Op::Map(Map::choose())),
-            (_, Kind::View(view, _) | Kind::Windows(view, _)) => push(Op::View(view.clone())),
+            (_, Kind::View(view) | Kind::Windows(view, _)) => push(Op::View(view.clone())),
             (_, &&Kind::Extend(extension)) => push(Op::Extend(extension)),
             (_, &&Kind::Gather { run }) => push(Op::Gather { run }),
             (_, &&Kind::Join { axis }) => push(Op::Join { axis }),

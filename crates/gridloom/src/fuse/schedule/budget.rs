@@ -1,9 +1,7 @@
 //! The room that a device leaves for a fused kernel's parameters.
 
 use crate::device::Device;
-use crate::launch::HIDDEN_RESERVE;
-
-pub(crate) const POINTER_BYTES: usize = 8;
+use crate::launch::{HIDDEN_RESERVE, POINTER_BYTES};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
@@ -23,6 +21,12 @@ impl Budget {
     /// table that holds them all.
     pub(crate) fn for_data(device: &Device) -> Self {
         Self::whole(device).less(2 * POINTER_BYTES, 4)
+    }
+
+    /// The most outputs, or parts of a join, that one kernel takes on. Each needs room for its own
+    /// inputs.
+    pub(crate) fn most_operands(self) -> usize {
+        (self.bytes / POINTER_BYTES).min(self.count) / 4
     }
 
     fn less(self, bytes: usize, count: usize) -> Self {

@@ -5,7 +5,6 @@
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::budget::POINTER_BYTES;
 use super::expand::{Definition, Expander, Expansion, Goal, Row};
 use super::index::VarList;
 use super::piece::{Piece, PieceIndices};
@@ -35,11 +34,11 @@ pub(super) struct Drafter<'a> {
 impl Drafter<'_> {
     /// The kernels for the first of `nodes`, which may write the others too.
     ///
-    /// A kernel for which `is_final` holds is neither split nor tiled.
+    /// A kernel for which `is_in_place` holds is neither split nor tiled.
     pub(super) fn drafts(
         &mut self,
         nodes: &[NodeId],
-        is_final: impl Fn(&Draft) -> bool,
+        is_in_place: impl Fn(&Draft) -> bool,
     ) -> SmallVec<[Draft; 1]> {
         let (pieces, nodes) = match self.parts(nodes[0]) {
             Some(parts) => (parts, &nodes[..1]),
@@ -50,7 +49,7 @@ impl Drafter<'_> {
             let plain = self.grow(nodes, piece);
             if plain.piece.len() < LARGE_PIECE
                 || !plain.expansion.loops.is_empty()
-                || is_final(&plain)
+                || is_in_place(&plain)
             {
                 drafts.push(plain);
                 continue;
@@ -66,7 +65,7 @@ impl Drafter<'_> {
     fn parts(&self, id: NodeId) -> Option<Vec<Piece>> {
         let (graph, budget) = (self.expander.graph, self.expander.budget);
         let Op::Join { axis } = graph[id].op else { return None };
-        let most = ((budget.bytes / POINTER_BYTES).min(budget.count) / 4).clamp(1, MOST_PARTS);
+        let most = budget.most_operands().clamp(1, MOST_PARTS);
         let parts = Piece::parts(graph, &graph[id], axis, most);
         (graph[id].is_standalone() || parts.len() == 1 || graph[id].len >= LARGE_PIECE)
             .then_some(parts)

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::budget::{Budget, POINTER_BYTES};
+use super::budget::Budget;
 use super::draft::{Draft, Drafter};
 use super::expand::{Definition, EXPENSIVE, Expander, Expansion, Mark};
 use super::index::{Affine, Vars};
@@ -198,7 +198,8 @@ impl<'a> Scheduler<'a> {
         let is_in_place =
             |draft: &Draft| overwritten.is_some_and(|it| reads_in_step(graph, draft, it));
         let drafts = Drafter { expander, tuning }.drafts(&nodes, is_in_place);
-        if overwritten.is_some() && !drafts.iter().all(is_in_place) {
+        // If a second kernel failed, the first would already have overwritten part of its input.
+        if overwritten.is_some() && !matches!(&drafts[..], [only] if is_in_place(only)) {
             target = Target::New;
         }
 
@@ -242,11 +243,10 @@ impl<'a> Scheduler<'a> {
 
     /// Other tasks that a kernel for `first` could do along the way.
     fn companions(&self, first: NodeId) -> impl Iterator<Item = NodeId> {
-        let most = (self.budget.bytes / POINTER_BYTES).min(self.budget.count) / 4;
         let nearby = self.tasks.iter().copied().rev().take(2 * MOST_OUTPUTS);
         nearby
             .filter(move |&task| self.go_together(first, task))
-            .take(most.min(MOST_OUTPUTS).saturating_sub(1))
+            .take(self.budget.most_operands().min(MOST_OUTPUTS).saturating_sub(1))
     }
 
     fn go_together(&self, a: NodeId, b: NodeId) -> bool {

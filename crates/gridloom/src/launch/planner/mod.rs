@@ -67,7 +67,7 @@ pub(super) struct TargetDevice<'a> {
     pub limits: &'a Limits,
     pub preferred_group: usize,
     /// The number of compute units, if a display's watchdog means that passes must be short.
-    pub watched_units: Option<usize>,
+    pub watchdog_units: Option<usize>,
 }
 
 impl Needs<'_> {
@@ -250,7 +250,7 @@ impl Planner<'_> {
     /// The most groups in a pass that a watchdog will not end. It is never so few as to leave
     /// compute units idle, or to make too many passes.
     fn groups_in_a_short_pass(&self, items: usize, groups: usize) -> usize {
-        let Some(units) = self.target.watched_units else { return usize::MAX };
+        let Some(units) = self.target.watchdog_units else { return usize::MAX };
         let item_work = USUAL_ITEM_WORK.max(self.grid.item_work.unwrap_or(0) as usize);
         let for_each_unit = (WORK_OF_A_COMPUTE_UNIT / item_work / items).max(1);
         // Each axis may round the number of passes up, by a factor of under two.
@@ -274,7 +274,7 @@ impl Planner<'_> {
         }
 
         let items = group.iter().product::<usize>();
-        let short = self.groups_in_a_short_pass(items, groups.iter().product());
+        let short = self.groups_in_a_short_pass(items, groups.product().unwrap_or(usize::MAX));
         let mut budget = (self.limits.launch_items / items).min(short);
         let (mut pass, mut room) = (groups, self.limits.group_counts);
         if rank > NATIVE_RANK {

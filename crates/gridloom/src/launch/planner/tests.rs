@@ -86,7 +86,8 @@ impl Case {
             reserved_local_bytes: self.reserved_local_bytes,
         };
         let (limits, preferred_group) = (&self.limits, self.preferred_group);
-        let target = TargetDevice { name: &"device", limits, preferred_group, watched_units: None };
+        let target =
+            TargetDevice { name: &"device", limits, preferred_group, watchdog_units: None };
         let layout = plan(&needs, &self.grid, target)?;
         Ok((layout, needs.local_bytes(layout.group_items(), limits.subgroup_width)))
     }

@@ -46,7 +46,8 @@ impl<T: Float> Expr<T> {
     }
 }
 
-/// Reductions that skip NaNs.
+/// Reductions that skip NaNs. As in NumPy, their sums and squares are not scaled, so they overflow
+/// sooner than [`mean`](Self::mean) and [`var`](Self::var) do.
 impl<T: Float> Expr<T> {
     /// Each element, or `value` in place of a NaN.
     #[track_caller]

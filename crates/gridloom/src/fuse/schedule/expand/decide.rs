@@ -38,7 +38,7 @@ impl Growth<'_, '_> {
         if output == Some(0) {
             return Decision::Compute;
         }
-        if !self.fits(node, instances.len()) || self.is_view_too_many(node, instances) {
+        if !self.fits(node, instances.len()) || self.nests_index_too_deeply(node, instances) {
             return Decision::Store;
         }
         if reduction.is_some_and(|reduction| reduction.split.is_some()) {
@@ -148,7 +148,7 @@ impl Growth<'_, '_> {
 
     /// Whether a rearrangement would nest an index too deeply. Storing a large broadcast is a last
     /// resort.
-    fn is_view_too_many(&self, node: &LoweredNode, instances: &[InstanceId]) -> bool {
+    fn nests_index_too_deeply(&self, node: &LoweredNode, instances: &[InstanceId]) -> bool {
         let deepest = match &node.op {
             Op::View(view) if view.reach() < node.len / 2 => 2 * DEEPEST_INDEX,
             Op::View(_) | Op::Extend(_) | Op::Join { .. } => DEEPEST_INDEX,

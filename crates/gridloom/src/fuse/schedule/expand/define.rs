@@ -87,8 +87,12 @@ impl Growth<'_, '_> {
         Extension { axis, start, beyond }: Extension,
     ) -> InstanceId {
         let (shape, wanted) = (&self.context.graph[input].shape, coordinates[axis].shifted(start));
-        let seam = |at: usize| Seam(wanted.shifted(-(at as i64)));
-        self.kernel.seams.extend([0, shape[axis]].map(seam));
+        // An end whose distance overflows is never reached.
+        let seam = |at: usize| {
+            let offset = wanted.offset.checked_sub(at as i64)?;
+            Some(Seam(Affine { offset, ..wanted.clone() }))
+        };
+        self.kernel.seams.extend([0, shape[axis]].into_iter().filter_map(seam));
         coordinates[axis] = self.context.vars.within(wanted, shape[axis], beyond);
         self.request(input, Affine::weighted(0, &coordinates, &row_major_strides(shape)))
     }

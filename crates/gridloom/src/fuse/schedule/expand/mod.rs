@@ -12,10 +12,11 @@ use smallvec::{SmallVec, smallvec};
 
 use self::decide::Decision;
 pub(super) use self::decide::EXPENSIVE;
-use super::budget::{Budget, POINTER_BYTES, scalar_bytes};
+use super::budget::{Budget, scalar_bytes};
 use super::index::{Affine, Var, VarList, Vars};
 use super::piece::Place;
 use crate::fuse::lower::{LoweredGraph, LoweredNode, NodeId, Op, Reduction};
+use crate::launch::POINTER_BYTES;
 
 pub(crate) type InstanceId = usize;
 
