@@ -14,9 +14,17 @@ mod geometry;
 #[path = "../../../gridloom/tests/numpy/harness/mod.rs"]
 #[expect(dead_code, reason = "other suites use the rest")]
 mod harness;
+#[path = "../../../gridloom/tests/common/heap.rs"]
+mod heap;
 mod mistakes;
+mod operations;
+#[path = "../../../gridloom/tests/common/process.rs"]
+#[expect(dead_code, reason = "other suites use the rest")]
+mod process;
 mod regions;
 mod restoration;
+#[path = "../../../gridloom/tests/common/stress.rs"]
+mod stress;
 mod subjects;
 mod tour;
 

@@ -6,12 +6,20 @@ mod dense;
 mod examples;
 mod failures;
 mod files;
+#[path = "../../../gridloom/tests/common/heap.rs"]
+mod heap;
 mod host;
 mod iterative;
 mod matrices;
+mod operations;
+#[path = "../../../gridloom/tests/common/process.rs"]
+#[expect(dead_code, reason = "other suites use the rest")]
+mod process;
 mod scipy;
 mod small;
 mod sparse;
+#[path = "../../../gridloom/tests/common/stress.rs"]
+mod stress;
 mod tour;
 
 use gridloom::prelude::*;

@@ -7,11 +7,19 @@ mod common;
 #[path = "../../../gridloom/tests/numpy/harness/mod.rs"]
 #[expect(dead_code, reason = "other suites use the rest")]
 mod harness;
+#[path = "../../../gridloom/tests/common/heap.rs"]
+mod heap;
 mod interpolation;
 mod layers;
 mod mistakes;
+mod operations;
+#[path = "../../../gridloom/tests/common/process.rs"]
+#[expect(dead_code, reason = "other suites use the rest")]
+mod process;
 mod recursive;
 mod spectra;
+#[path = "../../../gridloom/tests/common/stress.rs"]
+mod stress;
 
 /// The Python that the harness runs before any expression.
 const REFERENCES: &str = include_str!("references.py");

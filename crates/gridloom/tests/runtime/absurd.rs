@@ -1,114 +1,14 @@
 //! Absurd input gets an error or the right answer, and never a panic, a crash or a long wait.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 use gridloom::prelude::*;
-use gridloom::{ConvolveMode, ErrorKind, Result};
+use gridloom::{ErrorKind, Result};
 
 use crate::common::each_device;
 use crate::process::{is_child, passes, rerun};
+use crate::stress::HUGE;
 use crate::support::{add, assert_error, filled};
-
-const LONGEST: usize = isize::MAX as usize;
-const HUGE: [usize; 7] =
-    [1 << 61, 1 << 62, LONGEST - 1, LONGEST, LONGEST + 1, usize::MAX - 1, usize::MAX];
-
-/// Builds something from an array and a number.
-type Operation = fn(&Expr<f32>, usize) -> Expr<f32>;
-
-macro_rules! operations {
-    (|$x:ident, $n:ident| $($body:expr;)*) => {
-        [$((stringify!($body), (|$x, $n| { let _ = ($x, $n); $body }) as Operation)),*]
-    };
-}
-
-fn indices(len: usize) -> Expr<u8> {
-    Expr::zeros(&Device::cpu(), [len])
-}
-
-/// Reads one element, and stores the whole unless that is allowed and would take long.
-fn use_up(expr: Expr<f32>) {
-    let (Ok(shape), Ok(len)) = (expr.shape(), expr.len()) else { return };
-    if len > 0 {
-        expr.slice(vec![gridloom::Slice::from(-1); shape.len()]).item().ok();
-    }
-    if let Err(error) = expr.eval() {
-        assert!(matches!(error.kind(), ErrorKind::Limit | ErrorKind::OutOfMemory), "{error}");
-    }
-}
-
-#[test]
-fn thorough_no_operation_overflows_on_huge_numbers_or_shapes() {
-    let operations = operations! { |x, n|
-        x.reshape([n, 0]);
-        x.broadcast([n, 2, 3]);
-        x.flatten().insert_axis(n);
-        x.t().flatten() + 1.0;
-        x.slice(s![n..]);
-        x.slice(s![..;n as isize]);
-        x.flip(0).diff(0);
-        x.roll(0, n as isize);
-        x.tile([n]);
-        x.tile([n, n]);
-        x.diagonal(n as isize);
-        x.triu(n as isize) + x.tril(n as isize);
-        x.flatten().pad([(n, n)], Padding::Constant(1.0));
-        x.flatten().pad([(1, n)], Padding::Edge);
-        x.flatten().pad([(n, 0)], Padding::Wrap);
-        x.flatten().pad([(n, 1)], Padding::Reflect);
-        x.flatten().pad([(1, 0)], Padding::Reflect);
-        x.flatten().pad([(1, 0)], Padding::Wrap);
-        x.flatten().pad([(1, n)], Padding::Symmetric);
-        x.flatten().pad([(1, 1)], Padding::Symmetric);
-        x.windows(0, n, 1);
-        x.windows(0, 1, n);
-        x.windows(0, n / 2, n / 4);
-        Expr::concatenate(0, [x, x]);
-        Expr::stack(0, [x; 5]);
-        x.take(indices(n));
-        x.take_axis(0, indices(n));
-        x.take_along_axis(0, indices(n).insert_axis(1));
-        x.sum();
-        x.argmax_axis(0).cast();
-        x.var_axis(0, n);
-        x.cumsum(0);
-        x.sort(0);
-        x.top_k(0, n).0;
-        x.median_axis(0);
-        x.reduce_with(|a, b| a + b);
-        x.scatter_add(indices(n), 1.0);
-        x.scatter(indices(n), 1.0);
-        x.scatter_max_axis(0, indices(n), 1.0);
-        x.sum_segments(indices(n));
-        x.scan_with(0, |a, b| a + b);
-        x.top_k(0, 1).0;
-        x.convolve(Expr::ones(&Device::cpu(), [2]), ConvolveMode::Same);
-        x.flatten().searchsorted(x).cast();
-        x.histogram(n, 0.0..=1.0).cast();
-        indices(2).bincount(n).cast();
-        x.matmul(x.t());
-        x.convolve(x, ConvolveMode::Full);
-        x.rfft().irfft(n);
-        Expr::eye(&Device::cpu(), n);
-        Expr::linspace(&Device::cpu(), 0.0, 1.0, n);
-        Expr::fftfreq(&Device::cpu(), n);
-        Generator::seeded(1).normal(&Device::cpu(), [n]);
-        Generator::restored(1, n as u64).uniform(&Device::cpu(), [2]);
-    };
-    let mut panicked = Vec::new();
-    for (text, operation) in operations {
-        for n in HUGE {
-            for shape in [&[2, 3][..], &[n], &[n / 2, 2], &[0, n], &[1; 32]] {
-                let x = Expr::ones(&Device::cpu(), shape);
-                if catch_unwind(AssertUnwindSafe(|| use_up(operation(&x, n)))).is_err() {
-                    panicked.push(format!("{text} of {shape:?} with {n}"));
-                }
-            }
-        }
-    }
-    assert!(panicked.is_empty(), "{panicked:#?}");
-}
 
 #[test]
 fn an_array_with_too_many_axes_or_elements_is_refused() {
@@ -138,6 +38,20 @@ fn a_grid_that_makes_no_sense_is_refused() {
             assert_error(add(1, &mut x).launch(grid), kind, &["add"]);
         }
         assert_eq!(x.to_vec()?, [0; 4]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_empty_grid_may_have_vast_axes() {
+    #[kernel]
+    fn count(total: &[Atomic<u32>]) {
+        total[0].fetch_add(1);
+    }
+    each_device(|device| {
+        let mut total = filled(device, 1, 0)?;
+        count(&mut total).launch([1 << 40, 1 << 40, 0])?;
+        assert_eq!(total.item()?, 0);
         Ok(())
     });
 }

@@ -2,16 +2,20 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/heap.rs"]
+mod heap;
 #[path = "../common/process.rs"]
 mod process;
+#[path = "../common/stress.rs"]
+mod stress;
 
 mod absurd;
 mod caches;
 mod devices;
 mod faults;
 mod graphs;
-mod heap;
 mod memory;
+mod operations;
 mod other_machines;
 mod profiles;
 mod scarcity;
