@@ -9,6 +9,7 @@ agrees_with_host! {
     a_move_closure_has_state_of_its_own: moving;
     a_closure_keeps_what_it_captured: reassigned_after_capture;
     a_closure_leaves_other_fields_free: other_fields;
+    a_branch_may_reset_what_another_lends_to_a_closure: reset_in_a_branch;
     helpers_take_closures_and_names: passing;
     return_leaves_only_the_closure: returning;
 }
@@ -168,13 +169,35 @@ fn other_fields(x: &[u32], n: u32, log: &mut Log<'_>) {
         counts: [u32; 4],
         best: Option<u32>,
         pair: [u32; 2],
+        history: [u32; 4],
     }
-    let mut state = State { counts: [0; 4], best: None, pair: [0; 2] };
+    let mut state = State { counts: [0; 4], best: None, pair: [0; 2], history: [0; 4] };
     let mut count = |pair: &[u32; 2]| state.counts[(pair[0] + pair[1]) as usize % 4] += 1;
     for &value in x {
         state.best = Some(value);
         state.pair = [value % 7, n % 7];
         count(&state.pair);
+        state.history = [value; 4];
+        count(&[state.history[n as usize % 4] % 7, 1]);
     }
     log.put(state.counts[n as usize % 4] + state.best.unwrap_or(0));
+}
+
+#[device_fn]
+fn reset_in_a_branch(x: &[u32], n: u32, log: &mut Log<'_>) {
+    let (mut counts, mut best) = ([0u32; 4], None);
+    for &value in x {
+        let mut count = |value: u32| counts[value as usize % 4] += 1;
+        match value {
+            5 => counts = [0; 4],
+            _ => count(value),
+        }
+        let beats = |value| best.is_none_or(|best| value > best);
+        if value == 9 {
+            best = None;
+        } else if beats(value) {
+            best = Some(value);
+        }
+    }
+    log.put(counts[n as usize % 4] + best.unwrap_or(0));
 }

@@ -386,9 +386,9 @@ fn a_variable_that_a_closure_took_and_that_was_assigned_again() {
     fn of_an_array(out: &mut [u32]) {
         let mut bins = Bins([1, 2]);
         bins.0[out[0] as usize] += 1;
-        let taken = || pick(bins, 1);
+        let taken = |new: &Bins| pick(bins, 1) + new.0[0];
         bins = Bins([3, 4]);
-        out[1] = taken() + bins.0[0];
+        out[1] = taken(&bins);
     }
     #[kernel]
     fn changed_inside(out: &mut [u32]) {

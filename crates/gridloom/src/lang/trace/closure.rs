@@ -13,7 +13,7 @@ use super::call::{Body, Frame, Twin};
 use super::flow::Exit;
 use super::literal::Literal;
 use super::resolve::identity;
-use super::reuse::Shared;
+use super::reuse::Captured;
 use super::storage;
 use super::term::{Kind, Term};
 use super::tracer::{self, build, locate};
@@ -29,7 +29,7 @@ pub struct Closure {
     shared: Vec<(Id, Term)>,
     /// The mutable locals that were moved into it. Each copy has their values as its fields.
     owned: Vec<Id>,
-    aggregates: Shared,
+    captured: Captured,
 }
 
 impl PartialEq for Closure {
@@ -53,10 +53,11 @@ fn capture(locals: &[Id], is_move: bool) -> Id {
             }
             place @ Term::Variable(_) => closure.shared.push((local, place)),
             place => {
+                let stand_in = stand_in(&place);
                 if place.is_mutable() {
-                    closure.aggregates.add(&place);
+                    closure.captured.add(&place, &stand_in);
                 }
-                closure.shared.push((local, stand_in(&place)));
+                closure.shared.push((local, stand_in));
             }
         }
     }
@@ -67,8 +68,8 @@ fn capture(locals: &[Id], is_move: bool) -> Id {
 ///
 /// Without `move`, a closure may borrow a local, take it, or borrow only what it refers to. In the
 /// last two cases the local can be assigned while the closure lives, and a twin cannot tell which
-/// case it has. So it reads a copy and writes both. [`reuse`](super::reuse) refuses what that would get
-/// wrong, and any use of a taken enum or array, which are not copied.
+/// case it has. So it reads a copy and writes both. Enums and arrays are not copied.
+/// [`reuse`](super::reuse) refuses the rare closure for which that is wrong.
 fn stand_in(place: &Term) -> Term {
     match place {
         Term::Variable(original) => {
@@ -85,8 +86,7 @@ fn stand_in(place: &Term) -> Term {
 
 /// Calls the closure at `place`, or behind the references there.
 pub fn call(place: &Term, arguments: impl IntoIterator<Item = Term>) -> Term {
-    let terms: Vec<Term> = arguments.into_iter().collect();
-    let arguments: Vec<Id> = terms.iter().cloned().map(Id::of).collect();
+    let arguments: Vec<Id> = arguments.into_iter().map(Id::of).collect();
     place.target().in_each_case(&|place| {
         let Term::Struct(Kind::Closure(closure), fields) = place else {
             return if place.is_never() { Term::NEVER } else { not_a_closure() };
@@ -97,7 +97,7 @@ pub fn call(place: &Term, arguments: impl IntoIterator<Item = Term>) -> Term {
         let mut exchange = || places.iter_mut().for_each(|(local, place)| local.exchange(place));
         exchange();
         let body = || closure.trace.get().map_or(Term::NEVER, |trace| trace(&arguments).term());
-        let result = closure.aggregates.guard(&terms, body);
+        let result = closure.captured.guard(body);
         exchange();
         result
     })

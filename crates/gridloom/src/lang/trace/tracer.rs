@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::Branch;
 use super::growth::Repetition;
+use super::reuse::Suspect;
 use super::term::{Binding, Term};
 use crate::lang::MAP_CALLER;
 use crate::launch::StridedView;
@@ -49,8 +50,8 @@ pub struct Tracer {
     pub originals: FxHashMap<Variable, Variable>,
     /// The structs, enums and arrays that have been assigned whole, in order.
     pub overwritten: Vec<Term>,
-    /// The places that the closures being called [must not use](super::reuse).
-    pub reused: Vec<Term>,
+    /// What the closures being called may have taken before it was assigned again.
+    pub suspects: Vec<Suspect>,
     /// The spilled bindings whose arrays had no layout when they were bound, and so stay in variables.
     pub unspillable: FxHashSet<Binding>,
     /// The functions being traced, outermost first: the type of each one's body, and its name.
@@ -113,7 +114,7 @@ impl Tracer {
             strided: Vec::new(),
             originals: FxHashMap::default(),
             overwritten: Vec::new(),
-            reused: Vec::new(),
+            suspects: Vec::new(),
             unspillable: FxHashSet::default(),
             calls: Vec::new(),
             branches: Vec::new(),

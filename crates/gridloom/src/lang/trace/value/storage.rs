@@ -76,16 +76,15 @@ fn name_region(target: &Term, name: &str) {
 
 /// Assigns a variable, and the one that it stands in for within a closure.
 pub fn set(variable: Variable, num: Num) {
+    reuse::note_written(&Term::Variable(variable));
     let mut next = Some(variable);
     while let Some((variable, value)) = next.zip(num.value()) {
-        reuse::check(&Term::Variable(variable));
         tracer::push(Stmt::Set(variable, value));
         next = tracer::with(|tracer| tracer.originals.get(&variable).copied());
     }
 }
 
 pub fn get(variable: Variable) -> Num {
-    reuse::check(&Term::Variable(variable));
     Num::Value(build(|builder| builder.get(variable)))
 }
 
@@ -98,12 +97,10 @@ pub fn swap(a: &Term, b: &Term) {
 impl Term {
     /// The value that this place holds now.
     pub fn read(&self) -> Self {
+        reuse::note_read(self);
         self.map(&mut |leaf| match leaf {
             Self::Variable(variable) => get(*variable).into(),
-            Self::Memory(pointer) => {
-                reuse::check(leaf);
-                layout::load(pointer)
-            }
+            Self::Memory(pointer) => layout::load(pointer),
             Self::ReferenceVariable(variable) => variable.referent().reference(),
             Self::Choice(_) => leaf.in_each_case(&Self::read),
             Self::Unset(_) => Self::NEVER,
@@ -121,10 +118,7 @@ impl Term {
         }
         match (self, value) {
             (Self::Variable(variable), Self::Scalar(num)) => set(*variable, *num),
-            (Self::Memory(pointer), _) => {
-                reuse::check(self);
-                layout::store(pointer, value)
-            }
+            (Self::Memory(pointer), _) => layout::store(pointer, value),
             (Self::Array(places, _), Self::Array(items, _)) => {
                 places.iter().zip(items.iter()).for_each(|(place, item)| place.assign(item));
             }
@@ -139,7 +133,10 @@ impl Term {
                 "a device cannot choose between these closures or iterators at run time",
             ),
             (Self::Enum(place), Self::Enum(value)) => place.assign(value),
-            (Self::ReferenceVariable(variable), Self::Reference(target)) => variable.point(target),
+            (Self::ReferenceVariable(variable), Self::Reference(target)) => {
+                reuse::note_written(self);
+                variable.point(target)
+            }
             (Self::Choice(_), _) => {
                 self.in_each_case(&|place| {
                     place.assign(value);
