@@ -86,7 +86,9 @@ const TABLE: &[Entry] = &[
 
     entry(CUDA, PtxNegation, "`neg.s16` of the least integer is not wrapped before a comparison"),
     entry(CUDA, PtxComplement, "`~x & y` becomes `x & y`, in a branch where `x` equals a constant"),
+    entry(CUDA, HypotOverflows, "13.0 gives infinity for `hypot(f64::MAX, 1.0)`"),
 
+    entry(NVIDIA_OPENCL, HypotOverflows, "it has the same maths library as CUDA"),
     entry(NVIDIA_OPENCL, PtxNegation, "it has the same assembler as CUDA"),
     entry(NVIDIA_OPENCL, PtxComplement, "it has the same assembler as CUDA"),
 
@@ -223,7 +225,7 @@ mod tests {
     }
 
     #[test]
-    fn both_of_nvidias_interfaces_have_its_assemblers_bugs() {
+    fn both_of_nvidias_interfaces_have_the_bugs_that_exports_work_around() {
         assert_eq!(in_table(CUDA, "NVIDIA H200", "13.0"), gridloom_ir::emit::Cuda::WORKAROUNDS);
         let opencl = in_table(NVIDIA_OPENCL, "NVIDIA H200", "580.65.06");
         assert_eq!(opencl, gridloom_ir::emit::Cuda::WORKAROUNDS);

@@ -60,6 +60,8 @@ driver_bugs! {
     InexactGamma,
     /// Likewise `ln_gamma`.
     InexactLnGamma,
+    /// `hypot` of the greatest `f64` rounds up to infinity, so a side that dominates is the result.
+    HypotOverflows,
 
     // The emitter writes the C in a roundabout way for these. An "opaque zero" is an expression
     // that is always zero, but that a compiler cannot fold.

@@ -27,8 +27,10 @@ const SUBGROUPS: &str = "\
 
 impl Cuda {
     /// The bugs that CUDA C can work around. The emitter's other workarounds are in OpenCL C.
-    pub const WORKAROUNDS: DriverBugs =
-        DriverBugs::NONE.with(DriverBug::PtxNegation).with(DriverBug::PtxComplement);
+    pub const WORKAROUNDS: DriverBugs = DriverBugs::NONE
+        .with(DriverBug::PtxNegation)
+        .with(DriverBug::PtxComplement)
+        .with(DriverBug::HypotOverflows);
 
     /// Writes a lowered kernel for any version of NVRTC.
     pub fn emit(&self, kernel: &Kernel) -> TranslationUnit {

@@ -163,3 +163,14 @@ fn check_special<T: Float>(device: &Device) -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_hypotenuse_does_not_overflow_beside_a_short_side() {
+    each_device(|device| {
+        if device.limits().has_f64() {
+            let sides = Array::from_slice(device, &[0.0, 1.0, -3.5, 1e200])?;
+            assert_eq!(sides.hypot(f64::MAX).to_vec()?, [f64::MAX; 4]);
+        }
+        Ok(())
+    });
+}

@@ -12,6 +12,11 @@ pub(in crate::lower) fn run(kernel: &mut Kernel, bugs: DriverBugs) {
             Some((bug, function)) if bugs.has(bug) => Edit::Replace(function(b, x)),
             _ => Edit::Keep,
         },
+        Stmt::Let(_, Op::Binary(BinaryOp::Hypot, x, y))
+            if bugs.has(DriverBug::HypotOverflows) && b.type_of(x) == Scalar::F64 =>
+        {
+            Edit::Replace(hypot_without_overflow(b, x, y))
+        }
         Stmt::Let(_, Op::MulAdd(x, y, z)) if bugs.has(DriverBug::MulAddOfZero) => {
             let [x_is_zero, y_is_zero] = [x, y].map(|it| b.compare_with(CompareOp::Eq, it, 0));
             let is_exact = b.binary(BinaryOp::Or, x_is_zero, y_is_zero);
@@ -28,6 +33,17 @@ pub(in crate::lower) fn run(kernel: &mut Kernel, bugs: DriverBugs) {
         }
         _ => Edit::Keep,
     });
+}
+
+/// A side that is 2²⁷ times the other is the correctly rounded result by itself.
+fn hypot_without_overflow(b: &mut Builder, x: Value, y: Value) -> Value {
+    let usual = b.binary(BinaryOp::Hypot, x, y);
+    let [x, y] = [x, y].map(|side| b.unary(UnaryOp::Abs, side));
+    [(x, y), (y, x)].into_iter().fold(usual, |result, (long, short)| {
+        let scaled = b.binary_with(BinaryOp::Mul, short, 1 << 27);
+        let dominates = b.compare(CompareOp::Lt, scaled, long);
+        b.select(dominates, long, result)
+    })
 }
 
 fn unfused(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
