@@ -97,6 +97,8 @@ pub enum ImageFormat {
 
 /// Saving a picture of `u8` or `u16`, whose shape is `[height, width]` or has 1 to 4 channels after
 /// that. This trait is sealed.
+///
+/// Convert floats from 0 to 1 with `rescaled::<u8>()` first, and a mask with `cast::<u8>() * 255`.
 pub trait SaveImage: Sealed {
     /// Saves a PNG or a JPEG, by the extension of `path`. A failure leaves any old file as it was.
     ///

@@ -19,7 +19,8 @@ use proc_macro::TokenStream;
 /// Turns a function into a kernel, which every item of a grid runs.
 ///
 /// The result is a function of the same name that takes the arguments on the host and returns a
-/// `Call` to launch.
+/// `Call` to launch. Each function of yours that it calls needs `#[device_fn]`; without that, the
+/// error is "expected type, found function".
 ///
 /// | Parameter | Argument on the host |
 /// |---|---|

@@ -228,7 +228,9 @@ fn least_of<const N: usize>(one: [i64; N], other: [i64; N]) -> [i64; N] {
 }
 
 fn has_left(rank: usize) -> Error {
-    let message = format!("rank {rank} has dropped its team, perhaps after an error of its own");
+    let message = format!(
+        "rank {rank} has dropped its team, after an error of its own or without making this call"
+    );
     Error::new(ErrorKind::Io, message)
 }
 

@@ -170,7 +170,9 @@ impl<T: Element> fmt::Debug for Expr<T> {
     /// Describes the expression without computing it.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.shape() {
-            Ok(shape) => write!(f, "Expr<{}> of shape {shape:?}", T::layout()),
+            Ok(shape) => {
+                write!(f, "Expr<{}> of shape {shape:?} (`eval` gives its values)", T::layout())
+            }
             Err(error) => write!(f, "Expr<{}> in error: {error}", T::layout()),
         }
     }

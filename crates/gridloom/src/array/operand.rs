@@ -32,7 +32,8 @@ use crate::user_line::{Line, user_line};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used with an array of `{T}`",
     label = "expected a `{T}`, or an array or expression of `{T}`",
-    note = "types never convert by themselves: write a literal of the right type, such as `2.0` for `2`, or convert an array with `.cast::<{T}>()`"
+    note = "types never convert by themselves: write a literal of the right type, such as `2.0` for `2`, or convert an array with `.cast::<{T}>()`",
+    note = "a `Vec` or a slice is on the host: copy it to a device with `Array::from_slice`"
 )]
 pub trait Operand<T>: sealed::Sealed<T> {
     /// The operand as an expression. One made of scalars alone has no device to be evaluated on.

@@ -16,9 +16,11 @@ pub enum Padding<T> {
     Edge,
     /// The array again: `2 3 1 2 3 1 2`.
     Wrap,
-    /// Its mirror image, without repeating the edge: `3 2 1 2 3 2 1`.
+    /// Its mirror image, without repeating the edge: `3 2 1 2 3 2 1`. This is NumPy's `reflect`,
+    /// but `scipy.ndimage`'s `mirror`.
     Reflect,
-    /// Its mirror image, edge included: `2 1 1 2 3 3 2`.
+    /// Its mirror image, edge included: `2 1 1 2 3 3 2`. This is NumPy's `symmetric`, but
+    /// `scipy.ndimage`'s `reflect`.
     Symmetric,
 }
 

@@ -96,8 +96,10 @@ impl<T: Number> Expr<T> {
 impl<T: Real> Expr<T> {
     reductions! {
         /// The least element, or NaN if any is. Having no elements is a `Shape` error.
+        /// [`minimum`](Self::minimum) compares two operands element by element.
         min, min_axis, min_axes = min_over -> T;
         /// The greatest element, or NaN if any is. Having no elements is a `Shape` error.
+        /// [`maximum`](Self::maximum) compares two operands element by element.
         max, max_axis, max_axes = max_over -> T;
         /// The row-major position of the first NaN, or else of the first least element.
         argmin, argmin_axis = argmin_over -> u64;

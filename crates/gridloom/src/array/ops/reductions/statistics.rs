@@ -218,7 +218,8 @@ impl<T: Number> Expr<T> {
         match (self.shape(), other.shape()) {
             (Ok(ours), Ok(theirs)) if ours.len() != 1 || ours != theirs => {
                 Expr::built(Err(shape_error(format!(
-                    "`dot` needs two vectors of one length, not shapes {ours:?} and {theirs:?}"
+                    "`dot` needs two vectors of one length, not shapes {ours:?} and {theirs:?}; \
+                     `matmul` multiplies matrices"
                 ))))
             }
             _ => self.dot_axis(0, other),
