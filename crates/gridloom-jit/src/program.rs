@@ -89,7 +89,7 @@ impl Program {
 
     /// Cuts a launch into blocks for this many threads, and compiles it if no routine serves it.
     pub fn job<'a, L: Launch>(&'a self, launch: &'a L, threads: usize) -> Result<Job<'a, L>> {
-        let specialisation = self.variant_for(launch)?;
+        let specialisation = self.specialisation_for(launch)?;
         let extent =
             self.facts.block(&specialisation.shape, launch, specialisation.routine.lanes, threads);
         let blocks =
@@ -97,7 +97,7 @@ impl Program {
         Ok(Job { program: self, launch, specialisation, extent, blocks })
     }
 
-    fn variant_for(&self, launch: &impl Launch) -> Result<Arc<Specialisation>> {
+    fn specialisation_for(&self, launch: &impl Launch) -> Result<Arc<Specialisation>> {
         let shape = self.facts.shape(&self.kernel, launch);
         let holds = |&(param, offset, scalar, value): &Assumption| {
             specialised_argument(launch, param, offset, scalar) == value

@@ -101,9 +101,9 @@ impl<'a> Strip<'a> {
         self.out.b.place(done);
     }
 
-    /// Appends code, which is cold if it `is_seldom` or if this is. It must end in a jump.
-    pub(super) fn cold_if(&mut self, is_seldom: bool, append: impl FnOnce(&mut Self)) {
-        let was_cold = self.out.b.start_cold(is_seldom);
+    /// Appends code, which is cold if it `is_cold` or if this is. It must end in a jump.
+    pub(super) fn cold_if(&mut self, is_cold: bool, append: impl FnOnce(&mut Self)) {
+        let was_cold = self.out.b.start_cold(is_cold);
         append(self);
         self.out.b.end_cold(was_cold);
     }

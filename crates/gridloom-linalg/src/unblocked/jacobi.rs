@@ -21,7 +21,7 @@ use crate::scalar::{
 /// Convergence is quadratic, and seldom takes more than ten.
 const MOST_SWEEPS: usize = 60;
 
-/// The number of rows in `workspace`, a workspace with as many columns as the matrix.
+/// The number of rows in `workspace`, which has as many columns as the matrix.
 pub const WORKSPACE_ROWS: usize = 3;
 /// The row that ends up with the eigenvalues or singular values.
 pub const VALUES: usize = 0;

@@ -10,6 +10,10 @@ fn batch(x: &Expr<f32>, n: usize) -> gridloom::Result<Expr<f32>> {
     Ok(x.broadcast([&[n], x.shape()?].concat()))
 }
 
+fn one_index(device: &Device) -> Expr<u8> {
+    Expr::ones(device, [1])
+}
+
 const OPERATIONS: &[Operation] = operations! { |device, x, n|
     x.solve(x);
     x.solve(batch(x, n)?);
@@ -29,7 +33,7 @@ const OPERATIONS: &[Operation] = operations! { |device, x, n|
     x.vector_norm_axis(0, n as f64);
     Csr::from_dense(x)?.matmul(x);
     Csr::from_dense(x)?.matmul_sparse(&Csr::from_dense(x)?.transpose()?)?.to_dense();
-    Csr::from_triplets([n, n], Expr::<u8>::ones(device, [1]), Expr::<u8>::ones(device, [1]), 1.0f32)?.diagonal();
+    Csr::from_triplets([n, n], one_index(device), one_index(device), 1.0f32)?.diagonal();
     Cg::new().solve(x, x.slice(s![0]))?.x();
     BiCgStab::new().solve(x, x.slice(s![0]))?.x();
     Gmres::new().restart(n).solve(x, x.slice(s![0]))?.x();

@@ -9,6 +9,10 @@ fn hamming(device: &Device, len: usize) -> Expr<f32> {
     Window::Hamming.periodic(device, len)
 }
 
+fn cubic() -> Sampler<f32> {
+    Sampler::new(Interpolation::Cubic, Padding::Wrap)
+}
+
 fn as_batch(x: &Expr<f32>) -> Expr<f32> {
     x.insert_axis(0)
 }
@@ -25,11 +29,12 @@ const OPERATIONS: &[Operation] = operations! { |device, x, n|
     x.spectrogram(1, hamming(device, 2), n, 1.0);
     x.overlap_add(0, n);
     x.interp(Expr::arange(device, n), hamming(device, n));
-    x.map_coordinates(Expr::ones(device, [2, n]), Sampler::new(Interpolation::Cubic, Padding::Wrap));
+    x.map_coordinates(Expr::ones(device, [2, n]), cubic());
     ConvLayer::new().stride([n]).forward(as_batch(x), as_batch(x));
     ConvLayer::new().padding([n]).forward(as_batch(x), as_batch(x));
     ConvLayer::new().dilation([n]).forward(as_batch(x), as_batch(x).slice(s![.., .., ..2]));
-    ConvLayer::new().input_gradient(as_batch(x).slice(s![.., .., ..1]), Expr::ones(device, [1, 1, n]), [n]);
+    ConvLayer::new()
+        .input_gradient(as_batch(x).slice(s![.., .., ..1]), Expr::ones(device, [1, 1, n]), [n]);
     ConvLayer::new().weight_gradient(as_batch(x), as_batch(x), [1]);
 };
 

@@ -127,8 +127,8 @@ impl<'a> HostCall<'a> {
         let start = self.host.address(tensor.buffer()).cast::<T>().wrapping_add(tensor.offset());
         if !T::PLAIN || !(start.is_aligned() || array.is_empty()) {
             let message = format!(
-                "`{name}` cannot use elements of {} in place: they have a bool, an enum, padding, or \
-                 an alignment beyond 64 bytes",
+                "`{name}` cannot use elements of {} in place: they have a bool, an enum, \
+                 padding, or an alignment beyond 64 bytes",
                 T::layout()
             );
             return Err(Error::new(ErrorKind::Unsupported, message));

@@ -3,7 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | combine existing operations, with mistakes that name the user's line | [`build`], [`for_caller`] |
-//! | find an operand's device, or the shape that two broadcast to | [`device_of`], [`broadcast_shapes`] |
+//! | find a device or a broadcast shape | [`device_of`], [`broadcast_shapes`] |
 //! | make a lazy operation out of your own kernels or a library | [`Operation`] |
 //! | read a transposed or sliced operand without a copy | [`StridedArray`] |
 //! | run ordinary Rust in place on the CPU device | [`HostCall`] |

@@ -47,8 +47,8 @@ impl LoweredGraph {
             let copy = match node.op.clone() {
                 Op::View(view) => self.pack(node.inputs[0], view, shape.len() - from_end),
                 op => {
-                    let copy_shape = |input: &NodeId| *copies.get(input).unwrap_or(input);
-                    let inputs: SmallVec<[_; 3]> = node.inputs.iter().map(copy_shape).collect();
+                    let copy_of = |input: &NodeId| *copies.get(input).unwrap_or(input);
+                    let inputs: SmallVec<[_; 3]> = node.inputs.iter().map(copy_of).collect();
                     self.push(op, &inputs, element, &shape)
                 }
             };

@@ -52,7 +52,7 @@ pub struct Tracer {
     pub overwritten: Vec<Term>,
     /// What the closures being called may have taken before it was assigned again.
     pub suspects: Vec<Suspect>,
-    /// The spilled bindings whose arrays had no layout when they were bound, and so stay in variables.
+    /// The spilled bindings that stay in variables, since their arrays had no layout when bound.
     pub unspillable: FxHashSet<Binding>,
     /// The functions being traced, outermost first: the type of each one's body, and its name.
     pub calls: Vec<(TypeId, &'static str)>,
