@@ -8,7 +8,7 @@ use crate::shape::{MOST_LANES, SUBGROUP_WIDTH};
 use crate::vectorise::MAX_VECTOR_STRIDE;
 
 /// The trip count that the cost model assumes where it is not known.
-const USUAL_TRIP_COUNT: f32 = 16.0;
+const USUAL_TRIP_COUNT: u64 = 16;
 
 /// The private memory of a strip should stay in the first-level cache.
 const PRIVATE_BYTES: usize = 32 << 10;
@@ -106,7 +106,7 @@ impl Model<'_> {
                 self.has_divergent_loop |= diverges;
                 let (iteration, trip_count) = (
                     self.block(body, occupancy / waiting),
-                    trip_count.map_or(USUAL_TRIP_COUNT, |it| it as f32),
+                    trip_count.unwrap_or(USUAL_TRIP_COUNT) as f32,
                 );
                 Cost {
                     scalar: iteration.scalar * trip_count,
