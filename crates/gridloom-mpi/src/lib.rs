@@ -13,7 +13,7 @@
 //! let team = Team::new(&universe.world())?;
 //! let noise = Generator::seeded(7).normal::<f32>(team.device(), [1000, 1000]);
 //! let field = Sharded::from_whole(&team, &noise, 0)?;
-//! let energy = team.sum(field.local()?.square())?;
+//! println!("{}", team.sum(field.local()?.square())?);
 //! # Ok::<(), gridloom::Error>(())
 //! ```
 //!
