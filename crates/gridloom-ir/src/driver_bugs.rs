@@ -125,6 +125,9 @@ driver_bugs! {
     RefusesReadOnlyUploads,
     /// The process crashes if it exits during the first launch, so that launch is waited for.
     CompilesAtLaunch,
+    /// A program's binary can lack its code if the same source is being built elsewhere, and
+    /// loading that binary aborts the process. So binaries are not cached.
+    IncompleteBinaries,
     /// Include paths with spaces are not searched, so such a folder is given another path.
     LosesQuotedPaths,
     /// Kernels misread images with one channel of `f16`, so that format is refused.

@@ -37,6 +37,7 @@ pub fn compile(
     let options =
         if info.bugs.has(DriverBug::WrongWhenOptimising) { &unoptimised } else { options };
     let compiler = format!("{}\n{}\n{}", info.platform, info.name, info.version);
+    let cache = cache.filter(|_| !info.bugs.has(DriverBug::IncompleteBinaries));
     let entry = cache.map(|cache| Entry::new(cache, &compiler, options, &source.text));
 
     let cached = entry.as_ref().and_then(|entry| {

@@ -99,6 +99,7 @@ fn a_cached_binary_runs_like_a_fresh_one() {
             device.submit(&[add(&program, 1, &x, sizes)]);
         }
         assert_eq!(device.read::<u32>(&x, 8), [2; 8]);
-        assert_eq!(cache.stores.get(), 1);
+        let is_cached = !device.0.info().bugs.has(DriverBug::IncompleteBinaries);
+        assert_eq!(cache.stores.get(), usize::from(is_cached));
     });
 }

@@ -40,6 +40,14 @@ fn assert_hits(device: &Device, cache: &Path, hits: usize) {
     assert!(output.contains(&format!("hits: {hits}\n")), "on {device}, not {hits}: {output}");
 }
 
+/// How many of the kernels reach the disk. PoCL's binaries are safe to keep only from version 6.
+fn kept(device: &Device) -> usize {
+    let info = device.info();
+    let (_, driver) = info.version().rsplit_once("driver ").unwrap_or_default();
+    let major = driver.split('.').next().and_then(|it| it.parse::<u32>().ok());
+    if info.platform() == "Portable Computing Language" && major < Some(6) { 0 } else { KERNELS }
+}
+
 fn entries(cache: &Path) -> Result<Vec<PathBuf>> {
     fs::read_dir(cache)?.map(|entry| Ok(entry?.path())).collect()
 }
@@ -61,7 +69,7 @@ fn damaged_entries_are_rebuilt() -> Result<()> {
             fs::write(path, bytes)?;
         }
         assert_hits(device, cache.path(), 0);
-        assert_hits(device, cache.path(), KERNELS);
+        assert_hits(device, cache.path(), kept(device));
     }
     Ok(())
 }
@@ -77,8 +85,8 @@ fn thorough_eight_processes_share_a_cold_cache() -> Result<()> {
         for running in [(); 8].map(|()| child(device, cache.path()).spawn()) {
             passed(running?);
         }
-        assert_eq!(entries(cache.path())?.len(), KERNELS);
-        assert_hits(device, cache.path(), KERNELS);
+        assert_eq!(entries(cache.path())?.len(), kept(device));
+        assert_hits(device, cache.path(), kept(device));
     }
     Ok(())
 }
