@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::{mem, slice};
 
+use bytemuck::{Pod, Zeroable};
+
 use super::element;
+use crate::cpu::allocation::Scratch;
 use crate::cpu::engine::Engine;
 use crate::native::lock;
 use crate::{Error, Place, Result, Sort};
@@ -31,7 +34,7 @@ pub unsafe fn run(engine: &mut Engine, task: &Sort, places: &[Place]) -> Result<
 }
 
 /// The bits of an element.
-trait Bits: Copy + Default + Send + Sync + Into<u64> {
+trait Bits: Pod + Send + Sync + Into<u64> {
     fn key(self, task: &Sort) -> Self;
 }
 
@@ -55,12 +58,12 @@ bits!(u8, u16, u32, u64);
 unsafe fn sort_rows<B: Bits>(engine: &mut Engine, task: &Sort, places: &[Place]) -> Result<()> {
     let Sort { rows, len, .. } = *task;
     let sort = |rows: Range<usize>, mut helpers: Option<&mut Engine>| {
-        let mut sorter = Sorter::<B>::default();
+        let mut sorter = Sorter::default();
         rows.into_iter().try_for_each(|row| {
             let (input, output, helpers) = (&places[0], &places[1], helpers.as_deref_mut());
             // SAFETY: the row is inside both places, which are apart, and one thread takes it.
             unsafe {
-                let values = slice::from_raw_parts(element(input, row * len), len);
+                let values = slice::from_raw_parts(element::<B>(input, row * len), len);
                 if task.gives_positions {
                     let positions = slice::from_raw_parts_mut(element(output, row * len), len);
                     sorter.give_positions(task, values, positions, helpers)
@@ -83,15 +86,14 @@ unsafe fn sort_rows<B: Bits>(engine: &mut Engine, task: &Sort, places: &[Place])
 
 /// The working memory for one row after another.
 #[derive(Default)]
-struct Sorter<B> {
+struct Sorter {
     /// A key above a position, so that no two are equal and any sort is stable.
     packed: Vec<u128>,
-    spare: Vec<B>,
-    pairs: Vec<(B, u32)>,
+    records: Scratch,
 }
 
-impl<B: Bits> Sorter<B> {
-    fn give_values(
+impl Sorter {
+    fn give_values<B: Bits>(
         &mut self,
         task: &Sort,
         values: &[B],
@@ -105,16 +107,11 @@ impl<B: Bits> Sorter<B> {
         }
         sorted.copy_from_slice(values);
         let task = *task;
-        radix_sort(
-            sorted,
-            room(&mut self.spare, values.len())?,
-            move |bits| bits.key(&task),
-            helpers,
-        );
+        radix_sort(sorted, self.room(values.len())?, move |bits| bits.key(&task), helpers);
         Ok(())
     }
 
-    fn give_positions(
+    fn give_positions<B: Bits>(
         &mut self,
         task: &Sort,
         values: &[B],
@@ -125,7 +122,7 @@ impl<B: Bits> Sorter<B> {
             positions.iter_mut().zip(self.compare(task, values)).for_each(|(to, from)| *to = from);
             return Ok(());
         }
-        let (pairs, spare) = room(&mut self.pairs, 2 * values.len())?.split_at_mut(values.len());
+        let (pairs, spare) = self.room::<(B, u32)>(2 * values.len())?.split_at_mut(values.len());
         for (position, (pair, bits)) in pairs.iter_mut().zip(values).enumerate() {
             *pair = (bits.key(task), position as u32);
         }
@@ -135,7 +132,7 @@ impl<B: Bits> Sorter<B> {
     }
 
     /// The positions of `values` in sorted order.
-    fn compare(&mut self, task: &Sort, values: &[B]) -> impl Iterator<Item = u32> {
+    fn compare<B: Bits>(&mut self, task: &Sort, values: &[B]) -> impl Iterator<Item = u32> {
         let pack =
             |(bits, position): (&B, u128)| u128::from(bits.key(task).into()) << 64 | position;
         self.packed.clear();
@@ -143,12 +140,13 @@ impl<B: Bits> Sorter<B> {
         self.packed.sort_unstable();
         self.packed.iter().map(|&packed| packed as u32)
     }
-}
 
-fn room<R: Copy + Default>(memory: &mut Vec<R>, len: usize) -> Result<&mut [R]> {
-    memory.try_reserve_exact(len.saturating_sub(memory.len())).map_err(|_| Error::OutOfMemory)?;
-    memory.resize(len, R::default());
-    Ok(memory)
+    /// `len` records with unspecified values. Each row of a task asks for the same type.
+    fn room<R: Zeroable>(&mut self, len: usize) -> Result<&mut [R]> {
+        let start = self.records.at_least(len * size_of::<R>())?;
+        // SAFETY: the memory is aligned to a cache line, and holds zeros or earlier records.
+        Ok(unsafe { slice::from_raw_parts_mut(start.cast(), len) })
+    }
 }
 
 /// Sorts by one byte of the key at a time, least significant first. Each thread takes a chunk.
