@@ -1,11 +1,11 @@
 //! Runs commands on the calling thread, with help from workers when that pays.
 
-use std::iter;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::allocation::Allocation;
+use super::dealer::Dealer;
 use super::program::{Compiled, Context};
 use super::workers::Workers;
 use crate::{Buffer, Command, Dispatch, Result};
@@ -16,30 +16,15 @@ const WORTH_SHARING: Duration = Duration::from_micros(20);
 /// Copies and fills are shared in pieces of this many bytes.
 const PIECE: usize = 1 << 20;
 
+/// The pieces of work that fall to one thread.
+type Batches<'a> = &'a mut dyn Iterator<Item = Range<usize>>;
+
 pub struct Engine {
     checked: bool,
     threads: usize,
     context: Context,
     /// `None` while `Host::on_threads` has borrowed the workers.
     pub workers: Option<Workers<Context>>,
-}
-
-/// Deals out numbered pieces of work, in batches that shrink so that threads finish together.
-struct Dealer {
-    next: AtomicUsize,
-    end: usize,
-    threads: usize,
-}
-
-impl Dealer {
-    fn batches(&self) -> impl Iterator<Item = Range<usize>> {
-        iter::from_fn(|| {
-            let left = self.end.saturating_sub(self.next.load(Relaxed));
-            let size = (left / (8 * self.threads)).max(1);
-            let start = self.next.fetch_add(size, Relaxed);
-            (start < self.end).then(|| start..self.end.min(start + size))
-        })
-    }
 }
 
 /// The address of a byte of a buffer.
@@ -91,10 +76,8 @@ impl Engine {
         if count < 2 * piece {
             return work(0..count);
         }
-        self.share(0..count.div_ceil(piece), &|_, dealer| {
-            dealer
-                .batches()
-                .for_each(|batch| work(batch.start * piece..count.min(batch.end * piece)));
+        self.share(0..count.div_ceil(piece), &|_, batches| {
+            batches.for_each(|batch| work(batch.start * piece..count.min(batch.end * piece)));
         });
     }
 
@@ -102,12 +85,12 @@ impl Engine {
         self.threads
     }
 
-    fn share(&mut self, pieces: Range<usize>, job: &(dyn Fn(&mut Context, &Dealer) + Sync)) {
-        let dealer = Dealer { next: pieces.start.into(), end: pieces.end, threads: self.threads };
-        let job = |context: &mut Context| job(context, &dealer);
+    fn share(&mut self, pieces: Range<usize>, job: &(dyn Fn(&mut Context, Batches<'_>) + Sync)) {
+        let dealer = Dealer::new(pieces.clone(), self.threads);
+        let job = |thread, context: &mut Context| job(context, &mut dealer.batches(thread));
         match &mut self.workers {
             Some(workers) => workers.run(pieces.len() - 1, &mut self.context, &job),
-            None => job(&mut self.context),
+            None => job(0, &mut self.context),
         }
     }
 
@@ -125,8 +108,8 @@ impl Engine {
             running.run(0..job.blocks());
             return running.finish();
         }
-        // The dealer sizes its batches by the blocks that are left. If it counted those that only
-        // pad the grid, one thread's first batch could take all the real work.
+        // If the dealer counted the blocks that only pad the grid, one thread's first batch could
+        // take all the real work.
         running.run(blocks..job.blocks());
 
         // Go alone while the pace so far says that the rest will not take long.
@@ -142,12 +125,12 @@ impl Engine {
                 || began.elapsed().as_secs_f64() * left < WORTH_SHARING.as_secs_f64();
         }
         if done < blocks {
-            self.share(done..blocks, &|context, dealer| {
+            self.share(done..blocks, &|context, batches| {
                 // SAFETY: the caller's promise.
                 let running = unsafe { job.start(context) };
                 // A worker that lacks scratch memory leaves the blocks to the caller, who has it.
                 if let Ok(mut running) = running {
-                    dealer.batches().for_each(|batch| running.run(batch));
+                    batches.for_each(|batch| running.run(batch));
                 }
             });
         }

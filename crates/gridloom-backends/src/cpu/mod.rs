@@ -4,6 +4,7 @@
 //! Either cuts a dispatch into blocks of items (`program`), which threads share (`engine`).
 
 mod allocation;
+mod dealer;
 mod engine;
 mod interpreter;
 mod library;
@@ -231,7 +232,7 @@ impl Host for Cpu {
         // The job may use this device, so the workers leave the engine and its lock is let go.
         let workers = if helpers == 0 { None } else { self.engine().workers.take() };
         let Some(mut workers) = workers else { return job() };
-        let run = || workers.run(helpers, &mut Default::default(), &|_| job());
+        let run = || workers.run(helpers, &mut Default::default(), &|_, _| job());
         let outcome = panic::catch_unwind(AssertUnwindSafe(run));
         self.engine().workers = Some(workers);
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));

@@ -15,7 +15,8 @@ use crate::native::lock;
 /// How long a thread stays awake for the next event. Waking one costs about as much.
 const PATIENCE: Duration = Duration::from_micros(50);
 
-type Job<'a, S> = &'a (dyn Fn(&mut S) + Sync);
+/// It is given the thread's number, which is 0 for the caller, and the thread's state.
+type Job<'a, S> = &'a (dyn Fn(usize, &mut S) + Sync);
 
 /// A pool in which each thread has a state `S` of its own. Threads start when first needed.
 pub struct Workers<S: 'static> {
@@ -55,10 +56,10 @@ impl<S> Workers<S> {
     {
         while self.threads.len() < helpers && self.unstarted > 0 {
             self.unstarted -= 1;
-            let shared = Arc::clone(&self.shared);
+            let (shared, number) = (Arc::clone(&self.shared), self.threads.len() + 1);
             let builder = thread::Builder::new().name("gridloom-cpu".into());
             // If the system refuses a thread, the others do its share.
-            self.threads.extend(builder.spawn(move || shared.serve(S::default())));
+            self.threads.extend(builder.spawn(move || shared.serve(number, S::default())));
         }
         // SAFETY: `Withdrawal` ends every use of the job before this returns or unwinds.
         let offered = unsafe { mem::transmute::<Job<'_, S>, Job<'static, S>>(job) };
@@ -66,7 +67,7 @@ impl<S> Workers<S> {
         self.shared.panicked.store(false, Ordering::Relaxed);
         *lock(&self.shared.offer) = Some((offered, thread::current()));
         self.announce(helpers);
-        job(state);
+        job(0, state);
         drop(withdrawal);
         assert!(!self.shared.panicked.load(Ordering::Relaxed), "a CPU worker panicked");
     }
@@ -87,14 +88,14 @@ impl<S> Drop for Workers<S> {
 }
 
 impl<S> Shared<S> {
-    fn serve(&self, mut state: S) {
+    fn serve(&self, number: usize, mut state: S) {
         loop {
             let round = self.round.load(Ordering::Acquire);
             if self.closing.load(Ordering::Relaxed) {
                 return;
             }
             if let Some((job, caller)) = self.join() {
-                if panic::catch_unwind(AssertUnwindSafe(|| job(&mut state))).is_err() {
+                if panic::catch_unwind(AssertUnwindSafe(|| job(number, &mut state))).is_err() {
                     self.panicked.store(true, Ordering::Relaxed);
                 }
                 if self.busy.fetch_sub(1, Ordering::Release) == 1 {

@@ -43,7 +43,7 @@ fn a_worker_that_panics_fails_its_own_job_and_no_other() {
     let caller = thread::current().id();
     for caller_panics in [false, true] {
         let (mut workers, both, once) = (Workers::new(1), Barrier::new(2), Once::new());
-        let job = |_: &mut ()| {
+        let job = |_, _: &mut ()| {
             if thread::current().id() == caller {
                 both.wait();
                 assert!(!caller_panics);
@@ -54,6 +54,6 @@ fn a_worker_that_panics_fails_its_own_job_and_no_other() {
             }
         };
         assert!(panics(|| workers.run(1, &mut (), &job)));
-        assert!(!panics(|| workers.run(1, &mut (), &|_| {})));
+        assert!(!panics(|| workers.run(1, &mut (), &|_, _| {})));
     }
 }
