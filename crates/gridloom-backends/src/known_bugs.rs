@@ -115,7 +115,8 @@ const TABLE: &[Entry] = &[
     entry(POCL, BarriersNeedFlatGroups, "it repeats the first item if a group is one item wide"),
     entry(POCL, StaleGlobalIds, "7.1 gives the first item a stale id after a conditional barrier"),
     entry(POCL, ReloadsAfterBarriers, "7.1 loads a value again to save keeping it, though changed"),
-    entry(POCL, IncompleteBinaries, "3.1 packs a file that builds delete").fixed_in([6, 0, 0]),
+    entry(POCL, IncompleteBinaries, "3.1 omits `program.bc` while another build rewrites it")
+        .fixed_in([6, 0, 0]),
     entry(POCL, LosesQuotedPaths, "3.1 fails however the path is quoted").fixed_in([6, 0, 0]),
     entry(POCL, MisreadsHalfImages, "3.1 gives all pixels one wrong value").fixed_in([7, 1, 0]),
     entry(POCL, InexactGamma, "7.1 underflows to 0.0 in place of -0.0"),

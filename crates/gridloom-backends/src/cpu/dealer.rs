@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub struct Dealer(Vec<Stretch>);
 
-/// The pieces that are left of one thread's share. No two are in one pair of cache lines.
+/// The pieces that are left of one thread's share. The alignment prevents false sharing.
 #[repr(align(128))]
 struct Stretch {
     next: AtomicUsize,
@@ -17,8 +17,8 @@ struct Stretch {
 }
 
 impl Dealer {
-    /// The pieces before `pieces.start` are done. They count as part of the first stretches, so that
-    /// the others lie where they always do.
+    /// Splits `0..pieces.end` evenly, and then leaves out the finished pieces before `pieces.start`.
+    /// A thread's stretch therefore does not move with the number that are finished.
     pub fn new(pieces: Range<usize>, threads: usize) -> Self {
         let count = threads.min(pieces.end);
         let bound =
@@ -26,7 +26,7 @@ impl Dealer {
         Self((0..count).map(|at| Stretch { next: bound(at).into(), end: bound(at + 1) }).collect())
     }
 
-    /// What this thread is to do. It ends only when every piece has been dealt.
+    /// Batches for a thread: from its own stretch, and then from the others until none is left.
     pub fn batches(&self, thread: usize) -> impl Iterator<Item = Range<usize>> {
         let (earlier, own_and_later) = self.0.split_at(thread.min(self.0.len()));
         own_and_later.iter().chain(earlier).flat_map(|stretch| iter::from_fn(|| stretch.take()))

@@ -108,8 +108,8 @@ impl Engine {
             running.run(0..job.blocks());
             return running.finish();
         }
-        // If the dealer counted the blocks that only pad the grid, one thread's first batch could
-        // take all the real work.
+        // The blocks that only pad the grid run here. Dealt out with the rest, they would skew the
+        // split, and one thread could get all the real work.
         running.run(blocks..job.blocks());
 
         // Go alone while the pace so far says that the rest will not take long.

@@ -15,7 +15,7 @@ use crate::native::lock;
 /// How long a thread stays awake for the next event. Waking one costs about as much.
 const PATIENCE: Duration = Duration::from_micros(50);
 
-/// It is given the thread's number, which is 0 for the caller, and the thread's state.
+/// A job takes the number of the thread that runs it (0 for the caller) and that thread's state.
 type Job<'a, S> = &'a (dyn Fn(usize, &mut S) + Sync);
 
 /// A pool in which each thread has a state `S` of its own. Threads start when first needed.

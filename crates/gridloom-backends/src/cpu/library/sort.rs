@@ -141,10 +141,11 @@ impl Sorter {
         self.packed.iter().map(|&packed| packed as u32)
     }
 
-    /// `len` records with unspecified values. Each row of a task asks for the same type.
+    /// Working memory for `len` records, whose values are unspecified.
     fn room<R: Zeroable>(&mut self, len: usize) -> Result<&mut [R]> {
         let start = self.records.at_least(len * size_of::<R>())?;
-        // SAFETY: the memory is aligned to a cache line, and holds zeros or earlier records.
+        // SAFETY: the memory is aligned to a cache line. A sorter serves one task, and so one type
+        // `R`, so the memory holds zeros or the `R`s of an earlier row.
         Ok(unsafe { slice::from_raw_parts_mut(start.cast(), len) })
     }
 }
