@@ -156,7 +156,7 @@ fn container_bytes() -> Option<usize> {
 pub struct Scratch(Option<Allocation>);
 
 impl Scratch {
-    /// The start of this many bytes or more, whose contents are unspecified.
+    /// The start of this many bytes or more. They are zeros, or what their last user wrote.
     pub fn at_least(&mut self, bytes: usize) -> Result<*mut u8> {
         self.0.take_if(|kept| kept.area().bytes < bytes);
         match &self.0 {
